@@ -1,0 +1,29 @@
+/* A subcommand of `tickwire`. Each has a file in this folder and a row in main.c. */
+#pragma once
+
+#include "base/flags.h"
+
+enum { TW_EXIT_OK = 0, TW_EXIT_FAILURE = 1, TW_EXIT_USAGE = 2 };
+
+typedef struct tw_subcommand tw_subcommand;
+struct tw_subcommand {
+    const char *name;
+    const char *arguments; /* As in the usage line: "METHOD [JSON]". */
+    const char *summary;
+    size_t min_arguments, max_arguments;
+    /* argv[0] is the subcommand's name. Returns the exit status. */
+    int (*run)(const tw_subcommand *command, int argc, char **argv);
+};
+
+/* Parses flags and counts arguments. After --help or a mistake it prints what is due and exits the process. */
+void tw_subcommand_parse(const tw_subcommand *command, const tw_flag_group *groups, int argc, char **argv,
+                         tw_flags *flags);
+/* Prints "tickwire: MESSAGE" on standard error, and returns `status`. */
+int tw_subcommand_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Calls `stop` once, on a thread of its own, at the first SIGINT or SIGTERM; a second one ends the process at once.
+ * tw_signals_block must have run before any other thread started. tw_signals_unwatch waits for `stop` to return. */
+void tw_signals_block(void);
+void tw_signals_watch(void (*stop)(void *context), void *context);
+void tw_signals_unwatch(void);
+
+extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;

@@ -1,0 +1,68 @@
+/* One request, as its handler sees it: checked parameters in, a result or an error out, and no encoding. */
+#pragma once
+
+#include <tickwire/value.h>
+
+#include "rpc/method.h"
+
+/* A websocket's client, or one HTTP request. */
+typedef struct tw_session tw_session;
+
+/* An error's `data.kind`. Each has its JSON-RPC code. */
+typedef enum tw_fault {
+    TW_FAULT_NONE,
+    TW_FAULT_INVALID,
+    TW_FAULT_NOT_FOUND,
+    TW_FAULT_CONFLICT,
+    TW_FAULT_DENIED,
+    TW_FAULT_LIMIT,
+    TW_FAULT_CANCELLED,
+    TW_FAULT_UNAVAILABLE, /* A hung system, a full disk, a server that is stopping. */
+    TW_FAULT_INTERNAL,
+} tw_fault;
+
+struct tw_call {
+    const tw_method *method;
+    const tw_value *params; /* A map that fits the method's table row. */
+    tw_document *document;  /* For whatever the handler makes. */
+    tw_value *result;       /* An empty map to fill; or point it at another map. */
+    void *target;           /* The inbox's: the world to act on. */
+    tw_session *session;    /* NULL in a local call. */
+
+    tw_fault fault;
+    const char *message;
+    tw_value *error_data;
+
+    /* The rest belongs to this folder. */
+    struct tw_request *request;
+    const tw_value *id;
+    const tw_topic *topic;
+    tw_outlet *outlet;
+    int code;
+};
+
+/* Fails the call; the first failure stands. Returns the error's `data`, to add `column` and the like to. */
+tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* A call with no client, such as one replayed from the journal: run `method->handle` on it, read `fault`, and destroy
+ * the document. Holding one does nothing. */
+tw_call tw_call_local(const tw_method *method, const tw_value *params, tw_document *document, void *target);
+
+/* Puts the reply off. It leaves once the handler has returned and every hold is released, from any thread; the
+ * holder may fill or fail the call until then. Calls of one batch have a document each. */
+void tw_call_hold(tw_call *call);
+void tw_call_release(tw_call *call);
+/* Whether rpc.cancel named the call, or its client has gone. Any thread. */
+bool tw_call_cancelled(const tw_call *call);
+/* Sends rpc.progress for a held call, at most ten times a second. Any thread. */
+void tw_call_progress(tw_call *call, uint64_t done, uint64_t total);
+
+/* All safe on any thread. Keep a session past its call only with a reference. */
+void tw_session_retain(tw_session *session);
+void tw_session_release(tw_session *session);
+/* Its number, from 1; 0 for NULL. */
+uint32_t tw_session_id(const tw_session *session);
+/* Whether its connection has closed. An HTTP request's does as soon as it is answered. */
+bool tw_session_closed(const tw_session *session);
+/* Whether it is a websocket's. */
+bool tw_session_lasts(const tw_session *session);

@@ -1,0 +1,26 @@
+/* The requests waiting for one world. The thread that owns the world runs them at its safe points. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "rpc/method.h"
+
+typedef struct tw_inbox tw_inbox;
+
+/* `target` becomes each call's. `dispatch` runs each call, by calling `call->method->handle(call)` with whatever must
+ * come before and after; NULL calls it directly. NULL when out of memory. */
+tw_inbox *tw_inbox_create(void *target, void (*dispatch)(tw_call *call));
+/* Fails what still waits. First remove its route, or stop the server's tw_rpc. */
+void tw_inbox_destroy(tw_inbox *inbox);
+/* For later calls, when a world is swapped. Only on the thread that runs the inbox. */
+void tw_inbox_set_target(tw_inbox *inbox, void *target);
+
+/* Runs waiting requests, a batch always whole, until none is left or the deadline has passed, but at least one.
+ * Returns how many ran. With a deadline of 0 it runs one, so that the caller can act between two. */
+size_t tw_inbox_run(tw_inbox *inbox, int64_t deadline);
+/* Sleeps until the deadline (then false), a request, a wake-up, or an outlet that has become ready or closed. */
+bool tw_inbox_wait(tw_inbox *inbox, int64_t deadline);
+/* Ends the current wait, or else the next. Any thread. */
+void tw_inbox_wake(tw_inbox *inbox);

@@ -1,0 +1,50 @@
+/* The inspection port: the protocol over websockets and POST /rpc, the debugger's files, /healthz and /metrics.
+ * Its network thread decodes and checks requests, hands them to a world's inbox, and encodes what comes back.
+ *
+ * To shut down: tw_rpc_stop; release held calls, end outlets and destroy inboxes; tw_rpc_destroy. */
+#pragma once
+
+#include <tickwire/access.h>
+#include <tickwire/codec.h>
+
+#include "base/logger.h"
+#include "base/problem.h"
+#include "rpc/call.h"
+#include "rpc/inbox.h"
+#include "rpc/pulse.h"
+
+typedef struct tw_rpc tw_rpc;
+
+typedef struct tw_rpc_desc {
+    tw_access_desc access;
+    const tw_method_slice *const *slices; /* Ends with NULL. This folder adds session.*, rpc.*, stream.* and `frames`. */
+    tw_inbox *inbox;                      /* The live world's. */
+    tw_pulse *pulse;
+    const tw_logger *logger;
+} tw_rpc_desc;
+
+/* Checks the table and binds the port. */
+tw_rpc *tw_rpc_create(const tw_rpc_desc *desc, tw_problem *problem);
+/* Starts the network thread. */
+bool tw_rpc_start(tw_rpc *rpc, tw_problem *problem);
+/* Sends the replies that are ready, closes every connection and ends the thread. Later replies are dropped. */
+void tw_rpc_stop(tw_rpc *rpc);
+void tw_rpc_destroy(tw_rpc *rpc);
+
+/* The debugger's link. If the server made the token, it ends in "#token=...". */
+const char *tw_rpc_url(const tw_rpc *rpc);
+/* A row of the table by name, or NULL. */
+const tw_method *tw_rpc_find_method(const tw_rpc *rpc, const char *name);
+
+/* Sends requests with this `world` (not 0) to `inbox`, or with NULL stops doing so. False when out of memory.
+ * Any thread. */
+bool tw_rpc_route(tw_rpc *rpc, uint64_t world, tw_inbox *inbox);
+
+/* Adds to /metrics: `write` runs on the network thread and appends with base/metrics.h. Before tw_rpc_start. */
+void tw_rpc_add_metrics(tw_rpc *rpc, void (*write)(void *context, tw_bytes *out), void *context);
+
+/* Serves GET `path` to either role by running `handle` like a method without parameters on the live world's inbox.
+ * It may hold the call, and either fails it or gives it a file. Before tw_rpc_start. */
+void tw_rpc_add_download(tw_rpc *rpc, const char *path, void (*handle)(tw_call *call));
+/* Answers a download with an open file, which is sent from its start, then closed. `name` is copied. */
+void tw_call_attach_file(tw_call *call, int file, const char *name);
