@@ -6,7 +6,7 @@
 /* What one client, or all together, may ask. Passing a limit gives an error that names it. */
 typedef struct tw_limits {
     uint64_t message_bytes; /* One incoming message or request body: 4 MiB. */
-    uint64_t elements;      /* Values in one message: 1,000,000. */
+    uint64_t elements;      /* Values in one message: 500,000. */
     uint64_t batch;         /* Requests in one batch: 256. */
     uint64_t streams;       /* Open streams of one client: 64. */
     uint64_t queued_bytes;  /* Bytes waiting to be sent to one client: 64 MiB. */
