@@ -1,0 +1,21 @@
+// Bundles the debugger into four files. Usage: node build.mjs OUTPUT_DIRECTORY
+import { copyFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const here = fileURLToPath(new URL(".", import.meta.url));
+const output = resolve(process.argv[2] ?? join(here, "dist"));
+
+await build({
+  absWorkingDir: here,
+  entryPoints: { app: "src/main.tsx" },
+  outdir: output,
+  bundle: true,
+  minify: true,
+  format: "esm",
+  conditions: ["source"],
+  target: ["chrome105", "firefox115", "safari16.4"],
+  logLevel: "warning",
+});
+await Promise.all(["index.html", "icon.svg"].map((name) => copyFile(join(here, name), join(output, name))));

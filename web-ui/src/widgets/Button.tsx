@@ -1,0 +1,39 @@
+// A button with an icon, a label or both.
+import type { ComponentChildren, JSX } from "preact";
+import { Icon, type IconName } from "./Icon.js";
+
+interface ButtonProps {
+  icon?: IconName;
+  /** The tooltip, and the name of a button that shows only an icon. */
+  title?: string;
+  kind?: "plain" | "quiet" | "primary";
+  pressed?: boolean;
+  disabled?: boolean;
+  /** Without one, the button submits its form. */
+  onClick?: () => unknown;
+  children?: ComponentChildren;
+}
+
+export function Button({ icon, title, kind, pressed, disabled, onClick, children }: ButtonProps): JSX.Element {
+  const click = (event: JSX.TargetedMouseEvent<HTMLButtonElement>): void => {
+    if (!onClick) return;
+    event.stopPropagation();
+    // After a mouse click, Space should pause the world, not press this button again.
+    if (event.detail > 0) event.currentTarget.blur();
+    onClick();
+  };
+  return (
+    <button
+      type={onClick ? "button" : "submit"}
+      class={`button ${kind ?? (children ? "plain" : "quiet")} ${children ? "" : "icon-only"}`}
+      title={title}
+      aria-label={children ? undefined : title}
+      aria-pressed={pressed}
+      disabled={disabled}
+      onClick={click}
+    >
+      {icon && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}
