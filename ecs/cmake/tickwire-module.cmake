@@ -22,12 +22,13 @@ endfunction()
 
 # tickwire_host_modules(PROGRAM)
 #
-# Lets a program load modules: links all of the static libraries into it and exports their public functions.
+# Links a program to Tickwire so that the modules it loads find every public function, also those it never calls.
 function(tickwire_host_modules program)
     set_target_properties(${program} PROPERTIES ENABLE_EXPORTS ON)
     foreach(library IN ITEMS tickwire::server tickwire::ecs)
         if(TARGET ${library})
-            target_link_options(${program} PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:${library}>,--no-whole-archive")
+            target_link_options(${program} PRIVATE
+                "LINKER:--push-state,--whole-archive,--no-as-needed,$<TARGET_FILE:${library}>,--pop-state")
             target_link_libraries(${program} PRIVATE ${library})
         endif()
     endforeach()

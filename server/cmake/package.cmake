@@ -1,0 +1,19 @@
+# Installs the command and its examples, and describes the .deb that `cpack` makes.
+
+install(TARGETS tickwire RUNTIME DESTINATION bin)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/tickwire DESTINATION lib)
+install(DIRECTORY server/examples DESTINATION share/tickwire)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Tickwire authors")
+set(CPACK_PACKAGE_DESCRIPTION "The tickwire command, its libraries, headers and examples.")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake, gcc | c-compiler, libc6-dev, make")
+if(PROJECT_IS_TOP_LEVEL)
+    include(CPack)
+endif()
