@@ -1,0 +1,135 @@
+/* The machinery behind declare.h and typed.h. Nothing here is meant for direct use. */
+#pragma once
+
+#include <tickwire/type.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types, names and lists. */
+
+#define TW_PP_JOIN(a, b) TW_PP_JOIN_(a, b)
+#define TW_PP_JOIN_(a, b) a##b
+#define TW_PP_UNPACK(...) __VA_ARGS__
+#define TW_PP_CALL(macro, ...) macro(__VA_ARGS__)
+#define TW_PP_LENGTH(array) (uint32_t)(sizeof(array) / sizeof((array)[0]))
+#define TW_PP_STATIC __attribute__((unused)) static
+
+/* clang-format off */
+#define TW_PP_COUNT(...) TW_PP_COUNT_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, \
+    16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define TW_PP_COUNT_(a32, a31, a30, a29, a28, a27, a26, a25, a24, a23, a22, a21, a20, a19, a18, a17, \
+    a16, a15, a14, a13, a12, a11, a10, a9, a8, a7, a6, a5, a4, a3, a2, a1, count, ...) count
+
+/* Expands to m(x, item) for each of up to 32 items. */
+#define TW_PP_MAP(m, x, ...) TW_PP_JOIN(TW_PP_MAP_, TW_PP_COUNT(__VA_ARGS__))(m, x, __VA_ARGS__)
+#define TW_PP_MAP_1(m, x, item) m(x, item)
+#define TW_PP_MAP_2(m, x, item, ...) m(x, item) TW_PP_MAP_1(m, x, __VA_ARGS__)
+#define TW_PP_MAP_3(m, x, item, ...) m(x, item) TW_PP_MAP_2(m, x, __VA_ARGS__)
+#define TW_PP_MAP_4(m, x, item, ...) m(x, item) TW_PP_MAP_3(m, x, __VA_ARGS__)
+#define TW_PP_MAP_5(m, x, item, ...) m(x, item) TW_PP_MAP_4(m, x, __VA_ARGS__)
+#define TW_PP_MAP_6(m, x, item, ...) m(x, item) TW_PP_MAP_5(m, x, __VA_ARGS__)
+#define TW_PP_MAP_7(m, x, item, ...) m(x, item) TW_PP_MAP_6(m, x, __VA_ARGS__)
+#define TW_PP_MAP_8(m, x, item, ...) m(x, item) TW_PP_MAP_7(m, x, __VA_ARGS__)
+#define TW_PP_MAP_9(m, x, item, ...) m(x, item) TW_PP_MAP_8(m, x, __VA_ARGS__)
+#define TW_PP_MAP_10(m, x, item, ...) m(x, item) TW_PP_MAP_9(m, x, __VA_ARGS__)
+#define TW_PP_MAP_11(m, x, item, ...) m(x, item) TW_PP_MAP_10(m, x, __VA_ARGS__)
+#define TW_PP_MAP_12(m, x, item, ...) m(x, item) TW_PP_MAP_11(m, x, __VA_ARGS__)
+#define TW_PP_MAP_13(m, x, item, ...) m(x, item) TW_PP_MAP_12(m, x, __VA_ARGS__)
+#define TW_PP_MAP_14(m, x, item, ...) m(x, item) TW_PP_MAP_13(m, x, __VA_ARGS__)
+#define TW_PP_MAP_15(m, x, item, ...) m(x, item) TW_PP_MAP_14(m, x, __VA_ARGS__)
+#define TW_PP_MAP_16(m, x, item, ...) m(x, item) TW_PP_MAP_15(m, x, __VA_ARGS__)
+#define TW_PP_MAP_17(m, x, item, ...) m(x, item) TW_PP_MAP_16(m, x, __VA_ARGS__)
+#define TW_PP_MAP_18(m, x, item, ...) m(x, item) TW_PP_MAP_17(m, x, __VA_ARGS__)
+#define TW_PP_MAP_19(m, x, item, ...) m(x, item) TW_PP_MAP_18(m, x, __VA_ARGS__)
+#define TW_PP_MAP_20(m, x, item, ...) m(x, item) TW_PP_MAP_19(m, x, __VA_ARGS__)
+#define TW_PP_MAP_21(m, x, item, ...) m(x, item) TW_PP_MAP_20(m, x, __VA_ARGS__)
+#define TW_PP_MAP_22(m, x, item, ...) m(x, item) TW_PP_MAP_21(m, x, __VA_ARGS__)
+#define TW_PP_MAP_23(m, x, item, ...) m(x, item) TW_PP_MAP_22(m, x, __VA_ARGS__)
+#define TW_PP_MAP_24(m, x, item, ...) m(x, item) TW_PP_MAP_23(m, x, __VA_ARGS__)
+#define TW_PP_MAP_25(m, x, item, ...) m(x, item) TW_PP_MAP_24(m, x, __VA_ARGS__)
+#define TW_PP_MAP_26(m, x, item, ...) m(x, item) TW_PP_MAP_25(m, x, __VA_ARGS__)
+#define TW_PP_MAP_27(m, x, item, ...) m(x, item) TW_PP_MAP_26(m, x, __VA_ARGS__)
+#define TW_PP_MAP_28(m, x, item, ...) m(x, item) TW_PP_MAP_27(m, x, __VA_ARGS__)
+#define TW_PP_MAP_29(m, x, item, ...) m(x, item) TW_PP_MAP_28(m, x, __VA_ARGS__)
+#define TW_PP_MAP_30(m, x, item, ...) m(x, item) TW_PP_MAP_29(m, x, __VA_ARGS__)
+#define TW_PP_MAP_31(m, x, item, ...) m(x, item) TW_PP_MAP_30(m, x, __VA_ARGS__)
+#define TW_PP_MAP_32(m, x, item, ...) m(x, item) TW_PP_MAP_31(m, x, __VA_ARGS__)
+
+/* Each C type that a field may have, with its kind. */
+#define TW_PP_SCALARS(X) \
+    X(bool, TW_FIELD_BOOL) X(float, TW_FIELD_F32) X(double, TW_FIELD_F64) X(tw_entity, TW_FIELD_ENTITY) \
+    X(signed char, TW_FIELD_I8) X(short, TW_FIELD_I16) X(int, TW_FIELD_I32) X(long long, TW_FIELD_I64) \
+    X(unsigned char, TW_FIELD_U8) X(unsigned short, TW_FIELD_U16) X(unsigned, TW_FIELD_U32) \
+    X(unsigned long long, TW_FIELD_U64) X(long, sizeof(long) == 8 ? TW_FIELD_I64 : TW_FIELD_I32) \
+    X(unsigned long, sizeof(long) == 8 ? TW_FIELD_U64 : TW_FIELD_U32)
+
+#ifdef __cplusplus
+template <typename T> struct tw_pp_field;
+template <typename T, size_t N> struct tw_pp_field<T[N]> : tw_pp_field<T> {};
+template <size_t N> struct tw_pp_field<char[N]> { static constexpr tw_field_kind kind = TW_FIELD_STRING; };
+#define TW_PP_SCALAR(T, k) template <> struct tw_pp_field<T> { static constexpr tw_field_kind kind = (k); };
+TW_PP_SCALARS(TW_PP_SCALAR) TW_PP_SCALAR(char, TW_FIELD_I8)
+#define TW_PP_KIND(T, field) tw_pp_field<decltype(T::field)>::kind
+
+/* The address of a value or a list that is written in place. It lasts to the end of the statement. */
+template <typename T> const T *tw_pp_value(const T &value) { return &value; }
+template <typename T, size_t N> const T *tw_pp_list(const T (&items)[N]) { return items; }
+#define TW_PP_VALUE(T, ...) tw_pp_value<T>(__VA_ARGS__)
+#define TW_PP_LIST(T, ...) tw_pp_list<T>({__VA_ARGS__})
+#define TW_PP_STRUCT(T, ...) (T{__VA_ARGS__})
+#define TW_PP_TYPED(T, pointer) static_cast<const T *>(pointer)
+#else
+/* It selects on the field's address, so that a pointer is refused instead of being taken for an array. */
+#define TW_PP_SCALAR(T, kind) T *: (kind), T (*)[]: (kind),
+#define TW_PP_KIND(T, field) \
+    _Generic(&((T *)0)->field, TW_PP_SCALARS(TW_PP_SCALAR) char *: TW_FIELD_I8, char (*)[]: TW_FIELD_STRING)
+
+#define TW_PP_VALUE(T, ...) ((const T[1]){__VA_ARGS__})
+#define TW_PP_LIST(T, ...) ((const T[]){__VA_ARGS__})
+#define TW_PP_STRUCT(T, ...) ((T){__VA_ARGS__})
+#define TW_PP_TYPED(T, pointer) ((const T *){pointer})
+#endif
+
+/* A field is (name) or (name, Type); an enum's constant is its name. */
+#define TW_PP_FIELD(T, field) TW_PP_CALL(TW_PP_JOIN(TW_PP_FIELD_, TW_PP_COUNT field), T, TW_PP_UNPACK field)
+#define TW_PP_FIELD_1(T, f) {#f, TW_PP_KIND(T, f), NULL, offsetof(T, f), sizeof(((T *)0)->f), 0},
+#define TW_PP_FIELD_2(T, f, Nested) {#f, TW_FIELD_NESTED, &Nested##_type, offsetof(T, f), sizeof(((T *)0)->f), 0},
+#define TW_PP_CONSTANT(T, constant) {#constant, (int64_t)(constant)},
+
+/* A verb of TW_QUERY gives its clause, its flags and the qualifier of its column. */
+#define TW_PP_VERB_read             TW_ALL,      0,                       const
+#define TW_PP_VERB_all              TW_ALL,      0,                       const
+#define TW_PP_VERB_write            TW_ALL,      TW_WRITE,
+#define TW_PP_VERB_changed          TW_ALL,      TW_CHANGED,              const
+#define TW_PP_VERB_changed_write    TW_ALL,      TW_CHANGED | TW_WRITE,
+#define TW_PP_VERB_any              TW_ANY,      0,                       const
+#define TW_PP_VERB_any_write        TW_ANY,      TW_WRITE,
+#define TW_PP_VERB_any_changed      TW_ANY,      TW_CHANGED,              const
+#define TW_PP_VERB_none             TW_NONE,     0,                       const
+#define TW_PP_VERB_absent           TW_ABSENT,   0,                       const
+#define TW_PP_VERB_disabled         TW_DISABLED, 0,                       const
+#define TW_PP_VERB_disabled_write   TW_DISABLED, TW_WRITE,
+#define TW_PP_VERB_present          TW_PRESENT,  0,                       const
+#define TW_PP_VERB_present_write    TW_PRESENT,  TW_WRITE,
+#define TW_PP_VERB_present_changed  TW_PRESENT,  TW_CHANGED,              const
+#define TW_PP_VERB_optional         TW_OPTIONAL, 0,                       const
+#define TW_PP_VERB_optional_write   TW_OPTIONAL, TW_WRITE,
+#define TW_PP_VERB_optional_changed TW_OPTIONAL, TW_CHANGED,              const
+#define TW_PP_VERB_lookup           TW_LOOKUP,   0,                       const
+#define TW_PP_VERB_lookup_write     TW_LOOKUP,   TW_WRITE,
+#define TW_PP_VERB_lookup_unchecked TW_LOOKUP,   TW_UNCHECKED,            const
+#define TW_PP_VERB_lookup_write_unchecked TW_LOOKUP, TW_WRITE | TW_UNCHECKED,
+
+/* A term is (verb, Type) or (verb, Type, column). `part` is which of a query's three lists is being written. */
+#define TW_PP_TERM(part, term) TW_PP_CALL(TW_PP_JOIN(TW_PP_TERM_, TW_PP_COUNT term), part, TW_PP_UNPACK term)
+#define TW_PP_TERM_2(part, verb, T) TW_PP_PART(part##_UNNAMED, TW_PP_VERB_##verb, T, )
+#define TW_PP_TERM_3(part, verb, T, column) TW_PP_PART(part##_NAMED, TW_PP_VERB_##verb, T, column)
+#define TW_PP_PART(macro, ...) macro(__VA_ARGS__)
+
+#define TW_PP_DESCRIBE_NAMED(clause, flags, qualifier, T, column) {&T##_type, clause, flags, NULL},
+#define TW_PP_DESCRIBE_UNNAMED TW_PP_DESCRIBE_NAMED
+#define TW_PP_MEMBER_NAMED(clause, flags, qualifier, T, column) qualifier T##_row *column;
+#define TW_PP_MEMBER_UNNAMED(clause, flags, qualifier, T, column)
+#define TW_PP_BIND_NAMED(clause, flags, qualifier, T, column) tw_view.column = (qualifier T##_row *)*tw_column++;
+#define TW_PP_BIND_UNNAMED(clause, flags, qualifier, T, column) tw_column++;
+/* clang-format on */
+
+/* NOLINTEND(bugprone-macro-parentheses) */
