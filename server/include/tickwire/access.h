@@ -10,7 +10,7 @@ typedef struct tw_limits {
     uint64_t batch;         /* Requests in one batch: 256. */
     uint64_t streams;       /* Open streams of one client: 64. */
     uint64_t queued_bytes;  /* Bytes waiting to be sent to one client: 64 MiB. */
-    uint64_t clients;       /* Websockets and unanswered HTTP requests at one time: 64. */
+    uint64_t clients;       /* Websockets and unanswered POST requests at one time: 128. */
     uint64_t reserved[6];   /* Must be zero. */
 } tw_limits;
 

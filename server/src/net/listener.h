@@ -58,7 +58,7 @@ typedef struct tw_listener_desc {
     const char *path_prefix;
     const char *allow_origins; /* Besides its own, with commas between; "*" is any. */
     bool loopback_host_only;   /* Refuse requests whose Host is not loopback, against DNS rebinding. */
-    size_t max_clients;        /* Websockets and unanswered requests; more get 503. */
+    size_t max_clients;        /* Websockets and unanswered POST requests; more get 503. */
     size_t max_message_bytes;  /* A larger message closes with 1009, and a larger body gets 413. */
     size_t max_queued_bytes;   /* A websocket that falls further behind is closed with 1008. */
     unsigned ping_seconds;     /* Ping this often (60), and hang up if no pong comes in as long again. */

@@ -1,0 +1,297 @@
+/* A listener's life and its thread. libwebsockets runs on a libuv loop of ours: its own loop is poll(), which costs by
+ * the number of sockets at every turn, and a libuv loop of its making would take over the process's signals. */
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "net/address.h"
+#include "net/connection.h"
+#include "net/tls.h"
+
+enum {
+    TIMER_MS = 50,
+    SPARE_SOCKETS = 256,        /* Beyond max_clients: for files, probes, handshakes and refusals. */
+    LARGEST_FD_TABLE = 1 << 17, /* See create_context. */
+};
+#define STOP_PATIENCE (500 * TW_MILLISECOND)
+
+static int on_connection_event(tw_connection *connection, enum lws_callback_reasons reason, void *in, size_t size) {
+    switch (reason) {
+    case LWS_CALLBACK_HTTP_BODY: tw_http_receive(connection, in, size); return 0;
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION: return tw_http_finish_body(connection);
+    case LWS_CALLBACK_HTTP_WRITEABLE: return tw_http_write(connection);
+    case LWS_CALLBACK_RECEIVE: tw_websocket_receive(connection, in, size); return 0;
+    case LWS_CALLBACK_SERVER_WRITEABLE: return tw_websocket_write(connection);
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_CLOSED_HTTP:
+    case LWS_CALLBACK_WSI_DESTROY: tw_connection_destroy(connection); return 0;
+    default: return 0;
+    }
+}
+
+static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
+    (void)user;
+    switch (reason) {
+    case LWS_CALLBACK_WSI_CREATE:
+    case LWS_CALLBACK_WSI_DESTROY:
+    case LWS_CALLBACK_HTTP:
+    case LWS_CALLBACK_HTTP_BODY:
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+    case LWS_CALLBACK_HTTP_WRITEABLE:
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+    case LWS_CALLBACK_ESTABLISHED:
+    case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_SERVER_WRITEABLE:
+    case LWS_CALLBACK_CLOSED:
+    case LWS_CALLBACK_CLOSED_HTTP: break;
+    default: return 0; /* Some other events come with a stand-in for `wsi`. */
+    }
+    tw_listener *listener = lws_context_user(lws_get_context(wsi));
+    tw_connection *connection = lws_get_opaque_user_data(wsi);
+    if (reason == LWS_CALLBACK_WSI_CREATE) listener->sockets++;
+    if (reason == LWS_CALLBACK_WSI_DESTROY && listener->sockets) listener->sockets--;
+    if (reason == LWS_CALLBACK_HTTP) return connection ? -1 : tw_http_begin(listener, wsi, in);
+    if (reason == LWS_CALLBACK_HTTP_CONFIRM_UPGRADE) return connection ? -1 : tw_websocket_confirm(listener, wsi, in);
+    if (reason == LWS_CALLBACK_ESTABLISHED) return tw_websocket_open(listener, wsi);
+    return connection ? on_connection_event(connection, reason, in, size) : 0;
+}
+
+static void on_acceptable(uv_poll_t *acceptor, int status, int events) {
+    (void)status, (void)events;
+    tw_listener *listener = acceptor->data;
+    tw_listener_nudge(listener);
+    while (listener->sockets < listener->max_sockets) {
+        int on = 1, fd = accept4(listener->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)) return;
+        if (fd < 0) break;
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+        lws_adopt_socket_vhost(listener->vhost, fd); /* It closes the socket if it fails. */
+    }
+    /* Out of descriptors. Newcomers wait in the kernel's queue until the timer tries again. */
+    uv_poll_stop(acceptor);
+}
+
+static void cut_off(tw_connection *connection) {
+    struct lws *wsi = connection->wsi;
+    tw_connection_destroy(connection);
+    shutdown(lws_get_socket_fd(wsi), SHUT_RDWR);
+    lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+}
+
+static void on_timer(uv_timer_t *timer) {
+    tw_listener *listener = timer->data;
+    int64_t now = tw_monotonic_ns();
+    bool overdue = listener->stop_deadline && now >= listener->stop_deadline;
+    for (tw_connection *connection = listener->connections, *next; connection; connection = next) {
+        next = connection->next;
+        if (overdue || now >= connection->deadline) cut_off(connection);
+    }
+    if (listener->stop_deadline) {
+        if (!listener->connections) uv_stop(&listener->loop);
+        return;
+    }
+    if (!uv_is_active((uv_handle_t *)&listener->acceptor)) uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable);
+    if (listener->desc.handlers.on_timer) listener->desc.handlers.on_timer(listener->desc.context);
+}
+
+static void begin_stopping(tw_listener *listener) {
+    listener->stop_deadline = tw_monotonic_ns() + STOP_PATIENCE;
+    uv_poll_stop(&listener->acceptor);
+    for (tw_connection *connection = listener->connections; connection; connection = connection->next) {
+        if (connection->http) tw_connection_respond_text(connection, 503, "the server is stopping");
+        else tw_connection_close(connection, LWS_CLOSE_STATUS_GOINGAWAY, "the server is stopping");
+    }
+    uv_timer_start(&listener->timer, on_timer, 0, 2);
+}
+
+static void on_wake(uv_async_t *waker) {
+    tw_listener *listener = waker->data;
+    bool stop = listener->stop_asked && !listener->stop_deadline;
+    if (listener->desc.handlers.on_wake) listener->desc.handlers.on_wake(listener->desc.context);
+    if (stop) begin_stopping(listener);
+}
+
+static void *run(void *argument) {
+    tw_listener *listener = argument;
+    pthread_setname_np(pthread_self(), "tickwire-net");
+    uv_timer_start(&listener->timer, on_timer, 0, TIMER_MS);
+    uv_run(&listener->loop, UV_RUN_DEFAULT);
+    return NULL;
+}
+
+static bool create_context(tw_listener *listener, tw_problem *problem) {
+    const tw_listener_desc *desc = &listener->desc;
+    listener->protocols[0] = (struct lws_protocols){
+        .name = desc->subprotocol,
+        .callback = on_event,
+        .rx_buffer_size = desc->max_message_bytes > 65536 ? 16384 : 2048, /* Allocated for each client. */
+        .tx_packet_size = 1 << 20,                                        /* Otherwise it sends 4 KB at a time. */
+    };
+    listener->idle_policy.secs_since_valid_ping = (uint16_t)desc->ping_seconds;
+    listener->idle_policy.secs_since_valid_hangup = (uint16_t)(2 * desc->ping_seconds);
+
+    /* The library sizes a table by the process's limit on descriptors, which in a container can be a billion. Given a
+     * limit of its own it searches a short list instead, at every event, so that is only the last resort. */
+    struct rlimit files;
+    bool vast = getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur > LARGEST_FD_TABLE;
+    struct lws_context_creation_info info = {
+        .options = LWS_SERVER_OPTION_LIBUV | LWS_SERVER_OPTION_EXPLICIT_VHOSTS |
+                   (desc->tls_cert ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0),
+        .foreign_loops = (void *[]){&listener->loop},
+        .pcontext = &listener->lws,
+        .user = listener,
+        .port = CONTEXT_PORT_NO_LISTEN_SERVER,
+        .protocols = listener->protocols,
+        .fd_limit_per_thread = vast ? (unsigned)listener->max_sockets + 8 : 0,
+        .pt_serv_buf_size = 16384,
+        .max_http_header_data = 16384, /* Every program on localhost shares its cookies with us. */
+        .timeout_secs = 10,
+        .retry_and_idle_policy = &listener->idle_policy,
+        .ssl_cert_filepath = desc->tls_cert,
+        .ssl_private_key_filepath = desc->tls_key,
+        .alpn = "http/1.1",
+        .gid = -1,
+        .uid = -1,
+    };
+
+    /* The library changes how SIGPIPE is handled, which is for the host program to say. Our thread blocks it. */
+    struct sigaction broken_pipe;
+    sigaction(SIGPIPE, NULL, &broken_pipe);
+    lws_set_log_level(0, NULL);
+    listener->lws = lws_create_context(&info);
+    sigaction(SIGPIPE, &broken_pipe, NULL);
+    if (!listener->lws) {
+        return tw_problem_set(problem, "cannot start libwebsockets on libuv; is libwebsockets-evlib-uv installed?");
+    }
+    listener->vhost = lws_create_vhost(listener->lws, &info);
+    return listener->vhost || tw_problem_set(problem, "libwebsockets cannot serve %s", desc->address);
+}
+
+static const char *keep(tw_listener *listener, const char *text) {
+    return tw_value_text(tw_value_string(listener->strings, text));
+}
+
+/* Any of "a/b", "/a/b" and "/a/b/" becomes "/a/b". */
+static bool keep_prefix(tw_listener *listener, const char *given, tw_problem *problem) {
+    static const char allowed[] = "/-._~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    const char *prefix = given + strspn(given, "/");
+    size_t length = strlen(prefix);
+    while (length && prefix[length - 1] == '/') length--;
+    if (strspn(prefix, allowed) < length || length > TW_NET_PATH_SIZE / 2 || strstr(given, "..") ||
+        memmem(prefix, length, "//", 2)) {
+        return tw_problem_set(problem, "the path prefix '%s' must be names of letters, digits and -._~ between slashes",
+                              given);
+    }
+    listener->desc.path_prefix =
+        tw_value_text(tw_value_format(listener->strings, "%s%.*s", length ? "/" : "", (int)length, prefix));
+    return true;
+}
+
+static bool open_socket(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
+    tw_address address;
+    if (!tw_address_parse(desc->address, &address, problem) || !tw_guard_check_origins(desc->allow_origins, problem) ||
+        !keep_prefix(listener, desc->path_prefix ? desc->path_prefix : "", problem) ||
+        !tw_tls_check_files(desc->tls_cert, desc->tls_key, problem)) {
+        return false;
+    }
+    listener->desc.address = keep(listener, desc->address);
+    listener->desc.subprotocol = keep(listener, desc->subprotocol);
+    listener->desc.tls_cert = keep(listener, desc->tls_cert);
+    listener->desc.tls_key = keep(listener, desc->tls_key);
+    listener->desc.allow_origins = keep(listener, desc->allow_origins);
+    if (tw_document_failed(listener->strings)) return tw_problem_set(problem, "out of memory");
+
+    listener->socket = tw_address_listen(&address, problem);
+    if (listener->socket < 0) return false;
+    char bound[64];
+    tw_address_format(&address, bound, sizeof bound);
+    listener->url = tw_value_text(tw_value_format(listener->strings, "%s://%s%s/", desc->tls_cert ? "https" : "http",
+                                                  bound, listener->desc.path_prefix));
+    return listener->url || tw_problem_set(problem, "out of memory");
+}
+
+static bool open_loop(tw_listener *listener, tw_problem *problem) {
+    listener->acceptor.data = listener->waker.data = listener->timer.data = listener;
+    int status = uv_loop_init(&listener->loop);
+    listener->has_loop = status == 0;
+    if (!status) status = uv_timer_init(&listener->loop, &listener->timer);
+    if (!status) status = uv_async_init(&listener->loop, &listener->waker, on_wake);
+    if (!status) status = uv_poll_init_socket(&listener->loop, &listener->acceptor, listener->socket);
+    return !status || tw_problem_set(problem, "cannot start the event loop: %s", uv_strerror(status));
+}
+
+tw_listener *tw_listener_create(const tw_listener_desc *desc, tw_problem *problem) {
+    tw_listener *listener = calloc(1, sizeof *listener);
+    if (!listener) {
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
+    listener->desc = *desc;
+    if (!desc->ping_seconds) listener->desc.ping_seconds = 60;
+    listener->max_sockets = desc->max_clients + SPARE_SOCKETS;
+    listener->strings = tw_document_create(0);
+    listener->socket = -1;
+    if (open_socket(listener, desc, problem) && open_loop(listener, problem) && create_context(listener, problem)) {
+        return listener;
+    }
+    tw_listener_destroy(listener);
+    return NULL;
+}
+
+bool tw_listener_start(tw_listener *listener, tw_problem *problem) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&listener->thread, NULL, run, listener);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    listener->running = !error;
+    return !error || tw_problem_set(problem, "cannot start the network thread: %s", strerror(error));
+}
+
+void tw_listener_stop(tw_listener *listener) {
+    if (!listener || !listener->running) return;
+    listener->stop_asked = true;
+    uv_async_send(&listener->waker);
+    pthread_join(listener->thread, NULL);
+    listener->running = false;
+}
+
+static void close_handle(void *handle) {
+    if (((uv_handle_t *)handle)->loop) uv_close(handle, NULL);
+}
+
+static void close_loop(tw_listener *listener) {
+    close_handle(&listener->acceptor);
+    close_handle(&listener->waker);
+    close_handle(&listener->timer);
+    /* The library frees itself in stages, between which the loop must run, and clears the pointer after the last. */
+    for (int stage = 0; stage < 3; stage++) {
+        if (listener->lws) lws_context_destroy(listener->lws);
+        uv_run(&listener->loop, UV_RUN_DEFAULT);
+    }
+    uv_loop_close(&listener->loop);
+}
+
+void tw_listener_destroy(tw_listener *listener) {
+    if (!listener) return;
+    tw_listener_stop(listener);
+    if (listener->has_loop) close_loop(listener);
+    if (listener->socket >= 0) close(listener->socket);
+    tw_document_destroy(listener->strings);
+    free(listener->scratch);
+    free(listener);
+}
+
+void tw_listener_wake(tw_listener *listener) { uv_async_send(&listener->waker); }
+
+tw_listener_stats tw_listener_read_stats(const tw_listener *listener) {
+    return (tw_listener_stats){listener->websockets, listener->bytes_received, listener->bytes_sent, listener->refused,
+                               listener->dropped};
+}
+
+const char *tw_listener_url(const tw_listener *listener) { return listener->url; }
