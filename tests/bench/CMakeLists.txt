@@ -1,0 +1,16 @@
+if(NOT TICKWIRE_BENCH)
+    return()
+endif()
+
+tickwire_add_benchmark(ecs
+    ecs/arrays.c ecs/harness.c ecs/main.c ecs/rows.c
+    ecs/tickwire_structure.c ecs/tickwire_systems.c ecs/tickwire_world.c)
+# Every contender's kernels get the flags that we advise for systems. The library is linked as it ships.
+target_compile_options(bench_ecs PRIVATE -O3 -march=native -fno-math-errno)
+
+find_path(TICKWIRE_ENTT entt/entity/registry.hpp HINTS ${PROJECT_BINARY_DIR}/entt/include)
+if(TICKWIRE_ENTT)
+    target_sources(bench_ecs PRIVATE ecs/entt.cpp)
+    target_include_directories(bench_ecs SYSTEM PRIVATE ${TICKWIRE_ENTT})
+    target_compile_definitions(bench_ecs PRIVATE BENCH_WITH_ENTT)
+endif()

@@ -1,0 +1,222 @@
+/* Each row's work in EnTT. Rows that iterate come as a view and as an owning group, and the faster is the baseline. */
+#include "harness.h"
+#include "workload.h"
+
+#include <entt/entity/mixin.hpp>
+#include <entt/entity/registry.hpp>
+
+#include <cstdlib>
+#include <utility>
+#include <vector>
+
+namespace {
+
+template <size_t> struct Fragment {};
+struct Stopped {};
+
+struct World {
+    entt::registry registry;
+    std::vector<entt::entity> ids;
+    uint32_t *order = nullptr;
+    size_t round = 0;
+    uint64_t sum = 0;
+};
+
+World &world_of(void *state) { return *static_cast<World *>(state); }
+
+void spawn(World &w) {
+    for (size_t i = 0; i < w.ids.size(); i++) {
+        w.ids[i] = w.registry.create();
+        w.registry.emplace<Position>(w.ids[i], position_of(i));
+        w.registry.emplace<Velocity>(w.ids[i], velocity_of(i));
+    }
+}
+
+void despawn(World &w) {
+    for (entt::entity id : w.ids) w.registry.destroy(id);
+}
+
+void *create_movers(bench_size size) {
+    World *w = new World;
+    w->ids.resize(size.entities);
+    spawn(*w);
+    return w;
+}
+
+void *create_without_ids(bench_size size) {
+    World &w = world_of(create_movers(size));
+    w.ids = std::vector<entt::entity>();
+    return &w;
+}
+
+void *create_used(bench_size size) {
+    World &w = world_of(create_movers(size));
+    despawn(w);
+    return &w;
+}
+
+void *create_shuffled(bench_size size) {
+    World &w = world_of(create_movers(size));
+    w.order = bench_shuffled(size.entities);
+    return &w;
+}
+
+void *create_mixed(bench_size size) {
+    World &w = world_of(create_movers(size));
+    for (size_t i = 0; i < size.entities; i++) {
+        if (wanders(i)) w.registry.emplace<Wander>(w.ids[i], wander_of(i));
+        if (!fights(i)) continue;
+        w.registry.emplace<Health>(w.ids[i], health_of(i));
+        w.registry.emplace<Stats>(w.ids[i], stats_of(i));
+        w.registry.emplace<Sprite>(w.ids[i]);
+    }
+    return &w;
+}
+
+template <size_t... Bit> void add_fragments(World &w, size_t i, size_t bits, std::index_sequence<Bit...>) {
+    ((bits >> Bit & 1 ? w.registry.emplace<Fragment<Bit>>(w.ids[i]) : void()), ...);
+}
+
+void *create_fragmented(bench_size size) {
+    World &w = world_of(create_movers(size));
+    for (size_t i = 0; i < size.entities; i++) {
+        add_fragments(w, i, i % size.variety, std::make_index_sequence<FRAGMENT_TAGS>());
+    }
+    return &w;
+}
+
+void *create_reactive(bench_size size) {
+    World &w = world_of(create_movers(size));
+    w.registry.storage<entt::reactive>().on_update<Position>();
+    return &w;
+}
+
+void destroy(void *state) {
+    free(world_of(state).order);
+    delete &world_of(state);
+}
+
+uint64_t result(void *state) {
+    entt::registry &registry = world_of(state).registry;
+    uint64_t sum = world_of(state).sum;
+    registry.view<Position>(entt::exclude<Stopped>).each([&](Position &p) { sum += digest(&p, sizeof p); });
+    registry.view<Health>().each([&](Health &h) { sum += digest(&h, sizeof h); });
+    registry.view<Sprite>().each([&](Sprite &s) { sum += digest(&s, sizeof s); });
+    registry.view<Extra>().each([&](Extra &e) { sum += digest(&e, sizeof e); });
+    return sum;
+}
+
+template <bool Grouped> void run_iterate(void *state) {
+    entt::registry &registry = world_of(state).registry;
+    auto kernel = [](Position &p, const Velocity &v) { move(&p, &v); };
+    if constexpr (Grouped) registry.group<Position, const Velocity>().each(kernel);
+    else registry.view<Position, const Velocity>().each(kernel);
+}
+
+template <bool Grouped> void run_seven(void *state) {
+    entt::registry &registry = world_of(state).registry;
+    run_iterate<Grouped>(state);
+    registry.view<Wander>().each([](Wander &w) { wander(&w); });
+    registry.view<Velocity, const Position, const Wander>().each(
+        [](Velocity &v, const Position &p, const Wander &w) { steer(&v, &p, &w); });
+    registry.view<Health>().each([](Health &h) { regenerate(&h); });
+    if constexpr (Grouped) {
+        auto fighters = registry.group<Health, Stats, Sprite>();
+        fighters.each([](Health &h, const Stats &s, Sprite &) { damage(&h, &s); });
+        fighters.each([](const Health &h, Stats &, Sprite &s) { pick_frame(&s, &h); });
+    } else {
+        registry.view<Health, const Stats>().each([](Health &h, const Stats &s) { damage(&h, &s); });
+        registry.view<Sprite, const Health>().each([](Sprite &s, const Health &h) { pick_frame(&s, &h); });
+    }
+    registry.view<Sprite, const Position>().each([](Sprite &s, const Position &p) { pick_cell(&s, &p); });
+}
+
+void clear(void *state) { world_of(state).registry.clear(); }
+
+void run_create_bulk(void *state) {
+    World &w = world_of(state);
+    w.registry.create(w.ids.begin(), w.ids.end());
+    w.registry.insert(w.ids.begin(), w.ids.end(), position_of(1));
+    w.registry.insert(w.ids.begin(), w.ids.end(), velocity_of(1));
+}
+
+void add_each(World &w) {
+    for (entt::entity id : w.ids) w.registry.emplace<Extra>(id, Extra{1, 2, 3});
+}
+
+void remove_each(World &w) {
+    for (entt::entity id : w.ids) w.registry.erase<Extra>(id);
+}
+
+void add_all(World &w) {
+    auto view = w.registry.view<Position>();
+    w.registry.insert(view.begin(), view.end(), Extra{1, 2, 3});
+}
+
+void remove_all(World &w) { w.registry.clear<Extra>(); }
+
+void stop_each(World &w) {
+    for (entt::entity id : w.ids) w.registry.emplace<Stopped>(id);
+}
+
+void start_each(World &w) {
+    for (entt::entity id : w.ids) w.registry.erase<Stopped>(id);
+}
+
+/* A row that does something and undoes it. Its result covers the state after each half. */
+template <void (*Do)(World &), void (*Undo)(World &)>
+constexpr bench_contender there_and_back(const char *row, void *(*create)(bench_size)) {
+    auto run = [](void *state) {
+        Do(world_of(state));
+        Undo(world_of(state));
+    };
+    auto both_results = [](void *state) {
+        Do(world_of(state));
+        uint64_t halfway = result(state);
+        Undo(world_of(state));
+        return scramble(halfway) + result(state);
+    };
+    return {row, "EnTT", create, run, both_results, destroy};
+}
+
+void run_get_random(void *state) {
+    World &w = world_of(state);
+    auto view = w.registry.view<const Position>();
+    uint64_t sum = 0;
+    for (size_t i = 0; i < w.ids.size(); i++) sum += (uint32_t)view.get<0>(w.ids[w.order[i]]).x;
+    w.sum += sum;
+}
+
+template <bool Scattered> void run_changed(void *state) {
+    World &w = world_of(state);
+    const float mark = (float)(++w.round + 1);
+    for (size_t nth = 0; nth < w.ids.size() / CHANGED_ONE_IN; nth++) {
+        size_t i = changed_index(nth, w.round, w.ids.size(), Scattered);
+        w.registry.replace<Position>(w.ids[i], Position{(float)nth, 0, mark});
+    }
+    auto &changed = w.registry.storage<entt::reactive>();
+    changed.view<Position>().each([&](const Position &p) { w.sum += p.z == mark ? (uint32_t)p.x : 0; });
+    changed.clear();
+}
+
+} // namespace
+
+const bench_contender bench_entt[] = {
+    {"iterate", "EnTT view", create_movers, run_iterate<false>, result, destroy},
+    {"iterate", "EnTT group", create_movers, run_iterate<true>, result, destroy},
+    {"systems7", "EnTT view", create_mixed, run_seven<false>, result, destroy},
+    {"systems7", "EnTT group", create_mixed, run_seven<true>, result, destroy},
+    {"fragmented", "EnTT view", create_fragmented, run_iterate<false>, result, destroy},
+    {"fragmented", "EnTT group", create_fragmented, run_iterate<true>, result, destroy},
+    there_and_back<spawn, despawn>("create_destroy", create_used),
+    {"create_bulk", "EnTT", create_movers, run_create_bulk, result, destroy, clear},
+    there_and_back<add_each, remove_each>("add_remove", create_movers),
+    there_and_back<add_each, remove_each>("add_remove_deferred", create_movers),
+    there_and_back<add_all, remove_all>("add_remove_query", create_movers),
+    there_and_back<stop_each, start_each>("toggle", create_movers),
+    {"get_random", "EnTT", create_shuffled, run_get_random, result, destroy},
+    {"changed_contiguous", "EnTT reactive", create_reactive, run_changed<false>, result, destroy},
+    {"changed_scattered", "EnTT reactive", create_reactive, run_changed<true>, result, destroy},
+    {"memory", "EnTT", create_without_ids, nullptr, result, destroy},
+    {},
+};

@@ -1,0 +1,178 @@
+/* Tickwire's side of the rows that run systems. A round is a whole tick, with versions and timing on. */
+#include "tickwire_world.h"
+
+#include <stdio.h>
+
+TW_QUERY(Movers, (write, Position, position), (read, Velocity, velocity));
+TW_QUERY(Wanderers, (write, Wander, wander));
+TW_QUERY(Steerers, (write, Velocity, velocity), (read, Position, position), (read, Wander, wander));
+TW_QUERY(Healers, (write, Health, health));
+TW_QUERY(Fighters, (write, Health, health), (read, Stats, stats));
+TW_QUERY(Framed, (write, Sprite, sprite), (read, Health, health));
+TW_QUERY(Placed, (write, Sprite, sprite), (read, Position, position));
+
+/* A chunk function that runs `kernel` on row i of the view v. */
+#define SYSTEM(name, Query, kernel)     \
+    static void name(tw_chunk *chunk) { \
+        Query v = Query##_view(chunk);  \
+        TW_EACH(chunk, i) kernel;       \
+    }
+
+SYSTEM(move_chunk, Movers, move(&v.position[i], &v.velocity[i]))
+SYSTEM(wander_chunk, Wanderers, wander(&v.wander[i]))
+SYSTEM(steer_chunk, Steerers, steer(&v.velocity[i], &v.position[i], &v.wander[i]))
+SYSTEM(regenerate_chunk, Healers, regenerate(&v.health[i]))
+SYSTEM(damage_chunk, Fighters, damage(&v.health[i], &v.stats[i]))
+SYSTEM(frame_chunk, Framed, pick_frame(&v.sprite[i], &v.health[i]))
+SYSTEM(cell_chunk, Placed, pick_cell(&v.sprite[i], &v.position[i]))
+SYSTEM(wave_chunk, Movers, wave(&v.position[i], &v.velocity[i]))
+
+static scene *with_system(scene *s, const char *name, const tw_query_desc *query, tw_chunk_function *function) {
+    tw_system_add(s->world, &(tw_system_desc){
+                                .name = name, .query = query, .each_chunk = function, .parallel = true, .context = s});
+    return s;
+}
+
+static void tick(void *state) { tw_world_tick(((scene *)state)->world); }
+
+static void *create_iterate(bench_size size) {
+    return with_system(scene_create_movers(size), "Move", &Movers_query, move_chunk);
+}
+
+static void *create_seven(bench_size size) {
+    scene *s = with_system(scene_create(size, &Position_type, 1), "Move", &Movers_query, move_chunk);
+    for (size_t i = 0; i < size.entities; i++) {
+        const Position position = position_of(i);
+        const Velocity velocity = velocity_of(i);
+        const Wander wandering = wander_of(i);
+        const Health health = health_of(i);
+        const Stats stats = stats_of(i);
+        tw_component components[6] = {{&Position_type, &position}, {&Velocity_type, &velocity}};
+        uint32_t count = 2;
+        if (wanders(i)) components[count++] = (tw_component){&Wander_type, &wandering};
+        if (fights(i)) {
+            components[count++] = (tw_component){&Health_type, &health};
+            components[count++] = (tw_component){&Stats_type, &stats};
+            components[count++] = TW_ZERO(Sprite);
+        }
+        tw_entity_create(s->world, components, count);
+    }
+    with_system(s, "Wander", &Wanderers_query, wander_chunk);
+    with_system(s, "Steer", &Steerers_query, steer_chunk);
+    with_system(s, "Regenerate", &Healers_query, regenerate_chunk);
+    with_system(s, "Damage", &Fighters_query, damage_chunk);
+    with_system(s, "PickFrame", &Framed_query, frame_chunk);
+    return with_system(s, "PickCell", &Placed_query, cell_chunk);
+}
+
+static void *create_fragmented(bench_size size) {
+    scene *s = create_iterate(size);
+    for (unsigned bit = 0; bit < FRAGMENT_TAGS; bit++) {
+        char name[16];
+        snprintf(name, sizeof name, "Fragment%u", bit);
+        const tw_type *tag = tw_type_register(s->world, &(tw_type){.name = name, .kind = TW_KIND_TAG});
+        for (size_t i = 0; i < size.entities; i++) {
+            if (i % size.variety >> bit & 1) tw_entity_add(s->world, s->ids[i], tag, NULL);
+        }
+    }
+    return s;
+}
+
+/* The same movers, after half of them have gone and come back in random order, five times over. */
+static void *create_churned(bench_size size) {
+    scene *s = create_iterate(size);
+    s->order = bench_shuffled(size.entities);
+    for (size_t pass = 0; pass < 5; pass++) {
+        const uint32_t *chosen = s->order + pass * size.entities / 10;
+        for (size_t n = 0; n < size.entities / 2; n++) tw_entity_destroy(s->world, s->ids[chosen[n]]);
+        for (size_t n = 0; n < size.entities / 2; n++) {
+            size_t i = chosen[n];
+            s->ids[i] = TW_SPAWN(s->world, TW_WITH(Position, position_of(i)), TW_WITH(Velocity, velocity_of(i)),
+                                 TW_ZERO(Extra));
+        }
+        for (size_t n = 0; n < size.entities / 2; n++) TW_REMOVE(s->world, s->ids[chosen[n]], Extra);
+    }
+    return s;
+}
+
+static void *create_schedule(bench_size size) {
+    scene *s = scene_create_movers((bench_size){.entities = 1});
+    for (size_t i = 0; i < size.variety; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "Move%zu", i);
+        tw_system_add(s->world, &(tw_system_desc){.name = name, .query = &Movers_query, .each_chunk = move_chunk});
+    }
+    return s;
+}
+
+static void *create_waves(bench_size size, uint32_t workers) {
+    scene *s = scene_create(size, &Position_type, workers);
+    scene_spawn(s);
+    return with_system(s, "Wave", &Movers_query, wave_chunk);
+}
+
+static void *create_two_workers(bench_size size) { return create_waves(size, 2); }
+static void *create_one_worker(bench_size size) { return create_waves(size, 1); }
+
+typedef Position TrackedPosition;
+TW_COMPONENT_WITH(TrackedPosition, TW_TRACK_ROWS, (x), (y), (z));
+TW_QUERY(Moved, (changed, Position, position));
+TW_QUERY(MovedRows, (changed, TrackedPosition, position));
+
+/* A round's writes carry its mark in z, so that the sum is the same whether a filter yields rows or whole chunks. */
+static void sum_marked(tw_chunk *chunk) {
+    scene *s = chunk->context;
+    const Position *position = chunk->columns[0];
+    const float mark = (float)(s->round + 1);
+    uint64_t sum = 0;
+    TW_EACH(chunk, i) sum += position[i].z == mark ? (uint32_t)position[i].x : 0;
+    s->sum += sum;
+}
+
+static void *create_watched(bench_size size, const tw_query_desc *query) {
+    scene *s = scene_create(size, query->terms[0].type, 1);
+    scene_spawn(s);
+    return with_system(s, "Sum", query, sum_marked);
+}
+
+static void *create_chunk_filter(bench_size size) { return create_watched(size, &Moved_query); }
+static void *create_row_filter(bench_size size) { return create_watched(size, &MovedRows_query); }
+
+static inline void write_then_tick(scene *s, bool scattered) {
+    const float mark = (float)(++s->round + 1);
+    for (size_t nth = 0; nth < s->size.entities / CHANGED_ONE_IN; nth++) {
+        size_t i = changed_index(nth, s->round, s->size.entities, scattered);
+        tw_entity_set(s->world, s->ids[i], s->position, &(Position){(float)nth, 0, mark});
+    }
+    tick(s);
+}
+
+static void run_contiguous(void *state) { write_then_tick(state, false); }
+static void run_scattered(void *state) { write_then_tick(state, true); }
+
+static void count_visits(tw_chunk *chunk) { ((scene *)chunk->context)->sum += (uint64_t)chunk->count; }
+
+static void *create_idle(bench_size size) {
+    return with_system(scene_create_movers(size), "Count", &Moved_query, count_visits);
+}
+
+static uint64_t idle_result(void *state) {
+    const scene *s = state;
+    scene_expect("entities visited over all ticks", s->sum, s->size.entities);
+    return s->sum;
+}
+
+const bench_contender bench_tickwire_systems[] = {
+    {"iterate", "Tickwire", create_iterate, tick, scene_result, scene_destroy},
+    {"systems7", "Tickwire", create_seven, tick, scene_result, scene_destroy},
+    {"fragmented", "Tickwire", create_fragmented, tick, scene_result, scene_destroy},
+    {"changed_contiguous", "Tickwire", create_chunk_filter, run_contiguous, scene_result, scene_destroy},
+    {"changed_scattered", "Tickwire", create_row_filter, run_scattered, scene_result, scene_destroy},
+    {"schedule", "Tickwire", create_schedule, tick, scene_result, scene_destroy},
+    {"parallel", "Tickwire", create_two_workers, tick, scene_result, scene_destroy},
+    {"parallel", "one worker", create_one_worker, tick, scene_result, scene_destroy},
+    {"churned", "Tickwire", create_churned, tick, scene_result, scene_destroy},
+    {"churned", "freshly built", create_iterate, tick, scene_result, scene_destroy},
+    {"idle", "Tickwire", create_idle, tick, idle_result, scene_destroy},
+    {0},
+};

@@ -1,0 +1,40 @@
+/* What Tickwire's contenders share: the workload's types, and a world of movers. Only the public API is used. */
+#pragma once
+
+#include <tickwire/tickwire.h>
+
+#include "harness.h"
+#include "workload.h"
+
+TW_COMPONENT(Position, (x), (y), (z));
+TW_COMPONENT(Velocity, (x), (y), (z));
+TW_COMPONENT(Extra, (x), (y), (z));
+TW_COMPONENT(Wander, (state), (steps), (x), (y));
+TW_COMPONENT(Health, (points), (most));
+TW_COMPONENT(Stats, (attack), (defence));
+TW_COMPONENT(Sprite, (frame), (cell));
+
+typedef struct scene {
+    tw_world *world;
+    const tw_type *position; /* Position, or the same struct with the flags that a row needs. */
+    tw_query *query;
+    bench_size size;
+    tw_entity *ids;
+    uint32_t *order;
+    size_t round;
+    uint64_t sum;
+} scene;
+
+/* A world without entities. Any error in it ends the program. */
+scene *scene_create(bench_size size, const tw_type *position, uint32_t workers);
+/* Creates the movers one by one, and destroys them so. */
+void scene_spawn(scene *s);
+void scene_despawn(scene *s);
+
+/* For a bench_contender. */
+void *scene_create_movers(bench_size size);
+uint64_t scene_result(void *state);
+void scene_destroy(void *state);
+
+/* For the rows that have no other contender to agree with. */
+void scene_expect(const char *what, uint64_t actual, uint64_t expected);
