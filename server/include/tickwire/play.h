@@ -1,0 +1,138 @@
+/* Makes a module a multiplayer game. Call tw_play_setup in `setup`, then declare what crosses the wire.
+ *
+ * Each player is an entity with Player, Owner (itself) and the input component. All that players do reaches the world
+ * between ticks and through the journal, so a match replays exactly. Nothing is sent that was not declared here. */
+#pragma once
+
+#include <tickwire/tickwire.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TW_MAX_PLAYER_NAME 63 /* The bytes of a player's name. */
+#define TW_MAX_PLAY_TYPES 64  /* Replicated components; also events, and commands. */
+#define TW_MAX_PLAY_FIELDS 16 /* The entries in a declaration's `fields`. */
+
+/* The systems that tw_play_setup adds. The first opens Initialization and hands each player's input to what they own.
+ * The second closes Presentation, and sends and destroys the events. */
+#define TW_PLAYER_INPUT "PlayerInput"
+#define TW_PLAYER_EVENTS "PlayerEvents"
+
+/* A player. Write only `avatar` and `radius`. Destroying this entity throws the player out. */
+typedef struct tw_player {
+    char name[TW_MAX_PLAYER_NAME + 1]; /* The ticket's subject, or one made up for an anonymous player. */
+    tw_entity avatar; /* The centre of their view, which their client is told. Null: this entity itself. */
+    float radius;     /* How far they see, if not 0. Otherwise as the game declared. */
+    bool connected;
+} tw_player;
+TW_TYPE_NAMED(tw_player, "Player", TW_KIND_DATA, 0, (name), (avatar), (radius), (connected));
+
+/* Gives an entity to a player. They always see it, with its owner-only components; if it has the input component, their
+ * input is copied there at the start of each tick; and it is destroyed when they leave. */
+typedef struct tw_owner {
+    tw_entity player;
+} tw_owner;
+TW_TYPE_NAMED(tw_owner, "Owner", TW_KIND_DATA, 0, (player));
+
+/* Everyone sees an entity with this tag, wherever it is: the score, the map. */
+TW_TAG_NAMED(tw_always_visible, "AlwaysVisible", 0);
+
+/* An event is an entity with this and one declared event type, so any system, job or hook can raise one:
+ *     TW_CMD_SPAWN(commands, TW_WITH(Hit, {.damage = 5}), TW_WITH(tw_event, {.near = ship}));
+ * It is sent and destroyed as the tick ends. With both fields null it goes to everyone. */
+typedef struct tw_event {
+    tw_entity to;   /* Only to this player. */
+    tw_entity near; /* Only to those who see this entity, or saw it until it was destroyed. */
+} tw_event;
+TW_TYPE_NAMED(tw_event, "Event", TW_KIND_DATA, 0, (to), (near));
+
+/* Once any entity has this tag, the players get a last frame and are told that the match is over, and nobody can join.
+ * Under Agones the server then shuts down. */
+TW_TAG_NAMED(tw_match_over, "MatchOver", 0);
+
+/* How a field travels. A field without such an entry is sent as it is. */
+typedef struct tw_play_field {
+    const char *name; /* "x" or "pose.x". The name of a struct or an array stands for all within it. */
+    /* A number's range, unless both are 0. What a player sends outside it is refused. */
+    double low, high;
+    /* For a float with a range: send it as a count of these steps from `low`, in 1, 2 or 4 bytes, clamped to the range.
+     * A power of two keeps whole numbers exact. */
+    double step;
+    bool secret; /* Leave it out. In what a player sends, it is zero. */
+} tw_play_field;
+
+/* A type that crosses the wire. An entity field reads as null for a player who cannot see that entity. */
+typedef struct tw_play_type {
+    const tw_type *type;
+    tw_play_field fields[TW_MAX_PLAY_FIELDS];
+    bool owner_only;    /* For a component: only its entity's Owner gets it. */
+    uint32_t max_items; /* For a buffer: the elements that are sent, at most. Default 32. */
+    void *reserved[2];  /* Must be zero. */
+} tw_play_type;
+
+/* Hooks run between ticks, as edits by that player, and may change the world directly. */
+typedef void tw_player_function(tw_world *world, tw_entity player);
+
+/* Runs a command whose arguments passed their checks. Returns null, or a reason to refuse it, which is copied to the
+ * player. A reason does not undo what the function wrote. */
+typedef const char *tw_play_command_function(tw_world *world, tw_entity player, const void *arguments);
+
+/* Zero means default in every field. */
+typedef struct tw_play_desc {
+    /* A data component. One arrives for each tick; in a tick without one it is all zeros. NaN and infinities are
+     * always refused. Default: the game takes only commands. */
+    tw_play_type input;
+    /* After a delay, inputs arrive in a bunch. For each tick that a player went without, this may be called once, with
+     * an extra input to apply as the systems would. Without it, extra inputs that repeat the next one are dropped. */
+    void (*catch_up)(tw_world *world, tw_entity player, const void *input);
+
+    tw_player_function *on_join;   /* A new player: give them an entity. */
+    tw_player_function *on_drop;   /* Their connection is lost. */
+    tw_player_function *on_resume; /* They are back, to the entities that they had. */
+    tw_player_function *on_leave;  /* They left, or their grace ran out. What they own is destroyed after this. */
+    double grace;                  /* The simulated seconds that a dropped player is waited for. Default 30. */
+    bool persistent;               /* Leaving destroys nothing, and a later ticket of the same name resumes. */
+
+    /* Interest: a player sees the entities whose `position` is within `radius` of their avatar's, and goes on seeing
+     * them out to `leave_radius`. Without `position`, they see every entity that has a replicated component. */
+    const tw_type *position;
+    const char *axes[2]; /* Two of its f32 or f64 fields. Default: its first two. */
+    float radius;
+    float leave_radius; /* Default: a tenth more. */
+    /* Hides more, such as a cloaked enemy. It is asked for each frame, about each entity in range that the player does
+     * not own and that is not AlwaysVisible. It must not write. */
+    bool (*can_see)(tw_world *world, tw_entity player, tw_entity entity);
+
+    double frame_hz;       /* Frames a second, rounded to a whole number of ticks between them. Default 20. */
+    uint32_t max_entering; /* The entities that enter a view in one frame, nearest first. Default 256. */
+    void *reserved[6];     /* Must be zero. */
+} tw_play_desc;
+
+/* Call it once, before the three below. They all copy what they are given; an error in one stops the start. */
+TW_API tw_error tw_play_setup(tw_world *world, const tw_play_desc *desc);
+
+/* Sends a component, of any kind, to those who see its entity. While it is disabled, it is absent for them. */
+TW_API tw_error tw_play_replicate(tw_world *world, const tw_play_type *component);
+
+/* Declares an event, which is a data component or a tag. See tw_event. */
+TW_API tw_error tw_play_add_event(tw_world *world, const tw_play_type *event);
+
+/* Declares a command, which goes by its type's name: a struct of its arguments, or a tag if it has none. Each is
+ * answered, and runs at most once. An entity among the arguments must be null or in the player's view. */
+TW_API tw_error tw_play_add_command(tw_world *world, const tw_play_type *command, tw_play_command_function *run);
+
+#ifdef __cplusplus
+}
+
+inline tw_error tw_play_setup(tw_world *world, const tw_play_desc &desc) { return tw_play_setup(world, &desc); }
+inline tw_error tw_play_replicate(tw_world *world, const tw_play_type &component) {
+    return tw_play_replicate(world, &component);
+}
+inline tw_error tw_play_add_event(tw_world *world, const tw_play_type &event) {
+    return tw_play_add_event(world, &event);
+}
+inline tw_error tw_play_add_command(tw_world *world, const tw_play_type &command, tw_play_command_function *run) {
+    return tw_play_add_command(world, &command, run);
+}
+#endif
