@@ -1,0 +1,19 @@
+/* The one way into a world from outside. Each write is an entry, takes one version, and is told to the `on_entry`
+ * hooks; a replay feeds the same entries to the same function, at the same places. */
+#pragma once
+
+#include "loop/stage.h"
+
+/* Applies an entry here and now, whatever its `tick` and `place` say: the hooks get the true ones. Between ticks or
+ * steps, or in `before_tick` or `before_step`. False if it failed, with the cause in `problem`, which may be NULL. */
+bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
+
+/* Runs a call on the stage that is its target; one that edits goes through the journal. It serves the stage's inbox,
+ * and takes local calls too (tw_call_local), whose author is client 0. */
+void tw_stage_dispatch(tw_call *call);
+
+/* Tells the `on_stray_write` hooks if the world's version has moved without the stage's knowing. */
+void tw_stage_check_version(tw_stage *stage);
+
+/* The method of that name in the config's slices, or NULL. */
+const tw_method *tw_stage_find_method(const tw_stage *stage, const char *name);
