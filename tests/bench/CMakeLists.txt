@@ -1,4 +1,4 @@
-if(NOT TICKWIRE_BENCH)
+if(NOT TICKWIRE_BENCH OR NOT TARGET tickwire::ecs)
     return()
 endif()
 
