@@ -32,13 +32,9 @@ struct tw_call {
     tw_fault fault;
     const char *message;
     tw_value *error_data;
+    int code; /* JSON-RPC's. */
 
-    /* The rest belongs to this folder. */
-    struct tw_request *request;
-    const tw_value *id;
-    const tw_topic *topic;
-    tw_outlet *outlet;
-    int code;
+    struct tw_request *request; /* NULL in a local call. */
 };
 
 /* Fails the call; the first failure stands. Returns the error's `data`, to add `column` and the like to. */

@@ -18,7 +18,7 @@ typedef struct tw_member {
     const char *name;
     const char *type;
     const char *summary;
-    double minimum, maximum; /* A number's range, checked unless both are 0. */
+    double minimum, maximum; /* A number's range, checked unless both are 0. A maximum below the minimum is none. */
 } tw_member;
 
 /* A list of members, in place: TW_MEMBERS({"limit?", "uint", "Rows a page.", 1, 10000}, {"...", "Page"}). */
@@ -37,7 +37,7 @@ typedef enum tw_method_flags {
     TW_METHOD_EDITS = 1 << 1,      /* Edits the world: implies CONTROLS, and adds the parameter `durable`. */
     TW_METHOD_STEPS = 1 << 2,      /* Runs systems, waits for a tick or swaps the world: refused in a batch. */
     TW_METHOD_LIVE = 1 << 3,       /* Always runs on the live world's thread. Others get `world`, which routes them. */
-    TW_METHOD_ANY_THREAD = 1 << 4, /* Needs no world: the network thread runs it, unless it is part of a batch. */
+    TW_METHOD_ANY_THREAD = 1 << 4, /* Needs no world: the network thread runs it as it arrives. */
 } tw_method_flags;
 
 typedef struct tw_method {

@@ -1,0 +1,116 @@
+/* The way out, on the network thread: answers a request whose calls have all finished, and frees it. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "rpc/state.h"
+
+void tw_request_release(tw_request *request) {
+    if (--request->holds == 0) tw_rpc_post(request->session->rpc, &request->letter);
+}
+
+static void put_error(tw_value *response, int code, tw_fault fault, const char *message, const tw_value *details) {
+    tw_value *error = tw_value_put_map(response, "error");
+    tw_value_put_int(error, "code", code);
+    tw_value_put_string(error, "message", message);
+    tw_value *data = tw_value_put_map(error, "data");
+    tw_value_put_string(data, "kind", tw_fault_name(fault));
+    for (size_t i = 0; i < tw_value_count(details); i++) {
+        tw_value_put(data, tw_value_key_at(details, i), tw_value_copy(tw_value_document(data), tw_value_at(details, i)));
+    }
+}
+
+/* NULL if there is nothing to say, because every call was a notification. */
+static tw_value *compose(const tw_request *request, tw_document *document) {
+    tw_value *responses = tw_value_array(document), *response = NULL;
+    for (size_t i = 0; i < request->count; i++) {
+        const tw_call *call = &request->calls[i].call;
+        if (!request->calls[i].id) continue;
+        response = tw_value_push_map(responses);
+        tw_value_put_string(response, "jsonrpc", "2.0");
+        tw_value_put(response, "id", tw_value_copy(document, request->calls[i].id));
+        if (call->fault) put_error(response, call->code, call->fault, call->message, call->error_data);
+        else tw_value_put(response, "result", call->result);
+    }
+    return response && request->batch ? responses : response;
+}
+
+static void fail_as_too_large(tw_call *call) {
+    /* The call's own document may be full. */
+    tw_document *own = call->document;
+    call->document = call->request->document;
+    tw_call_fail(call, TW_FAULT_LIMIT, "the request ran, but its reply is over the queued bytes limit of %" PRIu64 "; ask for less at a time",
+                 call->session->rpc->limits.queued_bytes);
+    call->document = own;
+}
+
+static bool send_responses(tw_request *request) {
+    tw_session *session = request->session;
+    tw_document *document = tw_document_create(0);
+    tw_value *message = compose(request, document);
+    bool sent = !tw_document_failed(document) && (!message || tw_session_send(session, message, request->encoding));
+    if (sent && !message && !session->websocket && session->connection) {
+        tw_connection_respond(session->connection, &(tw_http_response){.status = 204});
+    }
+    tw_document_destroy(document);
+    return sent;
+}
+
+static void answer(tw_request *request) {
+    for (size_t i = 0; i < request->count; i++) {
+        if (tw_document_failed(request->calls[i].call.document)) fail_as_too_large(&request->calls[i].call);
+    }
+    if (send_responses(request)) return;
+    for (size_t i = 0; i < request->count; i++) fail_as_too_large(&request->calls[i].call);
+    tw_connection *connection = request->session->connection;
+    if (send_responses(request) || !connection) return;
+    if (request->session->websocket) tw_connection_close(connection, 1008, "a reply is over the queued bytes limit");
+    else tw_connection_respond_text(connection, 503, "the reply is over the queued bytes limit");
+}
+
+static void answer_download(tw_request *request) {
+    const tw_call *call = &request->calls->call;
+    tw_connection *connection = request->session->connection;
+    if (call->fault || !request->file) {
+        unsigned status = call->fault == TW_FAULT_NOT_FOUND ? 404 : call->fault == TW_FAULT_CONFLICT ? 409 : 503;
+        tw_connection_respond_text(connection, status, "%s", call->fault ? call->message : "there is nothing to download");
+        return;
+    }
+    tw_connection_respond(connection, &(tw_http_response){.content_type = "application/octet-stream",
+                                                          .download = request->file_name,
+                                                          .file = request->file});
+    request->file = 0;
+}
+
+/* A stream's messages may follow its reply; one whose opening failed never was. */
+static void finish_call(tw_request_call *whole) {
+    tw_rpc *rpc = whole->call.session->rpc;
+    rpc->call_count++;
+    rpc->error_count += whole->call.fault != TW_FAULT_NONE;
+    if (whole->outlet) {
+        if (whole->call.fault) tw_outlet_close(whole->outlet);
+        else tw_outlet_announce(whole->outlet);
+        tw_outlet_release(whole->outlet);
+        if (whole->topic->flags & TW_METHOD_ANY_THREAD) tw_frames_send(rpc);
+    }
+    tw_document_destroy(whole->call.document);
+}
+
+void tw_request_reply(tw_letter *letter) {
+    tw_request *request = (tw_request *)letter;
+    tw_session *session = request->session;
+    if (!session->closed) (request->download ? answer_download : answer)(request);
+
+    for (size_t i = 0; i < request->count; i++) finish_call(&request->calls[i]);
+    tw_request **link = &session->requests;
+    while (*link != request) link = &(*link)->next;
+    *link = request->next;
+    session->request_count--;
+    session->request_bytes -= request->size;
+    if (request->file) close(request->file);
+    tw_document_destroy(request->document);
+    free(request);
+
+    tw_session_settle(session);
+    tw_session_release(session);
+}

@@ -1,0 +1,197 @@
+/* The insides of the inspection port, shared by the files of this folder only.
+ *
+ * A request goes from the network thread to an inbox, and comes back as a letter in the outbox; so does all that a
+ * world sends. Members that are not atomic belong to the network thread, unless a comment says otherwise. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/queue.h"
+#include "net/listener.h"
+#include "rpc/outlet.h"
+#include "rpc/rpc.h"
+#include "rpc/table.h"
+
+enum {
+    TW_CODE_PARSE_ERROR = -32700,
+    TW_CODE_INVALID_REQUEST = -32600,
+    TW_CODE_METHOD_NOT_FOUND = -32601,
+    TW_RPC_MAX_HOOKS = 8,
+    TW_RPC_MAX_WRONG_TOKENS = 3,
+    TW_RPC_TREE_BYTES_PER_BYTE = 8, /* A result may take this much more memory as a tree than the limit of queued bytes. */
+};
+
+typedef enum tw_role { TW_ROLE_NONE, TW_ROLE_OBSERVE, TW_ROLE_CONTROL } tw_role;
+
+/* Tokens are kept and compared as digests, which hides their length too. */
+typedef struct tw_access {
+    bool required, has_observer;
+    unsigned char control[32], observe[32];
+    char made[33]; /* The control token, if the server chose it. */
+} tw_access;
+
+typedef struct tw_letter {
+    tw_queue_link link;
+    /* Runs on the network thread, or with the session closed, and frees the letter. */
+    void (*deliver)(struct tw_letter *letter);
+} tw_letter;
+
+typedef struct tw_request_call {
+    tw_call call; /* First, so that a handler's pointer leads back here. */
+    const tw_value *id; /* NULL for a notification. */
+    bool needs_world;
+    const tw_topic *topic;
+    tw_outlet *outlet;
+    atomic_bool cancelled, was_held;
+    atomic_int_least64_t next_progress;
+} tw_request_call;
+
+/* One message: a call, or a batch of them. */
+typedef struct tw_request {
+    tw_letter letter; /* Its link also holds it in an inbox. */
+    tw_session *session;
+    struct tw_request *next; /* Of the session's unanswered ones. */
+    tw_inbox *inbox;
+    tw_encoding encoding;
+    tw_document *document; /* The decoded message. */
+    size_t size;
+    atomic_uint holds;
+    bool batch, download;
+    int file;
+    const char *file_name;
+    size_t count;
+    tw_request_call calls[];
+} tw_request;
+
+struct tw_outlet {
+    tw_letter end; /* Allocated ahead, so that ending cannot fail. */
+    char reason[200];
+    tw_session *session;
+    tw_outlet *next; /* Of the session's open ones. */
+    tw_inbox *inbox; /* The owner's, under the port's mutex. */
+    uint64_t id, seq;
+    double hz;
+    tw_encoding encoding;
+    atomic_uint references;
+    atomic_bool announced, closed, wants_wake;
+    atomic_bool broken; /* A message was lost for want of memory. */
+};
+
+struct tw_session {
+    tw_rpc *rpc;
+    tw_connection *connection;
+    tw_session *next;
+    uint32_t id;
+    bool websocket;
+    tw_role role;
+    int64_t opened;
+    unsigned wrong_tokens;
+    tw_request *requests;
+    size_t request_count, request_bytes;
+    tw_outlet *outlets;
+    uint64_t last_stream;
+    atomic_uint references;
+    atomic_uint waiting; /* Requests in an inbox. */
+    atomic_bool closed;
+    atomic_size_t posted, queued; /* Bytes of letters in the outbox, and of messages in the connection. */
+};
+
+struct tw_inbox {
+    tw_queue queue;
+    void *target;
+    void (*dispatch)(tw_call *call);
+};
+
+typedef struct tw_route {
+    struct tw_route *next;
+    uint64_t world;
+    tw_inbox *inbox;
+} tw_route;
+
+struct tw_rpc {
+    tw_limits limits;
+    tw_access access;
+    tw_table table;
+    tw_document *document; /* Holds the next two. */
+    tw_value *description;
+    const char *url;
+    const tw_logger *logger;
+    tw_pulse *pulse;
+    tw_inbox *inbox;
+    tw_listener *listener;
+
+    pthread_mutex_t mutex; /* Keeps an inbox from going while the network thread uses it. */
+    tw_route *routes;
+    tw_queue outbox;
+
+    tw_session *sessions;
+    uint32_t last_session;
+    struct tw_frames_reader *frames_readers;
+    tw_bytes encoded;
+    uint64_t call_count, error_count;
+    bool hang_logged;
+
+    struct {
+        void (*write)(void *context, tw_bytes *out);
+        void *context;
+    } metrics[TW_RPC_MAX_HOOKS];
+    tw_method downloads[TW_RPC_MAX_HOOKS]; /* The name is the path. */
+};
+
+/* access.c */
+bool tw_access_init(tw_access *access, const tw_access_desc *desc, bool loopback, tw_problem *problem);
+/* `token` may be NULL. */
+tw_role tw_access_role(const tw_access *access, const char *token);
+
+/* rpc.c. Posting is safe on any thread. */
+void tw_rpc_post(tw_rpc *rpc, tw_letter *letter);
+void tw_rpc_deliver(tw_rpc *rpc);
+
+/* session.c. `connection` is NULL for a session whose replies go nowhere. */
+tw_session *tw_session_open(tw_rpc *rpc, tw_connection *connection, bool websocket, const char *token);
+void tw_session_close(tw_session *session);
+/* Encodes and sends a message. False, with nothing sent, if it is over the limit of queued bytes by itself. */
+bool tw_session_send(tw_session *session, const tw_value *message, tw_encoding encoding);
+/* Sends a notification, whose `params` may be in any document. */
+bool tw_session_notify(tw_session *session, const char *method, tw_value *params, tw_encoding encoding);
+/* Applies back-pressure, or lifts it, after anything has changed what the session has waiting. */
+void tw_session_settle(tw_session *session);
+bool tw_session_has_room(const tw_session *session);
+
+/* request.c: from a message to an inbox. */
+void tw_request_receive(tw_session *session, const void *data, size_t size, tw_encoding encoding);
+void tw_request_download(tw_session *session, const tw_method *download);
+
+/* reply.c: from a finished request to its client. */
+void tw_request_release(tw_request *request);
+void tw_request_reply(tw_letter *letter);
+
+/* call.c */
+const char *tw_fault_name(tw_fault fault);
+
+/* inbox.c: fails every request that waits. `system`, which may be NULL, goes into the errors' data. */
+void tw_inbox_refuse(tw_inbox *inbox, tw_fault fault, const char *message, const char *system);
+
+/* outlet.c. Opening fails the call and returns NULL at the session's limit. */
+tw_outlet *tw_outlet_open(tw_call *call);
+/* Gives the outlet to its topic. */
+void tw_outlet_hand_over(tw_outlet *outlet, const tw_topic *topic, tw_call *call);
+void tw_outlet_announce(tw_outlet *outlet);
+void tw_outlet_close(tw_outlet *outlet);
+void tw_outlet_release(tw_outlet *outlet);
+void tw_outlet_wake_owner(tw_outlet *outlet);
+
+/* frames.c: sends what is due on every `frames` stream, and ends those that are closed. */
+extern const tw_method_slice tw_frames_slice;
+void tw_frames_send(tw_rpc *rpc);
+
+/* builtin.c */
+extern const tw_method_slice tw_builtin_slice;
+/* For stream.open: finds the topic, or fails the call. */
+const tw_topic *tw_builtin_find_topic(const tw_table *table, tw_call *call);
+bool tw_builtin_opens_stream(const tw_method *method);
+
+/* pages.c */
+void tw_pages_serve(tw_rpc *rpc, tw_connection *connection, const tw_http_request *request);
+/* Words a hung world's state. */
+void tw_pages_describe_hang(const tw_pulse_health *health, char *text, size_t size);
