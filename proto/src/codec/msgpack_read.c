@@ -22,13 +22,13 @@ typedef struct header {
 
 static bool read_tag(uint8_t tag, header *out) {
     if (tag <= 0x7F || tag >= 0xE0 || tag == 0xC0 || tag == 0xC2 || tag == 0xC3) *out = (header){0};
-    else if (tag <= 0x8F) *out = (header){.count = tag & 0x0Fu, .values_each = 2};                   /* fixmap */
-    else if (tag <= 0x9F) *out = (header){.count = tag & 0x0Fu, .values_each = 1};                   /* fixarray */
-    else if (tag <= 0xBF) *out = (header){.count = tag & 0x1Fu};                                     /* fixstr */
-    else if (tag >= 0xC4 && tag <= 0xC6) *out = (header){.count_size = 1u << (tag - 0xC4)};          /* bin */
-    else if (tag >= 0xCA && tag <= 0xCB) *out = (header){.count = 4u << (tag - 0xCA)};               /* float */
-    else if (tag >= 0xCC && tag <= 0xD3) *out = (header){.count = 1u << (tag & 3)};                  /* uint, int */
-    else if (tag >= 0xD9 && tag <= 0xDB) *out = (header){.count_size = 1u << (tag - 0xD9)};          /* str */
+    else if (tag <= 0x8F) *out = (header){.count = tag & 0x0Fu, .values_each = 2};          /* fixmap */
+    else if (tag <= 0x9F) *out = (header){.count = tag & 0x0Fu, .values_each = 1};          /* fixarray */
+    else if (tag <= 0xBF) *out = (header){.count = tag & 0x1Fu};                            /* fixstr */
+    else if (tag >= 0xC4 && tag <= 0xC6) *out = (header){.count_size = 1u << (tag - 0xC4)}; /* bin */
+    else if (tag >= 0xCA && tag <= 0xCB) *out = (header){.count = 4u << (tag - 0xCA)};      /* float */
+    else if (tag >= 0xCC && tag <= 0xD3) *out = (header){.count = 1u << (tag & 3)};         /* uint, int */
+    else if (tag >= 0xD9 && tag <= 0xDB) *out = (header){.count_size = 1u << (tag - 0xD9)}; /* str */
     else if (tag >= 0xDC) *out = (header){.count_size = 2u << (tag & 1), .values_each = 1 + (tag >= 0xDE)};
     else return false;
     return true;

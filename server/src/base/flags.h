@@ -46,7 +46,8 @@ typedef struct tw_flags {
     struct tw_flag_memory *memory;
 } tw_flags;
 
-/* Reads argv from index 1, then the variables of the flags not given. Call tw_flags_free afterwards, whatever the outcome. */
+/* Reads argv from index 1, then the variables of the flags not given. Call tw_flags_free afterwards, whatever the
+ * outcome. */
 bool tw_flags_parse(tw_flags *flags, const tw_flag_group *groups, int argc, char **argv, tw_problem *problem);
 void tw_flags_free(tw_flags *flags);
 /* Prints every group's flags on standard output. */

@@ -51,7 +51,8 @@ tw_refusal tw_guard_check(const tw_listener *listener, struct lws *wsi, char ori
     origin[0] = '\0';
     if (lws_hdr_copy(wsi, host, sizeof host, WSI_TOKEN_HOST) <= 0) host[0] = '\0';
     if (listener->desc.loopback_host_only && !tw_address_host_is_loopback(host)) {
-        return (tw_refusal){403, "the Host header is not a loopback address; other names need the server to have a token"};
+        return (tw_refusal){403,
+                            "the Host header is not a loopback address; other names need the server to have a token"};
     }
     if (!lws_hdr_total_length(wsi, WSI_TOKEN_ORIGIN)) return (tw_refusal){0};
 

@@ -123,7 +123,8 @@ static bool write_piece(tw_connection *connection) {
     if (!scratch || http->head.failed || http->copy.failed) return false;
 
     memcpy(scratch, http->head.data, head_size);
-    if (http->file > 0 && pread(http->file, scratch + head_size, size, (off_t)http->sent) != (ssize_t)size) return false;
+    if (http->file > 0 && pread(http->file, scratch + head_size, size, (off_t)http->sent) != (ssize_t)size)
+        return false;
     if (http->file <= 0 && size) memcpy(scratch + head_size, http->body + http->sent, size);
     http->head.size = 0;
     http->sent += size;
@@ -224,14 +225,16 @@ int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path) {
     const char *rest = path && *path == '/' ? tw_guard_strip_prefix(listener, path) : NULL;
     if (refusal.status) refuse(connection, refusal.status, refusal.reason);
     else if (!rest) refuse(connection, 404, "nothing is served at this path");
-    else if (snprintf(http->path, sizeof http->path, "%s", rest) >= (int)sizeof http->path) refuse(connection, 414, "the path is too long");
+    else if (snprintf(http->path, sizeof http->path, "%s", rest) >= (int)sizeof http->path)
+        refuse(connection, 414, "the path is too long");
     else route(connection, rest);
     return 0;
 }
 
 void tw_http_receive(tw_connection *connection, const void *data, size_t size) {
     connection->listener->bytes_received += size;
-    if (connection->http->body_unread && !connection->http->answered) tw_bytes_append(&connection->incoming, data, size);
+    if (connection->http->body_unread && !connection->http->answered)
+        tw_bytes_append(&connection->incoming, data, size);
 }
 
 int tw_http_finish_body(tw_connection *connection) {

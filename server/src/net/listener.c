@@ -95,7 +95,8 @@ static void on_timer(uv_timer_t *timer) {
         if (!listener->connections) uv_stop(&listener->loop);
         return;
     }
-    if (!uv_is_active((uv_handle_t *)&listener->acceptor)) uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable);
+    if (!uv_is_active((uv_handle_t *)&listener->acceptor))
+        uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable);
     if (listener->desc.handlers.on_timer) listener->desc.handlers.on_timer(listener->desc.context);
 }
 

@@ -29,7 +29,8 @@ int tw_websocket_confirm(tw_listener *listener, struct lws *wsi, const char *upg
 
     bool has_path = lws_hdr_copy(wsi, path, sizeof path, WSI_TOKEN_GET_URI) > 0;
     const char *rest = has_path ? tw_guard_strip_prefix(listener, path) : NULL;
-    if (!rest || strcmp(rest, "/ws") != 0) return tw_http_refuse(listener, wsi, 404, "the websocket's path ends in /ws");
+    if (!rest || strcmp(rest, "/ws") != 0)
+        return tw_http_refuse(listener, wsi, 404, "the websocket's path ends in /ws");
     if (!offers_subprotocol(wsi, listener->desc.subprotocol)) {
         snprintf(reason, sizeof reason, "offer the subprotocol %s, or none", listener->desc.subprotocol);
         return tw_http_refuse(listener, wsi, 400, reason);

@@ -18,8 +18,8 @@ static bool check_token(const char *token, const char *name, tw_problem *problem
     size_t length = 0;
     while (token[length] >= ' ' && token[length] <= '~') length++;
     if (length && length <= LONGEST_TOKEN && !token[length] && token[0] != ' ' && token[length - 1] != ' ') return true;
-    return tw_problem_set(problem, "the %s must be 1 to %d printable ASCII characters, with no space at either end", name,
-                          LONGEST_TOKEN);
+    return tw_problem_set(problem, "the %s must be 1 to %d printable ASCII characters, with no space at either end",
+                          name, LONGEST_TOKEN);
 }
 
 bool tw_access_init(tw_access *access, const tw_access_desc *desc, bool loopback, tw_problem *problem) {

@@ -66,7 +66,8 @@ static void cancel(tw_call *call) {
 
 static const tw_method methods[] = {
     {.name = "stream.open",
-     .summary = "Opens a stream on a websocket. It also takes the topic's own parameters. Messages follow the reply as `stream.data` notifications, in the encoding of this request.",
+     .summary = "Opens a stream on a websocket. It also takes the topic's own parameters. Messages follow the reply as "
+                "`stream.data` notifications, in the encoding of this request.",
      .params = TW_MEMBERS({"topic", "string", "One of the topics."},
                           {"hz?", "number", "At most this many updates a second; 10 by default.", 0.01, 1000}),
      .result = TW_MEMBERS({"stream", "uint", "Its number on this connection."}),
@@ -80,7 +81,8 @@ static const tw_method methods[] = {
      .example = "{\"stream\": 1}",
      .handle = close_stream},
     {.name = "session.auth",
-     .summary = "Shows a token, and gives this connection its role. On a server that needs no token, any gives `control`.",
+     .summary =
+         "Shows a token, and gives this connection its role. On a server that needs no token, any gives `control`.",
      .flags = TW_METHOD_ANY_THREAD,
      .params = TW_MEMBERS({"token", "string", "The server's token, or its observe token."}),
      .result = TW_MEMBERS({"role", "'control'|'observe'"}),
@@ -89,10 +91,12 @@ static const tw_method methods[] = {
     {.name = "rpc.discover",
      .summary = "Describes every method, topic and type as an OpenRPC document.",
      .flags = TW_METHOD_ANY_THREAD,
-     .result = TW_MEMBERS({"openrpc", "string"}, {"info", "any"}, {"methods", "any[]"}, {"x-topics", "any[]"}, {"components", "any"}),
+     .result = TW_MEMBERS({"openrpc", "string"}, {"info", "any"}, {"methods", "any[]"}, {"x-topics", "any[]"},
+                          {"components", "any"}),
      .handle = discover},
     {.name = "rpc.cancel",
-     .summary = "Asks that an unanswered request of this connection stop. If it does, it fails with the kind `cancelled`.",
+     .summary =
+         "Asks that an unanswered request of this connection stop. If it does, it fails with the kind `cancelled`.",
      .flags = TW_METHOD_ANY_THREAD,
      .params = TW_MEMBERS({"id", "number|string", "The request's id."}),
      .result = TW_MEMBERS({"cancelled", "bool", "Whether such a request was still unanswered."}),

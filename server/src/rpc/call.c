@@ -11,10 +11,14 @@ static const struct {
     const char *name;
     int code;
 } faults[] = {
-    [TW_FAULT_INVALID] = {"invalid", -32602},         [TW_FAULT_NOT_FOUND] = {"not_found", -32001},
-    [TW_FAULT_CONFLICT] = {"conflict", -32002},       [TW_FAULT_DENIED] = {"denied", -32003},
-    [TW_FAULT_LIMIT] = {"limit", -32004},             [TW_FAULT_CANCELLED] = {"cancelled", -32005},
-    [TW_FAULT_UNAVAILABLE] = {"unavailable", -32006}, [TW_FAULT_INTERNAL] = {"internal", -32603},
+    [TW_FAULT_INVALID] = {"invalid", -32602},
+    [TW_FAULT_NOT_FOUND] = {"not_found", -32001},
+    [TW_FAULT_CONFLICT] = {"conflict", -32002},
+    [TW_FAULT_DENIED] = {"denied", -32003},
+    [TW_FAULT_LIMIT] = {"limit", -32004},
+    [TW_FAULT_CANCELLED] = {"cancelled", -32005},
+    [TW_FAULT_UNAVAILABLE] = {"unavailable", -32006},
+    [TW_FAULT_INTERNAL] = {"internal", -32603},
 };
 
 const char *tw_fault_name(tw_fault fault) { return faults[fault].name; }

@@ -42,8 +42,8 @@ static tw_bytes *begin_fault(checker *check, const char *opening, const place *a
 
 static const char *type_in_words(const tw_table *table, tw_type_text type) {
     static const char *const words[][2] = {
-        {"null", "null"},         {"bool", "true or false"}, {"true", "true"},       {"int", "an integer"},
-        {"number", "a number"},   {"string", "a string"},    {"binary", "binary"},   {"uint", "an integer from 0"},
+        {"null", "null"},       {"bool", "true or false"}, {"true", "true"},     {"int", "an integer"},
+        {"number", "a number"}, {"string", "a string"},    {"binary", "binary"}, {"uint", "an integer from 0"},
     };
     if (tw_type_text_strip(&type, "[]")) return "an array";
     if (tw_type_text_strip(&type, "{}") || tw_table_find_shape(table, type)) return "a map";
@@ -191,7 +191,8 @@ void tw_table_check(const tw_table *table, const tw_member_list *parameters, tw_
     checker check = {.table = table};
     if (!check_members(&check, parameters, call->params, NULL)) {
         bool worded = !check.message.failed && !check.path.failed;
-        tw_value *data = tw_call_fail(call, TW_FAULT_INVALID, "%s", worded ? (char *)check.message.data : "bad parameters");
+        tw_value *data =
+            tw_call_fail(call, TW_FAULT_INVALID, "%s", worded ? (char *)check.message.data : "bad parameters");
         if (worded) tw_value_put_string(data, "path", (const char *)check.path.data);
     }
     tw_bytes_free(&check.path);

@@ -39,7 +39,8 @@ static void describe_alternative(const tw_table *table, tw_type_text type, tw_va
         tw_value_put(schema, "const", text_value(schema, type));
     } else if (tw_table_find_shape(table, type)) {
         tw_document *document = tw_value_document(schema);
-        tw_value_put(schema, "$ref", tw_value_format(document, "#/components/schemas/%.*s", (int)type.length, type.start));
+        tw_value_put(schema, "$ref",
+                     tw_value_format(document, "#/components/schemas/%.*s", (int)type.length, type.start));
     } else {
         describe_builtin(type, schema);
     }
@@ -148,9 +149,11 @@ tw_value *tw_table_describe(const tw_table *table, tw_document *document) {
     tw_value_put_string(info, "version", TW_RELEASE);
 
     tw_value *methods = tw_value_put_array(root, "methods");
-    for (const tw_method *const *row = table->methods; *row; row++) describe_method(table, *row, tw_value_push_map(methods));
+    for (const tw_method *const *row = table->methods; *row; row++)
+        describe_method(table, *row, tw_value_push_map(methods));
     tw_value *topics = tw_value_put_array(root, "x-topics");
-    for (const tw_topic *const *row = table->topics; *row; row++) describe_topic(table, *row, tw_value_push_map(topics));
+    for (const tw_topic *const *row = table->topics; *row; row++)
+        describe_topic(table, *row, tw_value_push_map(topics));
 
     tw_value *schemas = tw_value_put_map(tw_value_put_map(root, "components"), "schemas");
     for (const tw_shape *const *row = table->shapes; *row; row++) {

@@ -71,7 +71,8 @@ static bool is_due(const tw_frames_reader *reader, const tw_pulse_state *state, 
     /* Rounding to the nearest turn of the timer, and not up, keeps the rate that was asked for. */
     double seconds = (double)(now - reader->last_sent + 25 * TW_MILLISECOND) / TW_SECOND;
     bool changed = state->tick != reader->seen.tick || state->paused != reader->seen.paused;
-    return !reader->started || now - reader->last_sent >= HEARTBEAT || (changed && seconds * tw_outlet_hz(reader->outlet) >= 1);
+    return !reader->started || now - reader->last_sent >= HEARTBEAT ||
+           (changed && seconds * tw_outlet_hz(reader->outlet) >= 1);
 }
 
 void tw_frames_send(tw_rpc *rpc) {
@@ -113,7 +114,8 @@ static const tw_shape shapes[] = {
 
 static const tw_topic topics[] = {
     {.name = "frames",
-     .summary = "Every tick of the live world. It is the heartbeat: a message comes at least every 250 ms, also while the world is paused or a system hangs.",
+     .summary = "Every tick of the live world. It is the heartbeat: a message comes at least every 250 ms, also while "
+                "the world is paused or a system hangs.",
      .flags = TW_METHOD_ANY_THREAD,
      .data = "Frames",
      .open = open_frames},

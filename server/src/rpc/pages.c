@@ -16,7 +16,8 @@ static const char page_policy[] = "default-src 'self'; style-src 'self' 'unsafe-
 
 void tw_pages_describe_hang(const tw_pulse_health *health, char *text, size_t size) {
     int64_t ms = health->silent_ns / TW_MILLISECOND;
-    if (health->system[0]) snprintf(text, size, "the world has hung for %" PRId64 " ms in the system %s", ms, health->system);
+    if (health->system[0])
+        snprintf(text, size, "the world has hung for %" PRId64 " ms in the system %s", ms, health->system);
     else snprintf(text, size, "the world's loop has not run for %" PRId64 " ms", ms);
 }
 
@@ -39,9 +40,11 @@ static void write_port_metrics(tw_rpc *rpc, tw_bytes *out) {
     tw_metrics_gauge(out, "queued_bytes", "Bytes waiting to be sent to clients.", (double)queued);
     tw_metrics_counter(out, "requests_total", "Requests finished.", (double)rpc->call_count);
     tw_metrics_counter(out, "request_errors_total", "Requests that failed.", (double)rpc->error_count);
-    tw_metrics_counter(out, "received_bytes_total", "Bytes received on the inspection port.", (double)stats.bytes_received);
+    tw_metrics_counter(out, "received_bytes_total", "Bytes received on the inspection port.",
+                       (double)stats.bytes_received);
     tw_metrics_counter(out, "sent_bytes_total", "Bytes sent on the inspection port.", (double)stats.bytes_sent);
-    tw_metrics_counter(out, "clients_refused_total", "Connections refused for their origin, host, size or number.", (double)stats.refused);
+    tw_metrics_counter(out, "clients_refused_total", "Connections refused for their origin, host, size or number.",
+                       (double)stats.refused);
     tw_metrics_counter(out, "clients_dropped_total", "Websockets closed for passing a limit.", (double)stats.dropped);
 }
 
@@ -49,8 +52,10 @@ static void serve_metrics(tw_rpc *rpc, tw_connection *connection) {
     tw_bytes text = {0};
     tw_pulse_write_metrics(rpc->pulse, &text);
     write_port_metrics(rpc, &text);
-    for (size_t i = 0; i < TW_RPC_MAX_HOOKS && rpc->metrics[i].write; i++) rpc->metrics[i].write(rpc->metrics[i].context, &text);
-    tw_http_response response = {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = text.data, .body_size = text.size};
+    for (size_t i = 0; i < TW_RPC_MAX_HOOKS && rpc->metrics[i].write; i++)
+        rpc->metrics[i].write(rpc->metrics[i].context, &text);
+    tw_http_response response = {
+        .content_type = "text/plain; version=0.0.4; charset=utf-8", .body = text.data, .body_size = text.size};
     if (text.failed) tw_connection_respond_text(connection, 503, "out of memory");
     else tw_connection_respond(connection, &response);
     tw_bytes_free(&text);
@@ -59,10 +64,14 @@ static void serve_metrics(tw_rpc *rpc, tw_connection *connection) {
 /* The body is a JSON-RPC error, so that a client of /rpc can read it like any other. */
 static void deny(tw_connection *connection, bool had_token) {
     char body[256];
-    int size = snprintf(body, sizeof body,
-                        "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32003,\"message\":\"%s\",\"data\":{\"kind\":\"denied\"}}}\n",
-                        had_token ? "the token is wrong" : "this server needs a token: send Authorization: Bearer TOKEN");
-    tw_connection_respond(connection, &(tw_http_response){.status = 401, .content_type = "application/json", .body = body, .body_size = (size_t)size});
+    int size =
+        snprintf(body, sizeof body,
+                 "{\"jsonrpc\":\"2.0\",\"id\":null,\"error\":{\"code\":-32003,\"message\":\"%s\",\"data\":{\"kind\":"
+                 "\"denied\"}}}\n",
+                 had_token ? "the token is wrong" : "this server needs a token: send Authorization: Bearer TOKEN");
+    tw_connection_respond(
+        connection, &(tw_http_response){
+                        .status = 401, .content_type = "application/json", .body = body, .body_size = (size_t)size});
 }
 
 static const tw_method *find_download(const tw_rpc *rpc, const char *path) {
@@ -72,7 +81,8 @@ static const tw_method *find_download(const tw_rpc *rpc, const char *path) {
     return NULL;
 }
 
-static void start_session(tw_rpc *rpc, tw_connection *connection, const tw_http_request *request, const tw_method *download) {
+static void start_session(tw_rpc *rpc, tw_connection *connection, const tw_http_request *request,
+                          const tw_method *download) {
     tw_session *session = tw_session_open(rpc, connection, false, request->bearer);
     if (!session) tw_connection_respond_text(connection, 503, "out of memory");
     else if (download) tw_request_download(session, download);

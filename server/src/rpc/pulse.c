@@ -13,9 +13,9 @@ enum { KEPT_FRAMES = 2048 };
 static const struct {
     int64_t microseconds;
     const char *label;
-} buckets[] = {{100, "0.0001"},  {250, "0.00025"}, {500, "0.0005"},  {1000, "0.001"}, {2000, "0.002"},
-               {4000, "0.004"},  {8000, "0.008"},  {16000, "0.016"}, {33000, "0.033"}, {50000, "0.05"},
-               {100000, "0.1"},  {1000000, "1"},   {INT64_MAX, "+Inf"}};
+} buckets[] = {{100, "0.0001"}, {250, "0.00025"}, {500, "0.0005"},    {1000, "0.001"},  {2000, "0.002"},
+               {4000, "0.004"}, {8000, "0.008"},  {16000, "0.016"},   {33000, "0.033"}, {50000, "0.05"},
+               {100000, "0.1"}, {1000000, "1"},   {INT64_MAX, "+Inf"}};
 #define BUCKET_COUNT (sizeof buckets / sizeof *buckets)
 
 typedef struct histogram {
@@ -102,8 +102,10 @@ void tw_pulse_write_metrics(tw_pulse *pulse, tw_bytes *out) {
     tw_metrics_gauge(out, "tick", "Ticks completed by the live world.", (double)health.state.tick);
     tw_metrics_gauge(out, "paused", "Whether the world is paused.", health.state.paused);
     tw_metrics_gauge(out, "hung", "Whether the tick loop has been silent for over a second.", health.hung);
-    tw_metrics_counter(out, "tick_overruns_total", "Ticks that took longer than the step.", (double)health.state.overruns);
-    tw_metrics_counter(out, "ticks_dropped_total", "Ticks given up after falling behind the clock.", (double)health.state.ticks_dropped);
+    tw_metrics_counter(out, "tick_overruns_total", "Ticks that took longer than the step.",
+                       (double)health.state.overruns);
+    tw_metrics_counter(out, "ticks_dropped_total", "Ticks given up after falling behind the clock.",
+                       (double)health.state.ticks_dropped);
 
     pthread_mutex_lock(&pulse->mutex);
     histogram durations = pulse->durations;

@@ -16,7 +16,8 @@ static void put_error(tw_value *response, int code, tw_fault fault, const char *
     tw_value *data = tw_value_put_map(error, "data");
     tw_value_put_string(data, "kind", tw_fault_name(fault));
     for (size_t i = 0; i < tw_value_count(details); i++) {
-        tw_value_put(data, tw_value_key_at(details, i), tw_value_copy(tw_value_document(data), tw_value_at(details, i)));
+        tw_value_put(data, tw_value_key_at(details, i),
+                     tw_value_copy(tw_value_document(data), tw_value_at(details, i)));
     }
 }
 
@@ -39,7 +40,8 @@ static void fail_as_too_large(tw_call *call) {
     /* The call's own document may be full. */
     tw_document *own = call->document;
     call->document = call->request->document;
-    tw_call_fail(call, TW_FAULT_LIMIT, "the request ran, but its reply is over the queued bytes limit of %" PRIu64 "; ask for less at a time",
+    tw_call_fail(call, TW_FAULT_LIMIT,
+                 "the request ran, but its reply is over the queued bytes limit of %" PRIu64 "; ask for less at a time",
                  call->session->rpc->limits.queued_bytes);
     call->document = own;
 }
@@ -73,7 +75,8 @@ static void answer_download(tw_request *request) {
     tw_connection *connection = request->session->connection;
     if (call->fault || !request->file) {
         unsigned status = call->fault == TW_FAULT_NOT_FOUND ? 404 : call->fault == TW_FAULT_CONFLICT ? 409 : 503;
-        tw_connection_respond_text(connection, status, "%s", call->fault ? call->message : "there is nothing to download");
+        tw_connection_respond_text(connection, status, "%s",
+                                   call->fault ? call->message : "there is nothing to download");
         return;
     }
     tw_connection_respond(connection, &(tw_http_response){.content_type = "application/octet-stream",

@@ -27,7 +27,8 @@ static tw_request *create(tw_session *session, tw_document *document, size_t cou
     request->count = count;
     for (size_t i = 0; i < count; i++) {
         tw_call *call = &request->calls[i].call;
-        *call = tw_call_local(NULL, NULL, tw_document_create(TW_RPC_TREE_BYTES_PER_BYTE * session->rpc->limits.queued_bytes), NULL);
+        *call = tw_call_local(NULL, NULL,
+                              tw_document_create(TW_RPC_TREE_BYTES_PER_BYTE * session->rpc->limits.queued_bytes), NULL);
         call->session = session;
         call->request = request;
     }
@@ -52,7 +53,8 @@ static bool check_envelope_keys(tw_call *call, const tw_value *message) {
         while (known < 4 && strcmp(keys[known], nearest.wanted) != 0) known++;
         if (known < 4) continue;
         for (size_t k = 0; k < 4; k++) tw_nearest_offer(&nearest, keys[k]);
-        tw_call_fail(call, TW_FAULT_INVALID, "a request has no member '%.64s'%s", nearest.wanted, tw_nearest_hint(&nearest));
+        tw_call_fail(call, TW_FAULT_INVALID, "a request has no member '%.64s'%s", nearest.wanted,
+                     tw_nearest_hint(&nearest));
         return false;
     }
     return true;
@@ -67,7 +69,8 @@ static const char *read_envelope(tw_request_call *whole, const tw_value *message
     if (sound_id) whole->id = id;
 
     if (tw_value_kind_of(message) != TW_VALUE_MAP) {
-        tw_call_fail(call, TW_FAULT_INVALID, "a request must be a map, not %s", tw_value_kind_name(tw_value_kind_of(message)));
+        tw_call_fail(call, TW_FAULT_INVALID, "a request must be a map, not %s",
+                     tw_value_kind_name(tw_value_kind_of(message)));
     } else if (!sound_id) {
         tw_call_fail(call, TW_FAULT_INVALID, "a request's 'id' must be a number or a string");
     } else if (check_envelope_keys(call, message) && strcmp(tw_value_get_text(message, "jsonrpc", ""), "2.0") != 0) {
@@ -93,7 +96,8 @@ static void admit(tw_call *call, const char *name) {
     } else if (session->role != TW_ROLE_CONTROL && call->method->flags & (TW_METHOD_CONTROLS | TW_METHOD_EDITS)) {
         tw_call_fail(call, TW_FAULT_DENIED, "the role observe cannot call %s", name);
     } else if (call->request->batch && call->method->flags & TW_METHOD_STEPS) {
-        tw_call_fail(call, TW_FAULT_INVALID, "%s cannot be in a batch, which runs at one point with no tick or step inside", name);
+        tw_call_fail(call, TW_FAULT_INVALID,
+                     "%s cannot be in a batch, which runs at one point with no tick or step inside", name);
     }
 }
 
@@ -104,7 +108,8 @@ static void read_parameters(tw_request_call *whole, const tw_value *params) {
     /* Many libraries send null or [] for no parameters. */
     bool none = kind == TW_VALUE_NULL || (kind == TW_VALUE_ARRAY && !tw_value_count(params));
     if (!none && kind != TW_VALUE_MAP) {
-        tw_call_fail(call, TW_FAULT_INVALID, "'params' must be a map of named parameters, not %s", tw_value_kind_name(kind));
+        tw_call_fail(call, TW_FAULT_INVALID, "'params' must be a map of named parameters, not %s",
+                     tw_value_kind_name(kind));
         return;
     }
     call->params = none ? tw_value_map(call->document) : params;
@@ -144,7 +149,8 @@ static void choose_inbox(tw_request *request) {
         tw_inbox *inbox = find_inbox(request->session->rpc, world_of(call));
         if (!inbox) tw_call_fail(call, TW_FAULT_NOT_FOUND, "no world %" PRIu64 " is open", world_of(call));
         else if (!request->inbox) request->inbox = inbox;
-        else if (request->inbox != inbox) tw_call_fail(call, TW_FAULT_INVALID, "a batch runs on one world, and this request is for another");
+        else if (request->inbox != inbox)
+            tw_call_fail(call, TW_FAULT_INVALID, "a batch runs on one world, and this request is for another");
         request->calls[i].needs_world = !call->fault;
     }
 }
@@ -162,7 +168,8 @@ static void submit(tw_request *request) {
     }
     session->waiting--;
     for (size_t i = 0; i < request->count; i++) {
-        if (request->calls[i].needs_world) tw_call_fail(&request->calls[i].call, TW_FAULT_LIMIT, "too many requests are waiting for this world");
+        if (request->calls[i].needs_world)
+            tw_call_fail(&request->calls[i].call, TW_FAULT_LIMIT, "too many requests are waiting for this world");
     }
     tw_request_reply(&request->letter);
 }
@@ -172,7 +179,8 @@ static void reject_undecodable(tw_request_call *whole, tw_encoding encoding, con
     if (encoding == TW_ENCODING_MSGPACK) {
         tw_call_fail(&whole->call, fault, "bad MessagePack: %s", error->message);
     } else {
-        tw_value *data = tw_call_fail(&whole->call, fault, "bad JSON at line %d, column %d: %s", error->line, error->column, error->message);
+        tw_value *data = tw_call_fail(&whole->call, fault, "bad JSON at line %d, column %d: %s", error->line,
+                                      error->column, error->message);
         tw_value_put_int(data, "line", error->line);
         tw_value_put_int(data, "column", error->column);
     }
@@ -181,7 +189,9 @@ static void reject_undecodable(tw_request_call *whole, tw_encoding encoding, con
 
 static void reject_batch(tw_request_call *whole, size_t count, uint64_t limit) {
     if (!count) tw_call_fail(&whole->call, TW_FAULT_INVALID, "the batch is empty");
-    else tw_call_fail(&whole->call, TW_FAULT_LIMIT, "a batch of %zu is over the batch limit of %" PRIu64 " requests", count, limit);
+    else
+        tw_call_fail(&whole->call, TW_FAULT_LIMIT, "a batch of %zu is over the batch limit of %" PRIu64 " requests",
+                     count, limit);
     reject_envelope(whole, TW_CODE_INVALID_REQUEST);
 }
 

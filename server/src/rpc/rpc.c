@@ -94,8 +94,8 @@ static bool build_table(tw_rpc *rpc, const tw_method_slice *const *slices, tw_pr
     for (; slices && *slices; slices++) {
         if (!tw_table_add(&rpc->table, *slices, problem)) return false;
     }
-    if (!tw_table_add(&rpc->table, &tw_builtin_slice, problem) || !tw_table_add(&rpc->table, &tw_frames_slice, problem) ||
-        !tw_table_verify(&rpc->table, problem)) {
+    if (!tw_table_add(&rpc->table, &tw_builtin_slice, problem) ||
+        !tw_table_add(&rpc->table, &tw_frames_slice, problem) || !tw_table_verify(&rpc->table, problem)) {
         return false;
     }
     rpc->description = tw_table_describe(&rpc->table, rpc->document);

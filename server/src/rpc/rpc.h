@@ -17,8 +17,9 @@ typedef struct tw_rpc tw_rpc;
 
 typedef struct tw_rpc_desc {
     tw_access_desc access;
-    const tw_method_slice *const *slices; /* Ends with NULL. This folder adds session.*, rpc.*, stream.* and `frames`. */
-    tw_inbox *inbox;                      /* The live world's. */
+    const tw_method_slice *const
+        *slices;     /* Ends with NULL. This folder adds session.*, rpc.*, stream.* and `frames`. */
+    tw_inbox *inbox; /* The live world's. */
     tw_pulse *pulse;
     const tw_logger *logger;
 } tw_rpc_desc;

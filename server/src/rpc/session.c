@@ -5,7 +5,7 @@
 #include "rpc/state.h"
 
 enum {
-    MAX_WAITING = 16,        /* A client with this many requests in an inbox is not read, so that it cannot crowd others. */
+    MAX_WAITING = 16, /* A client with this many requests in an inbox is not read, so that it cannot crowd others. */
     MAX_UNANSWERED = 256,    /* Nor with this many that are held. */
     READ_MARK = 4 << 20,     /* Nor with this many bytes of replies that it has not taken. */
     STREAM_MARK = 512 << 10, /* With this many its streams wait, and then send the latest state. */
@@ -63,9 +63,9 @@ bool tw_session_send(tw_session *session, const tw_value *message, tw_encoding e
         tw_connection_send(session->connection, encoded->data, encoded->size, encoding == TW_ENCODING_MSGPACK);
         session->queued = tw_connection_queued(session->connection);
     } else if (fits && session->connection) {
-        tw_connection_respond(session->connection, &(tw_http_response){.content_type = "application/json",
-                                                                       .body = encoded->data,
-                                                                       .body_size = encoded->size});
+        tw_connection_respond(
+            session->connection,
+            &(tw_http_response){.content_type = "application/json", .body = encoded->data, .body_size = encoded->size});
     }
     if (encoded->failed || encoded->capacity > KEPT_BYTES) tw_bytes_free(encoded);
     return fits;
@@ -95,7 +95,8 @@ bool tw_session_has_room(const tw_session *session) {
 
 void tw_session_settle(tw_session *session) {
     if (!session->websocket || !session->connection) return;
-    if (session->wrong_tokens >= TW_RPC_MAX_WRONG_TOKENS) tw_connection_close(session->connection, 1008, "too many wrong tokens");
+    if (session->wrong_tokens >= TW_RPC_MAX_WRONG_TOKENS)
+        tw_connection_close(session->connection, 1008, "too many wrong tokens");
 
     session->queued = tw_connection_queued(session->connection);
     bool busy = session->waiting >= MAX_WAITING || session->request_count >= MAX_UNANSWERED ||

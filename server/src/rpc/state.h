@@ -18,7 +18,8 @@ enum {
     TW_CODE_METHOD_NOT_FOUND = -32601,
     TW_RPC_MAX_HOOKS = 8,
     TW_RPC_MAX_WRONG_TOKENS = 3,
-    TW_RPC_TREE_BYTES_PER_BYTE = 8, /* A result may take this much more memory as a tree than the limit of queued bytes. */
+    TW_RPC_TREE_BYTES_PER_BYTE =
+        8, /* A result may take this much more memory as a tree than the limit of queued bytes. */
 };
 
 typedef enum tw_role { TW_ROLE_NONE, TW_ROLE_OBSERVE, TW_ROLE_CONTROL } tw_role;
@@ -37,7 +38,7 @@ typedef struct tw_letter {
 } tw_letter;
 
 typedef struct tw_request_call {
-    tw_call call; /* First, so that a handler's pointer leads back here. */
+    tw_call call;       /* First, so that a handler's pointer leads back here. */
     const tw_value *id; /* NULL for a notification. */
     bool needs_world;
     const tw_topic *topic;

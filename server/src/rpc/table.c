@@ -132,7 +132,8 @@ static bool verify_members(const tw_table *table, const tw_member *members, cons
         if (!verify_type(table, member->type, owner, problem)) return false;
         const tw_shape *shape = tw_table_find_shape(table, tw_type_text_of(member->type));
         if (tw_member_is_spread(member) && !(shape && shape->members)) {
-            return tw_problem_set(problem, "in the method table, %s spreads '%s', which is no map", owner, member->type);
+            return tw_problem_set(problem, "in the method table, %s spreads '%s', which is no map", owner,
+                                  member->type);
         }
     }
     return true;
