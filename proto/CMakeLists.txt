@@ -5,6 +5,9 @@ pkg_check_modules(OPENSSL REQUIRED IMPORTED_TARGET GLOBAL libssl libcrypto)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
 
 tickwire_add_library(proto
+    src/client/client.c
+    src/client/link.c
+    src/client/socket.c
     src/codec/bytes.c
     src/codec/codec.c
     src/codec/json_number.c

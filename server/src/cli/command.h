@@ -20,8 +20,10 @@ void tw_subcommand_parse(const tw_subcommand *command, const tw_flag_group *grou
                          tw_flags *flags);
 /* Prints "tickwire: MESSAGE" on standard error, and returns `status`. */
 int tw_subcommand_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Calls `stop` once, on a thread of its own, at the first SIGINT or SIGTERM; a second one ends the process at once.
- * tw_signals_block must have run before any other thread started. tw_signals_unwatch waits for `stop` to return. */
+
+/* tw_signals_block takes over SIGINT and SIGTERM, and must run before any thread starts. The first of them then calls
+ * `stop`, on another thread or as soon as it is given. A second one, or 20 seconds, ends the process with status 1.
+ * Once tw_signals_unwatch returns, `stop` is not running and will not run. */
 void tw_signals_block(void);
 void tw_signals_watch(void (*stop)(void *context), void *context);
 void tw_signals_unwatch(void);

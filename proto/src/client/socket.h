@@ -1,0 +1,35 @@
+/* A websocket to a server, which does its work only while its owner waits on it. */
+#pragma once
+
+#include <tickwire/codec.h>
+
+#include "client/link.h"
+
+typedef struct tw_socket tw_socket;
+
+typedef struct tw_socket_desc {
+    const tw_link *link;
+    const char *subprotocol;
+    const char *ca_file;
+    size_t max_message_bytes;
+    /* Called from within tw_socket_wait. */
+    void (*on_message)(void *context, const uint8_t *data, size_t size, bool binary);
+    void *context;
+} tw_socket_desc;
+
+/* Starts to connect. NULL when out of memory. */
+tw_socket *tw_socket_open(const tw_socket_desc *desc);
+void tw_socket_close(tw_socket *socket);
+
+bool tw_socket_is_open(const tw_socket *socket);
+/* Why it is of no more use, or NULL. */
+const char *tw_socket_failure(const tw_socket *socket);
+/* Makes it of no more use. The first reason stands. */
+void tw_socket_fail(tw_socket *socket, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Queues a copy of a message. */
+void tw_socket_send(tw_socket *socket, const void *data, size_t size, bool binary);
+/* The deadline that lies `timeout_ms` from now; one that never comes if that is negative. */
+int64_t tw_socket_deadline(int timeout_ms);
+/* Works until something has happened. False once the deadline has passed or the socket has failed. */
+bool tw_socket_wait(tw_socket *socket, int64_t deadline);

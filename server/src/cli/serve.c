@@ -1,0 +1,116 @@
+/* `tickwire serve`: turns flags into a server's desc, and runs the server until a signal. */
+#include <stdio.h>
+#include <string.h>
+#include <tickwire/server.h>
+
+#include "cli/command.h"
+#include "net/address.h"
+
+typedef struct serve_settings {
+    tw_server_desc desc;
+    int log_format; /* 0 for text, 1 for JSON. */
+} serve_settings;
+
+#define FIELD(name) offsetof(serve_settings, desc.name)
+
+static const tw_flag world_flags[] = {
+    {"hz", "N", "ticks in a second (60)", TW_FLAG_NUMBER, FIELD(hz), 0.01, 10000},
+    {"workers", "N", "threads that run jobs, the simulation thread included (one a core, up to 8)", TW_FLAG_U32, FIELD(workers), 1, 64},
+    {"paused", NULL, "start paused, before the first tick", TW_FLAG_SWITCH, FIELD(paused)},
+    {"seed", "N", "the seed of the world's random numbers (0)", TW_FLAG_U64, FIELD(seed)},
+    {"set", "KEY=VALUE", "a parameter of the module; repeatable", TW_FLAG_LIST, FIELD(parameters)},
+    {"scene", "FILE", "a scene to load into the new world", TW_FLAG_TEXT, FIELD(scene)},
+    {0},
+};
+
+static const tw_flag access_flags[] = {
+    {"listen", "HOST:PORT", "the debugger's and the protocol's address; port 0 picks one (127.0.0.1:7470)", TW_FLAG_TEXT, FIELD(access.listen)},
+    {"token", NULL, "the token that grants control", TW_FLAG_SECRET, FIELD(access.token)},
+    {"observe-token", NULL, "a token that can change nothing", TW_FLAG_SECRET, FIELD(access.observe_token)},
+    {"allow-origin", "ORIGIN", "let pages from this web origin connect; repeatable", TW_FLAG_JOINED, FIELD(access.allow_origins)},
+    {"tls-cert", "FILE", "a PEM certificate chain, which turns TLS on", TW_FLAG_TEXT, FIELD(access.tls_cert)},
+    {"tls-key", "FILE", "its PEM private key", TW_FLAG_TEXT, FIELD(access.tls_key)},
+    {"path-prefix", "PATH", "serve everything under this path", TW_FLAG_TEXT, FIELD(access.path_prefix)},
+    {0},
+};
+
+static const tw_flag limit_flags[] = {
+    {"max-message-bytes", "N", "the size of one incoming message (4194304)", TW_FLAG_U64, FIELD(access.limits.message_bytes), 256, 1 << 30},
+    {"max-elements", "N", "values in one message (500000)", TW_FLAG_U64, FIELD(access.limits.elements), 16, 1e9},
+    {"max-batch", "N", "requests in one batch (256)", TW_FLAG_U64, FIELD(access.limits.batch), 1, 100000},
+    {"max-streams", "N", "open streams of one client (64)", TW_FLAG_U64, FIELD(access.limits.streams), 1, 10000},
+    {"max-queued-bytes", "N", "bytes waiting to be sent to one client (67108864)", TW_FLAG_U64, FIELD(access.limits.queued_bytes), 65536, 1 << 30},
+    {"max-clients", "N", "websockets and unanswered POST requests (128)", TW_FLAG_U64, FIELD(access.limits.clients), 1, 50000},
+    {"max-request-entities", "N", "entities that one request may create, edit or stream (1000000)", TW_FLAG_U32, FIELD(request_entities), 1},
+    {"max-memory-mb", "N", "what a world may allocate, in MiB (4096)", TW_FLAG_U32, FIELD(memory_mb), 1},
+    {0},
+};
+
+static const tw_flag log_flags[] = {
+    {"log-level", "debug|info|warn|error|quiet", "the least that is logged (info)", TW_FLAG_CHOICE, FIELD(verbosity), TW_VERBOSITY_DEBUG},
+    {"log-format", "text|json", "lines of text, or a JSON object a line (text)", TW_FLAG_CHOICE, offsetof(serve_settings, log_format)},
+    {0},
+};
+
+/* The server would refuse these too, but they are wrong flags, which have a status of their own. */
+static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
+    tw_address address;
+    if (desc->access.listen && !tw_address_parse(desc->access.listen, &address, problem)) {
+        return tw_problem_set(problem, "--listen: %s", problem->message);
+    }
+    for (const char *const *parameter = desc->parameters; parameter && *parameter; parameter++) {
+        if (**parameter == '=' || !strchr(*parameter, '=')) return tw_problem_set(problem, "--set takes KEY=VALUE, not '%s'", *parameter);
+    }
+    if (!desc->access.tls_cert != !desc->access.tls_key) return tw_problem_set(problem, "--tls-cert and --tls-key go together");
+    return true;
+}
+
+static void print_links(const tw_server *server) {
+    const char *url = tw_server_url(server), *token = strstr(url, "#token=");
+    printf("debugger: %.*s\n", (int)strcspn(url, "#"), url);
+    if (token) printf("token: %s\nwith the token: %s\n", token + strlen("#token="), url);
+    fflush(stdout);
+}
+
+static void stop(void *server) { tw_server_stop(server); }
+
+static int serve(const tw_server_desc *desc) {
+    tw_signals_block();
+    tw_failure failure;
+    tw_server *server = tw_server_create(desc, &failure);
+    if (!server) return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", failure.message);
+    tw_signals_watch(stop, server);
+    print_links(server);
+    tw_server_run(server);
+    tw_signals_unwatch();
+    tw_server_destroy(server);
+    return TW_EXIT_OK;
+}
+
+static int run(const tw_subcommand *command, int argc, char **argv) {
+    serve_settings settings = {0};
+    const tw_flag_group groups[] = {
+        {"World", world_flags, &settings},
+        {"Access", access_flags, &settings},
+        {"Limits", limit_flags, &settings},
+        {"Log", log_flags, &settings},
+        {0},
+    };
+    tw_flags flags;
+    tw_subcommand_parse(command, groups, argc, argv, &flags);
+    settings.desc.module_path = flags.arguments[0];
+    settings.desc.log_json = settings.log_format == 1;
+
+    tw_problem problem;
+    int status = check_flags(&settings.desc, &problem) ? serve(&settings.desc) : tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
+    tw_flags_free(&flags);
+    return status;
+}
+
+const tw_subcommand tw_subcommand_serve = {
+    .name = "serve",
+    .arguments = "[MODULE]",
+    .summary = "Run a world: a shared object, a bundled example by name, or an empty one",
+    .max_arguments = 1,
+    .run = run,
+};
