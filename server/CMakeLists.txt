@@ -13,3 +13,8 @@ add_subdirectory(src/rpc)
 
 tickwire_embed_files(tickwire_server tw_debugger_files ${TICKWIRE_WEB_UI_FILES})
 add_dependencies(tickwire_server tickwire_web_ui)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/src/app/CMakeLists.txt)
+    add_subdirectory(src/cli)
+    add_subdirectory(examples)
+endif()

@@ -35,7 +35,9 @@ export class Client {
     this.encoding = encoding;
     socket.on("message", (bytes, binary) => this.#receive(binary ? decode(bytes) : JSON.parse(bytes.toString())));
     /** Resolves to the close frame's code and reason. */
-    this.closed = new Promise((resolve) => socket.on("close", (code, reason) => resolve({ code, reason: `${reason}` })));
+    this.closed = new Promise((resolve) =>
+      socket.on("close", (code, reason) => resolve({ code, reason: `${reason}` })),
+    );
     this.closed.then(({ code, reason }) => {
       const why = `the socket closed with ${code} ${reason}`;
       for (const { reject } of this.#pending.values()) reject(new Error(why));

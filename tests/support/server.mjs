@@ -40,7 +40,13 @@ export function buildModule(source, { defines = {}, output = join(tempDir(), `${
   const includes = ["ecs", "proto", "server"].map((part) => `-I${join(ROOT, part, "include")}`);
   const macros = Object.entries(defines).map(([name, value]) => `-D${name}=${value}`);
   const flags = ["-std=c11", "-O1", "-ffp-contract=off", "-shared", "-fPIC", ...includes, ...macros];
-  execFileSync(process.env.CC ?? "cc", [...flags, source instanceof URL ? fileURLToPath(source) : source, "-o", output, "-lm"]);
+  execFileSync(process.env.CC ?? "cc", [
+    ...flags,
+    source instanceof URL ? fileURLToPath(source) : source,
+    "-o",
+    output,
+    "-lm",
+  ]);
   return output;
 }
 
@@ -85,7 +91,8 @@ export class Command {
   printed(name) {
     return until(() => {
       const value = this.stdout.match(new RegExp(`^${name}: (.+)\n`, "m"))?.[1];
-      if (!value && this.outcome) throw new Error(`tickwire ended with ${this.outcome.status ?? this.outcome.signal}: ${this.stderr}`);
+      if (!value && this.outcome)
+        throw new Error(`tickwire ended with ${this.outcome.status ?? this.outcome.signal}: ${this.stderr}`);
       return value;
     }, `the line "${name}:"`);
   }
@@ -98,7 +105,9 @@ export class Command {
 /** Runs `tickwire ARGS` to its end, and resolves to {status, signal, stdout, stderr}. */
 export function run(args, options) {
   const command = new Command(args, options);
-  return inTime(command.exited, `tickwire ${args.join(" ")}`, options?.patience).finally(() => command.child.kill("SIGKILL"));
+  return inTime(command.exited, `tickwire ${args.join(" ")}`, options?.patience).finally(() =>
+    command.child.kill("SIGKILL"),
+  );
 }
 
 class Server extends Command {

@@ -58,7 +58,8 @@ static void on_message(void *context, const uint8_t *data, size_t size, bool bin
     message *received = calloc(1, sizeof *received);
     if (received) {
         received->document = tw_document_create(0);
-        received->value = tw_codec_decode(received->document, binary ? TW_ENCODING_MSGPACK : TW_ENCODING_JSON, data, size, 0, &cause);
+        received->value =
+            tw_codec_decode(received->document, binary ? TW_ENCODING_MSGPACK : TW_ENCODING_JSON, data, size, 0, &cause);
     }
     if (!received || !received->value) {
         tw_socket_fail(client->socket, "cannot read a message from the server: %s", cause.message);
@@ -82,7 +83,8 @@ static void send_request(tw_client *client, const char *method, const tw_value *
     if (params) tw_value_put(request, "params", tw_value_copy(document, params));
 
     tw_bytes encoded = {0};
-    if (tw_document_failed(document) || !tw_codec_encode(request, client->encoding, &encoded)) tw_socket_fail(client->socket, "out of memory");
+    if (tw_document_failed(document) || !tw_codec_encode(request, client->encoding, &encoded))
+        tw_socket_fail(client->socket, "out of memory");
     else tw_socket_send(client->socket, encoded.data, encoded.size, client->encoding == TW_ENCODING_MSGPACK);
     tw_bytes_free(&encoded);
     tw_document_destroy(document);
@@ -102,7 +104,8 @@ const tw_value *tw_client_call(tw_client *client, const char *method, const tw_v
     const tw_value *result = tw_value_get(client->reply->value, "result");
     if (result) return result;
     const tw_value *refusal = tw_value_get(client->reply->value, "error");
-    set_error(error, (int)tw_value_get_int(refusal, "code", 0), tw_value_get_text(tw_value_get(refusal, "data"), "kind", "internal"),
+    set_error(error, (int)tw_value_get_int(refusal, "code", 0),
+              tw_value_get_text(tw_value_get(refusal, "data"), "kind", "internal"),
               tw_value_get_text(refusal, "message", "the reply has neither a result nor an error"));
     return NULL;
 }
@@ -147,12 +150,14 @@ static bool open_socket(tw_client *client, const tw_client_desc *desc, int timeo
         return false;
     }
     int64_t deadline = tw_socket_deadline(timeout_ms);
-    client->socket = tw_socket_open(&(tw_socket_desc){&client->link, "tickwire.v1", desc->ca_file, MAX_KEPT_BYTES, on_message, client});
+    client->socket = tw_socket_open(
+        &(tw_socket_desc){&client->link, "tickwire.v1", desc->ca_file, MAX_KEPT_BYTES, on_message, client});
     while (client->socket && !tw_socket_is_open(client->socket) && tw_socket_wait(client->socket, deadline)) continue;
     if (client->socket && tw_socket_is_open(client->socket)) return true;
 
     const char *failure = client->socket ? tw_socket_failure(client->socket) : "out of memory";
-    snprintf(text, sizeof text, "cannot connect to %s: %s", client->link.authority, failure ? failure : "no answer in time");
+    snprintf(text, sizeof text, "cannot connect to %s: %s", client->link.authority,
+             failure ? failure : "no answer in time");
     set_error(error, 0, failure ? "disconnected" : "timeout", text);
     return false;
 }

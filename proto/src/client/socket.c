@@ -62,7 +62,8 @@ static int write_next(tw_socket *socket, struct lws *wsi) {
     outgoing *message = socket->outgoing;
     if (!message) return 0;
     socket->outgoing = message->next;
-    int written = lws_write(wsi, message->bytes + LWS_PRE, message->size, message->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
+    int written =
+        lws_write(wsi, message->bytes + LWS_PRE, message->size, message->binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT);
     free(message);
     if (socket->outgoing) lws_callback_on_writable(wsi);
     return written < 0 ? -1 : 0;
@@ -164,7 +165,9 @@ void tw_socket_send(tw_socket *socket, const void *data, size_t size, bool binar
     lws_callback_on_writable(socket->wsi);
 }
 
-int64_t tw_socket_deadline(int timeout_ms) { return timeout_ms < 0 ? INT64_MAX : lws_now_usecs() + timeout_ms * LWS_US_PER_MS; }
+int64_t tw_socket_deadline(int timeout_ms) {
+    return timeout_ms < 0 ? INT64_MAX : lws_now_usecs() + timeout_ms * LWS_US_PER_MS;
+}
 
 static void on_alarm(lws_sorted_usec_list_t *alarm) { lws_cancel_service(((tw_socket *)alarm)->context); }
 

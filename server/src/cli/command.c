@@ -37,7 +37,8 @@ void tw_subcommand_parse(const tw_subcommand *command, const tw_flag_group *grou
         print_help(command, groups);
         status = TW_EXIT_OK;
     } else if (flags->argument_count > command->max_arguments) {
-        tw_subcommand_fail(status, "unexpected argument '%s'; usage: tickwire %s %s", flags->arguments[command->max_arguments], command->name, command->arguments);
+        tw_subcommand_fail(status, "unexpected argument '%s'; usage: tickwire %s %s",
+                           flags->arguments[command->max_arguments], command->name, command->arguments);
     } else if (flags->argument_count < command->min_arguments) {
         tw_subcommand_fail(status, "an argument is missing; usage: tickwire %s %s", command->name, command->arguments);
     } else {

@@ -22,10 +22,12 @@ typedef struct remote {
 } remote;
 
 static const tw_flag server_flags[] = {
-    {"url", "LINK", "the link that the server printed (http://127.0.0.1:7470/)", TW_FLAG_TEXT, offsetof(remote, desc.url)},
+    {"url", "LINK", "the link that the server printed (http://127.0.0.1:7470/)", TW_FLAG_TEXT,
+     offsetof(remote, desc.url)},
     {"token", NULL, "the server's token", TW_FLAG_SECRET, offsetof(remote, desc.token)},
     {"ca-file", "FILE", "PEM certificates to trust, for an https link", TW_FLAG_TEXT, offsetof(remote, desc.ca_file)},
-    {"timeout", "SECONDS", "give up if the reply takes longer (none)", TW_FLAG_NUMBER, offsetof(remote, timeout), 0.001, 1e6},
+    {"timeout", "SECONDS", "give up if the reply takes longer (none)", TW_FLAG_NUMBER, offsetof(remote, timeout), 0.001,
+     1e6},
     {0},
 };
 
@@ -36,7 +38,8 @@ static const tw_flag watch_flags[] = {
 
 static bool read_input(tw_bytes *text) {
     char piece[65536];
-    for (size_t size; text->size < MAX_INPUT_BYTES && (size = fread(piece, 1, sizeof piece, stdin)) > 0;) tw_bytes_append(text, piece, size);
+    for (size_t size; text->size < MAX_INPUT_BYTES && (size = fread(piece, 1, sizeof piece, stdin)) > 0;)
+        tw_bytes_append(text, piece, size);
     return feof(stdin) && !text->failed;
 }
 
@@ -49,25 +52,31 @@ static int read_params(remote *session, const char *json) {
 
     size_t mark = text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     tw_codec_error error;
-    session->params = tw_codec_decode(session->document, TW_ENCODING_JSON, mark ? text.data + mark : text.data, text.size - mark, 0, &error);
+    session->params = tw_codec_decode(session->document, TW_ENCODING_JSON, mark ? text.data + mark : text.data,
+                                      text.size - mark, 0, &error);
     tw_bytes_free(&text);
     if (!read) return tw_subcommand_fail(TW_EXIT_FAILURE, "cannot read all of standard input");
     if (!session->params) {
-        return tw_subcommand_fail(TW_EXIT_FAILURE, "bad JSON at line %d, column %d: %s", error.line, error.column, error.message);
+        return tw_subcommand_fail(TW_EXIT_FAILURE, "bad JSON at line %d, column %d: %s", error.line, error.column,
+                                  error.message);
     }
     tw_value_kind kind = tw_value_kind_of(session->params);
     if (kind == TW_VALUE_MAP) return TW_EXIT_OK;
-    return tw_subcommand_fail(TW_EXIT_FAILURE, "the parameters must be a JSON object, not %s", tw_value_kind_name(kind));
+    return tw_subcommand_fail(TW_EXIT_FAILURE, "the parameters must be a JSON object, not %s",
+                              tw_value_kind_name(kind));
 }
 
 static int report(const tw_client_error *error) {
     if (!error->code) return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", error->message);
     bool lacks_token = strcmp(error->kind, "denied") == 0 && strstr(error->message, "session.auth");
     return tw_subcommand_fail(TW_EXIT_FAILURE, "%s: %s", error->kind,
-                              lacks_token ? "this server needs a token: set TICKWIRE_TOKEN or use --token-file" : error->message);
+                              lacks_token ? "this server needs a token: set TICKWIRE_TOKEN or use --token-file"
+                                          : error->message);
 }
 
-static int timeout_ms(const remote *session) { return session->timeout > 0 ? (int)(session->timeout * 1000) : TW_CLIENT_FOREVER; }
+static int timeout_ms(const remote *session) {
+    return session->timeout > 0 ? (int)(session->timeout * 1000) : TW_CLIENT_FOREVER;
+}
 
 /* False, with errno set, if the line was not written. */
 static bool print(const tw_value *value, bool indent) {
@@ -89,7 +98,8 @@ static int report_unwritten(void) {
 
 static int call(remote *session) {
     tw_client_error error;
-    const tw_value *result = tw_client_call(session->client, session->name, session->params, timeout_ms(session), &error);
+    const tw_value *result =
+        tw_client_call(session->client, session->name, session->params, timeout_ms(session), &error);
     if (!result) return report(&error);
     return print(result, isatty(STDOUT_FILENO)) ? TW_EXIT_OK : report_unwritten();
 }
@@ -121,10 +131,12 @@ static int print_stream(remote *session, const atomic_bool *stopped) {
 static void stop(void *stopped) { *(atomic_bool *)stopped = true; }
 
 static int watch(remote *session) {
-    if (tw_value_get(session->params, "topic")) return tw_subcommand_fail(TW_EXIT_FAILURE, "the topic is the first argument, not a parameter");
+    if (tw_value_get(session->params, "topic"))
+        return tw_subcommand_fail(TW_EXIT_FAILURE, "the topic is the first argument, not a parameter");
     tw_value_put_string(session->params, "topic", session->name);
     tw_client_error error;
-    if (!tw_client_call(session->client, "stream.open", session->params, timeout_ms(session), &error)) return report(&error);
+    if (!tw_client_call(session->client, "stream.open", session->params, timeout_ms(session), &error))
+        return report(&error);
 
     atomic_bool stopped = false;
     tw_signals_block();
@@ -137,7 +149,8 @@ static int watch(remote *session) {
 static int run(const tw_subcommand *command, int argc, char **argv) {
     bool watching = command == &tw_subcommand_watch;
     remote session = {.desc.encoding = TW_ENCODING_MSGPACK};
-    const tw_flag_group groups[] = {{"Flags", server_flags, &session}, {NULL, watching ? watch_flags : NULL, &session}, {0}};
+    const tw_flag_group groups[] = {
+        {"Flags", server_flags, &session}, {NULL, watching ? watch_flags : NULL, &session}, {0}};
     tw_flags flags;
     tw_subcommand_parse(command, groups, argc, argv, &flags);
     session.name = flags.arguments[0];

@@ -15,7 +15,8 @@ typedef struct serve_settings {
 
 static const tw_flag world_flags[] = {
     {"hz", "N", "ticks in a second (60)", TW_FLAG_NUMBER, FIELD(hz), 0.01, 10000},
-    {"workers", "N", "threads that run jobs, the simulation thread included (one a core, up to 8)", TW_FLAG_U32, FIELD(workers), 1, 64},
+    {"workers", "N", "threads that run jobs, the simulation thread included (one a core, up to 8)", TW_FLAG_U32,
+     FIELD(workers), 1, TW_MAX_WORKERS},
     {"paused", NULL, "start paused, before the first tick", TW_FLAG_SWITCH, FIELD(paused)},
     {"seed", "N", "the seed of the world's random numbers (0)", TW_FLAG_U64, FIELD(seed)},
     {"set", "KEY=VALUE", "a parameter of the module; repeatable", TW_FLAG_LIST, FIELD(parameters)},
@@ -24,10 +25,12 @@ static const tw_flag world_flags[] = {
 };
 
 static const tw_flag access_flags[] = {
-    {"listen", "HOST:PORT", "the debugger's and the protocol's address; port 0 picks one (127.0.0.1:7470)", TW_FLAG_TEXT, FIELD(access.listen)},
+    {"listen", "HOST:PORT", "the debugger's and the protocol's address; port 0 picks one (127.0.0.1:7470)",
+     TW_FLAG_TEXT, FIELD(access.listen)},
     {"token", NULL, "the token that grants control", TW_FLAG_SECRET, FIELD(access.token)},
     {"observe-token", NULL, "a token that can change nothing", TW_FLAG_SECRET, FIELD(access.observe_token)},
-    {"allow-origin", "ORIGIN", "let pages from this web origin connect; repeatable", TW_FLAG_JOINED, FIELD(access.allow_origins)},
+    {"allow-origin", "ORIGIN", "let pages from this web origin connect; repeatable", TW_FLAG_JOINED,
+     FIELD(access.allow_origins)},
     {"tls-cert", "FILE", "a PEM certificate chain, which turns TLS on", TW_FLAG_TEXT, FIELD(access.tls_cert)},
     {"tls-key", "FILE", "its PEM private key", TW_FLAG_TEXT, FIELD(access.tls_key)},
     {"path-prefix", "PATH", "serve everything under this path", TW_FLAG_TEXT, FIELD(access.path_prefix)},
@@ -35,20 +38,26 @@ static const tw_flag access_flags[] = {
 };
 
 static const tw_flag limit_flags[] = {
-    {"max-message-bytes", "N", "the size of one incoming message (4194304)", TW_FLAG_U64, FIELD(access.limits.message_bytes), 256, 1 << 30},
+    {"max-message-bytes", "N", "the size of one incoming message (4194304)", TW_FLAG_U64,
+     FIELD(access.limits.message_bytes), 256, 1 << 30},
     {"max-elements", "N", "values in one message (500000)", TW_FLAG_U64, FIELD(access.limits.elements), 16, 1e9},
     {"max-batch", "N", "requests in one batch (256)", TW_FLAG_U64, FIELD(access.limits.batch), 1, 100000},
     {"max-streams", "N", "open streams of one client (64)", TW_FLAG_U64, FIELD(access.limits.streams), 1, 10000},
-    {"max-queued-bytes", "N", "bytes waiting to be sent to one client (67108864)", TW_FLAG_U64, FIELD(access.limits.queued_bytes), 65536, 1 << 30},
-    {"max-clients", "N", "websockets and unanswered POST requests (128)", TW_FLAG_U64, FIELD(access.limits.clients), 1, 50000},
-    {"max-request-entities", "N", "entities that one request may create, edit or stream (1000000)", TW_FLAG_U32, FIELD(request_entities), 1},
+    {"max-queued-bytes", "N", "bytes waiting to be sent to one client (67108864)", TW_FLAG_U64,
+     FIELD(access.limits.queued_bytes), 65536, 1 << 30},
+    {"max-clients", "N", "websockets and unanswered POST requests (128)", TW_FLAG_U64, FIELD(access.limits.clients), 1,
+     50000},
+    {"max-request-entities", "N", "entities that one request may create, edit or stream (1000000)", TW_FLAG_U32,
+     FIELD(request_entities), 1},
     {"max-memory-mb", "N", "what a world may allocate, in MiB (4096)", TW_FLAG_U32, FIELD(memory_mb), 1},
     {0},
 };
 
 static const tw_flag log_flags[] = {
-    {"log-level", "debug|info|warn|error|quiet", "the least that is logged (info)", TW_FLAG_CHOICE, FIELD(verbosity), TW_VERBOSITY_DEBUG},
-    {"log-format", "text|json", "lines of text, or a JSON object a line (text)", TW_FLAG_CHOICE, offsetof(serve_settings, log_format)},
+    {"log-level", "debug|info|warn|error|quiet", "the least that is logged (info)", TW_FLAG_CHOICE, FIELD(verbosity),
+     TW_VERBOSITY_DEBUG},
+    {"log-format", "text|json", "lines of text, or a JSON object a line (text)", TW_FLAG_CHOICE,
+     offsetof(serve_settings, log_format)},
     {0},
 };
 
@@ -59,9 +68,11 @@ static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
         return tw_problem_set(problem, "--listen: %s", problem->message);
     }
     for (const char *const *parameter = desc->parameters; parameter && *parameter; parameter++) {
-        if (**parameter == '=' || !strchr(*parameter, '=')) return tw_problem_set(problem, "--set takes KEY=VALUE, not '%s'", *parameter);
+        if (**parameter == '=' || !strchr(*parameter, '='))
+            return tw_problem_set(problem, "--set takes KEY=VALUE, not '%s'", *parameter);
     }
-    if (!desc->access.tls_cert != !desc->access.tls_key) return tw_problem_set(problem, "--tls-cert and --tls-key go together");
+    if (!desc->access.tls_cert != !desc->access.tls_key)
+        return tw_problem_set(problem, "--tls-cert and --tls-key go together");
     return true;
 }
 
@@ -102,7 +113,8 @@ static int run(const tw_subcommand *command, int argc, char **argv) {
     settings.desc.log_json = settings.log_format == 1;
 
     tw_problem problem;
-    int status = check_flags(&settings.desc, &problem) ? serve(&settings.desc) : tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
+    int status = check_flags(&settings.desc, &problem) ? serve(&settings.desc)
+                                                       : tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
     tw_flags_free(&flags);
     return status;
 }

@@ -28,7 +28,8 @@ static void *wait_for_signals(void *unused) {
 
     /* One Ctrl-C can arrive twice, from the terminal and from a parent that passes it on. */
     const struct timespec patience = {.tv_sec = STOP_PATIENCE_SECONDS};
-    while (sigtimedwait(&watch.signals, NULL, &patience) > 0 && tw_monotonic_ns() - first < 500 * TW_MILLISECOND) continue;
+    while (sigtimedwait(&watch.signals, NULL, &patience) > 0 && tw_monotonic_ns() - first < 500 * TW_MILLISECOND)
+        continue;
     tw_subcommand_fail(TW_EXIT_FAILURE, "ended without a clean stop");
     _exit(TW_EXIT_FAILURE);
     return unused;
