@@ -4,54 +4,57 @@
 
 #include <stdlib.h>
 
-enum { WANDERS = 1, FIGHTS = 2, TABLES = 4 };
-
 typedef struct table {
     size_t count;
     Position *position;
     Velocity *velocity;
-    Wander *wander;
+    Noise *noise;
     Health *health;
     Stats *stats;
     Sprite *sprite;
 } table;
 
 typedef struct arrays {
-    table tables[TABLES];
+    table tables[SWARM_ARCHETYPES];
     uint32_t *order;
     uint64_t sum;
 } arrays;
 
-static void table_allocate(table *t, size_t capacity, unsigned kind) {
-    t->position = bench_allocate(capacity, sizeof(Position));
-    t->velocity = bench_allocate(capacity, sizeof(Velocity));
-    if (kind & WANDERS) t->wander = bench_allocate(capacity, sizeof(Wander));
-    if (!(kind & FIGHTS)) return;
-    t->health = bench_allocate(capacity, sizeof(Health));
-    t->stats = bench_allocate(capacity, sizeof(Stats));
-    t->sprite = bench_allocate(capacity, sizeof(Sprite));
-}
-
-static void table_append(table *t, size_t i) {
-    size_t row = t->count++;
-    t->position[row] = position_of(i);
-    t->velocity[row] = velocity_of(i);
-    if (t->wander) t->wander[row] = wander_of(i);
-    if (t->health) t->health[row] = health_of(i);
-    if (t->stats) t->stats[row] = stats_of(i);
+static void table_allocate(table *t, size_t count, unsigned kind) {
+    t->count = count;
+    t->position = bench_allocate(count, sizeof(Position));
+    t->velocity = bench_allocate(count, sizeof(Velocity));
+    if (kind & SWARM_NOISY) t->noise = bench_allocate(count, sizeof(Noise));
+    if (!(kind & SWARM_MORTAL)) return;
+    t->health = bench_allocate(count, sizeof(Health));
+    t->stats = bench_allocate(count, sizeof(Stats));
+    t->sprite = bench_allocate(count, sizeof(Sprite));
 }
 
 static void *create_movers(bench_size size) {
     arrays *a = bench_allocate(1, sizeof *a);
     table_allocate(a->tables, size.entities, 0);
-    for (size_t i = 0; i < size.entities; i++) table_append(a->tables, i);
+    for (size_t i = 0; i < size.entities; i++) {
+        a->tables->position[i] = position_of(i);
+        a->tables->velocity[i] = velocity_of(i);
+    }
     return a;
 }
 
-static void *create_mixed(bench_size size) {
+static void *create_swarm(bench_size size) {
     arrays *a = bench_allocate(1, sizeof *a);
-    for (unsigned kind = 0; kind < TABLES; kind++) table_allocate(&a->tables[kind], size.entities / TABLES + 1, kind);
-    for (size_t i = 0; i < size.entities; i++) table_append(&a->tables[wanders(i) * WANDERS + fights(i) * FIGHTS], i);
+    for (uint32_t kind = 0; kind < SWARM_ARCHETYPES; kind++) {
+        table *t = &a->tables[kind];
+        table_allocate(t, swarm_share((uint32_t)size.entities, kind), kind);
+        for (uint32_t i = 0; i < t->count; i++) {
+            swarm_member member = swarm_member_at(0, kind, i);
+            t->position[i] = member.position;
+            t->velocity[i] = member.velocity;
+            if (t->noise) t->noise[i] = member.noise;
+            if (t->health) t->health[i] = member.health;
+            if (t->stats) t->stats[i] = member.stats;
+        }
+    }
     return a;
 }
 
@@ -63,8 +66,8 @@ static void *create_shuffled(bench_size size) {
 
 static void destroy(void *state) {
     arrays *a = state;
-    for (table *t = a->tables; t < a->tables + TABLES; t++) {
-        void *columns[] = {t->position, t->velocity, t->wander, t->health, t->stats, t->sprite};
+    for (table *t = a->tables; t < a->tables + SWARM_ARCHETYPES; t++) {
+        void *columns[] = {t->position, t->velocity, t->noise, t->health, t->stats, t->sprite};
         for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) free(columns[i]);
     }
     free(a->order);
@@ -74,7 +77,7 @@ static void destroy(void *state) {
 static uint64_t result(void *state) {
     const arrays *a = state;
     uint64_t sum = a->sum;
-    for (const table *t = a->tables; t < a->tables + TABLES; t++) {
+    for (const table *t = a->tables; t < a->tables + SWARM_ARCHETYPES; t++) {
         for (size_t i = 0; i < t->count; i++) {
             sum += digest(&t->position[i], sizeof(Position));
             if (t->sprite) sum += digest(&t->health[i], sizeof(Health)) + digest(&t->sprite[i], sizeof(Sprite));
@@ -83,28 +86,25 @@ static uint64_t result(void *state) {
     return sum;
 }
 
-/* Runs `kernel` on row i of each table that has `column`. The copy of the table lets the loop vectorise. */
-#define PASS(a, column, kernel)                          \
-    for (unsigned kind = 0; kind < TABLES; kind++) {     \
-        const table t = (a)->tables[kind];               \
-        if (t.column)                                    \
-            for (size_t i = 0; i < t.count; i++) kernel; \
-    }
+/* Runs `kernel` on each table t that has `column`. */
+#define PASS(a, column, kernel)                                                 \
+    for (const table *t = (a)->tables; t < (a)->tables + SWARM_ARCHETYPES; t++) \
+        if (t->column) kernel
 
 static void run_iterate(void *state) {
-    arrays *a = state;
-    PASS(a, position, move(&t.position[i], &t.velocity[i]))
+    const arrays *a = state;
+    PASS(a, position, swarm_move(t->position, t->velocity, (int)t->count, STEP));
 }
 
 static void run_seven(void *state) {
-    arrays *a = state;
-    run_iterate(a);
-    PASS(a, wander, wander(&t.wander[i]))
-    PASS(a, wander, steer(&t.velocity[i], &t.position[i], &t.wander[i]))
-    PASS(a, health, regenerate(&t.health[i]))
-    PASS(a, health, damage(&t.health[i], &t.stats[i]))
-    PASS(a, sprite, pick_frame(&t.sprite[i], &t.health[i]))
-    PASS(a, sprite, pick_cell(&t.sprite[i], &t.position[i]))
+    const arrays *a = state;
+    run_iterate(state);
+    PASS(a, noise, swarm_shuffle(t->noise, (int)t->count));
+    PASS(a, noise, swarm_steer(t->velocity, t->position, t->noise, (int)t->count, STEP));
+    PASS(a, health, swarm_regenerate(t->health, (int)t->count, STEP));
+    PASS(a, health, swarm_damage(t->health, t->stats, (int)t->count, STEP));
+    PASS(a, sprite, swarm_animate(t->sprite, t->health, (int)t->count));
+    PASS(a, sprite, swarm_locate(t->sprite, t->position, (int)t->count));
 }
 
 static void run_create_bulk(void *state) {
@@ -154,7 +154,7 @@ static void destroy_function_list(void *state) {
 
 const bench_contender bench_arrays[] = {
     {"iterate", "arrays", create_movers, run_iterate, result, destroy},
-    {"systems7", "arrays", create_mixed, run_seven, result, destroy},
+    {"systems7", "arrays", create_swarm, run_seven, result, destroy},
     {"fragmented", "arrays", create_movers, run_iterate, result, destroy},
     {"create_bulk", "arrays", create_movers, run_create_bulk, result, destroy},
     {"get_random", "arrays", create_shuffled, run_get_random, result, destroy},

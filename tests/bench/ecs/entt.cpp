@@ -61,16 +61,22 @@ void *create_shuffled(bench_size size) {
     return &w;
 }
 
-void *create_mixed(bench_size size) {
-    World &w = world_of(create_movers(size));
-    for (size_t i = 0; i < size.entities; i++) {
-        if (wanders(i)) w.registry.emplace<Wander>(w.ids[i], wander_of(i));
-        if (!fights(i)) continue;
-        w.registry.emplace<Health>(w.ids[i], health_of(i));
-        w.registry.emplace<Stats>(w.ids[i], stats_of(i));
-        w.registry.emplace<Sprite>(w.ids[i]);
+void *create_swarm(bench_size size) {
+    World *w = new World;
+    for (uint32_t kind = 0; kind < SWARM_ARCHETYPES; kind++) {
+        for (uint32_t i = 0, count = swarm_share((uint32_t)size.entities, kind); i < count; i++) {
+            swarm_member member = swarm_member_at(0, kind, i);
+            entt::entity id = w->registry.create();
+            w->registry.emplace<Position>(id, member.position);
+            w->registry.emplace<Velocity>(id, member.velocity);
+            if (kind & SWARM_NOISY) w->registry.emplace<Noise>(id, member.noise);
+            if (!(kind & SWARM_MORTAL)) continue;
+            w->registry.emplace<Health>(id, member.health);
+            w->registry.emplace<Stats>(id, member.stats);
+            w->registry.emplace<Sprite>(id);
+        }
     }
-    return &w;
+    return w;
 }
 
 template <size_t... Bit> void add_fragments(World &w, size_t i, size_t bits, std::index_sequence<Bit...>) {
@@ -116,19 +122,19 @@ template <bool Grouped> void run_iterate(void *state) {
 template <bool Grouped> void run_seven(void *state) {
     entt::registry &registry = world_of(state).registry;
     run_iterate<Grouped>(state);
-    registry.view<Wander>().each([](Wander &w) { wander(&w); });
-    registry.view<Velocity, const Position, const Wander>().each(
-        [](Velocity &v, const Position &p, const Wander &w) { steer(&v, &p, &w); });
-    registry.view<Health>().each([](Health &h) { regenerate(&h); });
+    registry.view<Noise>().each([](Noise &n) { swarm_shuffle(&n, 1); });
+    registry.view<Velocity, const Position, const Noise>().each(
+        [](Velocity &v, const Position &p, const Noise &n) { swarm_steer(&v, &p, &n, 1, STEP); });
+    registry.view<Health>().each([](Health &h) { swarm_regenerate(&h, 1, STEP); });
     if constexpr (Grouped) {
         auto fighters = registry.group<Health, Stats, Sprite>();
-        fighters.each([](Health &h, const Stats &s, Sprite &) { damage(&h, &s); });
-        fighters.each([](const Health &h, Stats &, Sprite &s) { pick_frame(&s, &h); });
+        fighters.each([](Health &h, const Stats &s, Sprite &) { swarm_damage(&h, &s, 1, STEP); });
+        fighters.each([](const Health &h, Stats &, Sprite &s) { swarm_animate(&s, &h, 1); });
     } else {
-        registry.view<Health, const Stats>().each([](Health &h, const Stats &s) { damage(&h, &s); });
-        registry.view<Sprite, const Health>().each([](Sprite &s, const Health &h) { pick_frame(&s, &h); });
+        registry.view<Health, const Stats>().each([](Health &h, const Stats &s) { swarm_damage(&h, &s, 1, STEP); });
+        registry.view<Sprite, const Health>().each([](Sprite &s, const Health &h) { swarm_animate(&s, &h, 1); });
     }
-    registry.view<Sprite, const Position>().each([](Sprite &s, const Position &p) { pick_cell(&s, &p); });
+    registry.view<Sprite, const Position>().each([](Sprite &s, const Position &p) { swarm_locate(&s, &p, 1); });
 }
 
 void clear(void *state) { world_of(state).registry.clear(); }
@@ -204,8 +210,8 @@ template <bool Scattered> void run_changed(void *state) {
 const bench_contender bench_entt[] = {
     {"iterate", "EnTT view", create_movers, run_iterate<false>, result, destroy},
     {"iterate", "EnTT group", create_movers, run_iterate<true>, result, destroy},
-    {"systems7", "EnTT view", create_mixed, run_seven<false>, result, destroy},
-    {"systems7", "EnTT group", create_mixed, run_seven<true>, result, destroy},
+    {"systems7", "EnTT view", create_swarm, run_seven<false>, result, destroy},
+    {"systems7", "EnTT group", create_swarm, run_seven<true>, result, destroy},
     {"fragmented", "EnTT view", create_fragmented, run_iterate<false>, result, destroy},
     {"fragmented", "EnTT group", create_fragmented, run_iterate<true>, result, destroy},
     there_and_back<spawn, despawn>("create_destroy", create_used),

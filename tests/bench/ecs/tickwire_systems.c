@@ -4,28 +4,16 @@
 #include <stdio.h>
 
 TW_QUERY(Movers, (write, Position, position), (read, Velocity, velocity));
-TW_QUERY(Wanderers, (write, Wander, wander));
-TW_QUERY(Steerers, (write, Velocity, velocity), (read, Position, position), (read, Wander, wander));
-TW_QUERY(Healers, (write, Health, health));
-TW_QUERY(Fighters, (write, Health, health), (read, Stats, stats));
-TW_QUERY(Framed, (write, Sprite, sprite), (read, Health, health));
-TW_QUERY(Placed, (write, Sprite, sprite), (read, Position, position));
 
-/* A chunk function that runs `kernel` on row i of the view v. */
-#define SYSTEM(name, Query, kernel)     \
-    static void name(tw_chunk *chunk) { \
-        Query v = Query##_view(chunk);  \
-        TW_EACH(chunk, i) kernel;       \
-    }
+static void move_chunk(tw_chunk *chunk) {
+    Movers m = Movers_view(chunk);
+    TW_EACH(chunk, i) move(&m.position[i], &m.velocity[i]);
+}
 
-SYSTEM(move_chunk, Movers, move(&v.position[i], &v.velocity[i]))
-SYSTEM(wander_chunk, Wanderers, wander(&v.wander[i]))
-SYSTEM(steer_chunk, Steerers, steer(&v.velocity[i], &v.position[i], &v.wander[i]))
-SYSTEM(regenerate_chunk, Healers, regenerate(&v.health[i]))
-SYSTEM(damage_chunk, Fighters, damage(&v.health[i], &v.stats[i]))
-SYSTEM(frame_chunk, Framed, pick_frame(&v.sprite[i], &v.health[i]))
-SYSTEM(cell_chunk, Placed, pick_cell(&v.sprite[i], &v.position[i]))
-SYSTEM(wave_chunk, Movers, wave(&v.position[i], &v.velocity[i]))
+static void wave_chunk(tw_chunk *chunk) {
+    Movers m = Movers_view(chunk);
+    TW_EACH(chunk, i) wave(&m.position[i], &m.velocity[i]);
+}
 
 static scene *with_system(scene *s, const char *name, const tw_query_desc *query, tw_chunk_function *function) {
     tw_system_add(s->world, &(tw_system_desc){
@@ -39,30 +27,11 @@ static void *create_iterate(bench_size size) {
     return with_system(scene_create_movers(size), "Move", &Movers_query, move_chunk);
 }
 
-static void *create_seven(bench_size size) {
-    scene *s = with_system(scene_create(size, &Position_type, 1), "Move", &Movers_query, move_chunk);
-    for (size_t i = 0; i < size.entities; i++) {
-        const Position position = position_of(i);
-        const Velocity velocity = velocity_of(i);
-        const Wander wandering = wander_of(i);
-        const Health health = health_of(i);
-        const Stats stats = stats_of(i);
-        tw_component components[6] = {{&Position_type, &position}, {&Velocity_type, &velocity}};
-        uint32_t count = 2;
-        if (wanders(i)) components[count++] = (tw_component){&Wander_type, &wandering};
-        if (fights(i)) {
-            components[count++] = (tw_component){&Health_type, &health};
-            components[count++] = (tw_component){&Stats_type, &stats};
-            components[count++] = TW_ZERO(Sprite);
-        }
-        tw_entity_create(s->world, components, count);
-    }
-    with_system(s, "Wander", &Wanderers_query, wander_chunk);
-    with_system(s, "Steer", &Steerers_query, steer_chunk);
-    with_system(s, "Regenerate", &Healers_query, regenerate_chunk);
-    with_system(s, "Damage", &Fighters_query, damage_chunk);
-    with_system(s, "PickFrame", &Framed_query, frame_chunk);
-    return with_system(s, "PickCell", &Placed_query, cell_chunk);
+static void *create_swarm(bench_size size) {
+    scene *s = scene_create(size, &Position_type, 1);
+    swarm_add_systems(s->world, false); /* The plain kernels, compiled with the same flags as the other contenders'. */
+    swarm_add_entities(s->world, (uint32_t)size.entities);
+    return s;
 }
 
 static void *create_fragmented(bench_size size) {
@@ -164,7 +133,7 @@ static uint64_t idle_result(void *state) {
 
 const bench_contender bench_tickwire_systems[] = {
     {"iterate", "Tickwire", create_iterate, tick, scene_result, scene_destroy},
-    {"systems7", "Tickwire", create_seven, tick, scene_result, scene_destroy},
+    {"systems7", "Tickwire", create_swarm, tick, scene_result, scene_destroy},
     {"fragmented", "Tickwire", create_fragmented, tick, scene_result, scene_destroy},
     {"changed_contiguous", "Tickwire", create_chunk_filter, run_contiguous, scene_result, scene_destroy},
     {"changed_scattered", "Tickwire", create_row_filter, run_scattered, scene_result, scene_destroy},

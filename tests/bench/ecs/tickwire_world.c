@@ -13,7 +13,7 @@ static void stop_at_error(void *context, const tw_log_entry *entry) {
 
 scene *scene_create(bench_size size, const tw_type *position, uint32_t workers) {
     scene *s = bench_allocate(1, sizeof *s);
-    s->world = tw_world_create(&(tw_world_desc){.workers = workers, .log = stop_at_error});
+    s->world = tw_world_create(&(tw_world_desc){.hz = HZ, .workers = workers, .log = stop_at_error});
     s->position = position;
     s->size = size;
     s->ids = bench_allocate(size.entities, sizeof *s->ids);

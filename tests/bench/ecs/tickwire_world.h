@@ -6,13 +6,7 @@
 #include "harness.h"
 #include "workload.h"
 
-TW_COMPONENT(Position, (x), (y), (z));
-TW_COMPONENT(Velocity, (x), (y), (z));
 TW_COMPONENT(Extra, (x), (y), (z));
-TW_COMPONENT(Wander, (state), (steps), (x), (y));
-TW_COMPONENT(Health, (points), (most));
-TW_COMPONENT(Stats, (attack), (defence));
-TW_COMPONENT(Sprite, (frame), (cell));
 
 typedef struct scene {
     tw_world *world;
