@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.22)
 project(tickwire VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "An ECS world server with a debugger in the browser")
 
-option(TICKWIRE_SERVER "Build proto, the server and the debugger; OFF builds ecs alone" ON)
+include(server/cmake/detect.cmake)
+
+option(TICKWIRE_SERVER "Build proto, the server and the debugger; OFF builds ecs alone" ${server_by_default})
 option(TICKWIRE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TICKWIRE_BENCH "Build the benchmarks" OFF)
 option(TICKWIRE_INSTALL "Add install rules, shared libraries and packaging" ${PROJECT_IS_TOP_LEVEL})
