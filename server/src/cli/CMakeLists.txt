@@ -1,9 +1,14 @@
 add_executable(tickwire
     command.c
     main.c
+    new.c
     remote.c
     serve.c
     signals.c)
 target_include_directories(tickwire PRIVATE ..)
 target_compile_definitions(tickwire PRIVATE TW_RELEASE="${PROJECT_VERSION}")
 tickwire_host_modules(tickwire)
+
+set(template .gitignore CMakeLists.txt README.md game.c)
+list(TRANSFORM template PREPEND ${PROJECT_SOURCE_DIR}/server/template/)
+tickwire_embed_files(tickwire tw_template_files ${template})

@@ -29,3 +29,4 @@ void tw_signals_watch(void (*stop)(void *context), void *context);
 void tw_signals_unwatch(void);
 
 extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;
+extern const tw_subcommand tw_subcommand_new;

@@ -10,6 +10,7 @@ static const tw_subcommand *const subcommands[] = {
     &tw_subcommand_serve,
     &tw_subcommand_call,
     &tw_subcommand_watch,
+    &tw_subcommand_new,
     NULL,
 };
 
