@@ -1,0 +1,61 @@
+/* The two spatial grids, and the questions that bots, turrets and bullets ask of them. */
+#include "arena.h"
+
+typedef struct {
+    tw_world *world;
+    Color color;
+    bool same; /* Looks for that colour; otherwise for any other. */
+    Prize prize;
+} Wish;
+
+static bool is_wanted_team(void *context, tw_entity entity) {
+    const Wish *wish = context;
+    const Team *team = TW_TRY_GET(wish->world, entity, Team);
+    return team && (team->color == wish->color) == wish->same;
+}
+
+static bool is_wanted_prize(void *context, tw_entity entity) {
+    const Wish *wish = context;
+    const Pickup *pickup = TW_TRY_GET(wish->world, entity, Pickup);
+    return pickup && pickup->prize == wish->prize;
+}
+
+static tw_spatial_hit nearest(const tw_spatial *grid, Vector from, float range, tw_spatial_accept *accept, Wish wish) {
+    tw_spatial_hit hit;
+    return tw_spatial_nearest(grid, point(from), range, accept, &wish, &hit, 1) ? hit : (tw_spatial_hit){{0}};
+}
+
+tw_spatial_hit sensing_enemy(tw_world *world, Vector from, float range, Color own) {
+    return nearest(grids(world)->bodies, from, range, is_wanted_team, (Wish){world, .color = own});
+}
+
+tw_spatial_hit sensing_outpost(tw_world *world, Vector from, float range, Color own, bool friendly) {
+    return nearest(grids(world)->landmarks, from, range, is_wanted_team, (Wish){world, .color = own, .same = friendly});
+}
+
+tw_spatial_hit sensing_pickup(tw_world *world, Vector from, float range, Prize prize) {
+    return nearest(grids(world)->landmarks, from, range, is_wanted_prize, (Wish){world, .prize = prize});
+}
+
+Vector sensing_lead(tw_world *world, Vector from, tw_entity target, Vector target_position) {
+    Vector offset = subtract(target_position, from);
+    const Velocity *velocity = TW_TRY_GET(world, target, Velocity);
+    return direction(velocity ? add(offset, scale(*velocity, length(offset) / BULLET_SPEED)) : offset);
+}
+
+TW_QUERY(Bodies, (all, Body), (none, Wrecked));
+TW_QUERY(Landmarks, (any, Outpost), (any, Pickup));
+
+void sensing_setup(tw_world *world) {
+    Grids *context = tw_module_context(world);
+    context->bodies = tw_spatial_add(
+        world,
+        &(tw_spatial_desc){
+            .name = "BodyGrid", .group = "Sensing", .type = &Position_type, .filter = &Bodies_query, .cell_size = 192});
+    context->landmarks = tw_spatial_add(world, &(tw_spatial_desc){.name = "LandmarkGrid",
+                                                                  .group = "Sensing",
+                                                                  .type = &Position_type,
+                                                                  .filter = &Landmarks_query,
+                                                                  .cell_size = 960,
+                                                                  .marker = &LandmarkGrid_type});
+}
