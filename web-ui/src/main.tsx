@@ -1,4 +1,10 @@
-// The page's entry point.
+// The page's entry point. The shared styles come first, so that a view's own can override them.
 import "./styles/tokens.css";
 import "./styles/base.css";
 import "./widgets/widgets.css";
+import { render } from "preact";
+import { App } from "./app/App.js";
+import { pressKey } from "./app/commands.js";
+
+addEventListener("keydown", pressKey);
+render(<App />, document.body);

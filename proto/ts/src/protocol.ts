@@ -401,6 +401,34 @@ export interface StreamData<T> {
 
 /** topic: [its own parameters, data] */
 export interface Topics {
+  players: [
+    object,
+    {
+      listening: boolean;
+      url: string | null;
+      connected: number;
+      total: number;
+      position: { x: string; y: string } | null;
+      players: {
+        name: string;
+        entity: Entity;
+        avatar: Entity;
+        connected: boolean;
+        rtt_us: number;
+        bytes: number;
+        bytes_per_second: number;
+        bytes_by_component: { [name: string]: number };
+        frames: number;
+        frames_skipped: number;
+        inputs: number;
+        inputs_dropped: number;
+        inputs_queued: number;
+        commands: number;
+        visible: number;
+        interest: { x: number; y: number; radius: number; leave_radius: number } | null;
+      }[];
+    },
+  ];
   /** Replaces the state. Watch `types` to refetch component.list. */
   world: [object, WorldInfo & { breakpoints: Breakpoint[] }];
   /** Key: id. With `compact`, an archetype that the client has seen comes in `counts` instead of `upsert`:

@@ -18,7 +18,7 @@ function remembered<T extends string | number | boolean>(name: string, initial: 
 }
 
 const wide = innerWidth >= 1600;
-export const systemsWidth = remembered<number>("systems-width", wide ? 420 : 340);
+export const systemsWidth = remembered<number>("systems-width", wide ? 420 : 350);
 export const inspectorWidth = remembered<number>("inspector-width", wide ? 420 : 320);
 export const drawerHeight = remembered<number>("drawer-height", innerHeight >= 900 ? 220 : 150);
 
@@ -59,6 +59,7 @@ export const tokens = computed(() => {
     danger: token("danger"),
     write: token("write"),
     heat: scale("heat", 6),
+    heatText: scale("heat-text", 6),
     series: scale("series", 8),
   };
 });

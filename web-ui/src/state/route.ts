@@ -70,7 +70,12 @@ export function toType(type: string): RouteChange {
 }
 
 export function toQuery(query: string): RouteChange {
-  return { view: "entities", query, sort: undefined, tree: undefined };
+  return { view: "entities", query, sort: undefined, tree: undefined, chunk: undefined };
+}
+
+/** The rows of one chunk. */
+export function toChunk(chunk: number, archetype: number): RouteChange {
+  return { ...toQuery(""), chunk, archetype };
 }
 
 /** Takes `#token=…` out of the URL, so that it reaches neither the history nor a copied link. */

@@ -1,6 +1,8 @@
-// Small pieces of presentation with no state of their own.
+// Small pieces of presentation that know nothing of the world.
 import type { ComponentChildren, JSX } from "preact";
-import { formatPercent } from "../lib/format.js";
+import { useState } from "preact/hooks";
+import { formatCount, formatPercent } from "../lib/format.js";
+import { Button } from "./Button.js";
 
 /** What a panel shows when it has nothing: why, and what to do next. */
 export function Empty({ title, children }: { title: string; children?: ComponentChildren }): JSX.Element {
@@ -95,5 +97,24 @@ export function ByteLayout({ segments }: { segments: Segment[] }): JSX.Element {
         </span>
       ))}
     </div>
+  );
+}
+
+const MOST_NAMES = 40;
+
+/** Names as links with commas between them. A long list opens on request. */
+export function Names({ names, link }: { names: readonly string[]; link: (name: string) => JSX.Element }): JSX.Element {
+  const [whole, setWhole] = useState(false);
+  if (names.length === 0) return <span class="faint">none</span>;
+  const shown = whole ? names : names.slice(0, MOST_NAMES);
+  return (
+    <>
+      {shown.flatMap((name, index) => (index === 0 ? [link(name)] : [", ", link(name)]))}
+      {shown.length < names.length && (
+        <Button kind="quiet" onClick={() => setWhole(true)}>
+          and {formatCount(names.length - shown.length)} more
+        </Button>
+      )}
+    </>
   );
 }

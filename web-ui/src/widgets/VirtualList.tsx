@@ -85,10 +85,12 @@ export function VirtualList<T>(props: VirtualListProps<T>): JSX.Element {
   const click = (event: MouseEvent, item: T): void => {
     if (!(event.target as Element).closest("a, button, input, select, canvas")) onPick?.(item, false);
   };
-  const listRole = onPick ? ({ role: "listbox", tabIndex: 0, onKeyDown: press } as const) : ({ role: "list" } as const);
+  const listRole = onPick
+    ? ({ role: "listbox", "aria-label": props.label, tabIndex: 0, onKeyDown: press } as const)
+    : ({ role: "list", "aria-label": props.label } as const);
 
   return (
-    <div ref={scroller} class="list" style={{ "--columns": props.columns }} {...listRole} aria-label={props.label}>
+    <div ref={scroller} class="list" style={{ "--columns": props.columns }} {...listRole}>
       <div style={{ height: virtualizer.getTotalSize() + headingHeight, minWidth: props.minWidth }}>
         {heading && <div class="row heading">{heading}</div>}
         {rows.map(({ index, start, size }) => {

@@ -1,0 +1,72 @@
+// The live world, whichever moment is on screen: its state, heartbeat and events.
+import { computed, signal } from "@preact/signals";
+import type { EventsState, FramesState, StateOf } from "@tickwire/client";
+import { client, status } from "./connection.js";
+
+const STALE_AFTER_MS = 1000;
+const ABANDON_AFTER_MS = 15_000;
+
+export const liveInfo = signal<StateOf<"world"> | undefined>(undefined);
+export const heartbeat = signal<FramesState | undefined>(undefined);
+export const events = signal<EventsState>({ events: [], dropped: 0 });
+/** Ticks a second, as counted here. */
+export const measuredRate = signal<number | undefined>(undefined);
+
+/** Whole seconds since the last heartbeat. */
+const silence = signal(0);
+let lastBeat = performance.now();
+let rateMark: { time: number; tick: number } | undefined;
+
+function measureRate(tick: number, paused: boolean): void {
+  const time = performance.now();
+  if (paused || !rateMark || tick < rateMark.tick) {
+    measuredRate.value = undefined;
+    rateMark = paused ? undefined : { time, tick };
+  } else if (time - rateMark.time >= 2000) {
+    measuredRate.value = (1000 * (tick - rateMark.tick)) / (time - rateMark.time);
+    rateMark = { time, tick };
+  }
+}
+
+client.stream("world", { hz: 10 }, { onUpdate: (state) => (liveInfo.value = state) });
+client.stream("events", { hz: 10 }, { onUpdate: (state) => (events.value = state) });
+client.stream(
+  "frames",
+  { hz: 10 },
+  {
+    onUpdate: (state, { tick }) => {
+      lastBeat = performance.now();
+      silence.value = 0;
+      heartbeat.value = state;
+      measureRate(tick, state.paused);
+    },
+  },
+);
+
+let lastCheck = performance.now();
+setInterval(() => {
+  const now = performance.now();
+  // If this timer itself is late, the page was asleep, and the heartbeats are waiting in its queue.
+  const wasAsleep = now - lastCheck > STALE_AFTER_MS;
+  lastCheck = now;
+  if (wasAsleep) return;
+  silence.value = Math.floor((now - lastBeat) / STALE_AFTER_MS);
+  if (now - lastBeat > ABANDON_AFTER_MS && status.value === "open") {
+    lastBeat = now - STALE_AFTER_MS;
+    client.abandonConnection();
+  }
+}, 200);
+
+/** Why the data on screen may be out of date, if it may be. */
+export const staleness = computed<{ text: string; system?: string } | undefined>(() => {
+  if (status.value === "reconnecting") return { text: "Connection lost. Reconnecting…" };
+  if (status.value !== "open") return { text: status.value === "denied" ? "A token is needed" : "Connecting…" };
+  if (!heartbeat.value) return undefined;
+  if (silence.value > 0) return { text: "No heartbeat from the server" };
+  const { hung } = heartbeat.value;
+  if (!hung) return undefined;
+  const seconds = Math.round(hung.ms / 1000);
+  return hung.system
+    ? { system: hung.system, text: `has not returned for ${seconds} s` }
+    : { text: `The tick loop has been stuck for ${seconds} s` };
+});

@@ -1,0 +1,171 @@
+// One archetype: its components, memory, the byte layout of a chunk, and its heat map.
+import type { Archetype, ChunksState } from "@tickwire/client";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { formatBytes, formatCount, formatEntities, formatPercent, plural } from "../../lib/format.js";
+import { sum } from "../../lib/numbers.js";
+import { useStream } from "../../state/hooks.js";
+import { go, route, toChunk, toQuery, toType } from "../../state/route.js";
+import { info, paused, selectedSystem, types } from "../../state/world.js";
+import { Button } from "../../widgets/Button.js";
+import { Canvas, pointOf } from "../../widgets/Canvas.js";
+import { accessOf, Link, TypeLink } from "../../widgets/Links.js";
+import { ByteLayout, Meter, Names, type Segment } from "../../widgets/Parts.js";
+import { showTooltip } from "../../widgets/Tooltip.js";
+import {
+  CHUNK_ROW_HEIGHT,
+  describeCell,
+  drawHeat,
+  FILL_WIDTH,
+  type Heat,
+  hitHeat,
+  LABEL_WIDTH,
+  rangeOf,
+} from "./heat.js";
+
+const MOST_FULL_ROWS = 6;
+/** The most cells in a heat map: two pixels each at its full height. */
+const MOST_CELLS = (MOST_FULL_ROWS * CHUNK_ROW_HEIGHT) / 2;
+
+type Zoom = { first: number; count: number };
+
+/** The height of a card that has room for that many chunks. */
+export function cardHeight(chunks: number): number {
+  return chunks === 0 ? 72 : 102 + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
+}
+
+/** The chunk stream's parameters for whole archetypes or, with `zoom`, a part of one. */
+export function chunkParams(archetypes: number[], zoom?: Zoom): Parameters<typeof useStream<"chunks">>[1] {
+  const system = selectedSystem.value?.kind === "system" ? selectedSystem.value.name : undefined;
+  return archetypes.length > 0 ? { archetypes, width: MOST_CELLS, system, hz: 5, ...zoom } : undefined;
+}
+
+function layoutOf({ columns, capacity, chunk_bytes }: Archetype): Segment[] {
+  const segments = columns.map(({ component, offset, size }): Segment => {
+    const access = accessOf(component);
+    const label = component === "entity" ? "ids" : component;
+    return {
+      label: `${label} ${size}`,
+      bytes: size * capacity,
+      color: `var(--${access || (component === "entity" ? "faint" : "series-5")})`,
+      title: `${label}: ${capacity} rows × ${size} B, at offset ${formatCount(offset)}`,
+    };
+  });
+  const padding = chunk_bytes - sum(segments, ({ bytes }) => bytes);
+  return padding > 0 ? [...segments, { label: "", bytes: padding, title: `Padding: ${padding} B a chunk` }] : segments;
+}
+
+function Memory({ archetype }: { archetype: Archetype }): JSX.Element {
+  const { entities, chunks, capacity, components, shared, wasted_rows, wasted_padding } = archetype;
+  const fill = entities / (chunks * capacity);
+  const wasteful = chunks > 2 && fill < 0.5;
+  const cause = wasteful && shared.length > 0 ? `, split by shared ${shared.join(", ")}` : "";
+  const waste = `waste ${formatBytes(wasted_rows)} empty rows + ${formatBytes(wasted_padding)} padding${cause}`;
+  return (
+    <div class="memory">
+      <Link to={toQuery(components.join(", "))} title="Query for these components">
+        {formatEntities(entities)}
+      </Link>
+      <span class="muted">
+        {plural(chunks, "chunk")} × {formatBytes(archetype.chunk_bytes)}
+      </span>
+      <span class="inline muted fill" title={`A chunk holds ${capacity} rows`}>
+        <Meter fraction={fill} color={wasteful ? "var(--paused)" : "var(--live)"} />
+        {formatPercent(fill)} full
+      </span>
+      <span class={`clip grow number ${wasteful ? "wasteful" : "faint"}`} title={waste}>
+        {waste}
+      </span>
+    </div>
+  );
+}
+
+function HeatMap({
+  archetype,
+  state,
+  onZoom,
+}: {
+  archetype: Archetype;
+  state: ChunksState | undefined;
+  onZoom: (zoom: Zoom) => void;
+}): JSX.Element {
+  // A plain tag has nothing to write, so its version says no more than the order's does.
+  const columns = archetype.components.filter((name) => {
+    const type = types.value.get(name);
+    return type?.kind !== "tag" || type.enableable;
+  });
+  const strip = state?.strips.get(archetype.id);
+  const stepping = paused.value === true;
+  // The stream is silent while nothing is written, but what it last showed still ages.
+  const version = Math.max(state?.version ?? 0, stepping ? (info.value?.version ?? 0) : (info.peek()?.version ?? 0));
+  const heat: Heat | undefined = state &&
+    strip && { strip, state, columns, capacity: archetype.capacity, version, stepping, system: route.system.value };
+
+  const hover = (event: PointerEvent): void => {
+    const hit = heat && hitHeat(heat, pointOf(event));
+    showTooltip(event, hit && describeCell(heat, hit.cell, hit.column));
+  };
+  const open = (cell: number | undefined): void => {
+    if (!strip || cell === undefined) return;
+    const range = rangeOf(strip, cell);
+    if (range.count > 1) onZoom(range);
+    else go(toChunk(strip.ids[cell] ?? 0, archetype.id));
+  };
+  return (
+    <>
+      <div
+        class="heat-columns"
+        style={{
+          gridTemplateColumns: `${LABEL_WIDTH}px ${FILL_WIDTH}px repeat(${columns.length + 1}, minmax(0, 1fr))`,
+        }}
+      >
+        <span>Chunk</span>
+        <span>Rows</span>
+        {columns.map((name) => (
+          <Link key={name} to={toType(name)} class={accessOf(name)} title={name}>
+            {name.replace(/(?<=[a-z])(?=[A-Z])/g, "\u200b")}
+          </Link>
+        ))}
+        <span title="The order version: when rows last came, went or moved">order</span>
+      </div>
+      <Canvas
+        label={`Chunk versions of archetype ${archetype.id}`}
+        tabIndex={0}
+        draw={(surface) => heat && drawHeat(surface, heat)}
+        onPointerMove={hover}
+        onClick={(event) => open(heat && hitHeat(heat, pointOf(event))?.cell)}
+        onKeyDown={(event) => event.key === "Enter" && open(0)}
+      />
+    </>
+  );
+}
+
+export function ArchetypeCard({
+  archetype,
+  state,
+}: {
+  archetype: Archetype;
+  state: ChunksState | undefined;
+}): JSX.Element {
+  const [zoom, setZoom] = useState<Zoom | undefined>(undefined);
+  const zoomed = useStream("chunks", zoom && chunkParams([archetype.id], zoom)).value;
+  const { id, components, chunks } = archetype;
+  return (
+    <article class={`archetype ${route.archetype.value === String(id) ? "chosen" : ""}`} aria-label={`Archetype ${id}`}>
+      <header class="inline">
+        <span class="count">{id}</span>
+        <h3 class="clip grow" title={components.join(", ")}>
+          <Names names={components} link={(name) => <TypeLink name={name} />} />
+        </h3>
+        {zoom && (
+          <Button icon="close" kind="quiet" title="Show all its chunks" onClick={() => setZoom(undefined)}>
+            chunks {formatCount(zoom.first)}–{formatCount(zoom.first + zoom.count - 1)}
+          </Button>
+        )}
+      </header>
+      <Memory archetype={archetype} />
+      <ByteLayout segments={layoutOf(archetype)} />
+      {chunks > 0 && <HeatMap archetype={archetype} state={zoom ? zoomed : state} onZoom={setZoom} />}
+    </article>
+  );
+}

@@ -1,0 +1,145 @@
+// The heat map of one archetype: a row for each chunk (or run of chunks), a column for each component.
+import type { ChunkStrip, ChunksState } from "@tickwire/client";
+import { formatCount, formatPercent, plural } from "../../lib/format.js";
+import { fillText, type Point, type Surface } from "../../widgets/Canvas.js";
+
+/** The widths of the columns before the components': the chunk's label, and its fill. */
+export const LABEL_WIDTH = 52;
+export const FILL_WIDTH = 56;
+export const CHUNK_ROW_HEIGHT = 16;
+
+/** The steps of the heat scale, by the greatest age in ticks. */
+export const ages = [
+  { ticks: 1, label: "1" },
+  { ticks: 10, label: "10" },
+  { ticks: 60, label: "60" },
+  { ticks: 600, label: "600" },
+  { ticks: 3600, label: "3,600" },
+  { ticks: Infinity, label: "more" },
+];
+
+export interface Heat {
+  strip: ChunkStrip;
+  state: ChunksState;
+  /** The components to show. The order version follows them, as the last column. */
+  columns: string[];
+  capacity: number;
+  /** The world's version now. */
+  version: number;
+  /** Whether to outline what the very last version wrote. */
+  stepping: boolean;
+  system: string | undefined;
+}
+
+/** The chunk indices that a cell covers. */
+export function rangeOf({ first, span, cells }: ChunkStrip, cell: number): { first: number; count: number } {
+  const start = Math.floor((cell * span) / cells);
+  return { first: first + start, count: Math.floor(((cell + 1) * span) / cells) - start };
+}
+
+function slotOf({ strip, columns }: Heat, column: number, cell: number): number {
+  return strip.components.indexOf(columns[column] ?? "") * strip.cells + cell;
+}
+
+function versionAt(heat: Heat, column: number, cell: number): number {
+  const { strip, columns } = heat;
+  return (column === columns.length ? strip.orderVersions[cell] : strip.versions[slotOf(heat, column, cell)]) ?? 0;
+}
+
+function ageOf({ version, state }: Heat, written: number): number {
+  return written === 0 ? Infinity : Math.floor((version - written) / Math.max(1, state.tickVersions)) + 1;
+}
+
+function rowHeightOf({ strip }: Heat, height: number): number {
+  return Math.min(CHUNK_ROW_HEIGHT, height / Math.max(1, strip.cells));
+}
+
+function drawChunk(surface: Surface, heat: Heat, cell: number): void {
+  const { context, width, height, tokens } = surface;
+  const rowHeight = rowHeightOf(heat, height);
+  const top = Math.round(cell * rowHeight);
+  const tall = Math.round((cell + 1) * rowHeight) - top - (rowHeight >= 4 ? 1 : 0);
+  const middle = top + tall / 2 + 0.5;
+  const roomy = rowHeight >= 12;
+  const rows = heat.strip.counts[cell] ?? 0;
+
+  context.fillStyle = tokens.line;
+  context.fillRect(LABEL_WIDTH, top, FILL_WIDTH - 4, tall);
+  context.fillStyle = roomy ? tokens.lineStrong : tokens.faint;
+  context.fillRect(
+    LABEL_WIDTH,
+    top,
+    ((FILL_WIDTH - 4) * rows) / (heat.capacity * rangeOf(heat.strip, cell).count),
+    tall,
+  );
+  if (roomy) {
+    fillText(surface, tokens.muted, String(heat.strip.ids[cell]), 0, middle);
+    fillText(surface, tokens.text, `${rows}/${heat.capacity}`, LABEL_WIDTH + FILL_WIDTH - 8, middle, "right");
+  }
+  if (heat.strip.passes?.[cell]) {
+    context.fillStyle = tokens.live;
+    context.fillRect(LABEL_WIDTH - 7, top, 4, tall);
+  }
+
+  const columnWidth = (width - LABEL_WIDTH - FILL_WIDTH) / (heat.columns.length + 1);
+  for (let column = 0; column <= heat.columns.length; column++) {
+    const version = versionAt(heat, column, cell);
+    const age = ageOf(heat, version);
+    const step = ages.findIndex(({ ticks }) => age <= ticks);
+    const left = Math.round(LABEL_WIDTH + FILL_WIDTH + column * columnWidth);
+    const wide = Math.round(LABEL_WIDTH + FILL_WIDTH + (column + 1) * columnWidth) - left - 1;
+    context.fillStyle = tokens.heat[step] ?? tokens.line;
+    context.fillRect(left, top, wide, tall);
+    if (heat.stepping && version === heat.version) {
+      context.fillStyle = tokens.accent;
+      context.fillRect(left, top, 4, tall);
+    }
+    if (!roomy) continue;
+    // Where a version does not fit, its last digits are the ones that move.
+    const fits = Math.floor((wide - 6) / 6.4);
+    const digits = String(version);
+    const text = digits.length <= fits ? digits : `…${digits.slice(1 - fits)}`;
+    if (fits >= 3) fillText(surface, tokens.heatText[step] ?? tokens.text, text, left + wide / 2, middle, "center");
+  }
+}
+
+export function drawHeat(surface: Surface, heat: Heat): void {
+  const { strip } = heat;
+  for (let cell = 0; cell < strip.cells; cell++) {
+    surface.context.globalAlpha = strip.passes && !strip.passes[cell] ? 0.3 : 1;
+    drawChunk(surface, heat, cell);
+  }
+  surface.context.globalAlpha = 1;
+  if (rowHeightOf(heat, surface.height) >= 12) return;
+  fillText(surface, surface.tokens.faint, `[${strip.first}]`, 0, 6);
+  fillText(surface, surface.tokens.faint, `[${strip.first + strip.span - 1}]`, 0, surface.height - 6);
+}
+
+/** The cell at a point, and the column; a column below 0 is the chunk's label or fill. */
+export function hitHeat(heat: Heat, { x, y, width, height }: Point): { cell: number; column: number } | undefined {
+  const cell = Math.floor(y / rowHeightOf(heat, height));
+  const column = Math.floor(
+    ((x - LABEL_WIDTH - FILL_WIDTH) / (width - LABEL_WIDTH - FILL_WIDTH)) * (heat.columns.length + 1),
+  );
+  return cell >= 0 && cell < heat.strip.cells ? { cell, column: Math.min(column, heat.columns.length) } : undefined;
+}
+
+export function describeCell(heat: Heat, cell: number, column: number): string[] {
+  const { strip, state, columns } = heat;
+  const { count } = rangeOf(strip, cell);
+  const rows = strip.counts[cell] ?? 0;
+  const subject = count === 1 ? `chunk ${strip.ids[cell]}` : `${formatCount(count)} chunks`;
+  const lines = [`${column < 0 ? "Rows" : (columns[column] ?? "Row order")} in ${subject}`];
+  if (column >= 0) {
+    const version = versionAt(heat, column, cell);
+    const author = column < columns.length && state.authors.get(strip.authors[slotOf(heat, column, cell)] ?? -1);
+    const age = ageOf(heat, version);
+    lines.push(
+      `${count === 1 ? "Version" : "Newest version"} ${formatCount(version)}${author ? `, by ${author}` : ""}`,
+    );
+    if (version > 0) lines.push(age <= 1 ? "Within the last tick" : `About ${plural(age, "tick")} ago`);
+  }
+  lines.push(`${plural(rows, "row")}, ${formatPercent(rows / (count * heat.capacity))} full`);
+  if (strip.passes) lines.push(`${heat.system} would ${strip.passes[cell] ? "enter" : "skip"} it`);
+  return [...lines, count === 1 ? "Click to list its rows" : "Click to zoom in"];
+}

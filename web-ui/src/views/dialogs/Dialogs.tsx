@@ -1,0 +1,86 @@
+// The small dialogs: the keys, the token, and the question before resuming from the past.
+import type { JSX } from "preact";
+import { formatCount, plural } from "../../lib/format.js";
+import { hasToken, signIn, status } from "../../state/connection.js";
+import { resumeFromPast } from "../../state/control.js";
+import { liveInfo } from "../../state/live.js";
+import { closeOverlay } from "../../state/overlay.js";
+import { info } from "../../state/world.js";
+import { Button } from "../../widgets/Button.js";
+import { Dialog } from "../../widgets/Dialog.js";
+import { Refusal } from "../../widgets/Parts.js";
+import "./dialogs.css";
+
+export function KeysDialog({ commands }: { commands: readonly { label: string; key?: string }[] }): JSX.Element {
+  return (
+    <Dialog title="Keys" onClose={closeOverlay}>
+      <dl class="keys">
+        {commands.map(
+          ({ label, key }) =>
+            key && (
+              <div key={key}>
+                <dt>
+                  <kbd>{key}</kbd>
+                </dt>
+                <dd>{label}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+      <p class="muted">
+        <kbd>Tab</kbd> moves between controls, and <kbd>↑</kbd> <kbd>↓</kbd> within a list. In a field, <kbd>Enter</kbd>{" "}
+        sends the value and <kbd>Esc</kbd> takes it back.
+      </p>
+    </Dialog>
+  );
+}
+
+export function TokenDialog(): JSX.Element {
+  const denied = status.value === "denied";
+  const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    closeOverlay();
+    signIn(String(new FormData(event.currentTarget).get("token")).trim());
+  };
+  return (
+    <Dialog
+      title={denied ? "This server needs a token" : "Use another token"}
+      onClose={denied ? undefined : closeOverlay}
+    >
+      <form onSubmit={submit}>
+        <p class="muted">
+          It is the one in the server's <code>TICKWIRE_TOKEN</code> or token file, or the one that it printed when it
+          started. This tab keeps it until it closes.
+        </p>
+        <input name="token" type="password" aria-label="Token" placeholder="Token" autocomplete="off" required />
+        <Refusal>{denied && hasToken.value ? "The server refused that token." : undefined}</Refusal>
+        <footer>
+          <Button kind="primary">Connect</Button>
+        </footer>
+      </form>
+    </Dialog>
+  );
+}
+
+export function ResumeDialog(): JSX.Element {
+  const tick = info.value?.tick ?? 0;
+  const lost = Math.max(0, (liveInfo.value?.tick ?? 0) - tick);
+  const resume = (): void => {
+    closeOverlay();
+    void resumeFromPast();
+  };
+  return (
+    <Dialog title={`Resume from tick ${formatCount(tick)}?`} onClose={closeOverlay}>
+      <p>
+        This copy becomes the live world, for every client and player. The {plural(lost, "tick")} that the live world
+        has run since will be gone.
+      </p>
+      <footer>
+        <Button onClick={closeOverlay}>Cancel</Button>
+        <Button kind="primary" onClick={resume}>
+          Resume
+        </Button>
+      </footer>
+    </Dialog>
+  );
+}

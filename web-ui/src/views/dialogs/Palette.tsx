@@ -1,0 +1,127 @@
+// The palette: finds a command, system, type, entity or tick by its name.
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { rank } from "../../lib/completion.js";
+import { formatCount, formatEntity, parseEntity } from "../../lib/format.js";
+import { call, keptTicks, seek } from "../../state/cursor.js";
+import { useRequest } from "../../state/hooks.js";
+import { closeOverlay } from "../../state/overlay.js";
+import { go, toEntity, toQuery, toSystem, toType } from "../../state/route.js";
+import { systems, types } from "../../state/world.js";
+import { Dialog } from "../../widgets/Dialog.js";
+import { MenuItem } from "../../widgets/QueryInput.js";
+
+const MOST_RESULTS = 40;
+
+interface Choice {
+  label: string;
+  /** The key that does the same, or what kind of thing it is. */
+  key?: string;
+  run: () => unknown;
+  available?: () => boolean;
+}
+
+/** The entity with exactly that name may not be among the first that contain it, so both are asked for. */
+async function findEntities(text: string): Promise<Choice[]> {
+  if (text === "") return [];
+  const search = (operator: string) =>
+    call("query.run", {
+      query: `name ${operator} ${JSON.stringify(text)}, options(prefabs, disabled_entities)`,
+      select: [],
+      limit: 12,
+    });
+  const pages = await Promise.allSettled([search("=="), search("~")]);
+  const rows = pages.flatMap((page) => (page.status === "fulfilled" ? page.value.rows : []));
+  const names = new Map(rows.map(({ entity, name }) => [entity, name ?? ""]));
+  return [...names].map(([entity, label]) => ({ label, key: "entity", run: () => go(toEntity(entity)) }));
+}
+
+/** What the text itself may be: a tick, an entity's id, a query. */
+function readings(text: string): Choice[] {
+  const tick = /^(?:tick )?([\d,]{1,12})$/i.exec(text)?.[1]?.replaceAll(",", "");
+  const entity = parseEntity(text);
+  const choices = [
+    tick &&
+      Number(tick) < 2 ** 32 &&
+      keptTicks.value && { label: `Go to tick ${formatCount(Number(tick))}`, run: () => seek(Number(tick)) },
+    typeof entity === "number" &&
+      entity >= 2 ** 32 && { label: formatEntity(entity), key: "entity", run: () => go(toEntity(entity)) },
+    text && { label: `Run the query ${text}`, run: () => go(toQuery(text)) },
+  ];
+  return choices.filter((choice) => typeof choice === "object");
+}
+
+function choicesFor(text: string, commands: readonly Choice[], entities: Choice[]): Choice[] {
+  const named = [
+    ...systems.peek().map(({ name, kind }) => ({ label: name, key: kind, run: () => go(toSystem(name)) })),
+    ...[...types.peek().keys()].map((name) => ({ label: name, key: "type", run: () => go(toType(name)) })),
+    ...entities,
+  ];
+  const usable = commands.filter(({ available }) => available?.() ?? true);
+  const found = text === "" ? usable : rank([...named, ...usable], text, ({ label }) => label);
+  // An entity called "player" is more likely what "player" means than a type called "Player".
+  found.sort((a, b) => Number(b.label === text) - Number(a.label === text));
+  return [...found.slice(0, MOST_RESULTS), ...readings(text)];
+}
+
+export function Palette({ commands }: { commands: readonly Choice[] }): JSX.Element {
+  const [text, setText] = useState("");
+  const [chosen, setChosen] = useState(0);
+  const [entered, setEntered] = useState(false);
+  const list = useRef<HTMLDivElement>(null);
+  const { value: found } = useRequest(async () => ({ text, entities: await findEntities(text) }), [text], Infinity);
+  const choices = choicesFor(text, commands, found?.entities ?? []);
+  const pick = (choice: Choice | undefined): void => {
+    closeOverlay();
+    choice?.run();
+  };
+
+  // Enter waits for the server's entities, so that fast typing picks what slow typing would. It does not wait long.
+  const answered = text === "" || found?.text === text;
+  useEffect(() => {
+    if (!entered) return;
+    const timer = setTimeout(() => pick(choices[chosen]), answered ? 0 : 2000);
+    return () => clearTimeout(timer);
+  }, [entered, answered]);
+  useEffect(() => list.current?.children[chosen]?.scrollIntoView({ block: "nearest" }), [chosen]);
+
+  const press = (event: KeyboardEvent): void => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (step !== undefined) setChosen((chosen + step + choices.length) % choices.length);
+    else if (event.key === "Enter") setEntered(true);
+    else return;
+    event.preventDefault();
+  };
+  const type = ({ currentTarget }: JSX.TargetedEvent<HTMLInputElement>): void => {
+    setText(currentTarget.value.trim());
+    setChosen(0);
+  };
+  return (
+    <Dialog title="Find anything" bare onClose={closeOverlay}>
+      <div class="palette">
+        <input
+          role="combobox"
+          aria-label="Find"
+          aria-expanded
+          aria-controls="palette-choices"
+          autocomplete="off"
+          spellcheck={false}
+          placeholder="An entity, system, type, tick, query or command"
+          onInput={type}
+          onKeyDown={press}
+        />
+        <div ref={list} id="palette-choices" role="listbox" aria-label="Found">
+          {choices.map((choice, index) => (
+            <MenuItem
+              key={`${choice.key} ${choice.label}`}
+              text={choice.label}
+              detail={choice.key ?? ""}
+              chosen={index === chosen}
+              onPick={() => pick(choice)}
+            />
+          ))}
+        </div>
+      </div>
+    </Dialog>
+  );
+}

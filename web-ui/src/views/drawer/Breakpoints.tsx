@@ -1,0 +1,70 @@
+// The breakpoints of the world on screen, and a box for the kinds that have no other place.
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { plural } from "../../lib/format.js";
+import { removeBreakpoint } from "../../state/breakpoints.js";
+import { readOnly } from "../../state/connection.js";
+import { call } from "../../state/cursor.js";
+import { breakpoints, stop } from "../../state/world.js";
+import { Button } from "../../widgets/Button.js";
+import { Icon } from "../../widgets/Icon.js";
+import { Sentence } from "../../widgets/Links.js";
+import { Empty } from "../../widgets/Parts.js";
+import { QueryError, QueryInput } from "../../widgets/QueryInput.js";
+import { VirtualList } from "../../widgets/VirtualList.js";
+
+export function Breakpoints(): JSX.Element {
+  const [{ text, error, added }, setAttempt] = useState<{ text: string; error?: Error; added: number }>({
+    text: "",
+    added: 0,
+  });
+  const add = (typed: string): void => {
+    if (typed === "") return;
+    call("break.add", /^\d+$/.test(typed) ? { tick: Number(typed) } : { where: typed }).then(
+      () => setAttempt({ text: "", added: added + 1 }),
+      (refusal: Error) => setAttempt({ text: typed, error: refusal, added }),
+    );
+  };
+  return (
+    <div class="panels">
+      <div class="drawer-side unclipped">
+        <p class="muted">Break at a tick, or when an entity matches:</p>
+        <div>
+          <QueryInput
+            key={added}
+            label="New breakpoint"
+            placeholder="600, or Health.hp < 10"
+            value={text}
+            upward
+            disabled={readOnly.value}
+            onSubmit={add}
+          />
+        </div>
+      </div>
+      <div class="stack">
+        <QueryError text={text} error={error} />
+        {breakpoints.value.length === 0 ? (
+          <Empty title="No breakpoints">
+            <p>Click beside a system, choose a field in the Inspector, or press Break next to a query.</p>
+          </Empty>
+        ) : (
+          <VirtualList label="Breakpoints" items={breakpoints.value} columns="14px minmax(0, 1fr) auto 22px">
+            {({ id, text: label, hits }) => (
+              <div class={`row ${stop.value?.break === id ? "hit" : ""}`}>
+                <Icon name="stop" />
+                <Sentence text={label} />
+                <span class="muted">{plural(hits, "hit")}</span>
+                <Button
+                  icon="close"
+                  title={`Remove the breakpoint: ${label}`}
+                  disabled={readOnly.value}
+                  onClick={() => removeBreakpoint(id)}
+                />
+              </div>
+            )}
+          </VirtualList>
+        )}
+      </div>
+    </div>
+  );
+}

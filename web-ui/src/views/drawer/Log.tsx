@@ -1,0 +1,58 @@
+// The server's recent events and log lines, newest first.
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { formatCount, plural } from "../../lib/format.js";
+import { events } from "../../state/live.js";
+import { EntityLink, Link, Sentence } from "../../widgets/Links.js";
+import { VirtualList } from "../../widgets/VirtualList.js";
+
+const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+
+export function Log(): JSX.Element {
+  const [filter, setFilter] = useState("");
+  const { events: all, dropped } = events.value;
+  const listed = all
+    .filter(({ kind, level, message }) => `${level} ${kind} ${message}`.toLowerCase().includes(filter))
+    .reverse();
+  const heading = (
+    <>
+      <span>Time</span>
+      <span class="number">Tick</span>
+      <span>Kind</span>
+      <span>
+        {filter && `${formatCount(listed.length)} of `}the last {plural(all.length, "event")}
+        {dropped > 0 && `; the server dropped ${formatCount(dropped)}`}
+      </span>
+      <input
+        type="search"
+        class="log-filter"
+        aria-label="Filter the log"
+        placeholder="Filter"
+        onInput={({ currentTarget }) => setFilter(currentTarget.value.toLowerCase())}
+      />
+    </>
+  );
+  return (
+    <VirtualList
+      label="Log"
+      items={listed}
+      keyOf={({ id }) => id}
+      columns="54px 56px 100px minmax(0, 1fr) 120px"
+      heading={heading}
+    >
+      {({ time, tick, kind, level, message, client, entity }) => (
+        <div class="row">
+          <span class="faint">{clock.format(time)}</span>
+          <Link to={{ tick }} class="number muted" title="Go to this tick">
+            {formatCount(tick)}
+          </Link>
+          <span class={{ debug: "faint", info: "muted", warn: "warn", error: "danger" }[level]}>
+            {kind === "log" ? level : kind.replace("_", " ")}
+          </span>
+          <Sentence text={message} />
+          {entity ? <EntityLink entity={entity} /> : <span class="faint clip">{client}</span>}
+        </div>
+      )}
+    </VirtualList>
+  );
+}

@@ -1,0 +1,55 @@
+// Problems: writes that change nothing, ambiguous order, failed commands, overruns and divergence.
+import type { JSX } from "preact";
+import { formatCount } from "../../lib/format.js";
+import { eventProblems, useWorldProblems } from "../../state/problems.js";
+import { paused } from "../../state/world.js";
+import { Icon } from "../../widgets/Icon.js";
+import { Sentence } from "../../widgets/Links.js";
+import { Empty } from "../../widgets/Parts.js";
+import { VirtualList } from "../../widgets/VirtualList.js";
+
+/** By kind, the most serious first. */
+const titles = new Map([
+  ["divergence", "Divergence"],
+  ["log", "Error"],
+  ["reload", "Failed reload"],
+  ["command_failed", "Failed command"],
+  ["idle_write", "Idle write"],
+  ["overrun", "Overrun"],
+  ["ambiguous_order", "Ambiguous order"],
+]);
+const order = [...titles.keys()];
+
+export function Problems(): JSX.Element {
+  const problems = [
+    ...useWorldProblems().map(({ kind, message }) => ({ kind, message, when: "" })),
+    ...eventProblems.value.map(({ event: { kind, message, tick }, count }) => ({
+      kind,
+      message,
+      when: `${count > 1 ? `${formatCount(count)} times, last at ` : ""}tick ${formatCount(tick)}`,
+    })),
+  ].sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
+  if (problems.length === 0) {
+    return (
+      <Empty title="No problems found">
+        <p>
+          {paused.value
+            ? "Run the world, or step its systems, to look for writes that change nothing."
+            : "While this tab is open, a tick is checked every few seconds for writes that change nothing."}
+        </p>
+      </Empty>
+    );
+  }
+  return (
+    <VirtualList label="Problems" items={problems} columns="14px 104px minmax(0, 1fr) auto">
+      {({ kind, message, when }) => (
+        <div class={`row problem ${order.indexOf(kind) < order.indexOf("idle_write") ? "error" : ""}`}>
+          <Icon name="warning" />
+          <span class="muted">{titles.get(kind) ?? kind}</span>
+          <Sentence text={message} />
+          <span class="faint">{when}</span>
+        </div>
+      )}
+    </VirtualList>
+  );
+}

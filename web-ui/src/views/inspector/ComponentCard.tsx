@@ -1,0 +1,250 @@
+// One component of the selected entity, as a tree of editable fields.
+import type { Component, Field, Value } from "@tickwire/client";
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { formatCount, plural } from "../../lib/format.js";
+import { formatValue, isArray, type Path, patchFor, pathText, typeText, valueAt } from "../../lib/values.js";
+import { removeComponent, setEnabled, setValues } from "../../state/edits.js";
+import { attempt } from "../../state/notices.js";
+import { route } from "../../state/route.js";
+import type { EntityDetails } from "../../state/selection.js";
+import { stop, stoppedField } from "../../state/world.js";
+import { Button } from "../../widgets/Button.js";
+import { Icon } from "../../widgets/Icon.js";
+import { Link, SystemLink, TypeLink } from "../../widgets/Links.js";
+import { ValueEditor } from "./Editors.js";
+import { FieldDetails } from "./FieldDetails.js";
+import { isWatched, Watch } from "./Watch.js";
+
+/** Arrays and buffers show this many elements at first, and as many more on each request. */
+const ELEMENT_STEP = 8;
+
+export interface Subject {
+  details: EntityDetails;
+  earlier: EntityDetails | undefined;
+  locked: boolean;
+}
+
+interface NodeProps {
+  subject: Subject;
+  field: Field;
+  path: Path;
+}
+
+function write({ details: { entity, components } }: Subject, path: Path, value: Value): Promise<void> {
+  const before = patchFor(components, path, valueAt(components, path) ?? 0);
+  return setValues(entity, pathText(path), patchFor(components, path, value), before);
+}
+
+function labelOf(path: Path): string {
+  const last = path.at(-1);
+  return typeof last === "number" ? `[${last}]` : String(last);
+}
+
+function indent(path: Path): JSX.CSSProperties {
+  return { paddingLeft: 10 * (path.length - 2) };
+}
+
+function LeafRow({ subject, field, path }: NodeProps): JSX.Element {
+  const { details, earlier, locked } = subject;
+  const name = pathText(path);
+  const value = valueAt(details.components, path) ?? 0;
+  const chosen = route.field.value === name;
+  const stopped = stop.value?.entity === details.entity && stoppedField.value === name ? stop.value : undefined;
+  const before = stopped?.before ?? valueAt(earlier?.components, path) ?? value;
+  const row = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (chosen) row.current?.scrollIntoView({ block: "nearest" });
+  }, [chosen]);
+  return (
+    <div ref={row} class={`field ${chosen ? "chosen" : ""} ${stopped ? "stopped" : ""}`} data-field={name}>
+      <div class="field-row">
+        <span class="field-name" style={indent(path)}>
+          <Link
+            to={{ field: chosen ? undefined : name }}
+            title={`${name}: ${typeText(field)}. Click for its last writes.`}
+          >
+            <span class="clip">{labelOf(path)}</span>
+            <Icon name="history" />
+          </Link>
+        </span>
+        <ValueEditor
+          label={name}
+          field={field}
+          value={value}
+          locked={locked}
+          onCommit={(next) => write(subject, path, next)}
+        />
+      </div>
+      {!Object.is(before, value) && (
+        <p class="was">
+          was <span class="mono">{formatValue(before, field)}</span>
+          {stopped?.system && [" before ", <SystemLink key="author" name={stopped.system} />]}
+        </p>
+      )}
+      {chosen && <FieldDetails entity={details.entity} field={field} path={path} locked={locked} />}
+      {isWatched(details.entity, path) && <Watch entity={details.entity} path={path} />}
+    </div>
+  );
+}
+
+function Branch({ path, note, children }: { path: Path; note?: string; children?: ComponentChildren }): JSX.Element {
+  return (
+    <div class="field-row">
+      <span class="field-name clip" style={indent(path)}>
+        {labelOf(path)}
+      </span>
+      <span class="faint clip grow">{note}</span>
+      {children}
+    </div>
+  );
+}
+
+/** The first elements, and always the one that the URL names. */
+function Elements({
+  path,
+  count,
+  draw,
+}: {
+  path: Path;
+  count: number;
+  draw: (index: number) => JSX.Element;
+}): JSX.Element {
+  const [shown, setShown] = useState(ELEMENT_STEP);
+  const prefix = `${pathText(path)}[`;
+  const named = route.field.value?.startsWith(prefix) ? Number.parseInt(route.field.value.slice(prefix.length), 10) : 0;
+  const indices = Array.from({ length: Math.min(shown, count) }, (_, index) => index);
+  return (
+    <>
+      {(named >= shown && named < count ? [...indices, named] : indices).map(draw)}
+      {shown < count && (
+        <Button kind="quiet" onClick={() => setShown(shown * 4)}>
+          1–{formatCount(shown)} of {formatCount(count)}: show more
+        </Button>
+      )}
+    </>
+  );
+}
+
+function Fields({ subject, fields, path }: { subject: Subject; fields: Field[]; path: Path }): JSX.Element {
+  return (
+    <>
+      {fields.map((field) => (
+        <FieldNode key={field.name} subject={subject} field={field} path={[...path, field.name]} />
+      ))}
+    </>
+  );
+}
+
+function FieldNode({ subject, field, path }: NodeProps): JSX.Element {
+  if (isArray(field) && typeof path.at(-1) === "string") {
+    return (
+      <>
+        <Branch path={path} note={typeText(field)} />
+        <Elements
+          path={path}
+          count={field.count}
+          draw={(index) => <FieldNode key={index} subject={subject} field={field} path={[...path, index]} />}
+        />
+      </>
+    );
+  }
+  if (!field.fields) return <LeafRow subject={subject} field={field} path={path} />;
+  return (
+    <>
+      <Branch path={path} note={field.type_name} />
+      <Fields subject={subject} fields={field.fields} path={path} />
+    </>
+  );
+}
+
+function Buffer({ subject, type, elements }: { subject: Subject; type: Component; elements: Value[] }): JSX.Element {
+  const replace = (next: Value[]): Promise<void> => attempt(() => write(subject, [type.name], next));
+  const element = (index: number): JSX.Element => (
+    <div key={index}>
+      <Branch path={[type.name, index]}>
+        <Button
+          icon="close"
+          title={`Remove element ${index}`}
+          disabled={subject.locked}
+          onClick={() => replace(elements.filter((_, at) => at !== index))}
+        />
+      </Branch>
+      <Fields subject={subject} fields={type.fields} path={[type.name, index]} />
+    </div>
+  );
+  return (
+    <>
+      <Elements path={[type.name]} count={elements.length} draw={element} />
+      <div class="field-row">
+        <span class="faint grow">{plural(elements.length, "element")}</span>
+        <Button
+          icon="plus"
+          title="Append an element"
+          disabled={subject.locked}
+          onClick={() => replace([...elements, {}])}
+        />
+      </div>
+    </>
+  );
+}
+
+export function ComponentCard({ subject, type }: { subject: Subject; type: Component }): JSX.Element {
+  const { name, kind, enableable } = type;
+  const { details, locked } = subject;
+  const [closed, setClosed] = useState(false);
+  const value = details.components[name] ?? {};
+  const enabled = !details.disabled.includes(name);
+  const author = details.authors[name];
+  const open = kind !== "tag" && (!closed || route.field.value?.split(/[.[]/)[0] === name);
+  return (
+    <section class={`component ${enabled ? "" : "off"}`} aria-label={name}>
+      <header class="inline">
+        <button
+          type="button"
+          class="fold"
+          aria-label={`Fold ${name}`}
+          aria-expanded={open}
+          disabled={kind === "tag"}
+          onClick={() => setClosed(open)}
+        >
+          <Icon name={open ? "down" : "right"} />
+        </button>
+        {enableable && (
+          <input
+            type="checkbox"
+            aria-label={`${name} is enabled`}
+            checked={enabled}
+            disabled={locked}
+            onChange={() => attempt(() => setEnabled(details.entity, name, !enabled))}
+          />
+        )}
+        <h3 class="component-name">
+          <TypeLink name={name} />
+        </h3>
+        {kind !== "data" && <span class="faint">{kind}</span>}
+        <span
+          class="author faint clip grow number"
+          title={`Last had write access to it in this chunk, at version ${details.versions[name]}`}
+        >
+          {author && kind !== "tag" && <SystemLink name={author} />}
+        </span>
+        <Button
+          icon="close"
+          title={`Remove ${name}`}
+          disabled={locked}
+          onClick={() => attempt(() => removeComponent(details.entity, name, value, enabled))}
+        />
+      </header>
+      {open && (
+        <div class="fields">
+          {Array.isArray(value) ? (
+            <Buffer subject={subject} type={type} elements={value} />
+          ) : (
+            <Fields subject={subject} fields={type.fields} path={[name]} />
+          )}
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,141 @@
+// Editors for one value. They send nothing unless the user changed it, and show a refusal in place.
+import type { Field, Value } from "@tickwire/client";
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { messageOf } from "../../lib/format.js";
+import { formatValue, parseValue } from "../../lib/values.js";
+import { toEntity } from "../../state/route.js";
+import { Icon } from "../../widgets/Icon.js";
+import { Link } from "../../widgets/Links.js";
+import { Refusal } from "../../widgets/Parts.js";
+
+/** Runs an edit, keeping the reason if it is refused. Resolves to whether it was made. */
+function useRefusal(): [string | undefined, (edit: () => Promise<unknown>) => Promise<boolean>] {
+  const [refusal, setRefusal] = useState<string | undefined>(undefined);
+  const run = async (edit: () => Promise<unknown>): Promise<boolean> => {
+    try {
+      await edit();
+      setRefusal(undefined);
+      return true;
+    } catch (error) {
+      setRefusal(messageOf(error));
+      return false;
+    }
+  };
+  return [refusal, run];
+}
+
+interface TextEditorProps {
+  label: string;
+  text: string;
+  locked: boolean;
+  placeholder?: string;
+  /** The id of a `<datalist>`. Picking from it commits. */
+  list?: string;
+  onCommit: (text: string) => Promise<unknown>;
+}
+
+/** Enter commits, and Escape or leaving the box takes the typing back. With the focus, the text holds still. */
+export function TextEditor({ label, text, locked, placeholder, list, onCommit }: TextEditorProps): JSX.Element {
+  const [draft, setDraft] = useState<{ text: string; from: string } | undefined>(undefined);
+  const [refusal, run] = useRefusal();
+
+  const discard = (): void => {
+    setDraft(undefined);
+    void run(async () => {});
+  };
+  const commit = async (typed: string): Promise<void> => {
+    if (typed === (draft?.from ?? text) || (await run(() => onCommit(typed)))) discard();
+  };
+  const type = (event: JSX.TargetedInputEvent<HTMLInputElement>): void => {
+    const typed = event.currentTarget.value;
+    setDraft({ text: typed, from: draft?.from ?? text });
+    if (list && (event.inputType ?? "insertReplacementText") === "insertReplacementText") void commit(typed);
+  };
+  const press = ({ key, currentTarget }: JSX.TargetedKeyboardEvent<HTMLInputElement>): void => {
+    // Without a draft nothing was typed, though the value may have moved on since it was drawn.
+    if (key === "Enter" && draft && draft.text !== draft.from) void commit(currentTarget.value);
+    else if (key === "Enter" || key === "Escape") discard();
+  };
+  return (
+    <div class="editor">
+      <input
+        aria-label={label}
+        aria-invalid={refusal !== undefined}
+        autocomplete="off"
+        spellcheck={false}
+        readOnly={locked}
+        placeholder={placeholder}
+        list={list}
+        title={text}
+        value={draft?.text ?? text}
+        onFocus={({ currentTarget }) => {
+          setDraft({ text, from: text });
+          currentTarget.select();
+        }}
+        onInput={type}
+        onKeyDown={press}
+        onBlur={discard}
+      />
+      <Refusal>{refusal}</Refusal>
+    </div>
+  );
+}
+
+interface ValueEditorProps {
+  label: string;
+  field: Field;
+  value: Value;
+  locked: boolean;
+  onCommit: (value: Value) => Promise<unknown>;
+}
+
+function ChoiceEditor({ label, field, value, locked, onCommit }: ValueEditorProps): JSX.Element {
+  const [refusal, run] = useRefusal();
+  const names = new Set([...(field.values ?? []).map(({ name }) => name), String(value)]);
+  return (
+    <div class="editor">
+      {field.type === "bool" ? (
+        <input
+          type="checkbox"
+          aria-label={label}
+          checked={value === true}
+          disabled={locked}
+          onChange={() => run(() => onCommit(value !== true))}
+        />
+      ) : (
+        <select
+          aria-label={label}
+          value={String(value)}
+          disabled={locked}
+          onChange={({ currentTarget: { value: name } }) => run(() => onCommit(name))}
+        >
+          {[...names].map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+      )}
+      <Refusal>{refusal}</Refusal>
+    </div>
+  );
+}
+
+export function ValueEditor(props: ValueEditorProps): JSX.Element {
+  const { label, field, value, locked, onCommit } = props;
+  if (field.type === "bool" || field.type === "enum") return <ChoiceEditor {...props} />;
+  return (
+    <>
+      <TextEditor
+        label={label}
+        text={formatValue(value, field)}
+        locked={locked}
+        onCommit={async (text) => onCommit(parseValue(text, field))}
+      />
+      {field.type === "entity" && typeof value === "number" && value !== 0 && (
+        <Link to={toEntity(value)} class="button quiet icon-only" title={`Go to ${formatValue(value, field)}`}>
+          <Icon name="right" />
+        </Link>
+      )}
+    </>
+  );
+}

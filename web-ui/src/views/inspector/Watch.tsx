@@ -1,0 +1,91 @@
+// A watched field, plotted over the ticks since the plot appeared.
+import { signal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import UPlot from "uplot";
+import "uplot/dist/uPlot.min.css";
+import { formatCount } from "../../lib/format.js";
+import { type Path, pathText, valueAt } from "../../lib/values.js";
+import { useStream } from "../../state/hooks.js";
+import { type Tokens, tokens } from "../../state/preferences.js";
+import { info } from "../../state/world.js";
+import { useSize } from "../../widgets/Canvas.js";
+
+const HEIGHT = 84;
+const TICKS_SHOWN = 600;
+
+const watched = signal<ReadonlySet<string>>(new Set());
+
+export function isWatched(entity: number, path: Path): boolean {
+  return watched.value.has(`${entity} ${pathText(path)}`);
+}
+
+export function toggleWatch(entity: number, path: Path): void {
+  const key = `${entity} ${pathText(path)}`;
+  const next = new Set(watched.value);
+  if (!next.delete(key)) next.add(key);
+  watched.value = next;
+}
+
+function optionsFor(width: number, { font, faint, line, accent }: Tokens): UPlot.Options {
+  const axis = { font, stroke: faint, gap: 3, grid: { stroke: line, width: 1 }, ticks: { show: false } };
+  return {
+    width,
+    height: HEIGHT,
+    padding: [6, 4, 0, 0],
+    legend: { show: false },
+    cursor: { show: false },
+    scales: { x: { time: false } },
+    axes: [
+      {
+        ...axis,
+        size: 16,
+        space: 70,
+        incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500],
+        values: (_, ticks) => ticks.map(formatCount),
+      },
+      { ...axis, size: 44, space: 20 },
+    ],
+    series: [{}, { stroke: accent, width: 1.5, points: { show: false }, paths: UPlot.paths.stepped?.({ align: 1 }) }],
+  };
+}
+
+type Sample = { tick: number; value: number | null };
+
+/** Adds a sample in place of any at or after its tick, and keeps one from before the window to start the line. */
+function withSample(samples: Sample[], sample: Sample): Sample[] {
+  const kept = samples.filter(
+    ({ tick }, at) => tick < sample.tick && (samples[at + 1]?.tick ?? Infinity) > sample.tick - TICKS_SHOWN,
+  );
+  return [...kept, sample];
+}
+
+export function Watch({ entity, path }: { entity: number; path: Path }): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  const plot = useRef<UPlot | undefined>(undefined);
+  const samples = useRef<Sample[]>([]);
+  const { width } = useSize(box);
+  const theme = tokens.value;
+  const { value: state, tick = 0 } = useStream("query", { entity, select: [String(path[0])], hz: 30 });
+  const now = Math.max(tick, info.value?.tick ?? 0);
+
+  useEffect(() => {
+    if (!box.current || width === 0) return;
+    plot.current = new UPlot(optionsFor(width, theme), [[], []], box.current);
+    return () => plot.current?.destroy();
+  }, [width, theme]);
+  useEffect(() => {
+    if (!state) return;
+    const value = Number(valueAt(state.rows.get(entity)?.components, path));
+    samples.current = withSample(samples.current, { tick, value: Number.isFinite(value) ? value : null });
+  }, [state]);
+  useEffect(() => {
+    // The stream speaks only of changes, so the last value holds until now.
+    const line = withSample(samples.current, { tick: now, value: samples.current.at(-1)?.value ?? null });
+    plot.current?.setData([
+      line.map((sample) => Math.max(sample.tick, now - TICKS_SHOWN)),
+      line.map(({ value }) => value),
+    ]);
+  });
+  return <div ref={box} class="watch" role="img" aria-label={`${pathText(path)} by tick`} style={{ height: HEIGHT }} />;
+}
