@@ -10,3 +10,17 @@ tickwire_add_example(arena arena.c bots.c match.c motion.c outposts.c pickups.c 
 tickwire_add_example(mystery mystery.c)
 tickwire_add_example(swarm swarm.c scene.c)
 tickwire_add_example(versions versions.c)
+
+# The arena's page. The play port serves the folder NAME-www that lies beside a module.
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/arena/page)
+set(www ${PROJECT_BINARY_DIR}/lib/tickwire/examples/arena-www)
+file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS ${page}/* ${PROJECT_SOURCE_DIR}/proto/ts/src/*.ts)
+add_custom_command(OUTPUT ${www}/index.html ${www}/icon.svg ${www}/main.js ${www}/style.css
+    COMMAND ${TICKWIRE_NODE_MODULES}/.bin/esbuild index.html icon.svg main.ts style.css --outdir=${www}
+        --bundle --minify --format=esm --conditions=source --loader:.html=copy --loader:.svg=copy --log-level=warning
+    WORKING_DIRECTORY ${page}
+    DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
+    COMMENT "Bundling the arena's page")
+add_custom_target(arena_page DEPENDS ${www}/index.html)
+add_dependencies(arena_page tickwire_node_modules)
+add_dependencies(arena arena_page)

@@ -1,0 +1,191 @@
+// Turns the packed rows of one type into plain objects, and back.
+import { TickwireError } from "../error.js";
+import type { Field, Type } from "./protocol.js";
+
+type Key = string | number;
+type Node = Record<Key, unknown>;
+
+interface Slot {
+  field: Field;
+  /** "wheels[0].angle" is ["wheels", 0, "angle"]. */
+  path: Key[];
+  offset: number;
+  read: (view: DataView, at: number) => unknown;
+}
+
+const decoder = new TextDecoder();
+const encoder = new TextEncoder();
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export function readEntity(view: DataView, at: number): number {
+  return view.getUint32(at, true) + view.getUint32(at + 4, true) * 2 ** 32;
+}
+
+function integerReader(size: number, signed: boolean): (view: DataView, at: number) => number | bigint {
+  if (size === 1) return signed ? (view, at) => view.getInt8(at) : (view, at) => view.getUint8(at);
+  if (size === 2) return signed ? (view, at) => view.getInt16(at, true) : (view, at) => view.getUint16(at, true);
+  if (size === 4) return signed ? (view, at) => view.getInt32(at, true) : (view, at) => view.getUint32(at, true);
+  return signed ? (view, at) => view.getBigInt64(at, true) : (view, at) => view.getBigUint64(at, true);
+}
+
+function readerFor({ type, size, step, low = 0, values = {} }: Field): Slot["read"] {
+  const readInteger = integerReader(size, type === "enum" || type.startsWith("i"));
+  if (step) return (view, at) => low + Number(readInteger(view, at)) * step;
+  switch (type) {
+    case "bool":
+      return (view, at) => view.getUint8(at) !== 0;
+    case "f32":
+      return (view, at) => view.getFloat32(at, true);
+    case "f64":
+      return (view, at) => view.getFloat64(at, true);
+    case "entity":
+      return readEntity;
+    case "enum": {
+      const names = new Map(Object.entries(values).map(([name, value]) => [value, name]));
+      return (view, at) => {
+        const value = Number(readInteger(view, at));
+        return names.get(value) ?? value;
+      };
+    }
+    case "string":
+      return (view, at) => {
+        const bytes = new Uint8Array(view.buffer, view.byteOffset + at, size);
+        return decoder.decode(bytes.subarray(0, bytes.indexOf(0)));
+      };
+    default:
+      return readInteger;
+  }
+}
+
+function writeInteger(view: DataView, at: number, size: number, value: number | bigint): void {
+  if (size === 1) view.setUint8(at, Number(value));
+  else if (size === 2) view.setUint16(at, Number(value), true);
+  else if (size === 4) view.setUint32(at, Number(value), true);
+  else view.setBigUint64(at, BigInt(value), true);
+}
+
+/** Returns what is wrong with the value, if anything. */
+function writeNumber(view: DataView, at: number, field: Field, value: unknown): string | undefined {
+  const { type, size, step, low = -Infinity, high = Infinity } = field;
+  if (typeof value !== "bigint" && !(typeof value === "number" && Number.isFinite(value))) return "a finite number";
+  if (step) {
+    writeInteger(view, at, size, Math.round((Math.min(Math.max(Number(value), low), high) - low) / step));
+  } else if (value < low || value > high) {
+    return `from ${low} to ${high}`;
+  } else if (type === "f32") {
+    if (!Number.isFinite(Math.fround(Number(value)))) return "within the range of f32";
+    view.setFloat32(at, Number(value), true);
+  } else if (type === "f64") {
+    view.setFloat64(at, Number(value), true);
+  } else {
+    const wrap = type.startsWith("i") ? BigInt.asIntN : BigInt.asUintN;
+    const whole = Number.isInteger(Number(value)) ? BigInt(value) : undefined;
+    if (whole === undefined || wrap(size * 8, whole) !== whole) return `a whole number that fits ${type}`;
+    writeInteger(view, at, size, whole);
+  }
+  return undefined;
+}
+
+/** Returns what is wrong with the value, if anything. An undefined one is written as zero. */
+function writeField(view: DataView, at: number, field: Field, value: unknown): string | undefined {
+  if (field.type === "bool") {
+    if (typeof (value ?? false) !== "boolean") return "true or false";
+    view.setUint8(at, value ? 1 : 0);
+  } else if (field.type === "string") {
+    const text = value ?? "";
+    const bytes = typeof text === "string" && !text.includes("\0") ? encoder.encode(text) : undefined;
+    if (!bytes || bytes.length >= field.size) return `a string of at most ${field.size - 1} bytes`;
+    new Uint8Array(view.buffer).set(bytes, at);
+  } else if (field.type === "enum") {
+    const number = value === undefined ? 0 : field.values?.[String(value)];
+    if (typeof number !== "number") return `one of ${Object.keys(field.values ?? {}).join(", ")}`;
+    writeInteger(view, at, field.size, number);
+  } else {
+    return writeNumber(view, at, field, value ?? 0);
+  }
+  return undefined;
+}
+
+function pathOf(name: string): Key[] {
+  const steps: string[] = name.match(/[^.[\]]+/g) ?? [];
+  if (steps.includes("__proto__")) throw new Error(`a field cannot be named ${name}`);
+  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
+}
+
+export class RowCodec {
+  readonly name: string;
+  readonly #type: Type;
+  readonly #slots: Slot[] = [];
+
+  constructor(type: Type) {
+    this.name = type.name;
+    this.#type = type;
+    let offset = 0;
+    for (const field of type.fields) {
+      this.#slots.push({ field, path: pathOf(field.name), offset, read: readerFor(field) });
+      offset += field.size;
+    }
+  }
+
+  /** The bytes of the row that starts there. */
+  sizeAt(view: DataView, at: number): number {
+    return this.#type.max_items ? 2 + view.getUint16(at, true) * this.#type.size : this.#type.size;
+  }
+
+  read(view: DataView, at = 0): object {
+    const { max_items, size } = this.#type;
+    if (!max_items) return this.#readItem(view, at);
+    return Array.from({ length: view.getUint16(at, true) }, (_, item) => this.#readItem(view, at + 2 + item * size));
+  }
+
+  /** Fields that are left out are zero. A quantised one is clamped; any other that does not fit throws. */
+  write(value: object): Uint8Array {
+    const stranger = Object.keys(value).find((key) => !this.#slots.some(({ path }) => path[0] === key));
+    if (stranger !== undefined) throw new TickwireError(`${this.name} has no field ${stranger}`, { kind: "invalid" });
+    const bytes = new Uint8Array(this.#type.size);
+    for (const { field, path, offset } of this.#slots) {
+      const given = path.reduce<unknown>((node, key) => (node as Node | undefined)?.[key], value);
+      const wanted = writeField(viewOf(bytes), offset, field, given);
+      if (wanted)
+        throw new TickwireError(`${this.name}.${field.name} must be ${wanted}, not ${given}`, { kind: "invalid" });
+    }
+    return bytes;
+  }
+
+  /** What lies a fraction of the way from one value to the next. Floats move; all else keeps the first value. */
+  mix(from: object, to: object, fraction: number): object {
+    if (this.#type.max_items) return from;
+    return this.#build(({ field, path }) => {
+      let first: unknown = from;
+      let second: unknown = to;
+      for (const key of path) {
+        first = (first as Node)[key];
+        second = (second as Node)[key];
+      }
+      if (!field.type.startsWith("f") || first === second) return first;
+      return (first as number) + ((second as number) - (first as number)) * fraction;
+    });
+  }
+
+  #readItem(view: DataView, at: number): object {
+    return this.#build((slot) => slot.read(view, at + slot.offset));
+  }
+
+  #build(valueAt: (slot: Slot) => unknown): object {
+    const root: Node = {};
+    for (const slot of this.#slots) {
+      const { path } = slot;
+      let node = root;
+      for (let depth = 0; depth < path.length - 1; depth++) {
+        const key = path[depth] as Key;
+        if (!Object.hasOwn(node, key)) node[key] = typeof path[depth + 1] === "number" ? [] : {};
+        node = node[key] as Node;
+      }
+      node[path[path.length - 1] as Key] = valueAt(slot);
+    }
+    return root;
+  }
+}

@@ -1,0 +1,45 @@
+// Joins the arena that served this page. A server that wants a ticket takes it from the link: …/#ticket=TICKET
+import { Player } from "@tickwire/client/play";
+import { predictFlight } from "./flight.js";
+import type { Arena } from "./game.js";
+import { Gun } from "./gun.js";
+import { Helm } from "./helm.js";
+import { byId, startHud } from "./hud.js";
+import { drawMap } from "./map.js";
+import { Scene } from "./scene.js";
+
+// Each tab is a player, and stays that player when it reloads.
+const player = new Player<Arena>(location.href, {
+  ticket: new URLSearchParams(location.hash.slice(1)).get("ticket") ?? undefined,
+  resume: sessionStorage.getItem("resume") ?? undefined,
+});
+player.on("welcome", ({ resume }) => sessionStorage.setItem("resume", resume));
+byId("rejoin").addEventListener("click", () => {
+  sessionStorage.removeItem("resume");
+  location.reload();
+});
+
+const view = byId<HTMLCanvasElement>("view");
+const helm = new Helm(view);
+const gun = new Gun();
+const flight = predictFlight(player);
+const scene = new Scene(view, player, flight, gun, helm);
+startHud(player);
+
+player.drive(() => {
+  const controls = helm.read();
+  const weapon = controls.fire ? player.avatar?.components.Weapon : undefined;
+  if (flight.state) gun.tick(1 / (player.welcome?.hz ?? 60), scene.center, controls.aim, weapon);
+  return controls;
+});
+player.on("frame", () => drawMap(byId("map"), player));
+
+let drawnAt = performance.now();
+requestAnimationFrame(function draw(now: number): void {
+  scene.draw(Math.min(Math.max(now - drawnAt, 0) / 1000, 0.1));
+  drawnAt = now;
+  requestAnimationFrame(draw);
+});
+
+// For a look from the browser's console.
+Object.assign(window, { arena: { player, flight } });
