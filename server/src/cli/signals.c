@@ -27,9 +27,10 @@ static void *wait_for_signals(void *unused) {
     pthread_mutex_unlock(&watch.mutex);
 
     /* One Ctrl-C can arrive twice, from the terminal and from a parent that passes it on. */
-    const struct timespec patience = {.tv_sec = STOP_PATIENCE_SECONDS};
-    while (sigtimedwait(&watch.signals, NULL, &patience) > 0 && tw_monotonic_ns() - first < 500 * TW_MILLISECOND)
-        continue;
+    for (bool repeated = false; !repeated && tw_monotonic_ns() - first < STOP_PATIENCE_SECONDS * TW_SECOND;) {
+        number = sigtimedwait(&watch.signals, NULL, &(struct timespec){.tv_sec = 1});
+        repeated = number > 0 && tw_monotonic_ns() - first > 500 * TW_MILLISECOND;
+    }
     tw_subcommand_fail(TW_EXIT_FAILURE, "ended without a clean stop");
     _exit(TW_EXIT_FAILURE);
     return unused;

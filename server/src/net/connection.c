@@ -54,6 +54,13 @@ void tw_connection_set_data(tw_connection *connection, void *data) { connection-
 
 void *tw_connection_data(const tw_connection *connection) { return connection->data; }
 
+void tw_connection_set_reading(tw_connection *connection, bool reading) {
+    if (connection->paused != reading) return;
+    connection->paused = !reading;
+    lws_rx_flow_control(connection->wsi, reading);
+    if (reading) tw_listener_nudge(connection->listener);
+}
+
 uint8_t *tw_listener_scratch(tw_listener *listener, size_t size) {
     if (listener->scratch_size < size + LWS_PRE) {
         free(listener->scratch);

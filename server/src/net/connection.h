@@ -69,7 +69,8 @@ struct tw_connection {
     tw_queued_message *first, *last;
     size_t queued;     /* Bytes in that list. */
     size_t in_library; /* Bytes of the last write, if libwebsockets still holds some of them. */
-    bool paused;
+    bool paused, mid_message;
+    int64_t last_discarded; /* While closing: when input last came. */
     unsigned close_code; /* 0 until it is closing. */
     char close_reason[124];
 };
@@ -78,6 +79,7 @@ struct tw_connection {
 tw_connection *tw_connection_create(tw_listener *listener, struct lws *wsi, bool counted);
 /* Tells the owner, and frees it. libwebsockets may keep the socket a little longer. */
 void tw_connection_destroy(tw_connection *connection);
+void tw_connection_set_reading(tw_connection *connection, bool reading);
 /* The listener's scratch space with room for `size` bytes, which lws_write may be given; or NULL. */
 uint8_t *tw_listener_scratch(tw_listener *listener, size_t size);
 /* Makes libwebsockets look at its timers and buffered input, after a change made outside its callbacks. */

@@ -98,6 +98,7 @@ void tw_connection_respond(tw_connection *connection, const tw_http_response *re
     }
     format_head(response, http->size, http->origin, &http->head);
     if (http->head_only) http->size = 0;
+    tw_connection_set_reading(connection, true);
     connection->deadline = tw_monotonic_ns() + PATIENCE;
     lws_callback_on_writable(connection->wsi);
 }
@@ -162,6 +163,11 @@ static void deliver(tw_connection *connection, const char *method) {
     tw_bytes_free(&connection->incoming);
 }
 
+/* The library spins on bytes that follow a request. It writes nothing while it does not read, so answering resumes. */
+static void stop_reading(tw_connection *connection) {
+    if (!connection->http->answered) tw_connection_set_reading(connection, false);
+}
+
 static void refuse(tw_connection *connection, unsigned status, const char *reason) {
     connection->listener->refused++;
     tw_logger_write(connection->listener->desc.logger, TW_LOGGER_DEBUG, "refused a request: %s", reason);
@@ -206,6 +212,7 @@ static void route(tw_connection *connection, const char *path) {
         begin_post(connection);
     } else if (http->head_only || lws_hdr_total_length(wsi, WSI_TOKEN_GET_URI)) {
         deliver(connection, "GET");
+        stop_reading(connection);
     } else {
         refuse(connection, 405, "only GET and POST are served");
     }
@@ -219,7 +226,6 @@ int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path) {
     http->body_unread = lws_hdr_total_length(wsi, WSI_TOKEN_POST_URI) > 0;
     http->bearer = tw_guard_read_bearer(wsi, http->authorization);
     lws_set_timeout(wsi, NO_PENDING_TIMEOUT, 0);
-    if (!http->body_unread) lws_rx_flow_control(wsi, 0);
 
     tw_refusal refusal = tw_guard_check(listener, wsi, http->origin);
     const char *rest = path && *path == '/' ? tw_guard_strip_prefix(listener, path) : NULL;
@@ -240,9 +246,10 @@ void tw_http_receive(tw_connection *connection, const void *data, size_t size) {
 int tw_http_finish_body(tw_connection *connection) {
     tw_http_exchange *http = connection->http;
     if (!http->body_unread) {
-        /* The library reports the end again for any bytes that follow the body, without taking them. */
-        lws_rx_flow_control(connection->wsi, 0);
-        return 0;
+        /* The library reports the end again for any bytes that follow the body, without taking them, and in
+         * place of saying that the socket is writable. */
+        stop_reading(connection);
+        return lws_partial_buffered(connection->wsi) ? -1 : tw_http_write(connection);
     }
     http->body_unread = false;
     if (connection->incoming.failed) return -1;

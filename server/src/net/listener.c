@@ -90,6 +90,7 @@ static void on_timer(uv_timer_t *timer) {
     for (tw_connection *connection = listener->connections, *next; connection; connection = next) {
         next = connection->next;
         if (overdue || now >= connection->deadline) cut_off(connection);
+        else if (connection->close_code && connection->mid_message) lws_callback_on_writable(connection->wsi);
     }
     if (listener->stop_deadline) {
         if (!listener->connections) uv_stop(&listener->loop);

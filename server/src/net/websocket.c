@@ -9,6 +9,7 @@
 /* A buffer that grew past this for one message is not kept. */
 enum { KEPT_BYTES = 64 * 1024 };
 #define CLOSE_PATIENCE (2 * TW_SECOND)
+#define CLOSE_QUIET (250 * TW_MILLISECOND)
 
 static bool offers_subprotocol(struct lws *wsi, const char *wanted) {
     /* The library hangs up without a word on a longer list. */
@@ -55,7 +56,8 @@ void tw_connection_close(tw_connection *connection, unsigned code, const char *r
     if (connection->http || connection->close_code) return;
     connection->close_code = code;
     snprintf(connection->close_reason, sizeof connection->close_reason, "%s", reason ? reason : "");
-    connection->deadline = tw_monotonic_ns() + CLOSE_PATIENCE;
+    connection->last_discarded = tw_monotonic_ns();
+    connection->deadline = connection->last_discarded + CLOSE_PATIENCE;
     tw_connection_pause(connection, false);
     lws_callback_on_writable(connection->wsi);
 }
@@ -72,7 +74,13 @@ void tw_websocket_receive(tw_connection *connection, const void *data, size_t si
     tw_listener *listener = connection->listener;
     tw_bytes *incoming = &connection->incoming;
     listener->bytes_received += size;
-    if (connection->close_code) return;
+    bool final = lws_is_final_fragment(connection->wsi);
+    connection->mid_message = !final;
+    if (connection->close_code) {
+        connection->last_discarded = tw_monotonic_ns();
+        if (final) lws_callback_on_writable(connection->wsi);
+        return;
+    }
     size_t limit = listener->desc.max_message_bytes, announced = lws_remaining_packet_payload(connection->wsi);
     if (announced > limit || incoming->size + size + announced > limit) {
         tw_bytes_free(incoming);
@@ -80,7 +88,6 @@ void tw_websocket_receive(tw_connection *connection, const void *data, size_t si
         return;
     }
 
-    bool final = lws_is_final_fragment(connection->wsi);
     if (incoming->size || !final) {
         tw_bytes_append(incoming, data, size);
         if (incoming->failed) tw_connection_close(connection, LWS_CLOSE_STATUS_UNEXPECTED_CONDITION, "out of memory");
@@ -146,9 +153,13 @@ int tw_websocket_write(tw_connection *connection) {
     }
     if (connection->in_library) return 0;
     if (connection->close_code) {
+        /* Hanging up on a client that is still sending would reset the socket before it had read the reason. */
+        if (connection->mid_message && tw_monotonic_ns() - connection->last_discarded < CLOSE_QUIET) return 0;
         lws_close_reason(connection->wsi, (enum lws_close_status)connection->close_code,
                          (unsigned char *)connection->close_reason, strlen(connection->close_reason));
-        return -1;
+        /* On libuv, returning -1 would hang up before the close frame had left. This may free the connection. */
+        lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+        return 0;
     }
     if (listener->desc.handlers.on_drain) listener->desc.handlers.on_drain(listener->desc.context, connection);
     return 0;
@@ -157,8 +168,5 @@ int tw_websocket_write(tw_connection *connection) {
 size_t tw_connection_queued(const tw_connection *connection) { return connection->queued + connection->in_library; }
 
 void tw_connection_pause(tw_connection *connection, bool paused) {
-    if (connection->http || connection->paused == paused || (paused && connection->close_code)) return;
-    connection->paused = paused;
-    lws_rx_flow_control(connection->wsi, !paused);
-    if (!paused) tw_listener_nudge(connection->listener);
+    if (!connection->http && !(paused && connection->close_code)) tw_connection_set_reading(connection, !paused);
 }

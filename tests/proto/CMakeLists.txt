@@ -1,0 +1,1 @@
+tickwire_add_suite(proto codec.c numbers.c value.c LINK tickwire::proto)
