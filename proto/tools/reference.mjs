@@ -29,7 +29,10 @@ function describe(heading, opening, schema) {
   if (schema.properties) return membersOf(schema).length ? table(heading, schema) : [`${opening} an empty map.`];
   if (!schema.allOf) return [`${opening} ${typeOf(schema)}.`];
   const own = schema.allOf.find((part) => part.properties);
-  const named = schema.allOf.filter((part) => part !== own).map(typeOf).join(" and ");
+  const named = schema.allOf
+    .filter((part) => part !== own)
+    .map(typeOf)
+    .join(" and ");
   return own ? [`${opening} ${named}, with:`, ...table(heading, own)] : [`${opening} ${named}.`];
 }
 
@@ -50,7 +53,12 @@ function describeMethod(method) {
 }
 
 function describeTopic({ name, summary, params, data }) {
-  return [`### Topic ${name}`, summary, ...table("Parameter", parametersAsSchema(params)), ...describe("Data", "Its data is", data)];
+  return [
+    `### Topic ${name}`,
+    summary,
+    ...table("Parameter", parametersAsSchema(params)),
+    ...describe("Data", "Its data is", data),
+  ];
 }
 
 function contents(methods) {

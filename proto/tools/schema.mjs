@@ -7,7 +7,9 @@ export const isCommon = ({ name, required }) => !required && (name === "world" |
 export function parametersAsSchema(parameters) {
   return {
     type: "object",
-    properties: Object.fromEntries(parameters.map(({ name, schema, summary }) => [name, { ...schema, description: summary }])),
+    properties: Object.fromEntries(
+      parameters.map(({ name, schema, summary }) => [name, { ...schema, description: summary }]),
+    ),
     required: parameters.filter(({ required }) => required).map(({ name }) => name),
   };
 }

@@ -26,7 +26,8 @@ function typeOf(schema) {
 }
 
 function declare(name, schema) {
-  if (name === "StreamData") return `interface StreamData<T> ${mapType(schema).replace('"data": unknown', '"data": T')}`;
+  if (name === "StreamData")
+    return `interface StreamData<T> ${mapType(schema).replace('"data": unknown', '"data": T')}`;
   return schema.properties ? `interface ${name} ${mapType(schema)}` : `type ${name} = ${typeOf(schema)};`;
 }
 
@@ -44,7 +45,8 @@ export function writeTypeScript(description) {
     ([name, schema]) => `${comment(schema.description)}export ${declare(name, schema)}\n`,
   );
   const methods = description.methods.map(
-    (method) => `${comment(method.summary)}"${method.name}": [${methodParametersType(method)}, ${typeOf(method.result.schema)}];`,
+    (method) =>
+      `${comment(method.summary)}"${method.name}": [${methodParametersType(method)}, ${typeOf(method.result.schema)}];`,
   );
   const topics = description["x-topics"].map(
     (topic) => `${comment(topic.summary)}${topic.name}: [${parametersType(topic.params)}, ${typeOf(topic.data)}];`,

@@ -4,7 +4,8 @@
 TestSuite(codec, .init = create_document, .fini = destroy_document);
 
 Test(codec, a_tree_comes_back_the_same) {
-    const char *json = "{\"z\":[null,true,false,-1,200,70000,5000000000,0.5],\"\":{},\"a\":[[]],\"é😀\":\"\\\"\\\\\\n\\u0001\"}";
+    const char *json =
+        "{\"z\":[null,true,false,-1,200,70000,5000000000,0.5],\"\":{},\"a\":[[]],\"é😀\":\"\\\"\\\\\\n\\u0001\"}";
     cr_assert_str_eq(print(send_through(parse(json), TW_ENCODING_JSON)), json);
     cr_assert_str_eq(print(send_through(parse(json), TW_ENCODING_MSGPACK)), json);
 }
@@ -14,7 +15,8 @@ Test(codec, every_width_of_count_comes_back) {
     memset(text, 'a', sizeof text);
     const size_t sizes[] = {0, 15, 16, 31, 32, 255, 256, 65535, 65536};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        tw_value *all = tw_value_map(document), *array = tw_value_put_array(all, "array"), *map = tw_value_put_map(all, "map");
+        tw_value *all = tw_value_map(document), *array = tw_value_put_array(all, "array"),
+                 *map = tw_value_put_map(all, "map");
         for (size_t k = 0; k < sizes[i]; k++) {
             tw_value_push_uint(array, k);
             tw_value_put_null(map, tw_value_text(tw_value_format(document, "%zu", k)));

@@ -11,17 +11,30 @@ Test(numbers, floats_are_spelt_as_people_would) {
     const struct {
         float number;
         const char *json;
-    } narrow[] = {{0.1f, "0.1"},       {1, "1.0"},          {-0.0f, "-0.0"},          {1e-12f, "1e-12"},
-                  {1e-45f, "1e-45"},   {100, "100.0"},      {0.00025f, "0.00025"},    {FLT_MAX, "3.4028235e38"},
-                  {NAN, "\"NaN\""},    {-1234.5f, "-1234.5"}, {1e10f, "10000000000.0"}, {-INFINITY, "\"-Infinity\""}};
+    } narrow[] = {{0.1f, "0.1"},
+                  {1, "1.0"},
+                  {-0.0f, "-0.0"},
+                  {1e-12f, "1e-12"},
+                  {1e-45f, "1e-45"},
+                  {100, "100.0"},
+                  {0.00025f, "0.00025"},
+                  {FLT_MAX, "3.4028235e38"},
+                  {NAN, "\"NaN\""},
+                  {-1234.5f, "-1234.5"},
+                  {1e10f, "10000000000.0"},
+                  {-INFINITY, "\"-Infinity\""}};
     for (size_t i = 0; i < sizeof narrow / sizeof *narrow; i++) {
         cr_expect_str_eq(print(tw_value_f32(document, narrow[i].number)), narrow[i].json);
     }
     const struct {
         double number;
         const char *json;
-    } wide[] = {{0.1 + 0.2, "0.30000000000000004"}, {0.1234567890123456, "0.1234567890123456"}, {5e-324, "5e-324"},
-                {1e23, "1e23"}, {DBL_MAX, "1.7976931348623157e308"}, {0x1p-44, "5.684341886080802e-14"}};
+    } wide[] = {{0.1 + 0.2, "0.30000000000000004"},
+                {0.1234567890123456, "0.1234567890123456"},
+                {5e-324, "5e-324"},
+                {1e23, "1e23"},
+                {DBL_MAX, "1.7976931348623157e308"},
+                {0x1p-44, "5.684341886080802e-14"}};
     for (size_t i = 0; i < sizeof wide / sizeof *wide; i++) {
         cr_expect_str_eq(print(tw_value_f64(document, wide[i].number)), wide[i].json);
     }
@@ -57,7 +70,8 @@ static void check_float(double number, bool narrow) {
         const tw_value *received = send_through(value, encoding);
         float f32;
         double f64;
-        exact &= narrow ? tw_value_to_f32(received, &f32) && f32 == (float)number : tw_value_to_f64(received, &f64) && f64 == number;
+        exact &= narrow ? tw_value_to_f32(received, &f32) && f32 == (float)number
+                        : tw_value_to_f64(received, &f64) && f64 == number;
     }
     if (!exact) cr_assert_fail("%a as %s printed %s", number, narrow ? "f32" : "f64", (const char *)json.data);
     tw_bytes_free(&json);
@@ -88,8 +102,10 @@ Test(numbers, random_floats_are_exact_and_shortest) {
 }
 
 Test(numbers, large_integers_travel_as_strings) {
-    const char *json = "[9007199254740991,\"9007199254740992\",\"-9007199254740993\",\"-9223372036854775808\",\"18446744073709551615\"]";
-    const tw_value *list = parse("[9007199254740991,9007199254740992,-9007199254740993,-9223372036854775808,18446744073709551615]");
+    const char *json = "[9007199254740991,\"9007199254740992\",\"-9007199254740993\",\"-9223372036854775808\","
+                       "\"18446744073709551615\"]";
+    const tw_value *list =
+        parse("[9007199254740991,9007199254740992,-9007199254740993,-9223372036854775808,18446744073709551615]");
     cr_assert_str_eq(print(list), json);
     const tw_value *received = send_through(list, TW_ENCODING_MSGPACK);
     cr_assert_eq(tw_value_kind_of(tw_value_at(received, 1)), TW_VALUE_STRING);
@@ -103,7 +119,8 @@ Test(numbers, what_does_not_fit_is_refused) {
     int64_t integer;
     uint64_t natural;
     float f32;
-    const tw_value *list = parse("[1.5, \"1.0\", \" 1\", \"\", \"-\", \"NaN\", true, null, 1e30, -9223372036854775809, 18446744073709551616]");
+    const tw_value *list = parse(
+        "[1.5, \"1.0\", \" 1\", \"\", \"-\", \"NaN\", true, null, 1e30, -9223372036854775809, 18446744073709551616]");
     for (size_t i = 0; i < tw_value_count(list); i++) {
         cr_expect_not(tw_value_to_int(tw_value_at(list, i), &integer), "%s", print(tw_value_at(list, i)));
         cr_expect_not(tw_value_to_uint(tw_value_at(list, i), &natural), "%s", print(tw_value_at(list, i)));
@@ -123,5 +140,6 @@ Test(numbers, what_other_languages_send_is_taken) {
     cr_expect(tw_value_to_f32(parse("\"Infinity\""), &f32) && isinf(f32));
     /* One above the midpoint of two floats, by less than a double can tell. */
     cr_expect(tw_value_to_f32(parse("1152921573326323713"), &f32) && f32 == 0x1.000002p60f);
-    cr_expect_str_eq(print(parse("[\"-0 \\\" 99999999999999999999\", -0, 1e-0]")), "[\"-0 \\\" 99999999999999999999\",-0.0,1.0]");
+    cr_expect_str_eq(print(parse("[\"-0 \\\" 99999999999999999999\", -0, 1e-0]")),
+                     "[\"-0 \\\" 99999999999999999999\",-0.0,1.0]");
 }

@@ -42,9 +42,9 @@ TW_API bool tw_codec_encode(const tw_value *value, tw_encoding encoding, tw_byte
 /* Appends `value` as JSON with line breaks and indentation. False when out of memory. */
 TW_API bool tw_codec_encode_indented(const tw_value *value, tw_bytes *out);
 
-/* Decodes exactly one value of at most `max_elements` values and keys in all (0: no limit) into `document`, which keeps no
- * pointer to `data`. Invalid UTF-8, a NUL in a string, and a key that is repeated or not a string are errors.
- * On failure, returns NULL and fills `error`, which may be NULL. */
+/* Decodes exactly one value of at most `max_elements` values and keys in all (0: no limit) into `document`, which keeps
+ * no pointer to `data`. Invalid UTF-8, a NUL in a string, and a key that is repeated or not a string are errors. On
+ * failure, returns NULL and fills `error`, which may be NULL. */
 TW_API tw_value *tw_codec_decode(tw_document *document, tw_encoding encoding, const void *data, size_t size,
                                  size_t max_elements, tw_codec_error *error);
 

@@ -7,11 +7,7 @@
 #include "cli/command.h"
 
 static const tw_subcommand *const subcommands[] = {
-    &tw_subcommand_serve,
-    &tw_subcommand_call,
-    &tw_subcommand_watch,
-    &tw_subcommand_new,
-    NULL,
+    &tw_subcommand_serve, &tw_subcommand_call, &tw_subcommand_watch, &tw_subcommand_new, NULL,
 };
 
 static void print_usage(FILE *out) {

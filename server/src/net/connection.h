@@ -71,7 +71,7 @@ struct tw_connection {
     size_t in_library; /* Bytes of the last write, if libwebsockets still holds some of them. */
     bool paused, mid_message;
     int64_t last_discarded; /* While closing: when input last came. */
-    unsigned close_code; /* 0 until it is closing. */
+    unsigned close_code;    /* 0 until it is closing. */
     char close_reason[124];
 };
 
