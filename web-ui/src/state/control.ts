@@ -12,6 +12,8 @@ import { info, systemsByName } from "./world.js";
 
 const MOST_TICKS_TO_REACH_A_SYSTEM = 600;
 
+const DIFF = { diff: true, limit: 4000 };
+
 export type Step = ResultOf<"frame.step_system">;
 
 /** The last step of one system, until the world moves on in another way. */
@@ -50,7 +52,7 @@ function showStep(step: Step): void {
 }
 
 export function stepSystem(): Promise<void> {
-  return inTurn(async () => showStep(await call("frame.step_system", { diff: true })));
+  return inTurn(async () => showStep(await call("frame.step_system", DIFF)));
 }
 
 /** Runs `action` with a breakpoint that is removed afterwards. */
@@ -73,7 +75,7 @@ export function stepUpTo(system: string): Promise<void> {
     if (now.next_system !== system) {
       now = await withBreakpoint({ system }, () => call("frame.step", { ticks: MOST_TICKS_TO_REACH_A_SYSTEM }));
     }
-    if (now.next_system === system) showStep(await call("frame.step_system", { diff: true }));
+    if (now.next_system === system) showStep(await call("frame.step_system", DIFF));
     else if (!now.stopped) notify(`${system} did not run in ${MOST_TICKS_TO_REACH_A_SYSTEM} ticks`, true);
   });
 }

@@ -60,6 +60,7 @@ export const tokens = computed(() => {
     write: token("write"),
     heat: scale("heat", 6),
     heatText: scale("heat-text", 6),
+    shades: scale("shade", 5),
     series: scale("series", 8),
   };
 });

@@ -7,7 +7,7 @@ import { liveInfo, staleness } from "./live.js";
 import { attempt } from "./notices.js";
 import { go, route, toEntity, toSystem } from "./route.js";
 
-export const TIME_SAMPLES = 32;
+const TIME_SAMPLES = 32;
 
 /** A stream on the world that the cursor shows. The old state stays until the new world's arrives. */
 function follow<T extends Topic>(topic: T, params: TopicParamsOf<T>): ReadonlySignal<StateOf<T> | undefined> {

@@ -67,13 +67,13 @@ export function Refusal({ children }: { children: string | undefined }): JSX.Ele
   ) : null;
 }
 
-export function Sparkline({ values, length }: { values: readonly number[]; length: number }): JSX.Element {
+export function Sparkline({ values }: { values: readonly number[] }): JSX.Element {
   const top = Math.max(1, ...values) * 1.1;
-  const start = length - values.length;
-  const points = values.map((value, index) => `${start + index},${(13 - (12 * value) / top).toFixed(1)}`).join(" ");
+  const end = Math.max(1, values.length - 1);
+  const points = values.map((value, index) => `${index},${(13 - (12 * value) / top).toFixed(1)}`).join(" ");
   return (
-    <svg class="sparkline" viewBox={`0 0 ${length - 1} 14`} preserveAspectRatio="none" aria-hidden="true">
-      <polygon points={`${start},14 ${points} ${length - 1},14`} />
+    <svg class="sparkline" viewBox={`0 0 ${end} 14`} preserveAspectRatio="none" aria-hidden="true">
+      <polygon points={`0,14 ${points} ${values.length - 1},14`} />
       <polyline points={points} />
     </svg>
   );

@@ -1,6 +1,6 @@
 // A box for query text, with completion, that points at the column of a mistake.
 import { TickwireError } from "@tickwire/client";
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { complete } from "../lib/completion.js";
 import { types } from "../state/world.js";
@@ -78,7 +78,7 @@ export function QueryInput({ label, placeholder, value, onSubmit, upward, disabl
 
 interface MenuItemProps {
   text: string;
-  detail: string;
+  detail: ComponentChildren;
   chosen: boolean;
   onPick: () => void;
 }

@@ -1,5 +1,6 @@
 // A strip of tabs. The arrow keys move between them.
 import type { ComponentChildren, JSX } from "preact";
+import { formatCount } from "../lib/format.js";
 
 export interface Tab {
   id: string;
@@ -41,7 +42,7 @@ export function Tabs({ label, tabs, current, onPick, children }: TabsProps): JSX
             onKeyDown={(event) => move(event, index)}
           >
             <span class="clip">{tab.label}</span>
-            {tab.count ? <span class={`count ${tab.alarming ? "alarming" : ""}`}>{tab.count}</span> : null}
+            {tab.count ? <span class={`count ${tab.alarming ? "alarming" : ""}`}>{formatCount(tab.count)}</span> : null}
           </button>
         ))}
       </div>

@@ -2,11 +2,12 @@
 import type { Archetype, ChunksState } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { classes } from "../../lib/classes.js";
 import { formatBytes, formatCount, formatEntities, formatPercent, plural } from "../../lib/format.js";
 import { sum } from "../../lib/numbers.js";
 import { useStream } from "../../state/hooks.js";
 import { go, route, toChunk, toQuery, toType } from "../../state/route.js";
-import { info, paused, selectedSystem, types } from "../../state/world.js";
+import { info, paused, rate, selectedSystem, speed, types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Canvas, pointOf } from "../../widgets/Canvas.js";
 import { accessOf, Link, TypeLink } from "../../widgets/Links.js";
@@ -24,14 +25,44 @@ import {
 } from "./heat.js";
 
 const MOST_FULL_ROWS = 6;
-/** The most cells in a heat map: two pixels each at its full height. */
-const MOST_CELLS = (MOST_FULL_ROWS * CHUNK_ROW_HEIGHT) / 2;
+/** The most cells in a heat map: four pixels each at its full height. */
+const MOST_CELLS = (MOST_FULL_ROWS * CHUNK_ROW_HEIGHT) / 4;
 
 type Zoom = { first: number; count: number };
 
-/** The height of a card that has room for that many chunks. */
-export function cardHeight(chunks: number): number {
-  return chunks === 0 ? 72 : 102 + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
+/** A plain tag has nothing to write, so its version says no more than the order's does. */
+function heatColumns({ components }: Archetype): string[] {
+  return components.filter((name) => {
+    const type = types.peek().get(name);
+    return type?.kind !== "tag" || type.enableable;
+  });
+}
+
+export interface CardShape {
+  /** The list of components needs a second line. */
+  longTitle: boolean;
+  /** The heat map's columns are too narrow for level labels. */
+  slanted: boolean;
+  height: number;
+}
+
+/** How to lay out a card of that width, with room for that many chunks. */
+export function shapeOf(archetype: Archetype, chunks: number, width: number): CardShape {
+  const columns = heatColumns(archetype);
+  const columnWidth = (width - 20 - LABEL_WIDTH - FILL_WIDTH) / (columns.length + 1);
+  const longTitle = archetype.components.join(", ").length * 6.6 > width - 60;
+  const slanted = columns.some((name) => name.length * 5.8 > columnWidth);
+  const heat = chunks === 0 ? 0 : (slanted ? 42 : 19) + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
+  return { longTitle, slanted, height: 75 + (longTitle ? 17 : 0) + heat };
+}
+
+/**
+ * The version to measure ages from. The stream is silent while nothing is written, but what it last showed still ages;
+ * and while the world runs, the stream is always a little behind, which is no sign of age.
+ */
+function versionNow({ version, tickVersions }: ChunksState): number {
+  const lag = paused.value ? 0 : (tickVersions * rate.value * (speed.value ?? 1)) / 2;
+  return Math.max(version, (info.value?.version ?? 0) - lag);
 }
 
 /** The chunk stream's parameters for whole archetypes or, with `zoom`, a part of one. */
@@ -55,12 +86,15 @@ function layoutOf({ columns, capacity, chunk_bytes }: Archetype): Segment[] {
   return padding > 0 ? [...segments, { label: "", bytes: padding, title: `Padding: ${padding} B a chunk` }] : segments;
 }
 
+function isWasteful({ entities, chunks, capacity }: Archetype): boolean {
+  return chunks > 4 && entities < (chunks * capacity) / 2;
+}
+
 function Memory({ archetype }: { archetype: Archetype }): JSX.Element {
-  const { entities, chunks, capacity, components, shared, wasted_rows, wasted_padding } = archetype;
+  const { entities, chunks, capacity, components, wasted_rows, wasted_padding } = archetype;
   const fill = entities / (chunks * capacity);
-  const wasteful = chunks > 2 && fill < 0.5;
-  const cause = wasteful && shared.length > 0 ? `, split by shared ${shared.join(", ")}` : "";
-  const waste = `waste ${formatBytes(wasted_rows)} empty rows + ${formatBytes(wasted_padding)} padding${cause}`;
+  const wasteful = isWasteful(archetype);
+  const waste = `waste ${formatBytes(wasted_rows)} empty rows + ${formatBytes(wasted_padding)} padding`;
   return (
     <div class="memory">
       <Link to={toQuery(components.join(", "))} title="Query for these components">
@@ -89,15 +123,10 @@ function HeatMap({
   state: ChunksState | undefined;
   onZoom: (zoom: Zoom) => void;
 }): JSX.Element {
-  // A plain tag has nothing to write, so its version says no more than the order's does.
-  const columns = archetype.components.filter((name) => {
-    const type = types.value.get(name);
-    return type?.kind !== "tag" || type.enableable;
-  });
+  const columns = heatColumns(archetype);
   const strip = state?.strips.get(archetype.id);
   const stepping = paused.value === true;
-  // The stream is silent while nothing is written, but what it last showed still ages.
-  const version = Math.max(state?.version ?? 0, stepping ? (info.value?.version ?? 0) : (info.peek()?.version ?? 0));
+  const version = state ? versionNow(state) : 0;
   const heat: Heat | undefined = state &&
     strip && { strip, state, columns, capacity: archetype.capacity, version, stepping, system: route.system.value };
 
@@ -122,11 +151,15 @@ function HeatMap({
         <span>Chunk</span>
         <span>Rows</span>
         {columns.map((name) => (
-          <Link key={name} to={toType(name)} class={accessOf(name)} title={name}>
-            {name.replace(/(?<=[a-z])(?=[A-Z])/g, "\u200b")}
-          </Link>
+          <span key={name}>
+            <Link to={toType(name)} class={accessOf(name)} title={name}>
+              {name}
+            </Link>
+          </span>
         ))}
-        <span title="The order version: when rows last came, went or moved">order</span>
+        <span title="The order version: when rows last came, went or moved">
+          <i>order</i>
+        </span>
       </div>
       <Canvas
         label={`Chunk versions of archetype ${archetype.id}`}
@@ -140,23 +173,35 @@ function HeatMap({
   );
 }
 
-export function ArchetypeCard({
-  archetype,
-  state,
-}: {
+interface CardProps {
   archetype: Archetype;
+  shape: CardShape;
   state: ChunksState | undefined;
-}): JSX.Element {
+}
+
+export function ArchetypeCard({ archetype, shape, state }: CardProps): JSX.Element {
   const [zoom, setZoom] = useState<Zoom | undefined>(undefined);
   const zoomed = useStream("chunks", zoom && chunkParams([archetype.id], zoom)).value;
-  const { id, components, chunks } = archetype;
+  const { id, components, chunks, shared } = archetype;
   return (
-    <article class={`archetype ${route.archetype.value === String(id) ? "chosen" : ""}`} aria-label={`Archetype ${id}`}>
+    <article
+      class={classes("archetype", {
+        chosen: route.archetype.value === String(id),
+        slanted: shape.slanted,
+        "long-title": shape.longTitle,
+      })}
+      aria-label={`Archetype ${id}`}
+    >
       <header class="inline">
         <span class="count">{id}</span>
-        <h3 class="clip grow" title={components.join(", ")}>
+        <h3 class="grow" title={components.join(", ")}>
           <Names names={components} link={(name) => <TypeLink name={name} />} />
         </h3>
+        {isWasteful(archetype) && shared.length > 0 && (
+          <span class="chip wasteful" title="Each distinct value of a shared component needs chunks of its own">
+            split by shared {shared.join(", ")}
+          </span>
+        )}
         {zoom && (
           <Button icon="close" kind="quiet" title="Show all its chunks" onClick={() => setZoom(undefined)}>
             chunks {formatCount(zoom.first)}–{formatCount(zoom.first + zoom.count - 1)}

@@ -1,16 +1,17 @@
 // The Chunks view: a card for each archetype. Only the cards in sight are streamed.
 import type { Archetype } from "@tickwire/client";
 import type { JSX } from "preact";
-import { useRef, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { formatBytes, formatCount, formatEntities, plural } from "../../lib/format.js";
 import { sum } from "../../lib/numbers.js";
 import { useStream } from "../../state/hooks.js";
 import { route } from "../../state/route.js";
-import { archetypes, archetypesLoaded, selectedSystem } from "../../state/world.js";
+import { archetypes, archetypesLoaded, selectedSystem, types } from "../../state/world.js";
+import { useSize } from "../../widgets/Canvas.js";
 import { EmptyWorld } from "../../widgets/EmptyWorld.js";
 import { Empty, Swatch } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
-import { ArchetypeCard, cardHeight, chunkParams } from "./ArchetypeCard.js";
+import { ArchetypeCard, type CardShape, chunkParams, shapeOf } from "./ArchetypeCard.js";
 import { ages } from "./heat.js";
 import "./chunks.css";
 
@@ -55,7 +56,7 @@ function Legend({ all }: { all: Archetype[] }): JSX.Element {
   );
 }
 
-export function ChunksView(): JSX.Element {
+function Archetypes({ width }: { width: number }): JSX.Element {
   const [order, setOrder] = useState<Order>("Memory");
   const [filter, setFilter] = useState("");
   const [withEmpty, setWithEmpty] = useState(false);
@@ -65,6 +66,14 @@ export function ChunksView(): JSX.Element {
   const all = [...archetypes.value.values()];
   for (const { id, chunks } of all) peaks.set(id, Math.max(chunks, Math.min(peaks.get(id) ?? 0, chunks + 2)));
   const peakOf = ({ id }: Archetype): number => peaks.get(id) ?? 0;
+  // There may be thousands, and a card's shape follows only from its components and its room for chunks.
+  const shapes = useMemo(() => new Map<number, CardShape>(), [width, types.value]);
+  const shapeFor = (archetype: Archetype): CardShape => {
+    const key = archetype.id * 8 + Math.min(7, peakOf(archetype));
+    const shape = shapes.get(key) ?? shapeOf(archetype, peakOf(archetype), width);
+    shapes.set(key, shape);
+    return shape;
+  };
   const words = filter
     .toLowerCase()
     .split(/[\s,]+/)
@@ -111,13 +120,23 @@ export function ChunksView(): JSX.Element {
         label="Archetypes"
         items={listed}
         keyOf={({ id }) => id}
-        heightOf={(archetype) => cardHeight(peakOf(archetype))}
+        heightOf={(archetype) => shapeFor(archetype).height}
         reveal={listed.findIndex(({ id }) => String(id) === route.archetype.value)}
         onRange={(start, end) => setRange([start, end])}
       >
-        {(archetype) => <ArchetypeCard archetype={archetype} state={chunks} />}
+        {(archetype) => <ArchetypeCard archetype={archetype} shape={shapeFor(archetype)} state={chunks} />}
       </VirtualList>
       <Legend all={all} />
     </>
+  );
+}
+
+export function ChunksView(): JSX.Element {
+  const box = useRef<HTMLDivElement>(null);
+  const { width } = useSize(box);
+  return (
+    <div ref={box} class="stack">
+      {width > 0 && <Archetypes width={width} />}
+    </div>
   );
 }

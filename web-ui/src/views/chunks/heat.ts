@@ -4,7 +4,7 @@ import { formatCount, formatPercent, plural } from "../../lib/format.js";
 import { fillText, type Point, type Surface } from "../../widgets/Canvas.js";
 
 /** The widths of the columns before the components': the chunk's label, and its fill. */
-export const LABEL_WIDTH = 52;
+export const LABEL_WIDTH = 44;
 export const FILL_WIDTH = 56;
 export const CHUNK_ROW_HEIGHT = 16;
 

@@ -15,7 +15,8 @@ const MOST_RESULTS = 40;
 
 interface Choice {
   label: string;
-  /** The key that does the same, or what kind of thing it is. */
+  kind?: string;
+  /** The key that does the same. */
   key?: string;
   run: () => unknown;
   available?: () => boolean;
@@ -33,7 +34,7 @@ async function findEntities(text: string): Promise<Choice[]> {
   const pages = await Promise.allSettled([search("=="), search("~")]);
   const rows = pages.flatMap((page) => (page.status === "fulfilled" ? page.value.rows : []));
   const names = new Map(rows.map(({ entity, name }) => [entity, name ?? ""]));
-  return [...names].map(([entity, label]) => ({ label, key: "entity", run: () => go(toEntity(entity)) }));
+  return [...names].map(([entity, label]) => ({ label, kind: "entity", run: () => go(toEntity(entity)) }));
 }
 
 /** What the text itself may be: a tick, an entity's id, a query. */
@@ -45,7 +46,7 @@ function readings(text: string): Choice[] {
       Number(tick) < 2 ** 32 &&
       keptTicks.value && { label: `Go to tick ${formatCount(Number(tick))}`, run: () => seek(Number(tick)) },
     typeof entity === "number" &&
-      entity >= 2 ** 32 && { label: formatEntity(entity), key: "entity", run: () => go(toEntity(entity)) },
+      entity >= 2 ** 32 && { label: formatEntity(entity), kind: "entity", run: () => go(toEntity(entity)) },
     text && { label: `Run the query ${text}`, run: () => go(toQuery(text)) },
   ];
   return choices.filter((choice) => typeof choice === "object");
@@ -53,8 +54,8 @@ function readings(text: string): Choice[] {
 
 function choicesFor(text: string, commands: readonly Choice[], entities: Choice[]): Choice[] {
   const named = [
-    ...systems.peek().map(({ name, kind }) => ({ label: name, key: kind, run: () => go(toSystem(name)) })),
-    ...[...types.peek().keys()].map((name) => ({ label: name, key: "type", run: () => go(toType(name)) })),
+    ...systems.peek().map(({ name, kind }) => ({ label: name, kind, run: () => go(toSystem(name)) })),
+    ...[...types.peek().keys()].map((name) => ({ label: name, kind: "type", run: () => go(toType(name)) })),
     ...entities,
   ];
   const usable = commands.filter(({ available }) => available?.() ?? true);
@@ -113,9 +114,9 @@ export function Palette({ commands }: { commands: readonly Choice[] }): JSX.Elem
         <div ref={list} id="palette-choices" role="listbox" aria-label="Found">
           {choices.map((choice, index) => (
             <MenuItem
-              key={`${choice.key} ${choice.label}`}
+              key={`${choice.kind}  ${choice.label}`}
               text={choice.label}
-              detail={choice.key ?? ""}
+              detail={choice.key ? <kbd>{choice.key}</kbd> : choice.kind}
               chosen={index === chosen}
               onPick={() => pick(choice)}
             />

@@ -28,7 +28,7 @@ export function Breakpoints(): JSX.Element {
   return (
     <div class="panels">
       <div class="drawer-side unclipped">
-        <p class="muted">Break at a tick, or when an entity matches:</p>
+        <p class="muted">Break at a tick, or on a query:</p>
         <div>
           <QueryInput
             key={added}
@@ -51,7 +51,7 @@ export function Breakpoints(): JSX.Element {
           <VirtualList label="Breakpoints" items={breakpoints.value} columns="14px minmax(0, 1fr) auto 22px">
             {({ id, text: label, hits }) => (
               <div class={`row ${stop.value?.break === id ? "hit" : ""}`}>
-                <Icon name="stop" />
+                <Icon name="breakpoint" />
                 <Sentence text={label} />
                 <span class="muted">{plural(hits, "hit")}</span>
                 <Button

@@ -89,7 +89,7 @@ export function EntitiesView(): JSX.Element {
         )}
         <QueryInput label="Query" placeholder="Position, !Stunned, Health.hp < 10" value={query} onSubmit={submit} />
         <Button
-          icon="stop"
+          icon="breakpoint"
           title="Stop after the system that makes an entity match"
           pressed={findBreakpoint({ where: query }) !== undefined}
           disabled={readOnly.value || query === ""}

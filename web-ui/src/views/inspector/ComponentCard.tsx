@@ -3,7 +3,7 @@ import type { Component, Field, Value } from "@tickwire/client";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatCount, plural } from "../../lib/format.js";
-import { formatValue, isArray, type Path, patchFor, pathText, typeText, valueAt } from "../../lib/values.js";
+import { formatValue, isArray, isNumeric, type Path, patchFor, pathText, typeText, valueAt } from "../../lib/values.js";
 import { removeComponent, setEnabled, setValues } from "../../state/edits.js";
 import { attempt } from "../../state/notices.js";
 import { route } from "../../state/route.js";
@@ -42,7 +42,7 @@ function labelOf(path: Path): string {
 }
 
 function indent(path: Path): JSX.CSSProperties {
-  return { paddingLeft: 10 * (path.length - 2) };
+  return { "--indent": `${10 * (path.length - 2)}px` };
 }
 
 function LeafRow({ subject, field, path }: NodeProps): JSX.Element {
@@ -126,13 +126,23 @@ function Elements({
   );
 }
 
+/** A vector takes one row, unless one of its fields has more to show. */
+function fitsOneRow({ details }: Subject, fields: Field[], path: Path): boolean {
+  const plain = (field: Field): boolean => {
+    const inner = [...path, field.name];
+    const expanded = route.field.value === pathText(inner) || isWatched(details.entity, inner);
+    return field.name.length === 1 && field.count === 1 && field.size <= 4 && isNumeric(field) && !expanded;
+  };
+  return fields.length > 1 && fields.length <= 4 && fields.every(plain);
+}
+
 function Fields({ subject, fields, path }: { subject: Subject; fields: Field[]; path: Path }): JSX.Element {
   return (
-    <>
+    <div class={fitsOneRow(subject, fields, path) ? "vector" : ""}>
       {fields.map((field) => (
         <FieldNode key={field.name} subject={subject} field={field} path={[...path, field.name]} />
       ))}
-    </>
+    </div>
   );
 }
 
@@ -151,10 +161,10 @@ function FieldNode({ subject, field, path }: NodeProps): JSX.Element {
   }
   if (!field.fields) return <LeafRow subject={subject} field={field} path={path} />;
   return (
-    <>
+    <div class={fitsOneRow(subject, field.fields, path) ? "named-vector" : ""}>
       <Branch path={path} note={field.type_name} />
       <Fields subject={subject} fields={field.fields} path={path} />
-    </>
+    </div>
   );
 }
 

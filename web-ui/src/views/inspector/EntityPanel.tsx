@@ -50,7 +50,7 @@ function Heading({ details, locked }: { details: EntityDetails; locked: boolean 
           onClick={() => attempt(() => spawn({ prefab: entity }))}
         />
         <Button
-          icon="stop"
+          icon="breakpoint"
           title="Break when it is destroyed"
           pressed={findBreakpoint(onDestroy) !== undefined}
           disabled={locked}

@@ -132,7 +132,7 @@ export function FieldDetails({ entity, field, path, locked }: FieldDetailsProps)
           Watch
         </Button>
         <Button
-          icon="stop"
+          icon="breakpoint"
           pressed={findBreakpoint(target) !== undefined}
           disabled={locked}
           onClick={() => toggleBreakpoint(target)}

@@ -58,7 +58,7 @@ function Actions({ system: { name, kind, enabled } }: { system: System }): JSX.E
             Step it
           </Button>
           <Button
-            icon="stop"
+            icon="breakpoint"
             pressed={findBreakpoint({ system: name }) !== undefined}
             disabled={disabled}
             onClick={() => toggleBreakpoint({ system: name })}

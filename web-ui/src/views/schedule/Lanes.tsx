@@ -49,9 +49,11 @@ function drawSpans(surface: Surface, picture: Picture): void {
     const right = xOf(picture, width, span.end_us);
     if (!job || right < LEFT || left > width) continue;
     const [top, wide] = [AXIS + span.worker * lane, Math.max(1, right - left - 0.5)];
-    context.globalAlpha = picture.selected === undefined || picture.selected === job.system ? 1 : 0.4;
+    const selected = picture.selected === job.system;
+    context.globalAlpha = selected ? 1 : 0.55;
     context.fillStyle = tokens.series[seriesOf(job.system)] ?? tokens.accent;
     context.fillRect(left, top + 1, wide, lane - 6);
+    context.globalAlpha = 1;
     if (job.critical) {
       context.fillStyle = tokens.text;
       context.fillRect(left, top + lane - 4, wide, 2);
@@ -61,14 +63,13 @@ function drawSpans(surface: Surface, picture: Picture): void {
     if (lane >= 16 && fits >= 3) {
       fillText(
         surface,
-        tokens.onColor,
+        selected ? tokens.onColor : tokens.text,
         label.length > fits ? `${label.slice(0, fits - 1)}…` : label,
         left + 3,
         top + lane / 2 - 1.5,
       );
     }
   }
-  context.globalAlpha = 1;
 }
 
 function drawLanes(surface: Surface, picture: Picture): void {

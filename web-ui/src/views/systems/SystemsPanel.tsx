@@ -8,7 +8,7 @@ import { findBreakpoint, toggleBreakpoint } from "../../state/breakpoints.js";
 import { readOnly } from "../../state/connection.js";
 import { toggleSystem } from "../../state/control.js";
 import { go, route, toSystem } from "../../state/route.js";
-import { nextSystem, paused, stop, systems, systemsLoaded, TIME_SAMPLES, timeSamples } from "../../state/world.js";
+import { nextSystem, paused, stop, systems, systemsLoaded, timeSamples } from "../../state/world.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Empty, Sparkline } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
@@ -63,7 +63,7 @@ function Figures({ system }: { system: System }): JSX.Element {
   const time = <span class="number">{formatDuration((1e3 * sum(recent, Number)) / Math.max(1, recent.length))}</span>;
   return (
     <>
-      {kind === "playback" ? <span /> : <Sparkline values={samples} length={TIME_SAMPLES} />}
+      {kind === "playback" ? <span /> : <Sparkline values={samples} />}
       {time}
       {kind === "system" ? (
         <>

@@ -5,6 +5,7 @@ import { useMemo, useRef } from "preact/hooks";
 import { formatCount, formatEntities, formatEntity } from "../../lib/format.js";
 import { formatValue, parsePath, valueAt } from "../../lib/values.js";
 import { useStream } from "../../state/hooks.js";
+import { tokens } from "../../state/preferences.js";
 import { go, route } from "../../state/route.js";
 import { selection } from "../../state/selection.js";
 import { archetypes, worldIsEmpty } from "../../state/world.js";
@@ -13,7 +14,7 @@ import { Link } from "../../widgets/Links.js";
 import { Empty, Swatch } from "../../widgets/Parts.js";
 import { QueryError, QueryInput } from "../../widgets/QueryInput.js";
 import { extentOf } from "./camera.js";
-import { type Area, type Marker, RAMP } from "./draw.js";
+import type { Area, Marker } from "./draw.js";
 import { axisFields, colorFields, defaultAxes } from "./fields.js";
 import { Scatter } from "./Scatter.js";
 import "./world.css";
@@ -80,8 +81,8 @@ function ShadeKey({ shades }: { shades: Float32Array }): JSX.Element {
   return (
     <span class="inline">
       {low}
-      {RAMP.map((step) => (
-        <Swatch key={step} color={`var(--heat-${step})`} />
+      {tokens.value.shades.map((color) => (
+        <Swatch key={color} color={color} />
       ))}
       {high}
     </span>

@@ -1,11 +1,9 @@
 // Draws the World view: the grid, the points, players' areas of interest and the selection.
 import type { Plot } from "@tickwire/client";
 import { axisTicks, clamp } from "../../lib/numbers.js";
+
 import { fillText, type Surface, strokeLine } from "../../widgets/Canvas.js";
 import { type Camera, extentOf, pixelX, pixelY, valueX, valueY } from "./camera.js";
-
-/** The steps of the heat scale that stand out from the panel, from low values to high. */
-export const RAMP = [3, 2, 1, 0];
 
 export interface Marker {
   label: string;
@@ -47,9 +45,9 @@ function groupByColor({ tokens }: Surface, { plot, series }: Scene): [string, nu
   const [low, high] = shades ? extentOf(shades) : [0, 0];
   const groups = new Map<string, number[]>();
   plot.archetypes.forEach((archetype, index) => {
-    const step = Math.floor((RAMP.length * ((shades?.[index] ?? 0) - low)) / (high - low || 1));
+    const step = Math.floor((tokens.shades.length * ((shades?.[index] ?? 0) - low)) / (high - low || 1));
     const color = shades
-      ? tokens.heat[RAMP[clamp(step, 0, RAMP.length - 1)] ?? -1]
+      ? tokens.shades[clamp(step, 0, tokens.shades.length - 1)]
       : tokens.series[series.get(archetype) ?? -1];
     const group = groups.get(color ?? tokens.faint);
     if (group) group.push(index);
