@@ -23,7 +23,7 @@ static void run_clock(tw_update *update) {
     for (int team = 1; team < TEAMS; team++) {
         if (match->scores[team] > match->scores[best]) best = team;
     }
-    TW_CMD_SPAWN(update->commands, TW_WITH(Victory, {(Color)best}), TW_ZERO(tw_event));
+    TW_CMD_SPAWN(update->commands, TW_WITH(Victory, {(Color)best}), TW_ZERO(tw_audience));
     *match = (Match){.round = match->round + 1, .seconds = ROUND_SECONDS};
     tw_query_each(tw_system_query(update->system, &Pilots_query), clear_records, NULL);
 }

@@ -62,7 +62,7 @@ static void capture(tw_chunk *chunk) {
             TW_CMD_SET(chunk->commands, TW_BUFFER_ITEMS(&b.turrets[i].buffer, tw_child)[t].entity, Team, victor);
         }
         TW_CMD_SPAWN(chunk->commands, TW_WITH(Capture, {b.position[i], victor.color}),
-                     TW_WITH(tw_event, {.near = outpost}));
+                     TW_WITH(tw_audience, {.near = outpost}));
         Match *match = TW_SINGLETON_MODIFY(chunk->world, Match);
         if (match) match->scores[team_index(victor.color)] += CAPTURE_POINTS;
     }

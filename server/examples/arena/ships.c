@@ -56,7 +56,7 @@ static void die(tw_chunk *chunk) {
                      .victim_team = d.team->color};
         memcpy(kill.victim_name, pilot->name, NAME_SIZE);
         credit(chunk->world, d.attacker[i], &kill);
-        TW_CMD_SPAWN(chunk->commands, TW_WITH(Kill, kill), TW_WITH(tw_event, {.near = ship}));
+        TW_CMD_SPAWN(chunk->commands, TW_WITH(Kill, kill), TW_WITH(tw_audience, {.near = ship}));
         TW_CMD_ADD(chunk->commands, ship, Wrecked, {WRECK_SECONDS});
         TW_CMD_REMOVE(chunk->commands, ship, Golden);
     }
