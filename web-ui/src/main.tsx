@@ -4,7 +4,8 @@ import "./styles/base.css";
 import "./widgets/widgets.css";
 import { render } from "preact";
 import { App } from "./app/App.js";
-import { pressKey } from "./app/commands.js";
+import { pressKey, releaseFocus } from "./app/commands.js";
 
 addEventListener("keydown", pressKey);
+addEventListener("pointerup", releaseFocus);
 render(<App />, document.body);

@@ -116,3 +116,9 @@ export function pressKey(event: KeyboardEvent): void {
   event.preventDefault();
   if (command.available?.() ?? true) command.run();
 }
+
+/** After a click on a button or a checkbox, Space should pause the world, not press that control again. */
+export function releaseFocus(): void {
+  // A label hands the focus to its checkbox only after the click.
+  setTimeout(() => document.querySelector<HTMLElement>(':is(button, [type="checkbox"]):focus:not(dialog *)')?.blur());
+}

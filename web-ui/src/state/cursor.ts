@@ -87,9 +87,14 @@ export function forgetPastWorld(): void {
   pastWorld.value = undefined;
 }
 
+let refreshing = false;
+
 async function refreshKeptTicks(): Promise<void> {
-  if (status.peek() !== "open" || document.hidden) return;
+  // While a system hangs, requests wait, and must not pile up.
+  if (refreshing || status.peek() !== "open" || document.hidden) return;
+  refreshing = true;
   keptTicks.value = await client.call("history.info").catch(() => undefined);
+  refreshing = false;
 }
 
 effect(() => {

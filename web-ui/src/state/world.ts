@@ -1,10 +1,19 @@
 // The world on screen, live or past: what every view needs to know of it.
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import type { Archetype, Component, StateOf, System, Topic, TopicParamsOf, WorldInfo } from "@tickwire/client";
+import type {
+  Archetype,
+  Component,
+  StateOf,
+  System,
+  TickwireError,
+  Topic,
+  TopicParamsOf,
+  WorldInfo,
+} from "@tickwire/client";
 import { client, session, status } from "./connection.js";
-import { call, noteSteppedTo, pastWorld, wantedTick } from "./cursor.js";
+import { call, noteSteppedTo, pastWorld, returnToLive, wantedTick } from "./cursor.js";
 import { liveInfo, staleness } from "./live.js";
-import { attempt } from "./notices.js";
+import { attempt, notify } from "./notices.js";
 import { go, route, toEntity, toSystem } from "./route.js";
 
 const TIME_SAMPLES = 32;
@@ -34,7 +43,13 @@ effect(() => {
     pastInfo.value = state;
     if (state.paused) noteSteppedTo(world, state.tick);
   };
-  const stream = client.stream("world", { world, hz: 20 }, { onUpdate });
+  const onEnd = ({ kind, message }: TickwireError): void => {
+    // After a lost connection, the cursor opens the same tick again.
+    if (kind === "disconnected") return;
+    notify(`Back to the live world: ${message}`);
+    returnToLive();
+  };
+  const stream = client.stream("world", { world, hz: 20 }, { onUpdate, onEnd });
   return () => stream.close();
 });
 

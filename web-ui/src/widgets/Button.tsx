@@ -18,8 +18,6 @@ export function Button({ icon, title, kind, pressed, disabled, onClick, children
   const click = (event: JSX.TargetedMouseEvent<HTMLButtonElement>): void => {
     if (!onClick) return;
     event.stopPropagation();
-    // After a mouse click, Space should pause the world, not press this button again.
-    if (event.detail > 0) event.currentTarget.blur();
     onClick();
   };
   return (

@@ -37,7 +37,6 @@ export function Tabs({ label, tabs, current, onPick, children }: TabsProps): JSX
             role="tab"
             aria-selected={tab.id === current}
             tabIndex={tab.id === tabStop ? 0 : -1}
-            onMouseDown={(event) => event.preventDefault()}
             onClick={() => onPick(tab.id)}
             onKeyDown={(event) => move(event, index)}
           >

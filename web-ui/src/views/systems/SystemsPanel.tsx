@@ -41,7 +41,6 @@ function Gutter({ system }: { system: System }): JSX.Element {
       title="Break before this system (B)"
       aria-pressed={set}
       disabled={readOnly.value || system.kind === "group"}
-      onMouseDown={(event) => event.preventDefault()}
       onClick={() => toggleBreakpoint({ system: system.name })}
     />
   );
@@ -119,7 +118,6 @@ function SystemRow({ system, open, onFold }: { system: System; open: boolean; on
             title="Switch off or on (E)"
             checked={enabled}
             disabled={readOnly.value}
-            onMouseDown={(event) => event.preventDefault()}
             onChange={() => toggleSystem(name)}
           />
         )}
