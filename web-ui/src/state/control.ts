@@ -106,8 +106,10 @@ export function goToWrite(write: Write, target: { entity: number; component: str
   return inTurn(async () => {
     lastStep.value = undefined;
     const bySystem = write.author_kind === "system" || write.author_kind === "command";
-    await seek(bySystem ? write.tick - 1 : write.tick + 1);
-    if (!bySystem || pastWorld.peek() === undefined) return;
+    // An outside write comes after the tick that it is dated with, so only the next one shows it.
+    if (!bySystem) return write.tick < (liveInfo.peek()?.tick ?? 0) ? seek(write.tick + 1) : returnToLive();
+    await seek(write.tick - 1);
+    if (pastWorld.peek() === undefined) return;
     // Before the write that created it there is nothing to watch, so the end of that tick must do.
     if (write.before === null) return seek(write.tick);
     await withBreakpoint(target, async () => {

@@ -93,7 +93,8 @@ async function refreshKeptTicks(): Promise<void> {
   // While a system hangs, requests wait, and must not pile up.
   if (refreshing || status.peek() !== "open" || document.hidden) return;
   refreshing = true;
-  keptTicks.value = await client.call("history.info").catch(() => undefined);
+  const kept = await client.call("history.info").catch(() => undefined);
+  keptTicks.value = kept?.bytes ? kept : undefined;
   refreshing = false;
 }
 

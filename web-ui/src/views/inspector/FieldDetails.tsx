@@ -7,7 +7,7 @@ import { formatValue, isNumeric, type Path, pathText } from "../../lib/values.js
 import { findBreakpoint, toggleBreakpoint } from "../../state/breakpoints.js";
 import { client, session } from "../../state/connection.js";
 import { goToWrite } from "../../state/control.js";
-import { keptTicks } from "../../state/cursor.js";
+import { keptTicks, pastWorld } from "../../state/cursor.js";
 import { copy } from "../../state/notices.js";
 import { Button } from "../../widgets/Button.js";
 import { SystemLink } from "../../widgets/Links.js";
@@ -29,7 +29,7 @@ interface Search {
   cancel?: () => void;
 }
 
-/** Always searches back from the live world, so that the list stays put while the cursor visits its writes. */
+/** Searches back from where the cursor is at the time of asking. The list stays put while the cursor visits it. */
 function useBlame(target: Target, request: { limit: number }): Search {
   const [search, setSearch] = useState<Search>({});
   useEffect(() => {
@@ -40,7 +40,7 @@ function useBlame(target: Target, request: { limit: number }): Search {
     client
       .call(
         "history.blame",
-        { ...target, ...request },
+        { ...target, ...request, world: pastWorld.peek() },
         { signal: controller.signal, onProgress: (progress) => update({ progress }) },
       )
       .then((result) => update({ result, progress: undefined }))
