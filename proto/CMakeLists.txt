@@ -16,6 +16,13 @@ tickwire_add_library(proto
     src/codec/msgpack_read.c
     src/codec/msgpack_write.c
     src/codec/utf8.c
+    src/play/client.c
+    src/play/frame.c
+    src/play/peer.c
+    src/play/replica.c
+    src/play/request.c
+    src/play/row.c
+    src/play/schema.c
     src/value/convert.c
     src/value/document.c
     src/value/value.c)

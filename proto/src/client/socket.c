@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 typedef struct outgoing {
     struct outgoing *next;
@@ -15,12 +16,16 @@ typedef struct outgoing {
     uint8_t bytes[]; /* LWS_PRE spare bytes, then the message. */
 } outgoing;
 
-struct tw_socket {
-    lws_sorted_usec_list_t alarm; /* First, so that its callback can find the socket. */
-    tw_socket_desc desc;
+struct tw_socket_loop {
+    lws_sorted_usec_list_t alarm; /* First, so that its callback can find the loop. */
     struct lws_protocols protocols[2];
     struct lws_context *context;
-    struct lws *wsi;
+};
+
+struct tw_socket {
+    tw_socket_desc desc;
+    tw_socket_loop *loop;
+    struct lws *wsi; /* NULL once the library has let go of it. */
     bool open;
     char failure[256];
     outgoing *outgoing;
@@ -71,6 +76,8 @@ static int write_next(tw_socket *socket, struct lws *wsi) {
 
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
     tw_socket *socket = user;
+    if (!socket) return 0;
+    if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR || reason == LWS_CALLBACK_CLIENT_CLOSED) socket->wsi = NULL;
     switch (reason) {
     case LWS_CALLBACK_CLIENT_ESTABLISHED: socket->open = true; return 0;
     case LWS_CALLBACK_CLIENT_RECEIVE: return receive(socket, wsi, in, size);
@@ -84,18 +91,30 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     default: return 0;
     }
     /* The library may go on to sleep, in the same turn of its loop. */
-    if (socket->context) lws_cancel_service(socket->context);
+    lws_cancel_service(socket->loop->context);
     return 0;
 }
 
-static struct lws_context *create_context(tw_socket *socket) {
+/* The library sizes a table by the process's limit on descriptors, which can be vast. Given a limit of its own it
+ * searches a list instead, at every event. */
+static unsigned choose_fd_limit(bool many) {
+    struct rlimit files;
+    if (!many) return 8;
+    return getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur <= 1 << 16 ? 0 : 4096;
+}
+
+tw_socket_loop *tw_socket_loop_create(const tw_socket_desc *desc, bool many) {
+    tw_socket_loop *loop = calloc(1, sizeof *loop);
+    if (!loop) return NULL;
+    loop->protocols[0] = (struct lws_protocols){
+        .name = desc->subprotocol, .callback = on_event, .rx_buffer_size = 65536, .tx_packet_size = 1 << 20};
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN,
-        .protocols = socket->protocols,
-        .options = socket->desc.link->secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
-        .client_ssl_ca_filepath = socket->desc.ca_file,
+        .protocols = loop->protocols,
+        .options = desc->link->secure ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0,
+        .client_ssl_ca_filepath = desc->ca_file,
         .http_proxy_address = "", /* Otherwise $http_proxy would get even loopback's traffic. */
-        .fd_limit_per_thread = 8,
+        .fd_limit_per_thread = choose_fd_limit(many),
         .pt_serv_buf_size = 65536,
         .gid = -1,
         .uid = -1,
@@ -104,20 +123,41 @@ static struct lws_context *create_context(tw_socket *socket) {
     struct sigaction broken_pipe;
     sigaction(SIGPIPE, NULL, &broken_pipe);
     lws_set_log_level(0, NULL);
-    struct lws_context *context = lws_create_context(&info);
-    if (!socket->desc.link->secure || broken_pipe.sa_handler != SIG_DFL) sigaction(SIGPIPE, &broken_pipe, NULL);
-    return context;
+    loop->context = lws_create_context(&info);
+    if (!desc->link->secure || broken_pipe.sa_handler != SIG_DFL) sigaction(SIGPIPE, &broken_pipe, NULL);
+    if (loop->context) return loop;
+    free(loop);
+    return NULL;
+}
+
+void tw_socket_loop_destroy(tw_socket_loop *loop) {
+    if (!loop) return;
+    lws_context_destroy(loop->context);
+    free(loop);
+}
+
+static void on_alarm(lws_sorted_usec_list_t *alarm) { lws_cancel_service(((tw_socket_loop *)alarm)->context); }
+
+bool tw_socket_loop_wait(tw_socket_loop *loop, int64_t deadline) {
+    /* lws_service ignores a timeout, so a timer ends the wait. */
+    int64_t left = deadline - lws_now_usecs();
+    if (deadline != INT64_MAX && left > 0) lws_sul_schedule(loop->context, 0, &loop->alarm, on_alarm, left);
+    lws_service(loop->context, left > 0 ? 0 : -1);
+    lws_sul_cancel(&loop->alarm);
+    return left > 0;
 }
 
 tw_socket *tw_socket_open(const tw_socket_desc *desc) {
     tw_socket *socket = calloc(1, sizeof *socket);
     if (!socket) return NULL;
     socket->desc = *desc;
-    socket->protocols[0] = (struct lws_protocols){
-        .name = desc->subprotocol, .callback = on_event, .rx_buffer_size = 65536, .tx_packet_size = 1 << 20};
-    socket->context = create_context(socket);
+    socket->loop = desc->loop ? desc->loop : tw_socket_loop_create(desc, false);
+    if (!socket->loop) {
+        tw_socket_fail(socket, "libwebsockets did not start");
+        return socket;
+    }
     struct lws_client_connect_info info = {
-        .context = socket->context,
+        .context = socket->loop->context,
         .address = desc->link->host,
         .port = desc->link->port,
         .ssl_connection = desc->link->secure ? LCCSCF_USE_SSL : 0,
@@ -128,16 +168,17 @@ tw_socket *tw_socket_open(const tw_socket_desc *desc) {
         .userdata = socket,
         .pwsi = &socket->wsi,
     };
-    if (!socket->context) tw_socket_fail(socket, "libwebsockets did not start");
-    else if (!lws_client_connect_via_info(&info)) fail_to_connect(socket, 0, NULL);
+    if (!lws_client_connect_via_info(&info)) fail_to_connect(socket, 0, NULL);
     return socket;
 }
 
 void tw_socket_close(tw_socket *socket) {
     if (!socket) return;
-    struct lws_context *context = socket->context;
-    socket->context = NULL;
-    if (context) lws_context_destroy(context);
+    if (socket->wsi) {
+        lws_set_wsi_user(socket->wsi, NULL);
+        if (socket->desc.loop) lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+    }
+    if (!socket->desc.loop) tw_socket_loop_destroy(socket->loop);
     while (socket->outgoing) {
         outgoing *next = socket->outgoing->next;
         free(socket->outgoing);
@@ -162,21 +203,15 @@ void tw_socket_send(tw_socket *socket, const void *data, size_t size, bool binar
     outgoing **end = &socket->outgoing;
     while (*end) end = &(*end)->next;
     *end = message;
-    lws_callback_on_writable(socket->wsi);
+    /* With nothing ahead of it, it need not wait for a turn of the loop. */
+    if (message != socket->outgoing || lws_partial_buffered(socket->wsi)) lws_callback_on_writable(socket->wsi);
+    else if (write_next(socket, socket->wsi) < 0) tw_socket_fail(socket, "the connection was lost");
 }
 
 int64_t tw_socket_deadline(int timeout_ms) {
     return timeout_ms < 0 ? INT64_MAX : lws_now_usecs() + timeout_ms * LWS_US_PER_MS;
 }
 
-static void on_alarm(lws_sorted_usec_list_t *alarm) { lws_cancel_service(((tw_socket *)alarm)->context); }
-
 bool tw_socket_wait(tw_socket *socket, int64_t deadline) {
-    if (socket->failure[0]) return false;
-    /* lws_service ignores a timeout, so a timer ends the wait. */
-    int64_t left = deadline - lws_now_usecs();
-    if (deadline != INT64_MAX) lws_sul_schedule(socket->context, 0, &socket->alarm, on_alarm, left > 0 ? left : 1);
-    if (lws_service(socket->context, left > 0 ? 0 : -1) < 0) tw_socket_fail(socket, "the connection was lost");
-    lws_sul_cancel(&socket->alarm);
-    return left > 0 && !socket->failure[0];
+    return !socket->failure[0] && tw_socket_loop_wait(socket->loop, deadline) && !socket->failure[0];
 }
