@@ -1,7 +1,8 @@
 /* Makes a module a multiplayer game. Call tw_play_setup in `setup`, then declare what crosses the wire.
  *
  * Each player is an entity with Player, Owner (itself) and the input component. All that players do reaches the world
- * between ticks and through the journal, so a match replays exactly. Nothing is sent that was not declared here. */
+ * between ticks and through the journal, so a match replays exactly. Nothing is sent that was not declared here.
+ * To end the match, add the tag Shutdown of server.h: the players get a last frame, and are told that it is over. */
 #pragma once
 
 #include <tickwire/tickwire.h>
@@ -39,17 +40,13 @@ TW_TYPE_NAMED(tw_owner, "Owner", TW_KIND_DATA, 0, (player));
 TW_TAG_NAMED(tw_always_visible, "AlwaysVisible", 0);
 
 /* An event is an entity with this and one declared event type, so any system, job or hook can raise one:
- *     TW_CMD_SPAWN(commands, TW_WITH(Hit, {.damage = 5}), TW_WITH(tw_event, {.near = ship}));
+ *     TW_CMD_SPAWN(commands, TW_WITH(Hit, {.damage = 5}), TW_WITH(tw_audience, {.near = ship}));
  * It is sent and destroyed as the tick ends. With both fields null it goes to everyone. */
-typedef struct tw_event {
+typedef struct tw_audience {
     tw_entity to;   /* Only to this player. */
     tw_entity near; /* Only to those who see this entity, or saw it until it was destroyed. */
-} tw_event;
-TW_TYPE_NAMED(tw_event, "Event", TW_KIND_DATA, 0, (to), (near));
-
-/* Once any entity has this tag, the players get a last frame and are told that the match is over, and nobody can join.
- * Under Agones the server then shuts down. */
-TW_TAG_NAMED(tw_match_over, "MatchOver", 0);
+} tw_audience;
+TW_TYPE_NAMED(tw_audience, "Audience", TW_KIND_DATA, 0, (to), (near));
 
 /* How a field travels. A field without such an entry is sent as it is. */
 typedef struct tw_play_field {
@@ -97,7 +94,7 @@ typedef struct tw_play_desc {
     /* Interest: a player sees the entities whose `position` is within `radius` of their avatar's, and goes on seeing
      * them out to `leave_radius`. Without `position`, they see every entity that has a replicated component. */
     const tw_type *position;
-    const char *axes[2]; /* Two of its f32 or f64 fields. Default: its first two. */
+    const char *axes[2]; /* Two of its numeric fields. Default: "x" and "y". */
     float radius;
     float leave_radius; /* Default: a tenth more. */
     /* Hides more, such as a cloaked enemy. It is asked for each frame, about each entity in range that the player does
@@ -115,7 +112,7 @@ TW_API tw_error tw_play_setup(tw_world *world, const tw_play_desc *desc);
 /* Sends a component, of any kind, to those who see its entity. While it is disabled, it is absent for them. */
 TW_API tw_error tw_play_replicate(tw_world *world, const tw_play_type *component);
 
-/* Declares an event, which is a data component or a tag. See tw_event. */
+/* Declares an event, which is a data component or a tag. See tw_audience. */
 TW_API tw_error tw_play_add_event(tw_world *world, const tw_play_type *event);
 
 /* Declares a command, which goes by its type's name: a struct of its arguments, or a tag if it has none. Each is

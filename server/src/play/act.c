@@ -1,0 +1,244 @@
+/* Applies players' acts to a world, and calls the game's hooks for them. */
+#include "play/act.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "loop/journal.h"
+
+void tw_act_begin(tw_bytes *act, tw_act_kind kind, tw_entity player) {
+    tw_bytes_append(act, &(uint8_t){(uint8_t)kind}, 1);
+    tw_bytes_append(act, &player, sizeof player);
+}
+
+/* An author's id is the index of the player's entity, plus one. 0 stands for no player in particular. */
+static uint32_t author_of(tw_entity player) { return player.id ? (uint32_t)player.id + 1 : 0; }
+
+bool tw_act_submit(tw_stage *stage, tw_bytes *act) {
+    if (act->failed) {
+        tw_bytes_free(act);
+        return false;
+    }
+    tw_entity player;
+    memcpy(&player, act->data + 1, sizeof player);
+    tw_entry entry = {
+        .author = {TW_AUTHOR_PLAYER, author_of(player)}, .kind = TW_ENTRY_PLAYER, .data = act->data, .size = act->size};
+    bool applied = tw_stage_apply(stage, &entry, NULL);
+    act->size = 0;
+    return applied;
+}
+
+/* Give one of `name`, `token` and `author`. */
+typedef struct search {
+    const char *name;
+    const tw_token_hash *token;
+    uint32_t author;
+    tw_entity found;
+} search;
+
+static void search_chunk(tw_chunk *chunk) {
+    search *wanted = chunk->context;
+    const tw_player *players = chunk->columns[0];
+    const tw_player_state *states = chunk->columns[1];
+    TW_EACH(chunk, row) {
+        bool hit = wanted->name    ? strncmp(players[row].name, wanted->name, sizeof players->name) == 0
+                   : wanted->token ? memcmp(&states[row].token, wanted->token, sizeof states->token) == 0 ||
+                                         memcmp(&states[row].old_token, wanted->token, sizeof states->token) == 0
+                                   : author_of(chunk->entities[row]) == wanted->author;
+        if (!hit) continue;
+        wanted->found = chunk->entities[row];
+        chunk->stop = true;
+        break;
+    }
+}
+
+static tw_entity find_player(const tw_rules *rules, search wanted) {
+    tw_query_each(rules->players, search_chunk, &wanted);
+    return wanted.found;
+}
+
+tw_entity tw_player_by_name(const tw_rules *rules, const char *name) {
+    return find_player(rules, (search){.name = name});
+}
+
+tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token) {
+    return find_player(rules, (search){.token = &token});
+}
+
+const char *tw_act_name_author(tw_world *world, uint32_t id) {
+    const tw_rules *rules = tw_rules_find(world);
+    const tw_player *player = rules ? TW_TRY_GET(world, find_player(rules, (search){.author = id}), tw_player) : NULL;
+    return player ? player->name : NULL;
+}
+
+/* Takes so many bytes from the front. */
+static const uint8_t *take(tw_play_span *rest, size_t size) {
+    if (size > rest->size) return NULL;
+    *rest = (tw_play_span){rest->data + size, rest->size - size};
+    return rest->data - size;
+}
+
+static bool take_into(tw_play_span *rest, void *out, size_t size) {
+    const uint8_t *bytes = take(rest, size);
+    return bytes && memcpy(out, bytes, size);
+}
+
+static bool is_player(tw_world *world, tw_entity entity) {
+    return TW_HAS(world, entity, tw_player) && TW_HAS(world, entity, tw_player_state);
+}
+
+static bool create(tw_rules *rules, tw_play_span name) {
+    tw_world *world = rules->world;
+    tw_player player = {0};
+    if (!name.size || name.size > TW_MAX_PLAYER_NAME) return false;
+    memcpy(player.name, name.data, name.size);
+    tw_player_state state = {.dropped_at = tw_world_inspect(world).tick};
+    tw_component components[] = {{.type = &tw_player_type, .value = &player},
+                                 {.type = &tw_player_state_type, .value = &state},
+                                 {.type = &tw_owner_type},
+                                 {.type = rules->input.type}};
+    tw_entity entity = tw_entity_create(world, components, rules->input.type ? 4 : 3);
+    if (!entity.id) return false;
+    TW_SET(world, entity, tw_owner, {entity});
+
+    /* For the debugger. Nothing relies on it, so a game may rename the entity. */
+    char label[TW_MAX_NAME + 1];
+    snprintf(label, sizeof label, "player:%s", player.name);
+    if (!tw_entity_find(world, label).id) tw_entity_set_name(world, entity, label);
+    return true;
+}
+
+/* Writes rules->value, if the game has left the player their input. */
+static void set_input(tw_rules *rules, tw_entity player) {
+    if (!rules->input.type || !tw_entity_has(rules->world, player, rules->input.type)) return;
+    tw_entity_set(rules->world, player, rules->input.type, rules->value);
+}
+
+static void clear_input(tw_rules *rules, tw_entity player) {
+    if (rules->input.type) memset(rules->value, 0, rules->input.type->size);
+    set_input(rules, player);
+}
+
+static void notify(tw_rules *rules, tw_player_function *hook, tw_entity player) {
+    if (hook) hook(rules->world, player);
+}
+
+static bool connect_player(tw_rules *rules, tw_entity player, tw_play_span rest) {
+    tw_token_hash tokens[2];
+    if (!take_into(&rest, tokens, sizeof tokens)) return false;
+    tw_player_state *state = TW_MODIFY(rules->world, player, tw_player_state);
+    bool joined = state->joined, connected = TW_GET(rules->world, player, tw_player)->connected;
+    *state = (tw_player_state){tokens[0], tokens[1], state->last_command, .joined = true};
+    TW_MODIFY(rules->world, player, tw_player)->connected = true;
+    clear_input(rules, player);
+    if (!connected) notify(rules, joined ? rules->desc.on_resume : rules->desc.on_join, player);
+    return true;
+}
+
+static void disconnect(tw_rules *rules, tw_entity player) {
+    TW_MODIFY(rules->world, player, tw_player)->connected = false;
+    TW_MODIFY(rules->world, player, tw_player_state)->dropped_at = tw_world_inspect(rules->world).tick;
+    clear_input(rules, player);
+}
+
+typedef struct belongings {
+    tw_entity player;
+    tw_bytes entities;
+} belongings;
+
+static void list_belongings(tw_chunk *chunk) {
+    belongings *list = chunk->context;
+    const tw_owner *owners = chunk->columns[0];
+    TW_EACH(chunk, row) {
+        if (owners[row].player.id != list->player.id) continue;
+        tw_bytes_append(&list->entities, &chunk->entities[row], sizeof(tw_entity));
+    }
+}
+
+static void leave(tw_rules *rules, tw_entity player) {
+    tw_world *world = rules->world;
+    disconnect(rules, player);
+    tw_player_state *state = TW_MODIFY(world, player, tw_player_state);
+    state->token = state->old_token = (tw_token_hash){0};
+    state->away = true;
+    if (state->joined) notify(rules, rules->desc.on_leave, player);
+    if (rules->desc.persistent) return;
+
+    tw_world_playback(world);
+    belongings list = {.player = player};
+    tw_query_each(rules->owned, list_belongings, &list);
+    for (size_t i = 0; i < list.entities.size / sizeof(tw_entity); i++) {
+        /* An earlier one may have taken this with it, as one of its linked group. */
+        tw_entity entity = ((const tw_entity *)list.entities.data)[i];
+        if (TW_HAS(world, entity, tw_owner)) tw_entity_destroy(world, entity);
+    }
+    if (is_player(world, player)) tw_entity_destroy(world, player);
+    tw_bytes_free(&list.entities);
+}
+
+static bool run_command(tw_rules *rules, tw_entity player, tw_play_span rest) {
+    uint64_t id;
+    if (!take_into(&rest, &id, sizeof id)) return false;
+    const char *name = (const char *)take(&rest, strnlen((const char *)rest.data, rest.size) + 1);
+    for (uint32_t i = 0; name && i < rules->commands.count; i++) {
+        const tw_layout *layout = &rules->commands.items[i];
+        if (strcmp(layout->row.name, name) != 0) continue;
+        if (!tw_row_check(&layout->row, rest, &(tw_codec_error){0})) return false;
+        TW_MODIFY(rules->world, player, tw_player_state)->last_command = id;
+        tw_layout_unpack(layout, rest.data, rules->value);
+        const char *refusal = rules->handlers[i](rules->world, player, rules->value);
+        rules->refused = refusal != NULL;
+        if (refusal) snprintf(rules->refusal, sizeof rules->refusal, "%s", refusal);
+        return true;
+    }
+    return false;
+}
+
+static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
+    uint8_t kind;
+    tw_entity player;
+    if (!rules->input.type) return false;
+    while (take_into(&rest, &kind, 1) && take_into(&rest, &player, sizeof player)) {
+        tw_play_span row = {.size = kind == TW_ACT_NEUTRAL ? 0 : rules->input.row.size};
+        if (!(row.data = take(&rest, row.size))) break;
+        if (!is_player(rules->world, player)) continue;
+        if (kind == TW_ACT_NEUTRAL) {
+            clear_input(rules, player);
+        } else if (tw_row_check(&rules->input.row, row, &(tw_codec_error){0})) {
+            tw_layout_unpack(&rules->input, row.data, rules->value);
+            if (kind == TW_ACT_INPUT) set_input(rules, player);
+            else if (rules->desc.catch_up) rules->desc.catch_up(rules->world, player, rules->value);
+        }
+    }
+    return true;
+}
+
+static bool apply(tw_rules *rules, uint8_t kind, tw_entity player, tw_play_span rest) {
+    if (kind == TW_ACT_CREATE) return create(rules, rest);
+    if (kind == TW_ACT_INPUTS) return apply_inputs(rules, rest);
+    if (!is_player(rules->world, player)) return false;
+    switch (kind) {
+    case TW_ACT_CONNECT: return connect_player(rules, player, rest);
+    case TW_ACT_CONFIRM: TW_MODIFY(rules->world, player, tw_player_state)->old_token = (tw_token_hash){0}; return true;
+    case TW_ACT_DROP:
+        disconnect(rules, player);
+        notify(rules, rules->desc.on_drop, player);
+        return true;
+    case TW_ACT_LEAVE: leave(rules, player); return true;
+    case TW_ACT_COMMAND: return run_command(rules, player, rest);
+    default: return false;
+    }
+}
+
+bool tw_act_apply(tw_stage *stage, const tw_entry *entry) {
+    tw_rules *rules = tw_rules_find(stage->world);
+    tw_play_span rest = {entry->data, entry->size};
+    uint8_t kind;
+    tw_entity player;
+    if (!rules || !take_into(&rest, &kind, 1) || !take_into(&rest, &player, sizeof player)) return false;
+    bool applied = apply(rules, kind, player, rest);
+    /* A hook may have recorded commands, and none may wait between ticks. */
+    if (applied) tw_world_playback(stage->world);
+    return applied;
+}

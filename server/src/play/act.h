@@ -1,0 +1,35 @@
+/* Acts: what players do to a world, as the bytes of journal entries. Applying one needs only the world, so a replay
+ * runs the same code as the live game. World files hold these bytes, so a kind's number and form never change.
+ *
+ * An act is its kind (u8) and the player's entity (u64), and then what its kind lists. Numbers are little-endian. */
+#pragma once
+
+#include "loop/stage.h"
+#include "play/rules.h"
+
+typedef enum tw_act_kind {
+    TW_ACT_CREATE,  /* The name. The entity is 0. */
+    TW_ACT_CONNECT, /* The hashes of the new token and of the old. */
+    TW_ACT_CONFIRM, /* Retires the old token. */
+    TW_ACT_DROP,
+    TW_ACT_LEAVE,
+    TW_ACT_COMMAND, /* Its id (u64), its name and a NUL, and its row. */
+    TW_ACT_INPUTS,  /* The entity is 0. Any number of the three acts below: all that changed for one tick. */
+    TW_ACT_INPUT,   /* A row, which holds until the next. */
+    TW_ACT_NEUTRAL,
+    TW_ACT_CATCH_UP, /* A row. */
+} tw_act_kind;
+
+/* Appends the start of an act. */
+void tw_act_begin(tw_bytes *act, tw_act_kind kind, tw_entity player);
+
+/* Journals an act and applies it, with the player as its author, and empties `act`. */
+bool tw_act_submit(tw_stage *stage, tw_bytes *act);
+
+/* For a stage's config. An entry may come from a damaged file, or from other code: one that does not fit is refused. */
+bool tw_act_apply(tw_stage *stage, const tw_entry *entry);
+const char *tw_act_name_author(tw_world *world, uint32_t id);
+
+/* The player of that name, or with that token; null if there is none. */
+tw_entity tw_player_by_name(const tw_rules *rules, const char *name);
+tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token);

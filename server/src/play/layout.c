@@ -1,0 +1,234 @@
+/* Flattens a reflected type into a row's fields, and converts values between the two. */
+#include "play/layout.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/nearest.h"
+
+enum { DEFAULT_ITEMS = 32, PATH_SIZE = (TW_MAX_NESTING + 1) * (TW_MAX_NAME + 10) };
+
+typedef struct builder {
+    tw_world *world;
+    tw_layout *layout;
+    const tw_play_type *declared;
+    tw_row_field *fields;
+    bool used[TW_MAX_PLAY_FIELDS];
+    char path[PATH_SIZE];
+} builder;
+
+/* The entry with the longest name that is the path, or a struct or an array around it. */
+static tw_play_field find_options(builder *state) {
+    tw_play_field found = {.name = ""};
+    for (int i = 0; i < TW_MAX_PLAY_FIELDS && state->declared->fields[i].name; i++) {
+        const tw_play_field *options = &state->declared->fields[i];
+        size_t length = strlen(options->name);
+        if (strncmp(options->name, state->path, length) != 0 || !strchr(".[", state->path[length])) continue;
+        state->used[i] = true;
+        if (length > strlen(found.name)) found = *options;
+    }
+    return found;
+}
+
+static tw_error refuse(const builder *state, const char *cause) {
+    return tw_fail(state->world, TW_ERROR_INVALID, "%s.%s: %s", state->layout->type->name, state->path, cause);
+}
+
+static double last_step(const tw_row_field *field) { return floor((field->high - field->low) / field->step + 1e-6); }
+
+static tw_error set_range(const builder *state, const tw_play_field *options, tw_row_field *field) {
+    if (options->low == 0 && options->high == 0 && options->step == 0) return TW_OK;
+    bool is_float = field->kind == TW_ROW_F32 || field->kind == TW_ROW_F64;
+    if (field->kind < TW_ROW_I8 || field->kind > TW_ROW_F64) return refuse(state, "only a number can have a range");
+    if (!(options->low < options->high) || !isfinite(options->high - options->low)) {
+        return refuse(state, "`low` must be below `high`, and both finite");
+    }
+    field->low = options->low;
+    field->high = options->high;
+    field->step = options->step;
+    if (field->step == 0) return TW_OK;
+    if (!is_float) return refuse(state, "only a float can have a step");
+    double steps = last_step(field);
+    if (!(steps >= 1 && steps <= UINT32_MAX)) return refuse(state, "its range must hold from 1 to 2^32 - 1 steps");
+    field->size = steps <= UINT8_MAX ? 1 : steps <= UINT16_MAX ? 2 : 4;
+    return TW_OK;
+}
+
+static const tw_value *list_constants(tw_document *document, const tw_type *type) {
+    tw_value *map = tw_value_map(document);
+    for (uint32_t i = 0; i < type->constant_count; i++) {
+        tw_value_put_int(map, type->constants[i].name, type->constants[i].value);
+    }
+    return map;
+}
+
+static tw_error add_leaf(builder *state, const tw_field *source, uint32_t offset, uint32_t size) {
+    static const tw_row_kind kinds[] = {
+        [TW_FIELD_NESTED] = TW_ROW_ENUM,   [TW_FIELD_BOOL] = TW_ROW_BOOL,     [TW_FIELD_I8] = TW_ROW_I8,
+        [TW_FIELD_I16] = TW_ROW_I16,       [TW_FIELD_I32] = TW_ROW_I32,       [TW_FIELD_I64] = TW_ROW_I64,
+        [TW_FIELD_U8] = TW_ROW_U8,         [TW_FIELD_U16] = TW_ROW_U16,       [TW_FIELD_U32] = TW_ROW_U32,
+        [TW_FIELD_U64] = TW_ROW_U64,       [TW_FIELD_F32] = TW_ROW_F32,       [TW_FIELD_F64] = TW_ROW_F64,
+        [TW_FIELD_ENTITY] = TW_ROW_ENTITY, [TW_FIELD_STRING] = TW_ROW_STRING,
+    };
+    tw_layout *layout = state->layout;
+    tw_play_field options = find_options(state);
+    if (options.secret) return TW_OK;
+    tw_row_field field = {
+        .name = tw_value_text(tw_value_string(layout->texts, state->path)),
+        .kind = kinds[source->kind],
+        .offset = layout->row.size,
+        .size = size,
+        .values = source->kind == TW_FIELD_NESTED ? list_constants(layout->texts, source->type) : NULL,
+    };
+    tw_error error = set_range(state, &options, &field);
+    if (error) return error;
+    if (layout->row.field_count == TW_MAX_ROW_FIELDS || layout->row.size + field.size > TW_MAX_ROW_SIZE) {
+        return tw_fail(state->world, TW_ERROR_LIMIT, "%s: a type that is sent has at most %d fields and %d bytes",
+                       layout->type->name, TW_MAX_ROW_FIELDS, TW_MAX_ROW_SIZE);
+    }
+    layout->has_entities |= field.kind == TW_ROW_ENTITY;
+    layout->row.size += field.size;
+    layout->sources[layout->row.field_count] = offset;
+    state->fields[layout->row.field_count++] = field;
+    return TW_OK;
+}
+
+static tw_error add_fields(builder *state, const tw_type *type, uint32_t base) {
+    size_t start = strlen(state->path);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const tw_field *field = &type->fields[i];
+        uint32_t count = field->kind == TW_FIELD_STRING ? 1 : field->count, size = field->size / count;
+        for (uint32_t element = 0; element < count; element++) {
+            char *end = state->path + start;
+            end += snprintf(end, PATH_SIZE - start, "%s%s", start ? "." : "", field->name);
+            if (count > 1) snprintf(end, PATH_SIZE - (size_t)(end - state->path), "[%u]", element);
+            uint32_t offset = base + field->offset + element * size;
+            bool is_struct = field->kind == TW_FIELD_NESTED && field->type->kind != TW_KIND_ENUM;
+            tw_error error = is_struct ? add_fields(state, field->type, offset) : add_leaf(state, field, offset, size);
+            if (error) return error;
+        }
+    }
+    return TW_OK;
+}
+
+static tw_error check_all_used(const builder *state) {
+    for (int i = 0; i < TW_MAX_PLAY_FIELDS && state->declared->fields[i].name; i++) {
+        if (state->used[i]) continue;
+        tw_nearest nearest = {.wanted = state->declared->fields[i].name};
+        for (uint32_t j = 0; j < state->layout->row.field_count; j++) tw_nearest_offer(&nearest, state->fields[j].name);
+        return tw_fail(state->world, TW_ERROR_NOT_FOUND, "%s has no field '%s'%s", state->layout->type->name,
+                       nearest.wanted, tw_nearest_hint(&nearest));
+    }
+    return TW_OK;
+}
+
+tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type *declared) {
+    layout->type = tw_type_register(world, declared->type);
+    if (!layout->type) return tw_world_last_error(world).error;
+    builder state = {world, layout, declared, .fields = malloc(TW_MAX_ROW_FIELDS * sizeof *state.fields)};
+    layout->row = (tw_row_type){layout->type->name, state.fields, .owner_only = declared->owner_only};
+    layout->sources = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->sources);
+    layout->texts = tw_document_create(0);
+    tw_error error = state.fields && layout->sources ? add_fields(&state, layout->type, 0) : TW_OK;
+    if (!state.fields || !layout->sources || tw_document_failed(layout->texts)) {
+        return tw_fail(world, TW_ERROR_NO_MEMORY, "out of memory");
+    }
+    if (error || (error = check_all_used(&state))) return error;
+
+    layout->stride = layout->row.size;
+    if (layout->type->kind != TW_KIND_BUFFER) return TW_OK;
+    uint64_t items = declared->max_items ? declared->max_items : DEFAULT_ITEMS;
+    uint64_t stride = sizeof(uint16_t) + items * layout->row.size;
+    if (items > UINT16_MAX || stride > TW_LAYOUT_MAX_STRIDE) {
+        return tw_fail(world, TW_ERROR_LIMIT, "%s: `max_items` elements must fit in %d bytes", layout->type->name,
+                       TW_LAYOUT_MAX_STRIDE);
+    }
+    layout->row.max_items = (uint32_t)items;
+    layout->stride = (uint32_t)stride;
+    return TW_OK;
+}
+
+void tw_layout_free(tw_layout *layout) {
+    free((void *)layout->row.fields);
+    free(layout->sources);
+    tw_document_destroy(layout->texts);
+    *layout = (tw_layout){0};
+}
+
+/* What tw_row_set does, for a whole column. NaN becomes `low`. */
+static void quantize(const tw_row_field *field, const uint8_t *from, size_t from_stride, uint8_t *to, size_t to_stride,
+                     size_t count) {
+    const double low = field->low, step = field->step, last = last_step(field);
+    const bool narrow = field->kind == TW_ROW_F32;
+    const uint32_t size = field->size;
+    for (size_t i = 0; i < count; i++, from += from_stride, to += to_stride) {
+        float single;
+        double number;
+        if (narrow) number = *(float *)memcpy(&single, from, sizeof single);
+        else memcpy(&number, from, sizeof number);
+        number = (number - low) / step;
+        uint32_t steps = (uint32_t)(number > 0 ? (number < last ? number : last) + 0.5 : 0);
+        if (size == 2) memcpy(to, &steps, 2);
+        else if (size == 1) *to = (uint8_t)steps;
+        else memcpy(to, &steps, 4);
+    }
+}
+
+void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows, size_t row_stride,
+                    size_t count) {
+    for (uint32_t i = 0; i < layout->row.field_count; i++) {
+        const tw_row_field *field = &layout->row.fields[i];
+        const uint8_t *from = (const uint8_t *)values + layout->sources[i];
+        uint8_t *to = rows + field->offset;
+        if (field->step > 0) {
+            quantize(field, from, value_stride, to, row_stride, count);
+            continue;
+        }
+        for (size_t row = 0; row < count; row++, from += value_stride, to += row_stride) {
+            /* What follows a string's end is some older text, which nobody was meant to get. */
+            size_t size = field->kind == TW_ROW_STRING ? strnlen((const char *)from, field->size - 1) : field->size;
+            if (size == 4) memcpy(to, from, 4);
+            else memcpy(to, from, size);
+            if (size < field->size) memset(to + size, 0, field->size - size);
+        }
+    }
+}
+
+void tw_layout_unpack(const tw_layout *layout, const uint8_t *row, void *value) {
+    memset(value, 0, layout->type->size);
+    for (uint32_t i = 0; i < layout->row.field_count; i++) {
+        const tw_row_field *field = &layout->row.fields[i];
+        uint8_t *to = (uint8_t *)value + layout->sources[i];
+        if (field->step == 0) memcpy(to, row + field->offset, field->size);
+        else if (field->kind == TW_ROW_F32) memcpy(to, &(float){(float)tw_row_get(field, row)}, sizeof(float));
+        else memcpy(to, &(double){tw_row_get(field, row)}, sizeof(double));
+    }
+}
+
+size_t tw_layout_row_size(const tw_layout *layout, const uint8_t *row) {
+    if (!layout->row.max_items) return layout->row.size;
+    uint16_t count;
+    memcpy(&count, row, sizeof count);
+    return sizeof count + (size_t)count * layout->row.size;
+}
+
+bool tw_layout_mask(const tw_layout *layout, uint8_t *row, bool (*keep)(void *context, tw_entity entity),
+                    void *context) {
+    if (!layout->has_entities) return true;
+    bool kept = true;
+    uint8_t *end = row + tw_layout_row_size(layout, row);
+    for (row += layout->row.max_items ? sizeof(uint16_t) : 0; row < end; row += layout->row.size) {
+        for (uint32_t i = 0; i < layout->row.field_count; i++) {
+            const tw_row_field *field = &layout->row.fields[i];
+            if (field->kind != TW_ROW_ENTITY) continue;
+            tw_entity entity;
+            memcpy(&entity, row + field->offset, sizeof entity);
+            if (!entity.id || keep(context, entity)) continue;
+            memset(row + field->offset, 0, sizeof entity);
+            kept = false;
+        }
+    }
+    return kept;
+}

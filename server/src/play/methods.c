@@ -1,0 +1,149 @@
+/* What the inspection protocol tells about players. The world says who they are; the port, if this is the live world of
+ * a server that has one, adds how their connections fare. */
+#include <tickwire/inspect.h>
+
+#include "loop/stream.h"
+#include "play/state.h"
+#include "values/lookup.h"
+
+typedef struct listing {
+    const tw_rules *rules;
+    const tw_play *play; /* NULL without a port. */
+    tw_value *players;
+    uint64_t first, end, total, connected;
+} listing;
+
+static void describe_interest(tw_value *row, const tw_rules *rules, tw_entity player, const tw_seat *seat) {
+    tw_interest interest = seat ? seat->view.interest : (tw_interest){0};
+    tw_rules_read_interest(rules, player, &interest);
+    tw_value_put_uint(row, "avatar", interest.avatar.id);
+    if (!interest.placed) {
+        tw_value_put_null(row, "interest");
+        return;
+    }
+    tw_value *area = tw_value_put_map(row, "interest");
+    tw_document *document = tw_value_document(area);
+    tw_value_put(area, "x", tw_value_f32(document, interest.center.x));
+    tw_value_put(area, "y", tw_value_f32(document, interest.center.y));
+    tw_value_put(area, "radius", tw_value_f32(document, interest.radius));
+    tw_value_put(area, "leave_radius", tw_value_f32(document, interest.leave_radius));
+}
+
+static void describe_bytes(tw_value *row, const tw_rules *rules, const tw_seat *seat) {
+    tw_value_put_uint(row, "bytes", seat->counts.bytes);
+    tw_value_put_uint(row, "bytes_per_second", (uint64_t)seat->bytes_per_second);
+    tw_value *parts = tw_value_put_map(row, "bytes_by_component");
+    uint64_t rest = seat->counts.bytes - seat->event_bytes;
+    for (uint32_t i = 0; i < rules->components.count; i++) {
+        tw_value_put_uint(parts, rules->components.items[i].row.name, seat->component_bytes[i]);
+        rest -= seat->component_bytes[i];
+    }
+    tw_value_put_uint(parts, "(events)", seat->event_bytes);
+    tw_value_put_uint(parts, "(framing)", rest);
+}
+
+static void describe_connection(tw_value *row, const tw_rules *rules, const tw_seat *seat) {
+    uint64_t dropped = 0;
+    for (int i = 0; i < TW_DROP_COUNT; i++) dropped += seat->inputs.counts.dropped[i];
+    tw_value_put_uint(row, "rtt_us", seat->line ? seat->line->round_trip_us : 0);
+    tw_value_put_uint(row, "visible", seat->view.count);
+    describe_bytes(row, rules, seat);
+    tw_value_put_uint(row, "frames", seat->counts.frames);
+    tw_value_put_uint(row, "frames_skipped", seat->counts.frames_skipped);
+    tw_value_put_uint(row, "inputs", seat->inputs.counts.applied);
+    tw_value_put_uint(row, "inputs_dropped", dropped);
+    tw_value_put_uint(row, "inputs_queued", seat->inputs.count);
+    tw_value_put_string(row, "input_error", *seat->inputs.last_fault ? seat->inputs.last_fault : NULL);
+    tw_value_put_uint(row, "commands", seat->counts.commands);
+}
+
+static void list_chunk(tw_chunk *chunk) {
+    static const tw_seat no_seat;
+    listing *list = chunk->context;
+    const tw_player *players = chunk->columns[0];
+    TW_EACH(chunk, i) {
+        list->connected += players[i].connected;
+        if (list->total++ < list->first || list->total > list->end) continue;
+        const tw_seat *seat = list->play ? tw_roster_find(list->play, chunk->entities[i]) : NULL;
+        tw_value *row = tw_value_push_map(list->players);
+        tw_value_put(row, "name", tw_value_format(tw_value_document(row), "%.*s", TW_MAX_PLAYER_NAME, players[i].name));
+        tw_value_put_uint(row, "entity", chunk->entities[i].id);
+        tw_value_put_bool(row, "connected", players[i].connected);
+        describe_interest(row, list->rules, chunk->entities[i], seat);
+        describe_connection(row, list->rules, seat ? seat : &no_seat);
+    }
+}
+
+static void describe_position(tw_value *result, const tw_rules *rules) {
+    if (!rules || !rules->desc.position) {
+        tw_value_put_null(result, "position");
+        return;
+    }
+    tw_value *position = tw_value_put_map(result, "position");
+    for (int axis = 0; axis < 2; axis++) {
+        tw_value *path =
+            tw_value_format(tw_value_document(result), "%s.%s", rules->desc.position->name, rules->desc.axes[axis]);
+        tw_value_put(position, axis ? "y" : "x", path);
+    }
+}
+
+static void list_players(tw_call *call) {
+    const tw_stage *stage = tw_call_stage(call);
+    const tw_play *play = stage->config->play;
+    tw_page page;
+    if (!tw_page_read(call, &page)) return;
+    listing list = {tw_rules_find(stage->world), play && play->stage == stage && play->attached ? play : NULL,
+                    tw_value_put_array(call->result, "players"), page.first, page.first + page.limit};
+    if (list.rules) tw_query_each(list.rules->players, list_chunk, &list);
+    tw_page_finish(call, &page, list.total);
+    tw_value_put_uint(call->result, "connected", list.connected);
+    tw_value_put_bool(call->result, "listening", play != NULL);
+    tw_value_put_string(call->result, "url", tw_play_url(play));
+    describe_position(call->result, list.rules);
+}
+
+static tw_stream_update update_stream(void *state, tw_call *call) {
+    (void)state;
+    list_players(call);
+    return TW_STREAM_DONE;
+}
+
+static void open_stream(tw_call *call, tw_outlet *outlet) {
+    static const tw_stream_source source = {.update = update_stream};
+    tw_stream_open(call, outlet, &source);
+}
+
+static const tw_shape shapes[] = {
+    {"Interest", "The circle that a player sees.",
+     TW_MEMBERS({"x", "number"}, {"y", "number"}, {"radius", "number", "Entities enter the view within this."},
+                {"leave_radius", "number", "They leave it beyond this."})},
+    {"Axes", "Two fields, such as Position.x and Position.y.", TW_MEMBERS({"x", "string"}, {"y", "string"})},
+    {"Player", "A player. The counts start at their first connection to this process, and are 0 in a past world.",
+     TW_MEMBERS({"name", "string"}, {"entity", "Entity", "The player's own entity."}, {"connected", "bool"},
+                {"avatar", "Entity", "The centre of their view."}, {"interest", "Interest|null"},
+                {"rtt_us", "uint", "The round trip, as their client reports it."},
+                {"visible", "uint", "Entities in their view."}, {"bytes", "uint", "Sent to them."},
+                {"bytes_per_second", "uint"},
+                {"bytes_by_component", "uint{}", "`bytes`, split by component, `(events)` and `(framing)`."},
+                {"frames", "uint"}, {"frames_skipped", "uint", "Because their client was behind."},
+                {"inputs", "uint", "Applied."}, {"inputs_dropped", "uint"}, {"inputs_queued", "uint"},
+                {"input_error", "string|null", "What was wrong with their last invalid input."}, {"commands", "uint"})},
+    {"Players", "A page of players.",
+     TW_MEMBERS({"players", "Player[]"}, {"...", "Paged"}, {"connected", "uint", "Of the total."},
+                {"listening", "bool", "Whether the server has a player port."}, {"url", "string|null", "Its link."},
+                {"position", "Axes|null", "The fields that interest goes by."})},
+    {0},
+};
+
+static const tw_method methods[] = {
+    {"players.list", "Lists the players, with their interest and traffic.", 0, TW_MEMBERS({"...", "Page"}),
+     TW_MEMBERS({"...", "Players"}), "{}", list_players},
+    {0},
+};
+
+static const tw_topic topics[] = {
+    {"players", "What players.list gives. Each message replaces the last.", 0, NULL, "Players", open_stream},
+    {0},
+};
+
+const tw_method_slice tw_play_slice = {methods, topics, shapes};

@@ -1,0 +1,236 @@
+/* When the port does what: mail and inputs before a tick, frames after it, and both while the world is paused. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <tickwire/server.h>
+
+#include "base/clock.h"
+#include "base/metrics.h"
+#include "play/act.h"
+#include "play/state.h"
+
+static bool is_between_ticks(const tw_play *play) { return tw_world_inspect(play->stage->world).place == 0; }
+
+static void sample_rates(tw_play *play) {
+    int64_t now = tw_monotonic_ns();
+    if (now - play->sampled_at < TW_SECOND) return;
+    for (size_t i = 0; i < play->seat_count; i++) {
+        tw_seat *seat = play->seats[i];
+        seat->bytes_per_second =
+            (double)(seat->counts.bytes - seat->bytes_at_sample) * TW_SECOND / (double)(now - play->sampled_at);
+        seat->bytes_at_sample = seat->counts.bytes;
+    }
+    play->sampled_at = now;
+}
+
+static void publish(tw_play *play) {
+    tw_play_totals totals = play->totals;
+    totals.seats = (uint32_t)play->seat_count;
+    totals.events_lost += play->rules ? play->rules->events_lost : 0;
+    for (size_t i = 0; i < play->seat_count; i++) {
+        tw_seat *seat = play->seats[i];
+        if (seat->line && seat->line->inputs_lost) {
+            seat->inputs.counts.dropped[TW_DROP_OVERFLOW] += atomic_exchange(&seat->line->inputs_lost, 0);
+        }
+        totals.connected += seat->line != NULL;
+        tw_totals_add_seat(&totals, seat);
+    }
+    pthread_mutex_lock(&play->mutex);
+    play->published = totals;
+    pthread_mutex_unlock(&play->mutex);
+    sample_rates(play);
+}
+
+static void set_clock(tw_play *play) {
+    tw_world_info world = tw_world_inspect(play->stage->world);
+    tw_gate_set_clock(play->gate, world.tick, world.hz, play->stage->paused);
+}
+
+static void receive(tw_play *play) {
+    if (!play->attached) tw_roster_attach(play);
+    play->attached = true;
+    tw_roster_read_mail(play);
+    tw_roster_sweep(play);
+}
+
+static void before_tick(void *context, tw_stage *stage) {
+    tw_play *play = context;
+    receive(play);
+    for (size_t i = 0; i < play->seat_count; i++) tw_seat_run_commands(play, play->seats[i]);
+
+    double hz = tw_world_inspect(stage->world).hz;
+    tw_act_begin(&play->act, TW_ACT_INPUTS, TW_NULL_ENTITY);
+    size_t empty = play->act.size;
+    for (size_t i = 0; i < play->seat_count; i++) {
+        tw_seat *seat = play->seats[i];
+        if (seat->line) tw_inputs_take(&seat->inputs, play->rules, hz, seat->player, &play->act);
+    }
+    if (play->act.size > empty || play->act.failed) tw_act_submit(stage, &play->act);
+    play->act.size = 0;
+    tw_gate_flush(play->gate);
+}
+
+static void after_tick(void *context, tw_stage *stage) {
+    tw_play *play = context;
+    set_clock(play);
+    if (stage->paused) tw_inbox_wake(stage->inbox);
+    if (!play->attached) return;
+    if (play->rules && tw_world_inspect(stage->world).tick % tw_play_frame_period(play) != 0) return;
+    if (play->rules) tw_play_send_frames(play, false);
+    tw_gate_flush(play->gate);
+    publish(play);
+}
+
+/* A paused world lets players come and go, and shows them each edit and step. Their inputs and commands wait. */
+static void on_turn(void *context, tw_stage *stage) {
+    tw_play *play = context;
+    if (!stage->paused) return;
+    set_clock(play);
+    if (is_between_ticks(play)) {
+        receive(play);
+        if (play->rules) tw_play_send_frames(play, true);
+    } else {
+        tw_play_send_pause(play);
+    }
+    tw_gate_flush(play->gate);
+    publish(play);
+}
+
+/* So that the next turn comes at once, and shows the change. */
+static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
+    (void)context;
+    if (stage->paused && entry->kind == TW_ENTRY_METHOD) tw_inbox_wake(stage->inbox);
+}
+
+/* The players are welcomed later: the new world may be within a tick, and its history has yet to begin. */
+static void on_swap(void *context, tw_stage *stage) {
+    tw_play *play = context;
+    play->totals.events_lost = play->published.events_lost;
+    play->raised.size = 0;
+    play->attached = false;
+    play->rules = tw_rules_find(stage->world);
+    if (play->rules) play->rules->raised = &play->raised;
+    tw_play_shadow_clear(&play->shadow);
+    set_clock(play);
+    tw_inbox_wake(stage->inbox);
+}
+
+static tw_play_totals read_totals(tw_play *play) {
+    pthread_mutex_lock(&play->mutex);
+    tw_play_totals totals = play->published;
+    pthread_mutex_unlock(&play->mutex);
+    return totals;
+}
+
+static void write_metrics(void *context, tw_bytes *out) {
+    static const char *const drops[] = {
+#define DROP(constant, name) name,
+        TW_DROPS(DROP)
+#undef DROP
+    };
+    tw_play *play = context;
+    tw_play_totals totals = read_totals(play);
+    tw_metrics_gauge(out, "play_players", "Players who are connected.", totals.connected);
+    tw_metrics_gauge(out, "play_players_dropped", "Players who are waited for.", totals.seats - totals.connected);
+    tw_metrics_counter(out, "play_joins_total", "Joins and resumes.", (double)totals.joins);
+    tw_metrics_counter(out, "play_inputs_total", "Inputs applied.", (double)totals.inputs.applied);
+    tw_metrics_begin(out, "play_inputs_dropped_total", "counter", "Inputs dropped.");
+    for (int i = 0; i < TW_DROP_COUNT; i++) {
+        tw_metrics_sample(out, "play_inputs_dropped_total", "reason", drops[i], (double)totals.inputs.dropped[i]);
+    }
+    tw_metrics_counter(out, "play_commands_total", "Commands answered.", (double)totals.counts.commands);
+    tw_metrics_counter(out, "play_events_lost_total", "Events beyond a frame's 16 MiB.", (double)totals.events_lost);
+    tw_metrics_counter(out, "play_frames_total", "Frames sent.", (double)totals.counts.frames);
+    tw_metrics_counter(out, "play_frames_skipped_total", "Frames skipped for slow clients.",
+                       (double)totals.counts.frames_skipped);
+    tw_metrics_counter(out, "play_frame_seconds_total", "Time spent making frames.",
+                       (double)totals.frame_ns / TW_SECOND);
+    tw_gate_write_metrics(play->gate, out);
+}
+
+static void wake(void *context) { tw_inbox_wake(((tw_play *)context)->stage->inbox); }
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* `folder` is room for the default of `files`. */
+static bool complete_desc(tw_play_port_desc *desc, const tw_game *game, char folder[PATH_MAX + 8],
+                          tw_problem *problem) {
+    if (desc->ticket_secret && !tw_ticket_check_secret(desc->ticket_secret, problem)) return false;
+    if (desc->files && !is_folder(desc->files)) return tw_problem_set(problem, "'%s' is not a folder", desc->files);
+    const char *extension = strrchr(game->path, '.');
+    snprintf(folder, PATH_MAX + 8, "%.*s-www", extension ? (int)(extension - game->path) : 0, game->path);
+    if (!desc->files && extension && is_folder(folder)) desc->files = folder;
+    if (!desc->world) desc->world = game->module->name ? game->module->name : "";
+    if (!desc->max_players) desc->max_players = 1000;
+    if (!desc->hello_ms) desc->hello_ms = 5000;
+    if (!desc->idle_ms) desc->idle_ms = 30000;
+    return true;
+}
+
+tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *rpc, tw_problem *problem) {
+    tw_play *play = calloc(1, sizeof *play);
+    if (!play) {
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
+    tw_gate_desc gate = {*desc, stage->config->logger, wake, play};
+    char folder[PATH_MAX + 8];
+    if (!complete_desc(&gate.port, stage->game, folder, problem) || !(play->gate = tw_gate_create(&gate, problem))) {
+        free(play);
+        return NULL;
+    }
+    play->stage = stage;
+    play->max_players = gate.port.max_players;
+    snprintf(play->world, sizeof play->world, "%s", gate.port.world);
+    pthread_mutex_init(&play->mutex, NULL);
+    tw_stage_hooks hooks = {play,
+                            .on_turn = on_turn,
+                            .before_tick = before_tick,
+                            .after_tick = after_tick,
+                            .on_entry = on_entry,
+                            .on_swap = on_swap};
+    tw_stage_add_hooks(stage, &hooks);
+    tw_rpc_add_metrics(rpc, write_metrics, play);
+
+    const char *warning = NULL;
+    if (!tw_rules_find(stage->world)) warning = "the module does not call tw_play_setup";
+    else if (!desc->ticket_secret && !desc->anonymous) warning = "give a ticket secret, or allow anonymous players";
+    if (warning) tw_logger_write(gate.logger, TW_LOGGER_WARN, "nobody can join on the player port: %s", warning);
+    return play;
+}
+
+bool tw_play_start(tw_play *play, tw_problem *problem) {
+    on_swap(play, play->stage);
+    return tw_gate_start(play->gate, problem);
+}
+
+void tw_play_destroy(tw_play *play) {
+    if (!play) return;
+    const tw_type *shutdown = tw_type_find(play->stage->world, tw_shutdown_type.name);
+    bool over = shutdown && tw_type_inspect(play->stage->world, shutdown).entities;
+    if (play->rules && play->attached && is_between_ticks(play)) tw_play_send_frames(play, true);
+    if (over) tw_roster_close(play, TW_BYE_MATCH_OVER, "the match is over");
+    else tw_roster_close(play, TW_BYE_STOPPING, "the server is stopping");
+    tw_gate_flush(play->gate);
+    tw_gate_destroy(play->gate);
+
+    if (play->rules) play->rules->raised = NULL;
+    tw_play_shadow_clear(&play->shadow);
+    tw_draft_clear(&play->draft);
+    tw_bytes_free(&play->raised);
+    tw_bytes_free(&play->act);
+    tw_bytes_free(&play->message);
+    pthread_mutex_destroy(&play->mutex);
+    free(play->events);
+    free(play->results);
+    free(play->seats);
+    free(play);
+}
+
+const char *tw_play_url(const tw_play *play) { return play ? tw_gate_url(play->gate) : NULL; }
+
+uint32_t tw_play_count_players(tw_play *play) { return play ? read_totals(play).connected : 0; }

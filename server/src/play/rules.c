@@ -1,0 +1,217 @@
+/* The functions of <tickwire/play.h>: they check a game's declarations, and keep them in its world. */
+#include "play/rules.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "play/systems.h"
+
+_Static_assert(TW_MAX_PLAY_TYPES == TW_PLAY_MAX_TYPES, "a schema must hold all that a game can declare");
+
+tw_rules *tw_rules_find(const tw_world *world) {
+    tw_system *system = tw_system_find(world, TW_PLAYER_EVENTS);
+    return system ? tw_system_context(system) : NULL;
+}
+
+static void drop_grid(tw_update *update) {
+    tw_rules *rules = update->context;
+    if (rules->grid) tw_spatial_destroy(rules->grid);
+    rules->grid = NULL;
+}
+
+static void free_rules(tw_update *update) {
+    tw_rules *rules = update->context;
+    drop_grid(update);
+    tw_layout_free(&rules->input);
+    tw_layout_free(&rules->position);
+    for (uint32_t i = 0; i < TW_MAX_PLAY_TYPES; i++) {
+        tw_layout_free(&rules->components.items[i]);
+        tw_layout_free(&rules->events.items[i]);
+        tw_layout_free(&rules->commands.items[i]);
+    }
+    if (rules->value) tw_world_free(update->world, rules->value);
+}
+
+static tw_error check_desc(tw_world *world, const tw_play_desc *desc) {
+    const char *fault = NULL;
+    if (!desc) fault = "the description is null";
+    else if (tw_rules_find(world)) fault = "it was called before";
+    else if (desc->input.type && desc->input.type->kind != TW_KIND_DATA) fault = "the input must be a data component";
+    else if (desc->position && desc->position->kind != TW_KIND_DATA) fault = "`position` must be a data component";
+    else if (desc->position && !(desc->radius > 0 && isfinite(desc->radius))) fault = "`position` needs a `radius`";
+    else if (!desc->position && desc->radius != 0) fault = "`radius` needs a `position`";
+    else if (desc->leave_radius != 0 && !(desc->leave_radius >= desc->radius))
+        fault = "`leave_radius` is below `radius`";
+    else if (!(desc->grace >= 0 && desc->frame_hz >= 0)) fault = "`grace` and `frame_hz` cannot be negative";
+    return fault ? tw_fail(world, TW_ERROR_INVALID, "tw_play_setup: %s", fault) : TW_OK;
+}
+
+static void fill_defaults(tw_play_desc *desc) {
+    desc->input = (tw_play_type){0};
+    if (desc->grace == 0) desc->grace = 30;
+    if (desc->leave_radius == 0) desc->leave_radius = desc->radius * 1.1f;
+    if (desc->frame_hz == 0) desc->frame_hz = 20;
+    if (!desc->max_entering) desc->max_entering = 256;
+}
+
+static tw_error find_axes(tw_rules *rules) {
+    tw_error error = tw_layout_build(&rules->position, rules->world, &(tw_play_type){.type = rules->desc.position});
+    for (int axis = 0; axis < 2 && !error; axis++) {
+        const char *name = rules->desc.axes[axis] ? rules->desc.axes[axis] : axis ? "y" : "x";
+        const tw_row_field *field = tw_row_find(&rules->position.row, name);
+        if (!field || field->kind < TW_ROW_I8 || field->kind > TW_ROW_F64) {
+            return tw_fail(rules->world, TW_ERROR_NOT_FOUND, "tw_play_setup: %s has no numeric field '%s'; set `axes`",
+                           rules->position.type->name, name);
+        }
+        rules->axes[axis] = (uint32_t)(field - rules->position.row.fields);
+        rules->desc.axes[axis] = field->name;
+    }
+    rules->desc.position = rules->position.type;
+    return error;
+}
+
+static tw_error add_input(tw_rules *rules, const tw_play_type *input) {
+    tw_error error = tw_layout_build(&rules->input, rules->world, input);
+    if (error) return error;
+    tw_term terms[] = {{.type = &tw_owner_type}, {.type = rules->input.type, .flags = TW_WRITE}};
+    tw_system_desc system = {
+        .name = TW_PLAYER_INPUT,
+        .query = &(tw_query_desc){"Owned", terms, 2, 0},
+        .each_chunk = tw_play_spread_input,
+        .lookups = {{.type = rules->input.type}},
+        .no_commands = true,
+        .context = rules,
+        .group = TW_INITIALIZATION,
+        .order = TW_ORDER_FIRST,
+    };
+    return tw_system_add(rules->world, &system) ? TW_OK : tw_world_last_error(rules->world).error;
+}
+
+tw_error tw_play_setup(tw_world *world, const tw_play_desc *desc) {
+    tw_error error = check_desc(world, desc);
+    if (error) return error;
+    const tw_type *types[] = {&tw_player_type, &tw_player_state_type, &tw_owner_type, &tw_always_visible_type,
+                              &tw_audience_type};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        if (!tw_type_register(world, types[i])) return tw_world_last_error(world).error;
+    }
+    tw_system_desc events = {
+        .name = TW_PLAYER_EVENTS,
+        .update = tw_play_send_events,
+        .queries = {&tw_play_events_query},
+        .require_matching = true,
+        .context_size = sizeof(tw_rules),
+        .group = TW_PRESENTATION,
+        .order = TW_ORDER_LAST,
+        .on_restore = drop_grid,
+        .on_destroy = free_rules,
+    };
+    tw_system *system = tw_system_add(world, &events);
+    if (!system) return tw_world_last_error(world).error;
+
+    tw_rules *rules = tw_system_context(system);
+    rules->world = world;
+    rules->desc = *desc;
+    fill_defaults(&rules->desc);
+    tw_term player[] = {{.type = &tw_player_type}, {.type = &tw_player_state_type}}, owner = {.type = &tw_owner_type};
+    rules->players = tw_query_create(world, &(tw_query_desc){"Players", player, 2, TW_INCLUDE_DISABLED});
+    rules->owned = tw_query_create(world, &(tw_query_desc){"Owned", &owner, 1, TW_INCLUDE_DISABLED});
+    rules->value = tw_world_allocate(world, TW_MAX_TYPE_SIZE);
+    if (!rules->players || !rules->owned || !rules->value) return tw_world_last_error(world).error;
+    if (desc->position && (error = find_axes(rules))) return error;
+    return desc->input.type ? add_input(rules, &desc->input) : TW_OK;
+}
+
+/* `kinds` has a bit for each tw_kind that will do, and `expected` says the same in words. */
+static tw_error declare(tw_world *world, tw_layouts *list, const tw_play_type *declared, const char *function,
+                        unsigned kinds, const char *expected) {
+    if (!list) return tw_fail(world, TW_ERROR_INVALID, "%s: call tw_play_setup first", function);
+    if (!declared || !declared->type) return tw_fail(world, TW_ERROR_INVALID, "%s: the type is null", function);
+    const tw_type *type = tw_type_register(world, declared->type);
+    if (!type) return tw_world_last_error(world).error;
+    if (!(kinds >> type->kind & 1)) {
+        return tw_fail(world, TW_ERROR_WRONG_KIND, "%s: %s is not %s", function, type->name, expected);
+    }
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->items[i].type != type) continue;
+        return tw_fail(world, TW_ERROR_CONFLICT, "%s: %s is declared already", function, type->name);
+    }
+    if (list->count == TW_MAX_PLAY_TYPES) {
+        return tw_fail(world, TW_ERROR_LIMIT, "%s: a game may declare at most %d", function, TW_MAX_PLAY_TYPES);
+    }
+    tw_error error = tw_layout_build(&list->items[list->count], world, declared);
+    if (error) tw_layout_free(&list->items[list->count]);
+    else list->count++;
+    return error;
+}
+
+tw_error tw_play_replicate(tw_world *world, const tw_play_type *component) {
+    tw_rules *rules = tw_rules_find(world);
+    unsigned kinds = ~(1u << TW_KIND_STRUCT | 1u << TW_KIND_ENUM);
+    tw_error error = declare(world, rules ? &rules->components : NULL, component, __func__, kinds, "a component");
+    if (!error && !component->owner_only) rules->public_components |= UINT64_C(1) << (rules->components.count - 1);
+    return error;
+}
+
+tw_error tw_play_add_event(tw_world *world, const tw_play_type *event) {
+    tw_rules *rules = tw_rules_find(world);
+    unsigned kinds = 1u << TW_KIND_DATA | 1u << TW_KIND_TAG;
+    return declare(world, rules ? &rules->events : NULL, event, __func__, kinds, "a data component or a tag");
+}
+
+tw_error tw_play_add_command(tw_world *world, const tw_play_type *command, tw_play_command_function *run) {
+    tw_rules *rules = tw_rules_find(world);
+    if (!run) return tw_fail(world, TW_ERROR_INVALID, "%s: the function is null", __func__);
+    unsigned kinds = 1u << TW_KIND_STRUCT | 1u << TW_KIND_DATA | 1u << TW_KIND_TAG;
+    tw_error error = declare(world, rules ? &rules->commands : NULL, command, __func__, kinds, "a struct or a tag");
+    if (!error) rules->handlers[rules->commands.count - 1] = run;
+    return error;
+}
+
+static void describe_list(tw_value *schema, const char *key, const tw_layouts *list) {
+    tw_value *array = tw_value_put_array(schema, key);
+    for (uint32_t i = 0; i < list->count; i++) {
+        tw_value_push(array, tw_row_type_describe(tw_value_document(array), &list->items[i].row));
+    }
+}
+
+tw_value *tw_rules_describe(const tw_rules *rules, tw_document *document) {
+    tw_value *schema = tw_value_map(document);
+    describe_list(schema, "components", &rules->components);
+    describe_list(schema, "events", &rules->events);
+    describe_list(schema, "commands", &rules->commands);
+    if (rules->input.type) tw_value_put(schema, "input", tw_row_type_describe(document, &rules->input.row));
+    else tw_value_put_null(schema, "input");
+    return schema;
+}
+
+tw_spatial *tw_rules_update_grid(tw_rules *rules) {
+    const tw_play_desc *desc = &rules->desc;
+    if (!rules->grid) {
+        tw_spatial_desc grid = {desc->position, desc->axes[0], desc->axes[1], .cell_size = desc->leave_radius};
+        rules->grid = tw_spatial_create(rules->world, &grid);
+    }
+    return rules->grid && tw_spatial_update(rules->grid) == TW_OK ? rules->grid : NULL;
+}
+
+static float read_axis(const tw_rules *rules, const void *position, int axis) {
+    tw_row_field field = rules->position.row.fields[rules->axes[axis]];
+    field.offset = rules->position.sources[rules->axes[axis]];
+    return (float)tw_row_get(&field, position);
+}
+
+void tw_rules_read_interest(const tw_rules *rules, tw_entity player, tw_interest *interest) {
+    const tw_player *state = TW_TRY_GET(rules->world, player, tw_player);
+    interest->avatar = state && state->avatar.id ? state->avatar : player;
+    if (!rules->desc.position) return;
+    bool own_radius = state && state->radius > 0;
+    interest->radius = own_radius ? state->radius : rules->desc.radius;
+    interest->leave_radius = rules->desc.leave_radius * (interest->radius / rules->desc.radius);
+    const void *position = tw_entity_try_get(rules->world, interest->avatar, rules->desc.position);
+    if (!position) return;
+    tw_vec3 center = {read_axis(rules, position, 0), read_axis(rules, position, 1), 0};
+    if (!isfinite(center.x) || !isfinite(center.y)) return;
+    interest->center = center;
+    interest->placed = true;
+}

@@ -1,0 +1,28 @@
+/* Who a player is: tickets, which are JSON Web Tokens signed with HS256, and resume tokens. Any thread. */
+#pragma once
+
+#include <tickwire/codec.h>
+
+#include "base/problem.h"
+#include "play/reason.h"
+#include "play/rules.h"
+
+enum { TW_TOKEN_SIZE = 33 };
+
+typedef struct tw_claims {
+    const char *player, *world;
+    int64_t expiry; /* In seconds since 1970. */
+} tw_claims;
+
+bool tw_ticket_check_secret(const char *secret, tw_problem *problem);
+
+/* Appends a ticket to `out`. */
+bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, tw_problem *problem);
+
+/* Checks a ticket from anyone, at the time `now`. It gives the player's name, or else the refusal. */
+bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
+                      char player[TW_MAX_PLAYER_NAME + 1], tw_bye *refusal);
+
+/* 128 random bits, as text. False if the system has none to give. */
+bool tw_token_create(char token[TW_TOKEN_SIZE]);
+tw_token_hash tw_token_digest(const char *token);
