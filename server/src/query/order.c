@@ -1,0 +1,170 @@
+/* Finds one page without sorting all the rows: it keeps the best so far, and halves them whenever they double. */
+#include "query/order.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "values/lookup.h"
+#include "values/read.h"
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+
+typedef struct ordering {
+    enum { BY_ENTITY, BY_NAME, BY_FIELD } by;
+    tw_path path;
+    bool descending;
+    bool textual;
+} ordering;
+
+typedef struct contest {
+    const ordering *order;
+    tw_ranked *rows;
+    size_t count, wanted; /* There is room for twice `wanted`. */
+    const tw_ranked *after;
+    tw_ranked bar; /* Once `has_bar`, `wanted` rows stand before it. */
+    bool has_bar;
+} contest;
+
+static inline bool precedes(const ordering *order, const tw_ranked *left, const tw_ranked *right) {
+    if (left->missing != right->missing) return right->missing;
+    if (order->textual && !left->missing) {
+        int difference = memcmp(left->text, right->text, left->key < right->key ? left->key : right->key);
+        if (difference) return (difference < 0) != order->descending;
+    }
+    if (left->key != right->key) return (left->key < right->key) != order->descending;
+    return left->entity.id < right->entity.id;
+}
+
+static int compare_rows(const void *left, const void *right, void *order) {
+    return precedes(order, left, right) ? -1 : precedes(order, right, left);
+}
+
+/* Arranges the rows so that the one at `rank` is in its place, with all that precede it before it. */
+static void partition(const ordering *order, tw_ranked *rows, size_t count, size_t rank) {
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        tw_ranked pivot = rows[low + (high - low) / 2];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (precedes(order, &rows[left], &pivot)) left++;
+            while (precedes(order, &pivot, &rows[right])) right--;
+            if (left > right) break;
+            tw_ranked held = rows[left];
+            rows[left++] = rows[right];
+            rows[right--] = held;
+        }
+        if ((ptrdiff_t)rank <= right) high = right;
+        else if ((ptrdiff_t)rank >= left) low = left;
+        else return;
+    }
+}
+
+static void keep_best(contest *field) {
+    if (field->count <= field->wanted) return;
+    partition(field->order, field->rows, field->count, field->wanted);
+    field->bar = field->rows[field->wanted];
+    field->has_bar = true;
+    field->count = field->wanted;
+}
+
+static uint64_t key_of_leaf(const tw_field *leaf, const uint8_t *bytes) {
+    if (!tw_place_is_float(leaf))
+        return tw_leaf_is_signed(leaf) ? (uint64_t)tw_leaf_signed(leaf, bytes) ^ SIGN_BIT
+                                       : tw_leaf_unsigned(leaf, bytes);
+    double number = tw_leaf_number(leaf, bytes);
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return isnan(number) ? UINT64_MAX : bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+static inline tw_ranked rank_row(const ordering *order, const tw_world *world, const tw_column_info *column,
+                                 tw_entity entity, uint32_t row) {
+    tw_ranked ranked = {.entity = entity};
+    if (order->by == BY_ENTITY) {
+        ranked.key = entity.id;
+    } else if (order->by == BY_NAME) {
+        ranked.text = tw_entity_name(world, entity);
+        ranked.missing = !ranked.text;
+        ranked.key = ranked.text ? strlen(ranked.text) : 0;
+    } else if (!(ranked.missing = !tw_column_exists(column))) {
+        const tw_field *leaf = &order->path.place;
+        const uint8_t *bytes = (const uint8_t *)column->values + (size_t)row * column->row_size;
+        ranked.text = order->textual ? (const char *)bytes + leaf->offset : NULL;
+        ranked.key = order->textual ? tw_leaf_length(leaf, bytes) : key_of_leaf(leaf, bytes);
+    }
+    return ranked;
+}
+
+static void enter_chunk(contest *field, tw_world *world, const tw_match *match) {
+    const ordering *order = field->order;
+    tw_chunk_info chunk = tw_chunk_inspect(world, match->chunk);
+    tw_column_info column = {0};
+    if (order->by == BY_FIELD) column = tw_column_inspect(world, match->chunk, order->path.component);
+    for (uint32_t row = 0; row < chunk.count; row++) {
+        if (!tw_mask_has(match->mask, row)) continue;
+        tw_ranked ranked = rank_row(order, world, &column, chunk.entities[row], row);
+        if (field->has_bar && !precedes(order, &ranked, &field->bar)) continue;
+        if (field->after && !precedes(order, field->after, &ranked)) continue;
+        field->rows[field->count++] = ranked;
+        if (field->count == field->wanted * 2) keep_best(field);
+    }
+}
+
+static bool read_sort(tw_call *call, const tw_world *world, const char *sort, ordering *order) {
+    *order = (ordering){.descending = sort && *sort == '-'};
+    if (!sort || !*sort || strcmp(sort += order->descending, "entity") == 0) return true;
+    order->by = strcmp(sort, "name") == 0 ? BY_NAME : BY_FIELD;
+    if (order->by == BY_FIELD && !tw_path_parse_leaf(call, world, sort, &order->path)) return false;
+    order->textual = order->by == BY_NAME || order->path.place.kind == TW_FIELD_STRING;
+    return true;
+}
+
+/* A cursor is the entity in hexadecimal, and then "-" if it has no key, or ":" and its key, or "=" and its text. */
+tw_value *tw_order_cursor(tw_document *document, const tw_ranked *row) {
+    if (row->missing) return tw_value_format(document, "%" PRIx64 "-", row->entity.id);
+    if (row->text) return tw_value_format(document, "%" PRIx64 "=%.*s", row->entity.id, (int)row->key, row->text);
+    return tw_value_format(document, "%" PRIx64 ":%" PRIx64, row->entity.id, row->key);
+}
+
+static bool read_cursor(tw_call *call, const ordering *order, const char *cursor, tw_ranked *row) {
+    char *end;
+    *row = (tw_ranked){.entity = {strtoull(cursor, &end, 16)}};
+    if (end != cursor && *end == '=' && order->textual) {
+        row->text = end + 1;
+        row->key = strlen(row->text);
+        return true;
+    }
+    if (end != cursor && *end == ':' && !order->textual) row->key = strtoull(end + 1, &end, 16);
+    else row->missing = true;
+    if (row->entity.id && strcmp(end, row->missing ? "-" : "") == 0) return true;
+    tw_call_fail(call, TW_FAULT_INVALID, "the cursor is not the 'next' of a page with this sort");
+    return false;
+}
+
+bool tw_order_take(tw_call *call, const tw_selection *selection, const char *sort, const char *cursor, uint64_t offset,
+                   uint32_t limit, tw_order_page *page) {
+    *page = (tw_order_page){0};
+    ordering order;
+    tw_ranked after;
+    if (!read_sort(call, selection->world, sort, &order) || (cursor && !read_cursor(call, &order, cursor, &after)))
+        return false;
+    if (offset >= selection->total) return true;
+
+    /* One row beyond the page tells whether there is another. */
+    contest field = {.order = &order, .wanted = offset + limit + 1, .after = cursor ? &after : NULL};
+    field.rows =
+        malloc((field.wanted * 2 < selection->total ? field.wanted * 2 : selection->total) * sizeof *field.rows);
+    if (!field.rows) return tw_call_fail_memory(call);
+    for (uint32_t i = 0; i < selection->match_count; i++) enter_chunk(&field, selection->world, &selection->matches[i]);
+    keep_best(&field);
+
+    size_t count = field.count > offset ? field.count - offset : 0;
+    if (count && offset) {
+        partition(&order, field.rows, field.count, offset);
+        memmove(field.rows, field.rows + offset, count * sizeof *field.rows);
+    }
+    qsort_r(field.rows, count, sizeof *field.rows, compare_rows, &order);
+    *page = (tw_order_page){field.rows, count > limit ? limit : (uint32_t)count, count > limit};
+    return true;
+}

@@ -1,0 +1,144 @@
+/* Evaluates predicates a column at a time. */
+#include "query/predicate.h"
+
+#include <string.h>
+#include <tickwire/entity.h>
+
+#include "values/read.h"
+
+typedef struct row_set {
+    uint64_t words[2];
+} row_set;
+
+static void add_row(row_set *rows, uint32_t row, bool passes) {
+    rows->words[row / 64] |= (uint64_t)passes << (row % 64);
+}
+
+#define COMPARE(left, right) \
+    ((left) < (right) ? TW_LESS : (left) > (right) ? TW_GREATER : (left) == (right) ? TW_EQUAL : TW_UNORDERED)
+
+static bool test_text(const tw_predicate *predicate, const char *text, size_t length) {
+    size_t wanted = strlen(predicate->text);
+    if (predicate->outcomes == TW_CONTAINS) {
+        for (size_t start = 0; start + wanted <= length; start++)
+            if (strncasecmp(text + start, predicate->text, wanted) == 0) return true;
+        return false;
+    }
+    int order = memcmp(text, predicate->text, length < wanted ? length : wanted);
+    return predicate->outcomes & (order ? COMPARE(order, 0) : COMPARE(length, wanted));
+}
+
+static bool test_leaf(const tw_predicate *predicate, const uint8_t *bytes) {
+    const tw_field *leaf = &predicate->place;
+    if (leaf->kind == TW_FIELD_STRING)
+        return test_text(predicate, (const char *)bytes + leaf->offset, tw_leaf_length(leaf, bytes));
+    long double number = tw_place_is_float(leaf)   ? (long double)tw_leaf_number(leaf, bytes)
+                         : tw_leaf_is_signed(leaf) ? (long double)tw_leaf_signed(leaf, bytes)
+                                                   : (long double)tw_leaf_unsigned(leaf, bytes);
+    return predicate->outcomes & COMPARE(number, predicate->number);
+}
+
+/* One column under one predicate. For a test of NaN the predicate's place is each float leaf in turn. */
+typedef struct column_test {
+    tw_predicate predicate;
+    tw_column_info column;
+    uint32_t count;
+    row_set *rows;
+} column_test;
+
+/* Nearly every predicate is on one of these two kinds, and their loops are several times faster than the general. */
+#define TEST_PLAIN_COLUMN(T, test, right)                                           \
+    for (uint32_t row = 0; row < (test)->count; row++) {                            \
+        T left;                                                                     \
+        memcpy(&left, values + (size_t)row * (test)->column.row_size, sizeof left); \
+        add_row(&rows, row, outcomes &COMPARE(left, right));                        \
+    }
+
+static void test_column(column_test *test) {
+    const tw_predicate *predicate = &test->predicate;
+    const uint8_t *values = (const uint8_t *)test->column.values + predicate->place.offset;
+    bool plain = predicate->type->kind != TW_KIND_BUFFER;
+    unsigned outcomes = predicate->outcomes;
+    double number = (double)predicate->number;
+    row_set rows = *test->rows;
+    if (plain && predicate->place.kind == TW_FIELD_F32) {
+        TEST_PLAIN_COLUMN(float, test, number)
+    } else if (plain && predicate->place.kind == TW_FIELD_I32) {
+        TEST_PLAIN_COLUMN(int32_t, test, number)
+    } else {
+        for (uint32_t row = 0; row < test->count; row++) {
+            tw_cell cell = tw_cell_of_row(predicate->type, &test->column, row);
+            for (size_t i = 0; i < cell.count; i++)
+                add_row(&rows, row, test_leaf(predicate, cell.bytes + i * predicate->type->size));
+        }
+    }
+    *test->rows = rows;
+}
+
+static bool test_leaf_for_nan(void *context, const tw_field *leaf) {
+    column_test *test = context;
+    test->predicate.place = *leaf;
+    if (tw_place_is_float(leaf)) test_column(test);
+    return false;
+}
+
+static void find_nans(tw_world *world, uint32_t id, const tw_type *type, const tw_field *place, row_set *rows) {
+    if (!tw_place_has_float(place)) return;
+    column_test test = {.predicate = {.type = type, .outcomes = TW_UNORDERED},
+                        .column = tw_column_inspect(world, id, type),
+                        .count = tw_chunk_inspect(world, id).count,
+                        .rows = rows};
+    if (tw_column_exists(&test.column)) tw_place_find_leaf(place, test_leaf_for_nan, &test);
+}
+
+static void find_any_nans(tw_world *world, uint32_t id, row_set *rows) {
+    tw_archetype_info archetype = tw_archetype_inspect(world, tw_chunk_inspect(world, id).archetype);
+    for (uint32_t i = 0; i < archetype.type_count; i++) {
+        tw_field whole = tw_place_of_type(archetype.types[i]);
+        find_nans(world, id, archetype.types[i], &whole, rows);
+    }
+}
+
+static bool test_entity(const tw_predicate *predicate, const tw_world *world, tw_entity entity) {
+    if (predicate->subject == TW_SUBJECT_ENTITY) return predicate->outcomes & COMPARE(entity.id, predicate->number);
+    const char *name = tw_entity_name(world, entity);
+    return name ? test_text(predicate, name, strlen(name)) : predicate->outcomes & TW_UNORDERED;
+}
+
+static row_set evaluate(const tw_predicate *predicate, tw_world *world, uint32_t id) {
+    tw_chunk_info chunk = tw_chunk_inspect(world, id);
+    tw_column_info column = predicate->type ? tw_column_inspect(world, id, predicate->type) : (tw_column_info){0};
+    row_set rows = {{0, 0}};
+    switch (predicate->subject) {
+    case TW_SUBJECT_COMPONENT:
+        for (int word = 0; word < 2 && tw_column_exists(&column); word++)
+            rows.words[word] = column.enabled ? column.enabled[word] : UINT64_MAX;
+        break;
+    case TW_SUBJECT_FIELD:
+        if (tw_column_exists(&column)) test_column(&(column_test){*predicate, column, chunk.count, &rows});
+        break;
+    case TW_SUBJECT_NAN:
+        if (predicate->type) find_nans(world, id, predicate->type, &predicate->place, &rows);
+        else find_any_nans(world, id, &rows);
+        break;
+    case TW_SUBJECT_NAME:
+    case TW_SUBJECT_ENTITY:
+        for (uint32_t row = 0; row < chunk.count; row++)
+            add_row(&rows, row, test_entity(predicate, world, chunk.entities[row]));
+    }
+    return rows;
+}
+
+void tw_predicates_filter(const tw_predicate *predicates, size_t count, tw_world *world, uint32_t chunk,
+                          uint64_t mask[2]) {
+    row_set either = {{0, 0}};
+    for (size_t i = 0; i < count && (mask[0] || mask[1]); i++) {
+        row_set rows = evaluate(&predicates[i], world, chunk);
+        for (int word = 0; word < 2; word++) {
+            either.words[word] |= predicates[i].negated ? ~rows.words[word] : rows.words[word];
+            if (predicates[i].or_next) continue;
+            mask[word] &= either.words[word];
+            either.words[word] = 0;
+        }
+    }
+}

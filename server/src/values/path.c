@@ -1,0 +1,132 @@
+/* Walks the fields of reflected types, and turns names such as "slots[2].count" into places and back. */
+#include "values/path.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "values/lookup.h"
+
+tw_field tw_place_of_type(const tw_type *type) {
+    return (tw_field){.name = type->name, .kind = TW_FIELD_NESTED, .type = type, .size = type->size, .count = 1};
+}
+
+tw_field tw_place_of_member(const tw_field *place, const tw_field *member) {
+    tw_field inner = *member;
+    inner.offset += place->offset;
+    return inner;
+}
+
+tw_field tw_place_of_item(const tw_field *place, uint32_t index) {
+    tw_field item = *place;
+    item.size /= place->count;
+    item.offset += index * item.size;
+    item.count = 1;
+    return item;
+}
+
+bool tw_place_find_leaf(const tw_field *place, tw_leaf_function *visit, void *context) {
+    if (tw_place_is_leaf(place)) return visit(context, place);
+    bool array = tw_place_is_array(place);
+    for (uint32_t i = 0; i < (array ? place->count : place->type->field_count); i++) {
+        tw_field inner = array ? tw_place_of_item(place, i) : tw_place_of_member(place, &place->type->fields[i]);
+        if (tw_place_find_leaf(&inner, visit, context)) return true;
+    }
+    return false;
+}
+
+bool tw_place_has_float(const tw_field *place) {
+    if (place->kind != TW_FIELD_NESTED) return tw_place_is_float(place);
+    for (uint32_t i = 0; i < place->type->field_count; i++)
+        if (tw_place_has_float(&place->type->fields[i])) return true;
+    return false;
+}
+
+static const tw_field *member_at(const tw_type *type, uint32_t offset) {
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (offset - type->fields[i].offset < type->fields[i].size) return &type->fields[i];
+    return NULL;
+}
+
+void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, char name[TW_MAX_PATH]) {
+    name[0] = '\0';
+    if (element >= 0) snprintf(name, TW_MAX_PATH, "[%u]", (uint32_t)element);
+    for (tw_field place = tw_place_of_type(component); !tw_place_is_leaf(&place);) {
+        size_t length = strlen(name);
+        if (tw_place_is_array(&place)) {
+            uint32_t index = (offset - place.offset) / (place.size / place.count);
+            snprintf(name + length, TW_MAX_PATH - length, "[%u]", index);
+            place = tw_place_of_item(&place, index);
+            continue;
+        }
+        const tw_field *member = member_at(place.type, offset - place.offset);
+        if (!member) return;
+        snprintf(name + length, TW_MAX_PATH - length, "%s%s", length ? "." : "", member->name);
+        place = tw_place_of_member(&place, member);
+    }
+}
+
+/* Each of these two takes one step of a name, and returns the rest of it, or NULL. */
+static const char *enter_item(tw_call *call, const char *text, tw_field *place) {
+    char *end;
+    unsigned long index = strtoul(text + 1, &end, 10);
+    if (!tw_place_is_array(place)) {
+        tw_call_fail(call, TW_FAULT_INVALID, "'%s' is not an array", place->name);
+    } else if (text[1] < '0' || text[1] > '9' || *end != ']' || index >= place->count) {
+        tw_call_fail(call, TW_FAULT_INVALID, "'%s' takes an index from [0] to [%u]", place->name, place->count - 1);
+    } else {
+        *place = tw_place_of_item(place, (uint32_t)index);
+        return end + 1;
+    }
+    return NULL;
+}
+
+static const char *enter_member(tw_call *call, const char *text, tw_field *place) {
+    if (tw_place_is_array(place) || tw_place_is_leaf(place)) {
+        tw_call_fail(call, TW_FAULT_INVALID, "'%s' is %s, and has no fields", place->name,
+                     tw_place_is_array(place) ? "an array" : "a single value");
+        return NULL;
+    }
+    char name[TW_MAX_PATH];
+    size_t length = strcspn(text, ".[");
+    snprintf(name, sizeof name, "%.*s", (int)length, text);
+    const tw_field *member = tw_lookup_field(call, place->type, name);
+    if (!member) return NULL;
+    *place = tw_place_of_member(place, member);
+    return text + length;
+}
+
+bool tw_path_resolve(tw_call *call, const tw_type *component, const char *field, tw_path *path) {
+    *path = (tw_path){.component = component, .place = tw_place_of_type(component)};
+    if (!field || !*field) return true;
+    if (strlen(field) >= TW_MAX_PATH) {
+        tw_call_fail(call, TW_FAULT_LIMIT, "a field's path may have %d bytes", TW_MAX_PATH - 1);
+        return false;
+    }
+    snprintf(path->field, sizeof path->field, "%s", field);
+    const char *rest = enter_member(call, field, &path->place);
+    while (rest && *rest)
+        rest = *rest == '[' ? enter_item(call, rest, &path->place)
+                            : enter_member(call, rest + (*rest == '.'), &path->place);
+    return rest != NULL;
+}
+
+bool tw_path_parse(tw_call *call, const tw_world *world, const char *text, tw_path *path) {
+    char name[TW_MAX_PATH];
+    size_t length = strcspn(text, ".");
+    snprintf(name, sizeof name, "%.*s", (int)length, text);
+    const tw_type *component = tw_lookup_component(call, world, name);
+    if (!component) return false;
+    if (text[length] && !text[length + 1]) {
+        tw_call_fail(call, TW_FAULT_INVALID, "expected a field of %s after the '.'", name);
+        return false;
+    }
+    return tw_path_resolve(call, component, text[length] ? text + length + 1 : NULL, path);
+}
+
+bool tw_path_parse_leaf(tw_call *call, const tw_world *world, const char *text, tw_path *path) {
+    if (!tw_path_parse(call, world, text, path)) return false;
+    if (path->component->kind != TW_KIND_BUFFER && tw_place_is_leaf(&path->place)) return true;
+    tw_call_fail(call, TW_FAULT_INVALID, "'%s' is not a single value: name one field, as in 'Health.hp'", text);
+    return false;
+}

@@ -1,0 +1,118 @@
+/* Reads fields at their own width, from memory of any alignment. */
+#include "values/read.h"
+
+#include <string.h>
+#include <tickwire/buffer.h>
+
+tw_cell tw_cell_of_row(const tw_type *type, const tw_column_info *column, uint32_t row) {
+    if (!tw_column_exists(column)) return (tw_cell){0};
+    tw_cell cell = {.bytes = (const uint8_t *)column->values + (size_t)row * column->row_size,
+                    .count = 1,
+                    .present = true,
+                    .enabled = !column->enabled || tw_mask_has(column->enabled, row)};
+    if (type->kind == TW_KIND_BUFFER) {
+        const tw_buffer *buffer = (const tw_buffer *)cell.bytes;
+        cell.bytes = tw_buffer_items(buffer);
+        cell.count = buffer->count;
+    }
+    return cell;
+}
+
+tw_cell tw_cell_of_entity(tw_world *world, tw_entity entity, const tw_type *type) {
+    tw_entity_info place = tw_entity_inspect(world, entity);
+    if (!place.chunk) return (tw_cell){0};
+    tw_column_info column = tw_column_inspect(world, place.chunk, type);
+    return tw_cell_of_row(type, &column, place.row);
+}
+
+bool tw_leaf_is_signed(const tw_field *leaf) {
+    return leaf->kind == TW_FIELD_NESTED || (leaf->kind >= TW_FIELD_I8 && leaf->kind <= TW_FIELD_I64);
+}
+
+#define LOAD(T, leaf, bytes) (*(T *)memcpy(&(T){0}, (bytes) + (leaf)->offset, sizeof(T)))
+
+uint64_t tw_leaf_unsigned(const tw_field *leaf, const uint8_t *bytes) {
+    switch (leaf->size) {
+    case 1: return leaf->kind == TW_FIELD_BOOL ? bytes[leaf->offset] != 0 : bytes[leaf->offset];
+    case 2: return LOAD(uint16_t, leaf, bytes);
+    case 4: return LOAD(uint32_t, leaf, bytes);
+    default: return LOAD(uint64_t, leaf, bytes);
+    }
+}
+
+int64_t tw_leaf_signed(const tw_field *leaf, const uint8_t *bytes) {
+    uint64_t sign = UINT64_C(1) << (leaf->size * 8 - 1);
+    return (int64_t)((tw_leaf_unsigned(leaf, bytes) ^ sign) - sign);
+}
+
+double tw_leaf_number(const tw_field *leaf, const uint8_t *bytes) {
+    if (leaf->kind == TW_FIELD_F32) return LOAD(float, leaf, bytes);
+    if (leaf->kind == TW_FIELD_F64) return LOAD(double, leaf, bytes);
+    return tw_leaf_is_signed(leaf) ? (double)tw_leaf_signed(leaf, bytes) : (double)tw_leaf_unsigned(leaf, bytes);
+}
+
+size_t tw_leaf_length(const tw_field *leaf, const uint8_t *bytes) {
+    return strnlen((const char *)bytes + leaf->offset, leaf->size);
+}
+
+bool tw_leaf_equal(const tw_field *leaf, const uint8_t *left, const uint8_t *right) {
+    if (leaf->kind == TW_FIELD_STRING)
+        return strncmp((const char *)left + leaf->offset, (const char *)right + leaf->offset, leaf->size) == 0;
+    return memcmp(left + leaf->offset, right + leaf->offset, leaf->size) == 0;
+}
+
+static tw_value *read_enum(tw_document *document, const tw_field *leaf, const uint8_t *bytes) {
+    int64_t number = tw_leaf_signed(leaf, bytes);
+    for (uint32_t i = 0; i < leaf->type->constant_count; i++)
+        if (leaf->type->constants[i].value == number) return tw_value_string(document, leaf->type->constants[i].name);
+    return tw_value_int(document, number);
+}
+
+static tw_value *read_leaf(const tw_reader *reader, const tw_field *leaf, const uint8_t *bytes) {
+    tw_document *document = reader->document;
+    switch (leaf->kind) {
+    case TW_FIELD_NESTED: return read_enum(document, leaf, bytes);
+    case TW_FIELD_BOOL: return tw_value_bool(document, bytes[leaf->offset] != 0);
+    case TW_FIELD_F32: return tw_value_f32(document, LOAD(float, leaf, bytes));
+    case TW_FIELD_F64: return tw_value_f64(document, LOAD(double, leaf, bytes));
+    case TW_FIELD_STRING:
+        return tw_value_string_sized(document, (const char *)bytes + leaf->offset, tw_leaf_length(leaf, bytes));
+    default: break;
+    }
+    if (leaf->kind == TW_FIELD_ENTITY && reader->write_entity)
+        return reader->write_entity(reader->context, LOAD(tw_entity, leaf, bytes));
+    return tw_leaf_is_signed(leaf) ? tw_value_int(document, tw_leaf_signed(leaf, bytes))
+                                   : tw_value_uint(document, tw_leaf_unsigned(leaf, bytes));
+}
+
+tw_value *tw_read_place(const tw_reader *reader, const tw_field *place, const uint8_t *bytes) {
+    if (tw_place_is_leaf(place)) return read_leaf(reader, place, bytes);
+    if (tw_place_is_array(place)) {
+        tw_value *array = tw_value_array(reader->document);
+        for (uint32_t i = 0; i < place->count; i++) {
+            tw_field item = tw_place_of_item(place, i);
+            tw_value_push(array, tw_read_place(reader, &item, bytes));
+        }
+        return array;
+    }
+    tw_value *map = tw_value_map(reader->document);
+    for (uint32_t i = 0; i < place->type->field_count; i++) {
+        tw_field member = tw_place_of_member(place, &place->type->fields[i]);
+        tw_value_put(map, member.name, tw_read_place(reader, &member, bytes));
+    }
+    return map;
+}
+
+tw_value *tw_read_cell(const tw_reader *reader, const tw_type *type, const tw_field *place, tw_cell cell) {
+    if (!cell.present) return tw_value_null(reader->document);
+    if (type->kind != TW_KIND_BUFFER) return tw_read_place(reader, place, cell.bytes);
+    tw_value *array = tw_value_array(reader->document);
+    for (uint32_t i = 0; i < cell.count && !tw_document_failed(reader->document); i++)
+        tw_value_push(array, tw_read_place(reader, place, cell.bytes + (size_t)i * type->size));
+    return array;
+}
+
+tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_cell cell) {
+    tw_field whole = tw_place_of_type(type);
+    return tw_read_cell(&(tw_reader){.document = document}, type, &whole, cell);
+}

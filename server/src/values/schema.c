@@ -1,0 +1,242 @@
+/* Describes a world's types to clients, and makes types from their descriptions. */
+#include "values/schema.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/nearest.h"
+#include "values/lookup.h"
+
+static const char *const kind_names[] = {
+    [TW_KIND_DATA] = "data",   [TW_KIND_TAG] = "tag",       [TW_KIND_BUFFER] = "buffer", [TW_KIND_SHARED] = "shared",
+    [TW_KIND_CHUNK] = "chunk", [TW_KIND_STRUCT] = "struct", [TW_KIND_ENUM] = "enum",
+};
+
+static const char *const field_names[] = {
+    [TW_FIELD_BOOL] = "bool",     [TW_FIELD_I8] = "i8",   [TW_FIELD_I16] = "i16", [TW_FIELD_I32] = "i32",
+    [TW_FIELD_I64] = "i64",       [TW_FIELD_U8] = "u8",   [TW_FIELD_U16] = "u16", [TW_FIELD_U32] = "u32",
+    [TW_FIELD_U64] = "u64",       [TW_FIELD_F32] = "f32", [TW_FIELD_F64] = "f64", [TW_FIELD_ENTITY] = "entity",
+    [TW_FIELD_STRING] = "string",
+};
+
+static const struct {
+    const char *name;
+    tw_type_flag flag;
+} flag_names[] = {{"enableable", TW_ENABLEABLE}, {"cleanup", TW_CLEANUP}, {"track_rows", TW_TRACK_ROWS}};
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+const char *tw_field_type_name(const tw_field *field) {
+    return field->kind == TW_FIELD_NESTED ? field->type->name : field_names[field->kind];
+}
+
+static void describe_constants(const tw_type *type, tw_value *map) {
+    tw_value *list = tw_value_put_array(map, "values");
+    for (uint32_t i = 0; i < type->constant_count; i++) {
+        tw_value *item = tw_value_push_map(list);
+        tw_value_put_string(item, "name", type->constants[i].name);
+        tw_value_put_int(item, "value", type->constants[i].value);
+    }
+}
+
+static void describe_fields(const tw_type *type, tw_value *map) {
+    tw_value *list = tw_value_put_array(map, "fields");
+    for (const tw_field *field = type->fields; list && field != type->fields + type->field_count; field++) {
+        bool nested = field->kind == TW_FIELD_NESTED, is_enum = nested && field->type->kind == TW_KIND_ENUM;
+        tw_value *item = tw_value_push_map(list);
+        tw_value_put_string(item, "name", field->name);
+        tw_value_put_string(item, "type", is_enum ? "enum" : nested ? "struct" : field_names[field->kind]);
+        tw_value_put_uint(item, "offset", field->offset);
+        tw_value_put_uint(item, "size", field->size);
+        tw_value_put_uint(item, "count", field->count);
+        if (nested) tw_value_put_string(item, "type_name", field->type->name);
+        if (is_enum) describe_constants(field->type, item);
+        else if (nested) describe_fields(field->type, item);
+    }
+}
+
+static void describe_groups(const tw_type_info *info, tw_value *map) {
+    tw_value *groups = tw_value_put_array(map, "write_groups");
+    for (uint32_t i = 0; i < info->write_group_count; i++) tw_value_push_string(groups, info->write_groups[i]->name);
+}
+
+void tw_schema_describe(const tw_world *world, const tw_type *type, tw_value *map) {
+    tw_type_info info = tw_type_inspect(world, type);
+    tw_value_put_uint(map, "id", info.id);
+    tw_value_put_string(map, "name", type->name);
+    tw_value_put_string(map, "kind", kind_names[type->kind]);
+    tw_value_put_uint(map, "size", type->size);
+    tw_value_put_uint(map, "align", info.alignment);
+    tw_value_put_uint(map, "padding", info.padding);
+    describe_fields(type, map);
+    for (size_t i = 0; i < LENGTH(flag_names); i++)
+        tw_value_put_bool(map, flag_names[i].name, type->flags & flag_names[i].flag);
+    tw_value_put_bool(map, "runtime", !info.from_setup && !info.built_in);
+    tw_value_put_uint(map, "inline_capacity", type->inline_capacity);
+    describe_groups(&info, map);
+}
+
+void tw_schema_write_definition(const tw_world *world, const tw_type *type, tw_value *map) {
+    tw_value_put_string(map, "name", type->name);
+    tw_value_put_string(map, "kind", kind_names[type->kind]);
+    if (type->kind == TW_KIND_ENUM) {
+        tw_value_put_uint(map, "size", type->size);
+        describe_constants(type, map);
+    }
+    tw_value *fields = type->field_count ? tw_value_put_array(map, "fields") : NULL;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const tw_field *field = &type->fields[i];
+        tw_value *item = tw_value_push_map(fields);
+        tw_value_put_string(item, "name", field->name);
+        tw_value_put_string(item, "type", tw_field_type_name(field));
+        if (field->count > 1 || field->kind == TW_FIELD_STRING) tw_value_put_uint(item, "count", field->count);
+    }
+    for (size_t i = 0; i < LENGTH(flag_names); i++)
+        if (type->flags & flag_names[i].flag) tw_value_put_bool(map, flag_names[i].name, true);
+    if (type->kind == TW_KIND_BUFFER) tw_value_put_uint(map, "inline_capacity", type->inline_capacity);
+    tw_type_info info = tw_type_inspect(world, type);
+    if (info.write_group_count) describe_groups(&info, map);
+}
+
+static bool check_key(tw_call *call, const tw_key *keys, const char *name, const tw_value *value) {
+    tw_nearest nearest = {.wanted = name};
+    const tw_key *key = keys;
+    while (key->name && strcmp(key->name, name) != 0) key++;
+    uint64_t count;
+    if (!key->name) {
+        for (key = keys; key->name; key++) tw_nearest_offer(&nearest, key->name);
+        tw_call_fail(call, TW_FAULT_INVALID, "unknown key '%.128s'%s", name, tw_nearest_hint(&nearest));
+    } else if (key->kind == TW_VALUE_INT) {
+        if (tw_value_to_uint(value, &count) && count <= UINT32_MAX) return true;
+        tw_call_fail(call, TW_FAULT_INVALID, "'%s' must be a whole number from 0 to %u", name, UINT32_MAX);
+    } else {
+        if (key->kind == TW_VALUE_NULL || key->kind == tw_value_kind_of(value)) return true;
+        tw_call_fail(call, TW_FAULT_INVALID, "'%s' must be %s, not %s", name, tw_value_kind_name(key->kind),
+                     tw_value_kind_name(tw_value_kind_of(value)));
+    }
+    tw_call_locate(call, "", name);
+    return false;
+}
+
+bool tw_schema_check_map(tw_call *call, const tw_value *map, const tw_key *keys) {
+    if (tw_value_kind_of(map) != TW_VALUE_MAP) {
+        tw_call_fail(call, TW_FAULT_INVALID, "expected a map, not %s", tw_value_kind_name(tw_value_kind_of(map)));
+        return false;
+    }
+    for (size_t i = 0; i < tw_value_count(map); i++)
+        if (!check_key(call, keys, tw_value_key_at(map, i), tw_value_at(map, i))) return false;
+    for (const tw_key *key = keys; key->name; key++) {
+        if (!key->required || tw_value_get(map, key->name)) continue;
+        tw_call_fail(call, TW_FAULT_INVALID, "'%s' is missing", key->name);
+        return false;
+    }
+    return true;
+}
+
+/* The position of a name in a list, or -1, with each name offered as the nearest. */
+static int find_name(const char *const *names, size_t count, tw_nearest *nearest) {
+    for (size_t i = 0; i < count; i++) {
+        if (!names[i]) continue;
+        if (strcmp(names[i], nearest->wanted) == 0) return (int)i;
+        tw_nearest_offer(nearest, names[i]);
+    }
+    return -1;
+}
+
+static const tw_type *find_in_either(const tw_world *world, const tw_world *others, const char *name) {
+    const tw_type *type = tw_type_find(world, name);
+    return type || !others ? type : tw_type_find(others, name);
+}
+
+static bool read_field(tw_call *call, const tw_world *world, const tw_world *others, const tw_value *map,
+                       tw_field *field) {
+    static const tw_key keys[] = {
+        {"name", TW_VALUE_STRING, true}, {"type", TW_VALUE_STRING, true}, {"count", TW_VALUE_INT, false}, {0}};
+    if (!tw_schema_check_map(call, map, keys)) return false;
+    tw_nearest nearest = {.wanted = tw_value_get_text(map, "type", "")};
+    int kind = find_name(field_names, LENGTH(field_names), &nearest);
+    *field = (tw_field){.name = tw_value_get_text(map, "name", ""),
+                        .kind = kind < 0 ? TW_FIELD_NESTED : (tw_field_kind)kind,
+                        .type = kind < 0 ? find_in_either(world, others, nearest.wanted) : NULL,
+                        .count = (uint32_t)tw_value_get_uint(map, "count", kind != TW_FIELD_STRING)};
+    if (kind < 0 && !field->type)
+        tw_call_fail(call, TW_FAULT_INVALID, "there is no field type '%.128s'%s", nearest.wanted,
+                     tw_nearest_hint(&nearest));
+    else if (!field->count || field->count > TW_MAX_TYPE_SIZE)
+        tw_call_fail(call, TW_FAULT_INVALID, "the field '%.128s' needs a count from 1 to %d%s", field->name,
+                     TW_MAX_TYPE_SIZE, kind == TW_FIELD_STRING ? ": its bytes, the final NUL included" : "");
+    return !call->fault;
+}
+
+static bool read_constant(tw_call *call, const tw_value *map, tw_constant *constant) {
+    static const tw_key keys[] = {{"name", TW_VALUE_STRING, true}, {"value", TW_VALUE_NULL, true}, {0}};
+    if (!tw_schema_check_map(call, map, keys)) return false;
+    constant->name = tw_value_get_text(map, "name", "");
+    if (!tw_value_to_int(tw_value_get(map, "value"), &constant->value))
+        tw_call_fail(call, TW_FAULT_INVALID, "'value' must be an integer");
+    return !call->fault;
+}
+
+static const tw_type *fail_at(tw_call *call, const char *list, size_t index) {
+    char path[48];
+    snprintf(path, sizeof path, "%s[%zu]", list, index);
+    tw_call_locate(call, "", path);
+    return NULL;
+}
+
+const tw_type *tw_schema_define(tw_call *call, tw_world *world, const tw_world *others, const tw_value *definition) {
+    tw_nearest nearest = {.wanted = tw_value_get_text(definition, "kind", "data")};
+    int kind = find_name(kind_names, LENGTH(kind_names), &nearest);
+    const tw_value *field_list = tw_value_get(definition, "fields"), *value_list = tw_value_get(definition, "values");
+    if (kind < 0)
+        tw_call_fail(call, TW_FAULT_INVALID, "there is no kind '%.128s'%s", nearest.wanted, tw_nearest_hint(&nearest));
+    if (tw_value_count(field_list) > TW_MAX_FIELDS || tw_value_count(value_list) > TW_MAX_FIELDS)
+        tw_call_fail(call, TW_FAULT_LIMIT, "a type may have %d fields or values", TW_MAX_FIELDS);
+    if (kind != TW_KIND_ENUM && (value_list || tw_value_get(definition, "size")))
+        tw_call_fail(call, TW_FAULT_INVALID, "only an enum takes 'values' and 'size'");
+    if (call->fault) return NULL;
+
+    tw_field fields[TW_MAX_FIELDS];
+    tw_constant constants[TW_MAX_FIELDS];
+    tw_type type = {.name = tw_value_get_text(definition, "name", ""),
+                    .kind = (tw_kind)kind,
+                    .size = (uint32_t)tw_value_get_uint(definition, "size", 0),
+                    .inline_capacity = (uint32_t)tw_value_get_uint(definition, "inline_capacity", 0),
+                    .fields = fields,
+                    .field_count = (uint32_t)tw_value_count(field_list),
+                    .constants = constants,
+                    .constant_count = (uint32_t)tw_value_count(value_list)};
+    for (size_t i = 0; i < LENGTH(flag_names); i++)
+        if (tw_value_get_bool(definition, flag_names[i].name, false)) type.flags |= flag_names[i].flag;
+    for (size_t i = 0; i < type.field_count; i++)
+        if (!read_field(call, world, others, tw_value_at(field_list, i), &fields[i])) return fail_at(call, "fields", i);
+    for (size_t i = 0; i < type.constant_count; i++)
+        if (!read_constant(call, tw_value_at(value_list, i), &constants[i])) return fail_at(call, "values", i);
+    const tw_type *registered = tw_type_register(world, &type);
+    if (!registered) tw_call_fail_world(call, world);
+    return registered;
+}
+
+bool tw_schema_check_groups(tw_call *call, const tw_world *world, const tw_world *others, const tw_value *definition) {
+    const tw_value *groups = tw_value_get(definition, "write_groups");
+    const char *kind = tw_value_get_text(definition, "kind", "data");
+    for (size_t i = 0; i < tw_value_count(groups) && !call->fault; i++) {
+        const char *name = tw_value_text(tw_value_at(groups, i));
+        if (!name) tw_call_fail(call, TW_FAULT_INVALID, "'write_groups' must be a list of names");
+        else if (strcmp(kind, "struct") == 0 || strcmp(kind, "enum") == 0)
+            tw_call_fail(call, TW_FAULT_INVALID, "only a component can be in a write group");
+        else if (strcmp(name, tw_value_get_text(definition, "name", "")) == 0)
+            tw_call_fail(call, TW_FAULT_INVALID, "'%.128s' cannot be in its own write group", name);
+        else tw_lookup_component(call, others && tw_type_find(others, name) ? others : world, name);
+    }
+    return !call->fault;
+}
+
+bool tw_schema_join_groups(tw_call *call, tw_world *world, const tw_value *definition) {
+    const tw_type *member = tw_type_find(world, tw_value_get_text(definition, "name", ""));
+    const tw_value *groups = tw_value_get(definition, "write_groups");
+    for (size_t i = 0; i < tw_value_count(groups); i++)
+        if (tw_write_group_add(world, tw_type_find(world, tw_value_text(tw_value_at(groups, i))), member) != TW_OK)
+            return tw_call_fail_world(call, world);
+    return true;
+}
