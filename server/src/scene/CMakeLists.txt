@@ -1,0 +1,1 @@
+target_sources(tickwire_server PRIVATE export.c import.c text.c)

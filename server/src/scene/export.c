@@ -1,0 +1,92 @@
+/* Writes entities as a scene. It holds no id of this world, so importing it and exporting again gives the same text. */
+#include <stdlib.h>
+
+#include "query/selection.h"
+#include "scene/scene.h"
+#include "values/lookup.h"
+#include "values/read.h"
+#include "values/schema.h"
+
+typedef struct exporter {
+    tw_world *world;
+    tw_document *document;
+    tw_entity *entities; /* In the order of their ids. */
+    bool *referenced;
+    size_t count;
+    uint64_t lost;
+} exporter;
+
+static int compare_entities(const void *left, const void *right) {
+    uint64_t a = ((const tw_entity *)left)->id, b = ((const tw_entity *)right)->id;
+    return (a > b) - (a < b);
+}
+
+static tw_value *write_reference(void *context, tw_entity entity) {
+    exporter *out = context;
+    if (!tw_entity_is_alive(out->world, entity)) return tw_value_null(out->document);
+    const char *name = tw_entity_name(out->world, entity);
+    if (name) return tw_value_string(out->document, name);
+    const tw_entity *found = bsearch(&entity, out->entities, out->count, sizeof entity, compare_entities);
+    if (!found) {
+        out->lost++;
+        return tw_value_null(out->document);
+    }
+    out->referenced[found - out->entities] = true;
+    return tw_value_uint(out->document, (uint64_t)(found - out->entities) + 1);
+}
+
+static void write_entity(exporter *out, tw_entity entity, tw_value *map) {
+    const char *name = tw_entity_name(out->world, entity);
+    if (name) tw_value_put_string(map, "name", name);
+    tw_value *components = tw_value_put_map(map, "components"), *disabled = NULL;
+    tw_reader reader = {out->document, write_reference, out};
+    tw_archetype_info archetype = tw_archetype_inspect(out->world, tw_entity_inspect(out->world, entity).archetype);
+    for (uint32_t i = 0; i < archetype.type_count; i++) {
+        const tw_type *type = archetype.types[i];
+        tw_cell cell = tw_cell_of_entity(out->world, entity, type);
+        tw_field whole = tw_place_of_type(type);
+        tw_value_put(components, type->name, tw_read_cell(&reader, type, &whole, cell));
+        if (cell.enabled) continue;
+        if (!disabled) disabled = tw_value_put_array(map, "disabled");
+        tw_value_push_string(disabled, type->name);
+    }
+}
+
+static void write_scene(exporter *out, bool complete, tw_value *scene) {
+    tw_value_put_string(scene, "format", TW_SCENE_FORMAT);
+    tw_value_put_uint(scene, "version", TW_SCENE_VERSION);
+    if (complete) tw_value_put_bool(scene, "complete", true);
+    tw_value *types = tw_value_put_array(scene, "types");
+    const tw_type *type;
+    for (uint32_t index = 0; (type = tw_type_at(out->world, index)); index++) {
+        tw_type_info info = tw_type_inspect(out->world, type);
+        if (!info.from_setup && !info.built_in) tw_schema_write_definition(out->world, type, tw_value_push_map(types));
+    }
+    tw_value *list = tw_value_put_array(scene, "entities");
+    for (size_t i = 0; i < out->count; i++) write_entity(out, out->entities[i], tw_value_push_map(list));
+    for (size_t i = 0; i < out->count; i++)
+        if (out->referenced[i]) tw_value_put_uint((tw_value *)tw_value_at(list, i), "id", i + 1);
+    if (out->lost) tw_value_put_uint(scene, "lost_references", out->lost);
+}
+
+void tw_scene_export(tw_call *call, tw_world *world, const tw_value *query) {
+    const tw_value *everything = tw_value_string(call->document, "options(prefabs, disabled_entities)");
+    tw_selection *selection = tw_selection_run(call, world, query ? query : everything);
+    if (!selection) return;
+    exporter out = {.world = world, .document = call->document};
+    if (selection->total > TW_SCENE_MAX_EXPORT) {
+        tw_call_fail(call, TW_FAULT_LIMIT, "%u entities are over the limit of %d for one export: narrow the query",
+                     selection->total, TW_SCENE_MAX_EXPORT);
+    } else if ((out.entities = tw_selection_entities(selection)) &&
+               (out.referenced = calloc(selection->total + 1, 1))) {
+        for (size_t i = 0; i < selection->total; i++)
+            if (tw_entity_is_alive(world, out.entities[i])) out.entities[out.count++] = out.entities[i];
+        qsort(out.entities, out.count, sizeof *out.entities, compare_entities);
+        write_scene(&out, !query, call->result);
+    } else {
+        tw_call_fail_memory(call);
+    }
+    free(out.entities);
+    free(out.referenced);
+    tw_selection_destroy(selection);
+}

@@ -1,0 +1,36 @@
+/* Scenes: entities and run-time types as a value tree, and as a JSON file. docs/scenes.md has the format. */
+#pragma once
+
+#include <tickwire/base.h>
+#include <tickwire/codec.h>
+
+#include "base/problem.h"
+#include "rpc/call.h"
+
+#define TW_SCENE_FORMAT "tickwire.scene"
+#define TW_SCENE_VERSION 1
+#define TW_SCENE_MAX_FILE_BYTES ((size_t)256 << 20)
+/* An export is made at one safe point, so this bounds how long it holds up the tick. */
+#define TW_SCENE_MAX_EXPORT 200000
+
+/* Fills the call's result with the entities that match a query; with NULL, with the whole world. */
+void tw_scene_export(tw_call *call, tw_world *world, const tw_value *query);
+
+/* Checks all of a scene, which may be of any shape, and then creates its types and at most `limit` entities. Their ids
+ * go into the result's `entities`. An error has its place in the scene in `data.path`. */
+bool tw_scene_import(tw_call *call, tw_world *world, const tw_value *scene, uint32_t limit);
+
+/* A scene file, decoded. Start from all zeros. */
+typedef struct tw_scene_text {
+    const char *name; /* For messages. */
+    tw_bytes text;    /* As UTF-8, without a byte order mark. */
+    tw_document *document;
+    const tw_value *scene;
+} tw_scene_text;
+
+/* Takes JSON in UTF-8, UTF-16 or UTF-32. Each problem starts with "NAME:LINE:COLUMN: " where it has a place. */
+bool tw_scene_text_decode(tw_scene_text *text, const char *name, const uint8_t *bytes, size_t size,
+                          tw_problem *problem);
+bool tw_scene_text_read(tw_scene_text *text, const char *path, tw_problem *problem);
+bool tw_scene_text_import(const tw_scene_text *text, tw_world *world, uint32_t limit, tw_problem *problem);
+void tw_scene_text_free(tw_scene_text *text);
