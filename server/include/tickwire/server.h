@@ -42,7 +42,8 @@ typedef struct tw_server_desc {
     void *reserved[8];             /* Must be zero. */
 } tw_server_desc;
 
-/* Builds the world and starts to listen. Null if that fails, with the cause in `failure`, which may be null. */
+/* Builds the world and starts to listen. Null if that fails; the cause goes into `failure`, or if that is null, to
+ * the log. */
 TW_API tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure);
 
 /* Closes every connection and frees the server with its world. */

@@ -4,12 +4,16 @@
 
 #include "loop/stage.h"
 
-/* Runs one tick, or the rest of one. False if a breakpoint or an error paused the stage, be the tick complete or not. */
+/* Runs one tick, or the rest of one. False if a breakpoint or an error paused the stage, be the tick complete or not.
+ */
 bool tw_stage_tick(tw_stage *stage);
 
-/* Begins a tick unless one is under way, and stops at its first place, after `before_tick`. False if there is no step
+/* Begins a tick unless one is under way, and runs the hooks that come before its next step. False if there is no step
  * to take: the tick had none and is over, or the systems cannot be ordered. */
 bool tw_stage_begin_tick(tw_stage *stage);
 
 /* Takes one step, beginning a tick if need be, and returns what ran; NULL if the tick had no step left. */
 tw_system *tw_stage_step(tw_stage *stage);
+
+/* The observer that makes a world record what these probes (of tw_probe) ask for. */
+tw_observer tw_probes_observer(const tw_world *world, unsigned probes);

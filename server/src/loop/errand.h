@@ -1,28 +1,35 @@
 /* A held call that waits for a number of a stage's ticks, in a list of such. */
 #pragma once
 
+#include <tickwire/base.h>
+
 #include "rpc/call.h"
 
 #define TW_MAX_ERRANDS 64 /* In one list. */
+
+/* What a tick can be asked to record, at some cost. */
+typedef enum tw_probe { TW_PROBE_TRACE = 1 << 0, TW_PROBE_AUDIT = 1 << 1 } tw_probe;
 
 typedef struct tw_errand tw_errand;
 struct tw_errand {
     tw_errand *next;
     tw_call *call;
-    uint64_t done, total;              /* Ticks. */
-    void (*on_tick)(tw_errand *errand); /* Optional. */
-    void (*on_end)(tw_errand *errand);  /* Fills the result: the ticks have passed, or no more will. */
-    tw_value *gathered;                 /* For those two to use. */
+    uint64_t done, total;                                /* Ticks. */
+    unsigned probes;                                     /* Of tw_probe. */
+    void (*on_tick)(tw_errand *errand, tw_world *world); /* Optional. */
+    void (*on_end)(tw_errand *errand, tw_world *world);  /* Fills the result: the ticks have passed, or no more will. */
+    tw_value *gathered;                                  /* These are for those two to use. */
+    uint64_t elapsed_ns;
 };
 
 /* Holds the errand's call, and appends a copy of the errand; or fails the call if there is no room. */
 void tw_errands_add(tw_errand **list, const tw_errand *errand);
 
 /* Counts a tick for the errand that `link` points to, and ends it if that was its last. Returns whether it did. */
-bool tw_errand_count_tick(tw_errand **link);
+bool tw_errand_count_tick(tw_errand **link, tw_world *world);
 
 /* Fails those that were cancelled. */
 void tw_errands_prune(tw_errand **list);
 
 /* Ends them all: early but well, or with a `failure`, as conflicts. */
-void tw_errands_end(tw_errand **list, const char *failure);
+void tw_errands_end(tw_errand **list, tw_world *world, const char *failure);

@@ -1,7 +1,6 @@
 /* The latest things that happened to a stage, for the `events` stream. Every function is safe on any thread. */
 #pragma once
 
-#include <stdarg.h>
 #include <tickwire/base.h>
 
 #include "base/logger.h"

@@ -22,6 +22,12 @@ tw_game *tw_game_wrap(const tw_module *module, tw_problem *problem);
  * gives new code even if the path is loaded already, and which a compiler cannot overwrite. */
 tw_game *tw_game_load(const char *name, bool copy, tw_problem *problem);
 
+/* Whether tw_game_load takes this for an example's name: it has no slash and no dot. */
+bool tw_game_is_example(const char *name);
+
+/* The module's name, or "world" if it has none. */
+const char *tw_game_name(const tw_game *game);
+
 /* Any thread. */
 tw_game *tw_game_retain(tw_game *game);
 void tw_game_release(tw_game *game);

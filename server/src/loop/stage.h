@@ -9,9 +9,11 @@
 #include <tickwire/world.h>
 
 #include "base/logger.h"
+#include "loop/errand.h"
 #include "loop/events.h"
 #include "loop/game.h"
 #include "rpc/rpc.h"
+#include "rpc/table.h"
 
 typedef struct tw_stage tw_stage;
 
@@ -50,7 +52,8 @@ typedef struct tw_stage_hooks {
     void (*on_turn)(void *context, tw_stage *stage);
     /* Before a tick begins. The place to apply entries, and to set `stepwise`. */
     void (*before_tick)(void *context, tw_stage *stage);
-    /* These three run only in ticks that go step by step. `before_step` may apply entries; the others only read. */
+    /* These three run only in ticks that go step by step. `before_step` may apply entries, and may run more than
+     * once at a place; the others only read. */
     void (*before_step)(void *context, tw_stage *stage);
     void (*after_command)(void *context, tw_stage *stage, const tw_command_info *command);
     void (*after_step)(void *context, tw_stage *stage, tw_system *ran);
@@ -74,7 +77,7 @@ typedef struct tw_pace {
     double credit;    /* Under a host's loop: the ticks owed. */
     uint64_t overruns, ticks_dropped;
     int64_t overrun_reported;
-    struct tw_errand *steps; /* Calls of frame.step that are not done, oldest first. */
+    tw_errand *steps; /* Calls of frame.step that are not done, oldest first. */
     atomic_bool quit;
 } tw_pace;
 
@@ -88,21 +91,25 @@ struct tw_stage {
     tw_pulse *pulse; /* The live stage's; not owned. */
     tw_events *events;
     bool paused;
-    bool stepwise; /* Run the coming tick step by step. Cleared when it ends. */
+    const char *standing;    /* A past world's, as in WorldInfo; NULL for the live one. */
+    const char *not_durable; /* Why `durable` edits are refused for now, or NULL. */
+    bool stepwise;           /* Run the coming tick step by step. Cleared when it ends. */
 
     /* The rest is for reading outside this folder. */
     uint64_t revision;      /* Rises whenever something that a stream shows may have changed. */
     uint64_t known_version; /* The world's, after the last entry or step. */
     uint64_t tick_start_version;
     uint64_t tick_versions; /* That the last tick took. */
+    int64_t hook_ns;        /* The time that hooks took of the tick under way. */
     uint32_t edits;         /* By clients, since the last tick. */
     tw_system *last_step;   /* In the tick under way. */
-    bool examined;          /* Trace and audit the coming tick. Cleared when it ends. */
+    unsigned probes;        /* Of tw_probe, for the coming tick. Cleared when it ends. */
     bool observed;          /* The world has an observer. */
     tw_pace pace;
+    tw_table table; /* The config's slices. */
     struct tw_breakpoints *breakpoints;
     struct tw_command_log *commands; /* Those that the last step played. */
-    struct tw_errand *watchers;      /* Calls that wait for ticks to pass. */
+    tw_errand *watchers;             /* Calls that wait for ticks to pass. */
     struct tw_stream *streams;
     struct tw_world_log *log;
     tw_stage_hooks hooks[TW_MAX_STAGE_HOOKS];
@@ -135,8 +142,8 @@ void tw_stage_mute(tw_stage *stage, bool muted);
 void tw_stage_add_hooks(tw_stage *stage, const tw_stage_hooks *hooks);
 
 /* Runs one hook of each set that has it: TW_STAGE_NOTIFY(stage, after_step, stage, ran). */
-#define TW_STAGE_NOTIFY(stage, hook, ...)                                                                              \
-    for (const tw_stage_hooks *each = (stage)->hooks; each < (stage)->hooks + (stage)->hook_count; each++)             \
+#define TW_STAGE_NOTIFY(stage, hook, ...)                                                                  \
+    for (const tw_stage_hooks *each = (stage)->hooks; each < (stage)->hooks + (stage)->hook_count; each++) \
         if (each->hook) each->hook(each->context, __VA_ARGS__)
 
 /* Gives `stage` the world and the game of `other`, in a new epoch, and destroys `other` with the old world. Streams
@@ -146,6 +153,9 @@ void tw_stage_swap(tw_stage *stage, tw_stage *other);
 
 /* Adds to the stage's events, at its present tick. */
 void tw_stage_report(tw_stage *stage, tw_event event, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* The same, and writes the message to the log too. Any thread. */
+void tw_stage_announce(tw_stage *stage, tw_event event, const char *message);
 
 /* Fills a map with the members of the shape WorldInfo. */
 void tw_stage_describe(tw_stage *stage, tw_value *map);

@@ -1,0 +1,84 @@
+/* Turns a server's desc into a stage's config, and lists the method table's slices. */
+#include "app/settings.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "methods/methods.h"
+#include "streams/topics.h"
+
+#define DEFAULT_HZ 60
+#define MOST_DEFAULT_WORKERS 8
+#define DEFAULT_MEMORY_MB 4096
+#define DEFAULT_REQUEST_ENTITIES 1000000
+
+const tw_method_slice *const tw_server_slices[] = {
+    &tw_world_methods,    &tw_type_methods,  &tw_storage_methods, &tw_system_methods,  &tw_explain_methods,
+    &tw_schedule_methods, &tw_query_methods, &tw_entity_methods,  &tw_control_methods, &tw_status_topics,
+    &tw_archetype_topics, &tw_chunk_topics,  &tw_system_topics,   &tw_query_topics,    NULL,
+};
+
+static uint32_t default_workers(void) {
+    cpu_set_t cores;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+    return count < MOST_DEFAULT_WORKERS ? (uint32_t)count : MOST_DEFAULT_WORKERS;
+}
+
+static bool check_desc(const tw_server_desc *desc, tw_problem *problem) {
+    for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++)
+        if (desc->reserved[i])
+            return tw_problem_set(problem, "the server's desc has a reserved field that is not zero");
+    if (desc->module && desc->module_path) return tw_problem_set(problem, "give `module` or `module_path`, not both");
+    if (desc->hz != 0 && !(desc->hz >= 0.01 && desc->hz <= 10000))
+        return tw_problem_set(problem, "`hz` must be from 0.01 to 10000, not %g", desc->hz);
+    if (desc->workers > TW_MAX_WORKERS)
+        return tw_problem_set(problem, "`workers` may be %d at most, not %u", TW_MAX_WORKERS, desc->workers);
+    return true;
+}
+
+static bool read_parameters(tw_settings *settings, const char *const *pairs, tw_problem *problem) {
+    size_t count = 0;
+    while (pairs && pairs[count]) count++;
+    tw_world_desc *world = &settings->config.world;
+    world->parameters = settings->parameters = calloc(count + 1, sizeof *settings->parameters);
+    for (size_t i = 0; settings->parameters && i < count; i++) {
+        size_t length = strcspn(pairs[i], "=");
+        if (!length || !pairs[i][length])
+            return tw_problem_set(problem, "a parameter is KEY=VALUE, not '%s'", pairs[i]);
+        char *key = strdup(pairs[i]);
+        if (!key) break;
+        key[length] = '\0';
+        settings->parameters[world->parameter_count++] = (tw_parameter){key, key + length + 1};
+    }
+    return (settings->parameters && world->parameter_count == count) || tw_problem_set(problem, "out of memory");
+}
+
+bool tw_settings_read(tw_settings *settings, const tw_server_desc *desc, tw_problem *problem) {
+    bool quiet = desc->verbosity >= TW_VERBOSITY_QUIET;
+    *settings = (tw_settings){
+        .logger = {.level = quiet ? TW_LOGGER_INFO : (tw_logger_level)desc->verbosity,
+                   .json = desc->log_json,
+                   .quiet = quiet},
+        .config = {.world = {.hz = desc->hz != 0 ? desc->hz : DEFAULT_HZ,
+                             .workers = desc->workers ? desc->workers : default_workers(),
+                             .seed = desc->seed,
+                             .memory_limit = (size_t)(desc->memory_mb ? desc->memory_mb : DEFAULT_MEMORY_MB) << 20},
+                   .request_entities = desc->request_entities ? desc->request_entities : DEFAULT_REQUEST_ENTITIES,
+                   .logger = &settings->logger,
+                   .slices = tw_server_slices}};
+    return check_desc(desc, problem) && read_parameters(settings, desc->parameters, problem);
+}
+
+void tw_settings_free(tw_settings *settings) {
+    for (uint32_t i = 0; i < settings->config.world.parameter_count; i++) free((char *)settings->parameters[i].key);
+    free(settings->parameters);
+}
+
+tw_game *tw_settings_load_game(const tw_server_desc *desc, tw_problem *problem) {
+    if (!desc->module_path) return tw_game_wrap(desc->module, problem);
+    /* A user's file may be written over while it runs, so it is copied. One that finds its libraries by its own
+     * location loads only in place, and so do the examples, for a profiler to find their symbols. */
+    tw_game *game = tw_game_is_example(desc->module_path) ? NULL : tw_game_load(desc->module_path, true, problem);
+    return game ? game : tw_game_load(desc->module_path, false, problem);
+}

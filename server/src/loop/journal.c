@@ -1,0 +1,112 @@
+/* Applies writes from outside, live and replayed alike. */
+#include "loop/journal.h"
+
+#include "values/lookup.h"
+
+const tw_method *tw_stage_find_method(const tw_stage *stage, const char *name) {
+    return tw_table_find_method(&stage->table, name, NULL);
+}
+
+void tw_stage_check_version(tw_stage *stage) {
+    uint64_t version = tw_world_inspect(stage->world).version;
+    if (version == stage->known_version) return;
+    stage->known_version = version;
+    stage->revision++;
+    TW_STAGE_NOTIFY(stage, on_stray_write, stage);
+}
+
+static void run_handler(tw_stage *stage, tw_call *call) {
+    tw_stage_mute(stage, true);
+    call->method->handle(call);
+    tw_stage_mute(stage, false);
+}
+
+/* `call` is the entry decoded, for a method. */
+static bool apply(tw_stage *stage, tw_entry entry, tw_call *call) {
+    tw_stage_check_version(stage);
+    tw_world_info info = tw_world_inspect(stage->world);
+    entry.tick = info.tick;
+    entry.place = info.place;
+    if (tw_edit_begin(stage->world, entry.author) != TW_OK) return call && tw_call_fail_world(call, stage->world);
+    if (call) run_handler(stage, call);
+    bool applied = call ? !call->fault : stage->config->apply_player && stage->config->apply_player(stage, &entry);
+    tw_edit_end(stage->world);
+
+    if (!applied) {
+        tw_stage_check_version(stage);
+        return false;
+    }
+    stage->known_version = tw_world_inspect(stage->world).version;
+    stage->revision++;
+    stage->edits += call != NULL;
+    TW_STAGE_NOTIFY(stage, on_entry, stage, &entry);
+    return true;
+}
+
+static bool replay_method(tw_stage *stage, const tw_entry *entry, tw_document *document, tw_problem *problem) {
+    const tw_value *pair = tw_codec_decode(document, TW_ENCODING_MSGPACK, entry->data, entry->size, 0, NULL);
+    const char *name = tw_value_text(tw_value_at(pair, 0));
+    const tw_method *method = name ? tw_stage_find_method(stage, name) : NULL;
+    if (!method || !(method->flags & TW_METHOD_EDITS)) return tw_problem_set(problem, "the entry names no edit");
+    tw_call call = tw_call_local(method, tw_value_at(pair, 1), document, stage);
+    /* Handlers rely on their parameters' shape, and these bytes may be from a file. */
+    tw_member_list parameters = tw_table_parameters(&stage->table, method, NULL);
+    tw_table_check(&stage->table, &parameters, &call);
+    return (!call.fault && apply(stage, *entry, &call)) || tw_problem_set(problem, "%s: %s", name, call.message);
+}
+
+bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
+    tw_problem unread;
+    if (!problem) problem = &unread;
+    if (entry->kind == TW_ENTRY_PLAYER)
+        return apply(stage, *entry, NULL) || tw_problem_set(problem, "a player's entry had no effect");
+    if (entry->kind != TW_ENTRY_METHOD) return tw_problem_set(problem, "the entry is of an unknown kind");
+    tw_document *document = tw_document_create(0);
+    bool applied = replay_method(stage, entry, document, problem);
+    tw_document_destroy(document);
+    return applied;
+}
+
+static bool can_be_durable(const tw_stage *stage) {
+    for (size_t i = 0; i < stage->hook_count; i++)
+        if (stage->hooks[i].on_durable) return true;
+    return false;
+}
+
+static void edit(tw_stage *stage, tw_call *call) {
+    bool durable = tw_value_get_bool(call->params, "durable", false);
+    if (durable && !can_be_durable(stage)) {
+        tw_call_fail(call, TW_FAULT_CONFLICT, "'durable' needs the live world of a server with a world file (--data)");
+        return;
+    }
+    if (durable && stage->not_durable) {
+        tw_call_fail(call, TW_FAULT_UNAVAILABLE, "%s", stage->not_durable);
+        return;
+    }
+    tw_value *pair = tw_value_array(call->document);
+    tw_value_push_string(pair, call->method->name);
+    tw_value_push(pair, (tw_value *)call->params); /* The pair is only read. */
+    tw_bytes bytes = {0};
+    if (tw_value_count(pair) < 2 || !tw_codec_encode(pair, TW_ENCODING_MSGPACK, &bytes)) {
+        tw_call_fail_memory(call);
+    } else if (apply(stage, (tw_entry){.author = tw_call_author(call), .data = bytes.data, .size = bytes.size}, call)) {
+        tw_event event = {.kind = "edit", .client = tw_session_id(call->session)};
+        const tw_value *target = tw_value_get(call->params, "entity");
+        if (tw_value_text(target)) event.entity = tw_entity_find(stage->world, tw_value_text(target));
+        else tw_value_to_uint(target, &event.entity.id);
+        tw_events_add(stage->events, event, call->method->name);
+        if (durable) {
+            TW_STAGE_NOTIFY(stage, on_durable, stage, call);
+        }
+    }
+    tw_bytes_free(&bytes);
+}
+
+void tw_stage_dispatch(tw_call *call) {
+    tw_stage *stage = tw_call_stage(call);
+    unsigned flags = call->method->flags;
+    if (flags & TW_METHOD_EDITS) edit(stage, call);
+    else if (flags & (TW_METHOD_STEPS | TW_METHOD_LIVE)) call->method->handle(call);
+    else run_handler(stage, call);
+    if (flags & TW_METHOD_CONTROLS) stage->revision++;
+}

@@ -1,0 +1,167 @@
+/* Decides when a stage ticks, and how long requests and streams may take in between. */
+#include "loop/pace.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "loop/advance.h"
+#include "loop/journal.h"
+#include "loop/stream.h"
+#include "watch/breakpoints.h"
+
+/* A safe point may run until just before the next tick. When that is late, it still gets the least budget. */
+#define LEAST_BUDGET (TW_MILLISECOND / 2)
+#define TICK_MARGIN (TW_MILLISECOND / 2)
+#define LONGEST_SAFE_POINT (10 * TW_MILLISECOND)
+#define HOST_BUDGET (2 * TW_MILLISECOND)
+/* frame.step runs this long before it lets other requests in. */
+#define STEP_SLICE (10 * TW_MILLISECOND)
+#define LONGEST_SLEEP (100 * TW_MILLISECOND)
+/* A late loop catches up on this many ticks, or on this much time if that is more, and drops the rest. */
+#define CATCH_UP_TICKS 8
+#define CATCH_UP_TIME (100 * TW_MILLISECOND)
+
+static int64_t earlier(int64_t left, int64_t right) { return left < right ? left : right; }
+static int64_t later(int64_t left, int64_t right) { return left > right ? left : right; }
+
+static int64_t period_of(const tw_stage *stage) {
+    double period = (double)TW_SECOND / (tw_world_inspect(stage->world).hz * stage->pace.speed);
+    return later(1, (int64_t)fmin(round(period), 1e17));
+}
+
+void tw_stage_beat(tw_stage *stage) {
+    if (!stage->pulse) return;
+    tw_pulse_beat(stage->pulse, &(tw_pulse_state){.tick = tw_world_inspect(stage->world).tick,
+                                                  .epoch = stage->epoch,
+                                                  .overruns = stage->pace.overruns,
+                                                  .ticks_dropped = stage->pace.ticks_dropped,
+                                                  .paused = stage->paused});
+}
+
+void tw_stage_quit(tw_stage *stage) { stage->pace.quit = true; }
+
+/* Answers the calls that wait for ticks, as none will come. */
+static void stand_still(tw_stage *stage) {
+    tw_stage_beat(stage);
+    tw_errands_end(&stage->pace.steps, stage->world, NULL);
+    tw_errands_end(&stage->watchers, stage->world, NULL);
+}
+
+void tw_stage_pause(tw_stage *stage, uint32_t client) {
+    if (!stage->paused)
+        tw_events_add(stage->events, (tw_event){.kind = "pause", .client = client}, "paused on request");
+    stage->paused = true;
+    stage->revision++;
+    stand_still(stage);
+}
+
+void tw_stage_resume(tw_stage *stage, uint32_t client) {
+    tw_errands_end(&stage->pace.steps, stage->world, NULL);
+    if (!stage->paused) return;
+    tw_events_add(stage->events, (tw_event){.kind = "resume", .client = client}, "resumed");
+    tw_breakpoints_clear_stop(stage->breakpoints);
+    stage->paused = false;
+    stage->revision++;
+    /* The pause is not time to be made up. */
+    stage->pace.deadline = tw_monotonic_ns();
+    stage->pace.credit = 0;
+    tw_stage_beat(stage);
+}
+
+void tw_stage_set_speed(tw_stage *stage, double speed) {
+    stage->pace.speed = speed;
+    stage->pace.deadline = earlier(stage->pace.deadline, tw_monotonic_ns() + period_of(stage));
+}
+
+static void answer_step(tw_errand *errand, tw_world *world) {
+    (void)world;
+    tw_stage *stage = tw_call_stage(errand->call);
+    tw_stage_beat(stage);
+    tw_stage_describe(stage, errand->call->result);
+}
+
+static void run_steps(tw_stage *stage) {
+    int64_t end = tw_monotonic_ns() + STEP_SLICE;
+    tw_errand **steps = &stage->pace.steps;
+    do {
+        if (tw_stage_tick(stage)) tw_errand_count_tick(steps, stage->world);
+        else stand_still(stage);
+    } while (*steps && tw_monotonic_ns() < end);
+    if (*steps) tw_call_progress((*steps)->call, (*steps)->done, (*steps)->total);
+}
+
+void tw_stage_step_ticks(tw_stage *stage, tw_call *call, uint64_t ticks) {
+    bool idle = !stage->pace.steps;
+    if (idle) tw_stage_pause(stage, tw_session_id(call->session));
+    tw_errands_add(&stage->pace.steps, &(tw_errand){.call = call, .total = ticks, .on_end = answer_step});
+    if (idle && stage->pace.steps) run_steps(stage);
+}
+
+/* Requests get the first half of the time, so that a flood of them cannot starve the streams. Returns when the streams
+ * next need a turn. */
+static int64_t serve(tw_stage *stage, int64_t now, int64_t end) {
+    tw_stage_beat(stage);
+    tw_stage_check_version(stage);
+    TW_STAGE_NOTIFY(stage, on_turn, stage);
+    tw_inbox_run(stage->inbox, now + (end - now) / 2);
+    tw_errands_prune(&stage->pace.steps);
+    tw_errands_prune(&stage->watchers);
+    return tw_streams_pump(stage, end);
+}
+
+static void count_overrun(tw_stage *stage, int64_t duration, int64_t period, int64_t now) {
+    stage->pace.overruns++;
+    if (now - stage->pace.overrun_reported < TW_SECOND) return;
+    stage->pace.overrun_reported = now;
+    tw_stage_report(stage, (tw_event){.kind = "overrun", .level = TW_LOGGER_WARN},
+                    "a tick took %.1f ms of its %.1f ms; so far %" PRIu64 " have overrun and %" PRIu64 " were dropped",
+                    (double)duration / TW_MILLISECOND, (double)period / TW_MILLISECOND, stage->pace.overruns,
+                    stage->pace.ticks_dropped);
+}
+
+/* Runs one tick of a stage that is not paused, and returns the time after it. */
+static int64_t tick_on_time(tw_stage *stage, int64_t period) {
+    int64_t start = tw_monotonic_ns();
+    if (!tw_stage_tick(stage)) stand_still(stage);
+    int64_t now = tw_monotonic_ns();
+    if (now - start > period) count_overrun(stage, now - start, period, now);
+    return now;
+}
+
+static void tick_and_reschedule(tw_stage *stage) {
+    int64_t period = period_of(stage), now = tick_on_time(stage, period);
+    stage->pace.deadline += period;
+    int64_t excess = (now - stage->pace.deadline) / period - later(CATCH_UP_TICKS, CATCH_UP_TIME / period);
+    if (excess <= 0) return;
+    stage->pace.ticks_dropped += (uint64_t)excess;
+    stage->pace.deadline += excess * period;
+}
+
+void tw_stage_run(tw_stage *stage) {
+    tw_pace *pace = &stage->pace;
+    pace->deadline = tw_monotonic_ns();
+    while (!pace->quit) {
+        int64_t now = tw_monotonic_ns(), end = now + LONGEST_SAFE_POINT;
+        if (!stage->paused) end = earlier(end, later(pace->deadline - TICK_MARGIN, now + LEAST_BUDGET));
+        int64_t wake = serve(stage, now, end);
+
+        now = tw_monotonic_ns();
+        if (pace->steps) run_steps(stage);
+        else if (!stage->paused && now >= pace->deadline) tick_and_reschedule(stage);
+        else
+            tw_inbox_wait(stage->inbox,
+                          earlier(earlier(wake, now + LONGEST_SLEEP), stage->paused ? TW_NEVER : pace->deadline));
+    }
+}
+
+bool tw_stage_turn(tw_stage *stage) {
+    tw_pace *pace = &stage->pace;
+    if (pace->quit) return false;
+    int64_t now = tw_monotonic_ns();
+    serve(stage, now, now + HOST_BUDGET);
+    if (pace->steps) run_steps(stage);
+    if (!stage->paused) pace->credit = fmin(pace->credit + pace->speed, CATCH_UP_TICKS);
+    for (; !stage->paused && pace->credit >= 1 && !pace->quit; pace->credit--) tick_on_time(stage, period_of(stage));
+    return !pace->quit;
+}
