@@ -41,7 +41,8 @@ struct tw_listener {
 typedef struct tw_http_exchange {
     char path[TW_NET_PATH_SIZE], origin[TW_NET_HEADER_SIZE], authorization[TW_NET_BEARER_SIZE];
     const char *bearer;
-    bool head_only, body_unread, answered;
+    bool head_only, body_unread, body_ended, answered;
+    uint64_t body_left; /* Of the request. */
     tw_bytes head, copy;
     const uint8_t *body;
     int file;
@@ -100,7 +101,7 @@ bool tw_guard_check_origins(const char *origins, tw_problem *problem);
 
 /* http.c and websocket.c. Those that return an int are libwebsockets' callbacks: -1 closes the socket. */
 int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path);
-void tw_http_receive(tw_connection *connection, const void *data, size_t size);
+int tw_http_receive(tw_connection *connection, const void *data, size_t size);
 int tw_http_finish_body(tw_connection *connection);
 int tw_http_write(tw_connection *connection);
 /* Answers a handshake with an error, at once. */

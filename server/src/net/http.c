@@ -12,9 +12,10 @@
 #include "net/connection.h"
 
 enum { PIECE_BYTES = 256 * 1024 };
+#define UNKNOWN_LENGTH UINT64_MAX
 /* How long a client may take over its whole body, and over each piece of the response. */
 #define PATIENCE (30 * TW_SECOND)
-/* How long a refused client may go on sending. Closing sooner would reset the socket before it read the refusal. */
+/* How long an answered client may go on sending. Closing sooner would reset the socket before it read the answer. */
 #define LINGER (2 * TW_SECOND)
 
 static const char *status_text(unsigned status) {
@@ -79,45 +80,9 @@ void tw_http_describe_full(const tw_listener *listener, char *text, size_t size)
     snprintf(text, size, "the server has reached its limit of %zu clients", listener->desc.max_clients);
 }
 
-void tw_connection_respond(tw_connection *connection, const tw_http_response *response) {
-    tw_http_exchange *http = connection->http;
-    if (!http || http->answered) {
-        if (response->file > 0) close(response->file);
-        return;
-    }
-    http->answered = true;
-    http->body = response->body;
-    http->size = response->body_size;
-    if (response->file > 0) {
-        struct stat status;
-        http->file = response->file;
-        http->size = fstat(http->file, &status) == 0 ? (uint64_t)status.st_size : 0;
-    } else if (!response->body_lasts) {
-        tw_bytes_append(&http->copy, response->body, response->body_size);
-        http->body = http->copy.data;
-    }
-    format_head(response, http->size, http->origin, &http->head);
-    if (http->head_only) http->size = 0;
-    tw_connection_set_reading(connection, true);
-    connection->deadline = tw_monotonic_ns() + PATIENCE;
-    lws_callback_on_writable(connection->wsi);
-}
-
-void tw_connection_respond_text(tw_connection *connection, unsigned status, const char *format, ...) {
-    char text[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text - 1, format, arguments);
-    va_end(arguments);
-    size_t size = strlen(text);
-    text[size++] = '\n';
-    tw_connection_respond(connection, &(tw_http_response){.status = status, .body = text, .body_size = size});
-}
-
 /* Writes the next piece, with the head before the first. */
 static bool write_piece(tw_connection *connection) {
     tw_http_exchange *http = connection->http;
-    if (http->head.size) tw_bytes_format(&http->head, "\r\n");
     size_t head_size = http->head.size;
     size_t size = http->size - http->sent < PIECE_BYTES ? (size_t)(http->size - http->sent) : PIECE_BYTES;
     uint8_t *scratch = tw_listener_scratch(connection->listener, head_size + size);
@@ -142,10 +107,51 @@ int tw_http_write(tw_connection *connection) {
     if (!http->answered) return 0;
     if (is_written(http)) return http->body_unread ? 0 : -1;
     if (!write_piece(connection)) return -1;
-    connection->deadline = tw_monotonic_ns() + (http->body_unread ? LINGER : PATIENCE);
+    connection->deadline =
+        tw_monotonic_ns() + (is_written(http) && !lws_partial_buffered(connection->wsi) ? LINGER : PATIENCE);
     /* The next call comes once the library has passed all of this on, so the last one may close. */
     lws_callback_on_writable(connection->wsi);
     return 0;
+}
+
+static void respond(tw_connection *connection, const tw_http_response *response, const char *more_headers) {
+    tw_http_exchange *http = connection->http;
+    if (!http || http->answered) {
+        if (response->file > 0) close(response->file);
+        return;
+    }
+    http->answered = true;
+    http->body = response->body;
+    http->size = response->body_size;
+    if (response->file > 0) {
+        struct stat status;
+        http->file = response->file;
+        http->size = fstat(http->file, &status) == 0 ? (uint64_t)status.st_size : 0;
+    } else if (!response->body_lasts) {
+        tw_bytes_append(&http->copy, response->body, response->body_size);
+        http->body = http->copy.data;
+    }
+    format_head(response, http->size, http->origin, &http->head);
+    tw_bytes_format(&http->head, "%s\r\n", more_headers);
+    if (http->head_only) http->size = 0;
+    tw_connection_set_reading(connection, true);
+    /* The first piece, which is usually all, does not wait to be told that the socket is writable. */
+    if (tw_http_write(connection) < 0) connection->deadline = 0;
+}
+
+void tw_connection_respond(tw_connection *connection, const tw_http_response *response) {
+    respond(connection, response, "");
+}
+
+void tw_connection_respond_text(tw_connection *connection, unsigned status, const char *format, ...) {
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text - 1, format, arguments);
+    va_end(arguments);
+    size_t size = strlen(text);
+    text[size++] = '\n';
+    tw_connection_respond(connection, &(tw_http_response){.status = status, .body = text, .body_size = size});
 }
 
 static void deliver(tw_connection *connection, const char *method) {
@@ -174,14 +180,21 @@ static void refuse(tw_connection *connection, unsigned status, const char *reaso
     tw_connection_respond_text(connection, status, "%s", reason);
 }
 
+static uint64_t read_content_length(struct lws *wsi) {
+    char length[19];
+    bool known = lws_hdr_copy(wsi, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH) > 0 &&
+                 strspn(length, "0123456789") == strlen(length) &&
+                 !lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING);
+    return known ? strtoull(length, NULL, 10) : UNKNOWN_LENGTH;
+}
+
 static void begin_post(tw_connection *connection) {
     tw_listener *listener = connection->listener;
     struct lws *wsi = connection->wsi;
-    char length[24], reason[128];
-    if (lws_hdr_copy(wsi, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH) <= 0 ||
-        strspn(length, "0123456789") != strlen(length) || lws_hdr_total_length(wsi, WSI_TOKEN_HTTP_TRANSFER_ENCODING)) {
+    char reason[128];
+    if (connection->http->body_left == UNKNOWN_LENGTH) {
         refuse(connection, 411, "a POST needs a Content-Length, and cannot be chunked");
-    } else if (strtoull(length, NULL, 10) > listener->desc.max_message_bytes) {
+    } else if (connection->http->body_left > listener->desc.max_message_bytes) {
         snprintf(reason, sizeof reason, "the body is over the message size limit of %zu bytes",
                  listener->desc.max_message_bytes);
         refuse(connection, 413, reason);
@@ -202,12 +215,13 @@ static void route(tw_connection *connection, const char *path) {
     struct lws *wsi = connection->wsi;
     if (!*path) {
         /* The page's links are relative to a folder. So is this one, in case a proxy has changed the path. */
-        tw_connection_respond(connection, &(tw_http_response){.status = 308});
-        tw_bytes_format(&http->head, "Location: .%s/\r\n", strrchr(connection->listener->desc.path_prefix, '/'));
+        char location[TW_NET_PATH_SIZE];
+        snprintf(location, sizeof location, "Location: .%s/\r\n", strrchr(connection->listener->desc.path_prefix, '/'));
+        respond(connection, &(tw_http_response){.status = 308}, location);
     } else if (lws_hdr_total_length(wsi, WSI_TOKEN_OPTIONS_URI)) {
-        tw_connection_respond(connection, &(tw_http_response){.status = 204});
-        tw_bytes_format(&http->head, "Access-Control-Allow-Methods: GET, POST\r\n"
-                                     "Access-Control-Allow-Headers: Authorization, Content-Type\r\n");
+        respond(connection, &(tw_http_response){.status = 204},
+                "Access-Control-Allow-Methods: GET, POST\r\n"
+                "Access-Control-Allow-Headers: Authorization, Content-Type\r\n");
     } else if (lws_hdr_total_length(wsi, WSI_TOKEN_POST_URI)) {
         begin_post(connection);
     } else if (http->head_only || lws_hdr_total_length(wsi, WSI_TOKEN_GET_URI)) {
@@ -224,6 +238,7 @@ int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path) {
     tw_http_exchange *http = connection->http;
     http->head_only = lws_hdr_total_length(wsi, WSI_TOKEN_HEAD_URI) > 0;
     http->body_unread = lws_hdr_total_length(wsi, WSI_TOKEN_POST_URI) > 0;
+    http->body_left = read_content_length(wsi);
     http->bearer = tw_guard_read_bearer(wsi, http->authorization);
     lws_set_timeout(wsi, NO_PENDING_TIMEOUT, 0);
 
@@ -237,23 +252,29 @@ int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path) {
     return 0;
 }
 
-void tw_http_receive(tw_connection *connection, const void *data, size_t size) {
-    connection->listener->bytes_received += size;
-    if (connection->http->body_unread && !connection->http->answered)
-        tw_bytes_append(&connection->incoming, data, size);
-}
-
-int tw_http_finish_body(tw_connection *connection) {
+/* The body's end is found here, because libwebsockets 4.3 hands over whatever follows it as well. */
+int tw_http_receive(tw_connection *connection, const void *data, size_t size) {
     tw_http_exchange *http = connection->http;
-    if (!http->body_unread) {
-        /* The library reports the end again for any bytes that follow the body, without taking them, and in
-         * place of saying that the socket is writable. */
-        stop_reading(connection);
-        return lws_partial_buffered(connection->wsi) ? -1 : tw_http_write(connection);
-    }
-    http->body_unread = false;
+    connection->listener->bytes_received += size;
+    if (!http->body_unread) return 0;
+    if (size > http->body_left) size = (size_t)http->body_left;
+    http->body_left -= size;
+    if (!http->answered) tw_bytes_append(&connection->incoming, data, size);
     if (connection->incoming.failed) return -1;
+    if (http->body_left) return 0;
+
+    http->body_unread = false;
     if (http->answered) lws_callback_on_writable(connection->wsi);
     else deliver(connection, "POST");
     return 0;
+}
+
+int tw_http_finish_body(tw_connection *connection) {
+    if (!connection->http->body_ended) {
+        connection->http->body_ended = true;
+        return 0;
+    }
+    /* The library reports the end again and again while bytes follow the body, and never takes them. */
+    stop_reading(connection);
+    return lws_partial_buffered(connection->wsi) ? 0 : tw_http_write(connection);
 }

@@ -22,7 +22,7 @@ enum {
 
 static int on_connection_event(tw_connection *connection, enum lws_callback_reasons reason, void *in, size_t size) {
     switch (reason) {
-    case LWS_CALLBACK_HTTP_BODY: tw_http_receive(connection, in, size); return 0;
+    case LWS_CALLBACK_HTTP_BODY: return tw_http_receive(connection, in, size);
     case LWS_CALLBACK_HTTP_BODY_COMPLETION: return tw_http_finish_body(connection);
     case LWS_CALLBACK_HTTP_WRITEABLE: return tw_http_write(connection);
     case LWS_CALLBACK_RECEIVE: tw_websocket_receive(connection, in, size); return 0;

@@ -1,0 +1,3 @@
+if(TARGET tickwire)
+    tickwire_add_thread_test(c_client client.c LINK tickwire::server)
+endif()
