@@ -101,6 +101,9 @@ TW_API uint32_t tw_query_entities(tw_query *query, tw_entity *entities, uint32_t
 TW_API uint32_t tw_query_count_unfiltered(const tw_query *query);
 TW_API bool tw_query_is_empty_unfiltered(const tw_query *query);
 
+/* Whether the entity exists and its archetype matches, whatever the filters and enable bits say. Jobs may call it. */
+TW_API bool tw_query_matches(const tw_query *query, tw_entity entity);
+
 /* Whether the query yields the entity now, and if not, the first thing that excludes it. */
 TW_API tw_explanation tw_query_explain(tw_query *query, tw_entity entity);
 

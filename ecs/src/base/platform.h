@@ -1,0 +1,76 @@
+/* All that the library asks of the compiler, the CPU and the operating system. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TW_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TW_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define TW_INLINE static inline __attribute__((always_inline))
+#define TW_NOINLINE __attribute__((noinline))
+#define TW_COLD __attribute__((cold, noinline))
+#define TW_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define TW_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define TW_PREFETCH(address) __builtin_prefetch(address)
+#define TW_CACHE_LINE 64
+
+#define TW_LOAD(atomic) atomic_load_explicit(atomic, memory_order_relaxed)
+#define TW_STORE(atomic, value) atomic_store_explicit(atomic, value, memory_order_relaxed)
+#define TW_FETCH_ADD(atomic, value) atomic_fetch_add_explicit(atomic, value, memory_order_relaxed)
+
+#define TW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define TW_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define TW_ROUND_UP(size, multiple) (((size) + (multiple)-1) / (multiple) * (multiple))
+
+/* For the library's own invariants, in every build. What a caller or a file can get wrong is an error instead. */
+#define TW_ASSERT(condition) (TW_LIKELY(condition) ? (void)0 : tw_abort(#condition, __FILE__, __LINE__))
+_Noreturn void tw_abort(const char *condition, const char *file, int line);
+
+typedef pthread_t tw_thread;
+typedef pthread_mutex_t tw_mutex;
+typedef pthread_cond_t tw_condition;
+
+/* The thread has all signals blocked but those of a crash, so the program's handlers run on its own threads. */
+bool tw_thread_start(tw_thread *thread, void *(*run)(void *argument), void *argument);
+static inline void tw_thread_join(tw_thread thread) { pthread_join(thread, NULL); }
+
+static inline void tw_mutex_init(tw_mutex *mutex) { pthread_mutex_init(mutex, NULL); }
+static inline void tw_mutex_destroy(tw_mutex *mutex) { pthread_mutex_destroy(mutex); }
+static inline void tw_mutex_lock(tw_mutex *mutex) { pthread_mutex_lock(mutex); }
+static inline bool tw_mutex_try_lock(tw_mutex *mutex) { return pthread_mutex_trylock(mutex) == 0; }
+static inline void tw_mutex_unlock(tw_mutex *mutex) { pthread_mutex_unlock(mutex); }
+
+static inline void tw_condition_init(tw_condition *condition) { pthread_cond_init(condition, NULL); }
+static inline void tw_condition_destroy(tw_condition *condition) { pthread_cond_destroy(condition); }
+static inline void tw_condition_wait(tw_condition *condition, tw_mutex *mutex) { pthread_cond_wait(condition, mutex); }
+static inline void tw_condition_wake_all(tw_condition *condition) { pthread_cond_broadcast(condition); }
+
+uint64_t tw_nanoseconds(void);
+bool tw_cpu_has_avx2(void);
+
+#if defined(__x86_64__)
+#define TW_X86 1
+static inline uint64_t tw_cycles(void) { return __builtin_ia32_rdtsc(); }
+static inline void tw_cpu_relax(void) { __builtin_ia32_pause(); }
+#else
+#define TW_X86 0
+static inline uint64_t tw_cycles(void) { return tw_nanoseconds(); }
+static inline void tw_cpu_relax(void) {}
+#endif
+
+/* Turns tw_cycles, which is cheap enough to read for every system, into nanoseconds. */
+typedef struct tw_stopwatch {
+    uint64_t first_cycles;
+    uint64_t first_ns;
+    double ns_per_cycle;
+} tw_stopwatch;
+
+void tw_stopwatch_init(tw_stopwatch *stopwatch);
+void tw_stopwatch_calibrate(tw_stopwatch *stopwatch);
+
+static inline uint64_t tw_stopwatch_ns(const tw_stopwatch *stopwatch, uint64_t cycles) {
+    /* Two cores' counters may differ a little, so a short span can come out negative. */
+    return (int64_t)cycles > 0 ? (uint64_t)((double)(int64_t)cycles * stopwatch->ns_per_cycle) : 0;
+}

@@ -1,0 +1,134 @@
+/* Reading and writing the components of one entity, on the main thread or through a job's lookups. */
+#include "entities/change.h"
+#include "storage/names.h"
+#include "workers/guard.h"
+
+/* A component of an entity. */
+typedef struct cell {
+    tw_column *column; /* Null if there is none. */
+    tw_place place;
+} cell;
+
+TW_INLINE cell find(const tw_world *world, tw_entity entity, const tw_type_record *type) {
+    const tw_entity_record *record = tw_record_find(&world->storage, entity);
+    if (TW_UNLIKELY(!record || !type)) return (cell){0};
+    tw_place place = tw_record_place(&world->storage, record);
+    return (cell){tw_block_column(place.block, type->id), place};
+}
+
+/* Finds a component and gets leave to use it. When that fails, the error is the world's last. Undeclared access is an
+ * error even where the entity lacks the type, so that it does not hide until one has it. */
+TW_INLINE cell reach(tw_world *world, tw_entity entity, const tw_type *type, bool write, bool optional) {
+    tw_type_record *known = tw_registry_resolve(&world->types, type);
+    if (TW_LIKELY(known) && TW_UNLIKELY(tw_guard_access(world, known, write))) return (cell){0};
+    cell found = find(world, entity, known);
+    if (TW_UNLIKELY(!found.column) && !optional) tw_fail_missing(world, entity, type);
+    return found;
+}
+
+TW_INLINE void *value_of(cell found) {
+    return found.column ? tw_column_at(found.column, found.place.slot, found.place.row) : NULL;
+}
+
+TW_INLINE void stamp(tw_world *world, cell found) {
+    const tw_task *task = tw_task_of(world);
+    if (TW_UNLIKELY(task && task->parallel))
+        tw_column_stamp_contended(found.column, found.place.slot, found.place.row, task->stamp);
+    else
+        tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1,
+                             task ? task->stamp : tw_world_stamp(world));
+}
+
+bool tw_entity_exists(const tw_world *world, tw_entity entity) { return tw_record_find(&world->storage, entity); }
+
+bool tw_entity_has(const tw_world *world, tw_entity entity, const tw_type *type) {
+    return find(world, entity, tw_registry_resolve(&world->types, type)).column;
+}
+
+const void *tw_entity_get(tw_world *world, tw_entity entity, const tw_type *type) {
+    return value_of(reach(world, entity, type, false, false));
+}
+
+const void *tw_entity_try_get(tw_world *world, tw_entity entity, const tw_type *type) {
+    return value_of(reach(world, entity, type, false, true));
+}
+
+void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type) {
+    cell found = reach(world, entity, type, true, false);
+    if (TW_UNLIKELY(!found.column)) return NULL;
+    if (TW_UNLIKELY(type->kind == TW_KIND_SHARED)) {
+        tw_fail_kind(world, type, "writable in place: use tw_entity_set");
+        return NULL;
+    }
+    stamp(world, found);
+    return value_of(found);
+}
+
+static tw_error set_shared(tw_world *world, const tw_targets *targets, const tw_type *type, const void *value) {
+    return tw_targets_change(world, targets, &(tw_change){.add = &(tw_component){type, value}, .add_count = 1});
+}
+
+static TW_NOINLINE tw_error set_shared_of_entity(tw_world *world, tw_entity entity, const tw_type *type,
+                                                 const void *value) {
+    TW_TRY(tw_guard_structure(world, "tw_entity_set of a shared value"));
+    if (!tw_entity_has(world, entity, type)) return tw_fail_missing(world, entity, type);
+    return set_shared(world, &(tw_targets){.entities = &entity, .entity_count = 1}, type, value);
+}
+
+tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
+    if (TW_UNLIKELY(!type || !value)) return tw_fail_null(world, type ? "value" : "type");
+    if (TW_UNLIKELY(type->kind == TW_KIND_SHARED)) return set_shared_of_entity(world, entity, type, value);
+    if (TW_UNLIKELY(type->kind != TW_KIND_DATA && type->kind != TW_KIND_CHUNK))
+        return tw_fail_kind(world, type, "a type with one value to set");
+    cell found = reach(world, entity, type, true, false);
+    if (TW_UNLIKELY(!found.column)) return tw_last_error();
+    stamp(world, found);
+    tw_copy(value_of(found), value, found.column->type->type.size);
+    return TW_OK;
+}
+
+tw_error tw_chunk_set(tw_world *world, uint32_t chunk, const tw_type *type, const void *value) {
+    if (!type || !value) return tw_fail_null(world, type ? "value" : "type");
+    if (!tw_type_is_per_chunk(type)) return tw_fail_kind(world, type, "a shared type or a chunk component");
+    tw_chunk_head *head = tw_storage_chunk(&world->storage, chunk);
+    if (!head) return tw_fail(world, TW_ERROR_NOT_FOUND, "there is no chunk %u", chunk);
+    tw_entity first = *tw_chunk_entities(head->block, head->slot);
+    if (type->kind == TW_KIND_CHUNK) return tw_entity_set(world, first, type, value);
+    TW_TRY(tw_guard_structure(world, __func__));
+    if (!tw_entity_has(world, first, type)) return tw_fail_missing(world, first, type);
+    return set_shared(world, &(tw_targets){.chunks = &head, .chunk_count = 1}, type, value);
+}
+
+tw_error tw_entity_enable(tw_world *world, tw_entity entity, const tw_type *type, bool enabled) {
+    cell found = reach(world, entity, type, true, false);
+    if (TW_UNLIKELY(!found.column)) return tw_last_error();
+    if (TW_UNLIKELY(!found.column->enabled)) return tw_fail_kind(world, type, "enableable");
+    tw_mask *bits = &found.column->enabled[found.place.slot];
+    if (TW_LIKELY(!tw_current_task)) {
+        tw_mask_put(bits, found.place.row, enabled);
+    } else {
+        /* The word holds the bits of other entities, which other workers may be changing. */
+        uint64_t *word = &bits->words[found.place.row / 64], bit = 1ull << found.place.row % 64;
+        if (enabled) __atomic_fetch_or(word, bit, __ATOMIC_RELAXED);
+        else __atomic_fetch_and(word, ~bit, __ATOMIC_RELAXED);
+    }
+    stamp(world, found);
+    return TW_OK;
+}
+
+bool tw_entity_is_enabled(tw_world *world, tw_entity entity, const tw_type *type) {
+    cell found = reach(world, entity, type, false, false);
+    if (!found.column || !found.column->enabled) return found.column;
+    const uint64_t *word = &found.column->enabled[found.place.slot].words[found.place.row / 64];
+    return __atomic_load_n(word, __ATOMIC_RELAXED) >> found.place.row % 64 & 1;
+}
+
+const char *tw_entity_name(const tw_world *world, tw_entity entity) {
+    const tw_entity_record *record = tw_record_find(&world->storage, entity);
+    return record && record->state & TW_RECORD_NAMED ? tw_name_by_entity(&world->storage, entity)->text : NULL;
+}
+
+tw_entity tw_entity_find(const tw_world *world, const char *name) {
+    const tw_name *found = name ? tw_name_by_text(&world->storage, name) : NULL;
+    return found ? found->entity : (tw_entity){0};
+}

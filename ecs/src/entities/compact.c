@@ -1,0 +1,88 @@
+/* Compaction: rows move towards the start of each archetype, so that chunks fill and the last blocks empty. */
+#include "storage/rows.h"
+#include "types/layout.h"
+#include "workers/guard.h"
+
+static bool precedes(const tw_chunk_head *a, const tw_chunk_head *b) {
+    return a->block == b->block ? a->slot < b->slot : a->block->serial < b->block->serial;
+}
+
+static bool is_part_filled(const tw_block *block, uint32_t slot) {
+    return block->counts[slot] && block->counts[slot] < block->archetype->capacity;
+}
+
+/* Rows must not wake up under another value of a chunk component. */
+static bool have_equal_chunk_values(const tw_chunk_head *a, const tw_chunk_head *b) {
+    for (uint32_t i = 0; i < a->block->archetype->type_count; i++) {
+        const tw_column *left = &a->block->columns[i], *right = &b->block->columns[i];
+        if (left->type->type.kind == TW_KIND_CHUNK &&
+            !tw_values_equal(left->type, tw_column_at(left, a->slot, 0), tw_column_at(right, b->slot, 0)))
+            return false;
+    }
+    return true;
+}
+
+/* Moves a chunk's last rows into the first chunk of its bin, which has room for them. */
+static void move_to_first(tw_world *world, tw_chunk_head *head, uint32_t count) {
+    tw_place tail = tw_head_place(head, tw_head_count(head) - count);
+    tw_rows_move(world, tail, count, head->bin, tw_world_stamp(world), NULL, NULL);
+    world->structural_changes += count;
+}
+
+static void drain(tw_world *world, tw_chunk_head *head) {
+    uint32_t capacity = head->block->archetype->capacity;
+    while (tw_head_count(head)) {
+        const tw_chunk_head *first = head->bin->first;
+        if (!precedes(first, head) || !have_equal_chunk_values(first, head)) return;
+        move_to_first(world, head, TW_MIN(tw_head_count(head), capacity - tw_head_count(first)));
+    }
+}
+
+static void merge_chunks(tw_world *world, tw_archetype *archetype) {
+    /* Put each bin's part-filled chunks in storage order, then empty the last ones into the first. */
+    for (tw_block *block = archetype->last; block; block = block->previous)
+        for (uint32_t slot = block->slot_count; slot--;)
+            if (is_part_filled(block, slot)) tw_chunk_prefer(&block->heads[slot]);
+    for (tw_block *block = archetype->last; block; block = block->previous)
+        for (uint32_t slot = block->slot_count; slot--;)
+            if (is_part_filled(block, slot)) drain(world, &block->heads[slot]);
+}
+
+static void relocate(tw_world *world, tw_chunk_head *head) {
+    const tw_chunk_head *fresh = tw_chunk_open_next(world, head->bin);
+    for (uint32_t i = 0; i < head->block->archetype->type_count; i++) {
+        const tw_column *from = &head->block->columns[i];
+        if (from->type->type.kind == TW_KIND_CHUNK)
+            memcpy(tw_column_at(&fresh->block->columns[i], fresh->slot, 0), tw_column_at(from, head->slot, 0),
+                   from->stride);
+    }
+    move_to_first(world, head, tw_head_count(head));
+}
+
+static void empty_last_blocks(tw_world *world, tw_archetype *archetype) {
+    for (tw_block *last;
+         (last = archetype->last) && archetype->chunk_count <= archetype->slot_count - last->slot_count;) {
+        for (uint32_t slot = 0; slot < last->slot_count; slot++)
+            if (last->counts[slot]) relocate(world, &last->heads[slot]);
+        tw_world_settle(world, TW_OK);
+    }
+}
+
+tw_error tw_world_compact(tw_world *world) {
+    TW_TRY(tw_guard_structure(world, __func__));
+    bool held = world->writer_held;
+    if (!held) tw_writer_hold(world, world->writer.author);
+    for (uint32_t i = 0; i < world->storage.archetypes.count; i++) {
+        merge_chunks(world, world->storage.archetypes.items[i]);
+        tw_world_settle(world, TW_OK);
+        empty_last_blocks(world, world->storage.archetypes.items[i]);
+    }
+    if (!held) tw_writer_release(world);
+    tw_recycler_empty(&world->recycler);
+    tw_arena_trim(&world->scratch);
+    tw_arena_trim(&world->jobs.arena);
+    tw_command_pages_trim(world);
+    tw_heap_free(&world->heap, world->gathered.items);
+    memset(&world->gathered, 0, sizeof world->gathered);
+    return TW_OK;
+}

@@ -1,0 +1,94 @@
+/* Creating entities from lists of components. */
+#include "entities/create.h"
+
+#include "storage/archetype.h"
+#include "workers/guard.h"
+
+tw_error tw_creation_reserve(tw_world *world, tw_given *given, uint32_t count, uint32_t rows, tw_bin **bin) {
+    tw_type_record *types[TW_MAX_COMPONENTS];
+    for (uint32_t i = 0; i < count; i++) types[i] = given[i].type;
+    tw_archetype *archetype = tw_archetype_get(world, count ? types : NULL, count, false);
+    *bin = archetype ? tw_given_bin(world, archetype, given, count, NULL) : NULL;
+    if (!*bin) return tw_last_error();
+    TW_TRY(tw_bin_reserve(world, *bin, rows));
+    return tw_given_reserve(world, given, count, rows);
+}
+
+void tw_creation_commit(tw_world *world, tw_given *given, uint32_t count, uint32_t rows, tw_bin *bin, tw_stamp stamp,
+                        tw_entity *out) {
+    for (uint32_t done = 0, stretch; done < rows; done += stretch) {
+        stretch = rows - done;
+        tw_place place = tw_bin_append(world, bin, &stretch, stamp);
+        tw_rows_take_ids(&world->storage, place, stretch);
+        if (out) memcpy(out + done, tw_chunk_entities(place.block, place.slot) + place.row, stretch * sizeof *out);
+        for (tw_given *next = given; next < given + count; next++) {
+            tw_column *column = tw_block_column(place.block, next->type->id);
+            if (next->value && next->type->type.kind == TW_KIND_DATA)
+                tw_column_begin_rows(column, place, stretch, stamp);
+            else tw_column_zero_rows(column, place, stretch, stamp);
+            if (next->value) tw_given_write(world, next, place, stretch);
+            if (next->disabled)
+                column->enabled[place.slot] =
+                    tw_mask_without(column->enabled[place.slot], tw_mask_range(place.row, stretch));
+        }
+    }
+    world->structural_changes += rows;
+}
+
+static tw_error create(tw_world *world, const tw_component *components, uint32_t count, uint32_t rows, tw_entity *out) {
+    tw_given given[TW_MAX_COMPONENTS];
+    TW_TRY(tw_given_resolve(world, components, count, given));
+    if (!rows) return TW_OK;
+    TW_TRY(tw_records_reserve(world, rows));
+    tw_bin *bin;
+    tw_error error = tw_creation_reserve(world, given, count, rows, &bin);
+    if (!error) tw_creation_commit(world, given, count, rows, bin, tw_world_stamp(world), out);
+    tw_given_free(world, given, count);
+    return tw_world_settle(world, error);
+}
+
+tw_error tw_entities_create(tw_world *world, const tw_component *components, uint32_t component_count, uint32_t count,
+                            tw_entity *out) {
+    TW_TRY(tw_guard_structure(world, __func__));
+    return create(world, components, component_count, count, out);
+}
+
+enum { FAST_COMPONENTS = 16 };
+
+/* The common case: bare data and tags, a free id, and a chunk with room. False, with nothing done, in any other. */
+TW_INLINE bool create_quickly(tw_world *world, const tw_component *components, uint32_t count, tw_entity *out) {
+    tw_storage *storage = &world->storage;
+    if (count > FAST_COMPONENTS || !components || !(world->optimizations & TW_OPTIMIZE_FAST_PATHS)) return false;
+    if (!storage->free_record_count && storage->records.count >= TW_MIN(storage->records.capacity, TW_MAX_ENTITIES))
+        return false;
+    uint32_t ids[FAST_COMPONENTS];
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const tw_type_record *type = tw_registry_resolve(&world->types, components[i].type);
+        if (!type || type->type.kind > TW_KIND_TAG || components[i].per_entity) return false;
+        ids[i] = type->id;
+        key += type->name_hash;
+    }
+    const tw_archetype *archetype = tw_archetype_find(storage, key, ids, count, false);
+    if (!archetype || !archetype->plain || !tw_bin_has_room(archetype->bin)) return false;
+
+    tw_stamp stamp = tw_world_stamp(world);
+    tw_chunk_head *head = archetype->bin->first;
+    tw_place place = tw_head_place(head, tw_head_count(head));
+    *out = tw_chunk_entities(place.block, place.slot)[place.row] = tw_record_take(storage, tw_place_pack(place));
+    for (uint32_t i = 0; i < count; i++) {
+        tw_column *column = &place.block->columns[archetype->columns[ids[i]]];
+        tw_column_stamp(column, place.slot, stamp);
+        tw_copy_or_zero(tw_column_at(column, place.slot, place.row), components[i].value, column->size);
+    }
+    tw_chunk_grow(head, 1, stamp);
+    world->structural_changes++;
+    return true;
+}
+
+tw_entity tw_entity_create(tw_world *world, const tw_component *components, uint32_t component_count) {
+    tw_entity entity = {0};
+    if (!tw_guard_structure(world, __func__) && !create_quickly(world, components, component_count, &entity))
+        create(world, components, component_count, 1, &entity);
+    return entity;
+}

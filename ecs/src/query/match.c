@@ -1,0 +1,82 @@
+/* Which archetypes a query matches. Archetypes are only ever added, so a query looks at each once. */
+#include "query/query.h"
+
+#include "storage/records.h"
+
+static bool is_required(tw_clause clause) { return clause == TW_ALL || clause == TW_DISABLED || clause == TW_PRESENT; }
+
+const tw_query_term *tw_query_failed_term(const tw_query *query, const tw_archetype *archetype) {
+    const tw_query_term *first_any = NULL;
+    bool has_any = false;
+    for (const tw_query_term *term = query->terms.items; term < query->terms.items + query->terms.count; term++) {
+        bool has = tw_archetype_column(archetype, term->type->id) >= 0;
+        if (has ? !tw_term_has_access(term) : is_required(term->clause)) return term;
+        if (term->clause != TW_ANY) continue;
+        has_any |= has;
+        if (!first_any) first_any = term;
+    }
+    return has_any ? NULL : first_any;
+}
+
+static bool add_match(tw_query *query, tw_archetype *archetype) {
+    if (!TW_ARRAY_RESERVE(&query->world->heap, &query->matches, (size_t)query->matches.count + query->match_size))
+        return false;
+    tw_match *match = (tw_match *)tw_query_match(query, query->match_count++);
+    query->matches.count += query->match_size;
+    match->archetype = archetype;
+    match->tests_bits = false;
+    for (uint32_t i = 0; i < query->terms.count; i++) {
+        const tw_query_term *term = &query->terms.items[i];
+        match->columns[i] = (int16_t)(term->clause == TW_LOOKUP ? -1 : tw_archetype_column(archetype, term->type->id));
+        match->tests_bits |= match->columns[i] >= 0 && term->type->type.flags & TW_ENABLEABLE &&
+                             term->clause <= TW_DISABLED && !(query->desc.options & TW_IGNORE_ENABLED);
+    }
+    return true;
+}
+
+/* The shortest list that is sure to hold every match. */
+static tw_archetype_list candidates(const tw_query *query) {
+    const tw_storage *storage = &query->world->storage;
+    tw_archetype_list shortest = storage->archetypes;
+    for (const tw_query_term *term = query->terms.items; term < query->terms.items + query->terms.count; term++) {
+        tw_archetype_list list = tw_storage_archetypes_with(storage, term->type->id);
+        if (is_required(term->clause) && list.count < shortest.count) shortest = list;
+    }
+    return shortest;
+}
+
+tw_error tw_query_update_matches(tw_query *query) {
+    tw_world *world = query->world;
+    if (query->reset != world->queries.reset) {
+        query->reset = world->queries.reset;
+        query->matches.count = query->match_count = query->archetypes_seen = 0;
+        query->match_size =
+            (uint32_t)TW_ROUND_UP(offsetof(tw_match, columns) + query->terms.count * sizeof(int16_t), 8);
+    }
+    tw_archetype_list list = candidates(query);
+    uint32_t next = list.count;
+    while (next && list.items[next - 1]->id >= query->archetypes_seen) next--;
+    for (; next < list.count; next++) {
+        tw_archetype *archetype = list.items[next];
+        if (!tw_query_failed_term(query, archetype) && !add_match(query, archetype)) return tw_fail_memory(world);
+        query->archetypes_seen = archetype->id + 1;
+    }
+    query->revision = world->queries.revision;
+    return TW_OK;
+}
+
+const tw_match *tw_query_find_match(const tw_query *query, const tw_archetype *archetype) {
+    for (uint32_t low = 0, high = query->match_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const tw_match *match = tw_query_match(query, middle);
+        if (match->archetype == archetype) return match;
+        if (match->archetype->id < archetype->id) low = middle + 1;
+        else high = middle;
+    }
+    return NULL;
+}
+
+bool tw_query_matches(const tw_query *query, tw_entity entity) {
+    const tw_entity_record *record = query ? tw_record_find(&query->world->storage, entity) : NULL;
+    return record && !tw_query_failed_term(query, tw_record_place(&query->world->storage, record).block->archetype);
+}

@@ -1,0 +1,169 @@
+/* The innermost loop of the library. */
+#include "query/visit.h"
+
+#include "base/hash.h"
+#include "storage/versions.h"
+#include "workers/guard.h"
+#include "world/system.h"
+
+#include <string.h>
+
+TW_INLINE void bind(tw_visit *visit, const tw_span *span, uint32_t slot, uint32_t term_count) {
+    const tw_block *block = span->block;
+    const tw_column *columns = block->columns;
+    const int16_t *indices = span->match->columns;
+    void **bound = (void **)visit->chunk.columns;
+    for (uint32_t i = 0; i < term_count; i++)
+        bound[i] = indices[i] < 0 ? NULL : tw_column_at(&columns[indices[i]], slot, 0);
+    visit->chunk.count = block->counts[slot];
+    visit->chunk.entities = tw_chunk_entities(block, slot);
+    visit->chunk.id = tw_chunk_id(block, slot);
+    visit->chunk.unchanged = false;
+}
+
+/* The column of the query's nth write; null if the archetype lacks it. */
+TW_INLINE tw_column *written_column(const tw_query *query, const tw_span *span, uint32_t write) {
+    int index = span->match->columns[query->writes[write]];
+    return index < 0 ? NULL : &span->block->columns[index];
+}
+
+TW_INLINE void call(tw_visit *visit, const tw_query *query, const tw_span *span, uint32_t slot) {
+    visit->pass->function(&visit->chunk);
+    for (uint32_t i = 0; i < query->write_count && !visit->chunk.unchanged; i++) {
+        tw_column *column = written_column(query, span, i);
+        if (column) tw_column_stamp(column, slot, tw_visit_stamp(visit));
+    }
+}
+
+/* What a written column held before the call: a copy of its rows, or else a hash of them. */
+typedef struct before {
+    const void *rows;
+    uint64_t hash;
+} before;
+
+static void stamp_differences(tw_visit *visit, tw_column *column, uint32_t slot, before was) {
+    uint32_t count = (uint32_t)visit->chunk.count;
+    bool avx2 = visit->chunk.world->optimizations & TW_OPTIMIZE_SIMD;
+    tw_mask rows = was.rows ? tw_rows_differing(column->type, was.rows, tw_column_at(column, slot, 0), count, avx2)
+                            : tw_mask_below(tw_column_hash(column, slot, count, 0) != was.hash ? count : 0);
+    if (!tw_mask_is_empty(rows)) tw_column_stamp_mask(column, slot, rows, tw_visit_stamp(visit));
+}
+
+/* Like `call`, for types that track rows, and for chunks that are audited. */
+static TW_NOINLINE void call_and_compare(tw_visit *visit, tw_query *query, const tw_span *span, uint32_t slot,
+                                         bool audit) {
+    _Alignas(TW_CACHE_LINE) unsigned char copies[TW_CHUNK_BYTES]; /* Only a chunk of one row can need more. */
+    before was[TW_MAX_TERMS];
+    uint32_t count = (uint32_t)visit->chunk.count;
+    for (uint32_t i = 0, used = 0; i < query->write_count; i++) {
+        const tw_column *column = written_column(query, span, i);
+        was[i] = (before){0};
+        if (column && column->versions && used + column->stride <= sizeof copies) {
+            was[i].rows = memcpy(copies + used, tw_column_at(column, slot, 0), TW_ROUND_UP(count * column->size, 32));
+            used += column->stride;
+        } else if (column && (column->versions || audit)) {
+            was[i].hash = tw_column_hash(column, slot, count, 0);
+        }
+    }
+    visit->pass->function(&visit->chunk);
+    for (uint32_t i = 0; i < query->write_count && !visit->chunk.unchanged; i++) {
+        tw_column *column = written_column(query, span, i);
+        if (!column) continue;
+        if (column->versions) {
+            stamp_differences(visit, column, slot, was[i]);
+            continue;
+        }
+        tw_column_stamp(column, slot, tw_visit_stamp(visit));
+        if (!audit) continue;
+        tw_query_term *term = &query->terms.items[query->writes[i]];
+        TW_FETCH_ADD(&term->audited, 1);
+        TW_FETCH_ADD(&term->unchanged, tw_column_hash(column, slot, count, 0) == was[i].hash);
+    }
+}
+
+/* Ends a chunk that had so many matching rows. Returns whether to go on. */
+TW_INLINE bool leave(tw_visit *visit, uint32_t rows) {
+    visit->chunk.first_index += rows;
+    visit->entity_count += rows;
+    visit->chunk_count++;
+    if (TW_UNLIKELY(visit->commands.key.sort_key)) {
+        visit->commands.key.sort_key = 0;
+        tw_commands_rekey(&visit->commands);
+    }
+    return TW_LIKELY(!visit->chunk.stop) || visit->pass->task.parallel;
+}
+
+static TW_NOINLINE bool visit_selectively(tw_visit *visit, const tw_span *span, uint32_t audit_period) {
+    const tw_selection *selection = &visit->pass->selection;
+    tw_query *query = selection->query;
+    for (tw_mask slots = tw_selection_slots(selection, span); !tw_mask_is_empty(slots);) {
+        uint32_t slot = tw_mask_pop(&slots);
+        tw_mask rows = tw_selection_rows(selection, span, slot);
+        if (tw_mask_is_empty(rows)) continue;
+        bind(visit, span, slot, query->desc.term_count);
+        uint32_t matching = tw_mask_count(rows);
+        visit->chunk.masked = matching != (uint32_t)visit->chunk.count;
+        memcpy(visit->chunk.mask, rows.words, sizeof rows.words);
+        bool audit = audit_period && tw_hash_mix(visit->chunk.tick, visit->chunk.id) % audit_period == 0;
+        if (audit || query->writes_tracked) call_and_compare(visit, query, span, slot, audit);
+        else call(visit, query, span, slot);
+        visit->chunk.masked = false;
+        if (!leave(visit, matching)) return false;
+    }
+    return true;
+}
+
+bool tw_visit_span(void *context, const tw_span *span) {
+    tw_visit *visit = context;
+    const tw_query *query = visit->pass->selection.query;
+    uint32_t audit_period = query->write_count && query->system ? visit->chunk.world->observer.audit : 0;
+    visit->span = span;
+    if (tw_selection_is_partial(&visit->pass->selection, span->match) || query->writes_tracked || audit_period)
+        return visit_selectively(visit, span, audit_period);
+    for (uint32_t slot = span->begin; slot < span->end; slot++) {
+        uint32_t rows = span->block->counts[slot];
+        if (!rows) continue;
+        bind(visit, span, slot, query->desc.term_count);
+        call(visit, query, span, slot);
+        if (!leave(visit, rows)) return false;
+    }
+    return true;
+}
+
+void tw_pass_run_here(const tw_pass *pass) {
+    tw_world *world = pass->task.world;
+    tw_query *query = pass->selection.query;
+    void *columns[TW_MAX_TERMS];
+    tw_visit visit;
+    tw_visit_init(&visit, pass, &world->pool.workers[0], columns);
+    world->iterating++;
+    query->iterations++;
+    tw_selection_walk(&pass->selection, tw_visit_span, &visit);
+    query->iterations--;
+    world->iterating--;
+    tw_system *system = pass->task.system;
+    if (!system) return;
+    system->work.entities += visit.entity_count;
+    system->work.chunks += visit.chunk_count;
+    system->work.candidate_chunks += visit.chunk.stop ? visit.chunk_count : tw_query_chunk_count(query);
+}
+
+tw_error tw_query_each(tw_query *query, tw_chunk_function *function, void *context) {
+    tw_pass pass;
+    TW_TRY(tw_selection_begin(&pass.selection, query, TW_CLAIM_DECLARED, __func__));
+    tw_world *world = query->world;
+    if (!function) return tw_fail_null(world, "function");
+    tw_system *system = world->schedule.current;
+    bool held = world->writer_held;
+    if (!held) tw_writer_hold(world, world->writer.author);
+    pass.task = (tw_task){.world = world, .system = system, .stamp = world->writer};
+    pass.function = function;
+    pass.context = context;
+    pass.order = world->commands.main.key.order;
+    pass.dt = system ? system->dt : (float)(1 / world->hz);
+    pass.no_commands = false;
+    pass.has_index = true;
+    tw_pass_run_here(&pass);
+    if (!held) tw_writer_release(world);
+    return TW_OK;
+}

@@ -1,0 +1,54 @@
+/* Calling a chunk function on the chunks of a selection, and stamping what it may have written. */
+#pragma once
+
+#include "query/select.h"
+
+/* One run of a function over a query: a job, one system of a fused job, or an iteration on the main thread. */
+typedef struct tw_pass {
+    tw_task task;
+    tw_selection selection;
+    tw_chunk_function *function;
+    void *context;
+    uint64_t order; /* Of its commands. */
+    float dt;
+    bool no_commands;
+    bool has_index; /* tw_chunk.first_index is right. */
+} tw_pass;
+
+/* One thread's part in a pass. */
+typedef struct tw_visit {
+    tw_chunk chunk; /* First, so that the functions of chunk.h can find the rest. */
+    const tw_pass *pass;
+    const tw_span *span;
+    tw_stamp stamp;
+    uint32_t entity_count;
+    uint32_t chunk_count;
+    tw_commands commands;
+} tw_visit;
+
+/* `columns` has room for the query's terms; visits that take turns may share it. */
+TW_INLINE void tw_visit_init(tw_visit *visit, const tw_pass *pass, tw_worker *worker, void **columns) {
+    tw_world *world = pass->task.world;
+    *visit = (tw_visit){.chunk = {.columns = columns,
+                                  .dt = pass->dt,
+                                  .tick = world->tick + 1,
+                                  .world = world,
+                                  .commands = pass->no_commands ? NULL : &visit->commands,
+                                  .context = pass->context},
+                        .pass = pass,
+                        .stamp = pass->task.stamp,
+                        .commands = {world, &worker->commands, pass->task.system, {.order = pass->order}}};
+    if (!pass->no_commands) tw_commands_rekey(&visit->commands);
+}
+
+/* A tw_span_function, with a tw_visit for its context. */
+bool tw_visit_span(void *context, const tw_span *span);
+
+/* Runs a whole pass on the main thread, which has waited for what is in its way, and credits its system. */
+void tw_pass_run_here(const tw_pass *pass);
+
+/* The visit's stamp. One outside any system takes a version only when it has something to stamp. */
+TW_INLINE tw_stamp tw_visit_stamp(tw_visit *visit) {
+    if (TW_UNLIKELY(!visit->stamp.version)) visit->stamp = tw_world_stamp(visit->chunk.world);
+    return visit->stamp;
+}

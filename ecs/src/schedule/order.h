@@ -1,0 +1,10 @@
+/* The order of the systems. */
+#pragma once
+
+#include "world/system.h"
+
+/* Orders the systems if any was added since they last were. */
+tw_error tw_schedule_order(tw_world *world);
+
+/* Where a system stands among its siblings before any constraint counts. Constraints hold within one rank. */
+uint32_t tw_system_rank(const tw_system *system);

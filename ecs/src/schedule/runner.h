@@ -1,0 +1,58 @@
+/* What a job does once a worker takes it up. */
+#pragma once
+
+#include "query/visit.h"
+#include "world/system.h"
+
+#include <tickwire/job.h>
+
+enum { TW_MAX_FUSED = 16 };
+
+/* A span for all passes of a job. */
+typedef struct tw_job_span {
+    const tw_match *const *matches; /* For each pass; null where it does not match. */
+    tw_block *block;
+    uint32_t begin;
+    uint32_t end;
+    uint32_t first_index;
+    struct tw_job_span *next; /* While they are being listed. */
+} tw_job_span;
+
+typedef struct tw_runner {
+    tw_node node;    /* First, so that the pool's node leads back here. */
+    tw_pass *passes; /* Several if it is fused. Without a query there is one, with no selection. */
+    uint32_t pass_count;
+    tw_job_span **spans;
+    uint32_t span_count;
+    tw_batch_function *each_batch;
+    uint32_t item_count;
+    uint32_t batch_size;
+} tw_runner;
+
+/* The functions for tw_node. */
+void tw_runner_index_spans(tw_node *node);
+void tw_runner_run_spans(tw_node *node, tw_worker *worker);
+void tw_runner_run_batches(tw_node *node, tw_worker *worker);
+
+/* Cuts what the passes select into spans, in the tick's arena: many small ones if workers are to share them. False
+ * when there is no memory. */
+bool tw_runner_list_spans(tw_runner *runner, bool shared);
+
+/* The main thread runs jobs in the midst of its own work, so it goes back to what it was doing afterwards. */
+typedef struct tw_worker_state {
+    const tw_task *task;
+    const char *running;
+} tw_worker_state;
+
+TW_INLINE tw_worker_state tw_worker_save(const tw_worker *worker) {
+    return (tw_worker_state){tw_current_task, TW_LOAD(&worker->running)};
+}
+
+TW_INLINE void tw_worker_restore(tw_worker *worker, tw_worker_state state) {
+    tw_current_task = state.task;
+    atomic_store_explicit(&worker->running, state.running, memory_order_release);
+}
+
+TW_INLINE void tw_worker_enter(tw_worker *worker, const tw_task *task) {
+    tw_worker_restore(worker, (tw_worker_state){task, task->system->name});
+}

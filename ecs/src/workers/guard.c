@@ -1,0 +1,70 @@
+/* The slow halves of the guards. */
+#include "workers/guard.h"
+
+#include "workers/graph.h"
+#include "workers/pool.h"
+#include "workers/trace.h"
+#include "world/system.h"
+
+tw_error tw_guard_main(tw_world *world, const char *call) {
+    if (!world) return tw_fail_null(NULL, "world");
+    const tw_task *task = tw_task_of(world);
+    if (!task) return TW_OK;
+    return tw_fail(world, TW_ERROR_BUSY,
+                   "%s is for the main thread, but a job of %s called it; record a command instead", call,
+                   task->system->name);
+}
+
+tw_error tw_guard_idle(tw_world *world, const char *call) {
+    TW_TRY(tw_guard_main(world, call));
+    const char *where = world->schedule.current ? "a system"
+                        : world->iterating      ? "an iteration"
+                        : world->editing        ? "an edit"
+                        : world->writer_held    ? "a playback"
+                                                : NULL;
+    return where ? tw_fail(world, TW_ERROR_BUSY, "%s cannot be called within %s", call, where) : TW_OK;
+}
+
+tw_error tw_guard_between_ticks(tw_world *world, const char *call) {
+    TW_TRY(tw_guard_idle(world, call));
+    return world->schedule.place ? tw_fail(world, TW_ERROR_BUSY, "%s cannot be called in a part-run tick", call)
+                                 : TW_OK;
+}
+
+void tw_jobs_sync(tw_world *world, const char *cause) {
+    if (!world->jobs.unsynced) return;
+    uint64_t begin = tw_cycles();
+    tw_pool_wait(world, NULL);
+    world->jobs.unsynced = false;
+    tw_trace_add_sync_point(world, cause, begin);
+}
+
+tw_error tw_guard_structure_slowly(tw_world *world, const char *call) {
+    TW_TRY(tw_guard_main(world, call));
+    if (world->iterating)
+        return tw_fail(world, TW_ERROR_BUSY,
+                       "%s is a structural change, which cannot be made while iterating; record a command instead",
+                       call);
+    tw_jobs_sync(world, world->commands.playing ? "playback" : call);
+    return TW_OK;
+}
+
+tw_error tw_guard_access_slowly(tw_world *world, tw_type_record *type, bool write) {
+    const tw_task *task = tw_task_of(world);
+    if (!task) {
+        if (world->jobs.guarded) tw_claim_type_now(world, type, write);
+        return TW_OK;
+    }
+    for (const tw_lookup *lookup = task->lookups.items; lookup < task->lookups.items + task->lookups.count; lookup++)
+        if (lookup->type == type && (!write || lookup->flags & TW_WRITE)) return TW_OK;
+    return tw_fail(world, TW_ERROR_UNDECLARED, "a job of %s %s %s by entity, but has not declared (%s, %s)",
+                   task->system->name, write ? "writes" : "reads", type->type.name, write ? "lookup_write" : "lookup",
+                   type->type.name);
+}
+
+tw_type_record *tw_component_register(tw_world *world, const tw_type *type) {
+    const tw_type *registered = tw_type_register(world, type);
+    if (!registered || tw_type_is_component(registered)) return tw_record_of(registered);
+    tw_fail_kind(world, registered, "a component");
+    return NULL;
+}
