@@ -32,23 +32,21 @@ static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type
     return TW_OK;
 }
 
-/* Appends a command, and gives the place for its `size` bytes. */
-TW_INLINE tw_error append(tw_commands *commands, tw_command_kind kind, tw_entity entity, const tw_type *type,
-                          uint32_t argument, size_t size, unsigned char **bytes) {
-    if (TW_UNLIKELY(!commands)) return fail_no_commands();
+/* Appends a command, and returns the place for its `size` bytes; null on error. */
+TW_INLINE unsigned char *append(tw_commands *commands, tw_command_kind kind, tw_entity entity, const tw_type *type,
+                                uint32_t argument, size_t size) {
     tw_stream *stream = commands->stream;
     size_t item_size = sizeof entity + TW_ROUND_UP(size, 8);
     const tw_run *run = stream->run;
     bool continues = stream->writer == commands && run->type == type && run->kind == kind &&
                      run->argument == argument && run->item_size == item_size &&
                      (size_t)(stream->limit - stream->cursor) >= item_size;
-    if (TW_UNLIKELY(!continues)) TW_TRY(start_run(commands, type, kind, argument, item_size));
-    unsigned char *item = stream->cursor;
+    if (TW_UNLIKELY(!continues) && start_run(commands, type, kind, argument, item_size)) return NULL;
+    tw_entity *item = (tw_entity *)stream->cursor;
     stream->run->count++;
-    stream->cursor = item + item_size;
-    *(tw_entity *)item = entity;
-    *bytes = item + sizeof entity;
-    return TW_OK;
+    stream->cursor += item_size;
+    *item = entity;
+    return (unsigned char *)(item + 1);
 }
 
 /* Replaces a description by one that is sure to last until the playback, and that gives its size. A static one needs
@@ -65,8 +63,9 @@ TW_INLINE tw_error make_lasting(tw_commands *commands, const tw_type **type) {
 
 TW_INLINE tw_error record(tw_commands *commands, tw_command_kind kind, tw_entity entity, const tw_type *type,
                           uint32_t argument, const void *value, size_t size) {
-    unsigned char *bytes;
-    TW_TRY(append(commands, kind, entity, type, argument, size, &bytes));
+    if (TW_UNLIKELY(!commands)) return fail_no_commands();
+    unsigned char *bytes = append(commands, kind, entity, type, argument, size);
+    if (TW_UNLIKELY(!bytes)) return tw_last_error();
     if (size) tw_copy(bytes, value, size);
     return TW_OK;
 }
@@ -104,8 +103,8 @@ static tw_error record_create(tw_commands *commands, const tw_component *compone
         recorded[i] = (tw_recorded_component){type, values, (uint32_t)bytes};
         size += bytes;
     }
-    unsigned char *bytes;
-    TW_TRY(append(commands, TW_COMMAND_CREATE, next_placeholder(commands), NULL, count, size, &bytes));
+    unsigned char *bytes = append(commands, TW_COMMAND_CREATE, next_placeholder(commands), NULL, count, size);
+    if (!bytes) return tw_last_error();
     for (uint32_t i = 0; i < count; i++) {
         memcpy(bytes, &recorded[i], sizeof *recorded);
         bytes += sizeof *recorded;
