@@ -59,3 +59,4 @@ tickwire_add_library(ecs
     src/world/types.c
     src/world/world.c)
 target_include_directories(tickwire_ecs SYSTEM PRIVATE ${TICKWIRE_XXHASH_INCLUDE_DIR})
+add_subdirectory(src/modules)

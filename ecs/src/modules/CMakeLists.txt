@@ -1,0 +1,9 @@
+# The standard modules. They use the public headers alone, as a game would.
+target_sources(tickwire_ecs PRIVATE
+    array.c
+    hierarchy.c
+    spatial.c
+    spatial_cells.c
+    spatial_fields.c
+    spatial_search.c
+    transform.c)
