@@ -1,4 +1,4 @@
-if(NOT TICKWIRE_BENCH OR NOT TARGET tickwire::ecs)
+if(NOT TICKWIRE_BENCH)
     return()
 endif()
 
