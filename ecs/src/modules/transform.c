@@ -20,7 +20,7 @@ TW_QUERY_WITH(Ancestors, TW_ORDER_CHANGED | TW_INCLUDE_DISABLED, (read, tw_child
 
 typedef struct transform {
     const tw_query *descendants;
-    uint32_t descendant_count;
+    uint32_t entity_count;
     tw_entity_list marked;
     tw_entity_list stack;
     bool *marks; /* By entity index; all false between updates. */
@@ -106,7 +106,7 @@ static void mark_children(tw_chunk *chunk) {
 /* Whether the walk down from some other mark will reach the entity. The bound matters only if someone else wrote
  * PreviousParent; the same goes for the test of the child's parent below. */
 static bool is_covered(const transform *t, tw_world *world, tw_entity entity) {
-    for (uint32_t steps = t->descendant_count; steps; steps--) {
+    for (uint32_t steps = t->entity_count; steps; steps--) {
         entity = parent_of(world, entity);
         if (!tw_query_matches(t->descendants, entity)) return false;
         if (is_marked(t, entity)) break;
@@ -151,7 +151,7 @@ static void update_transforms(tw_update *update) {
     transform *t = update->context;
     tw_query *descendants = tw_system_query(update->system, &Descendants_query);
     t->descendants = descendants;
-    t->descendant_count = tw_query_count_unfiltered(descendants);
+    t->entity_count = tw_world_inspect(update->world).entities;
     if (t->incomplete) {
         tw_query_set_since(tw_system_query(update->system, &Roots_query), 0);
         tw_query_set_since(descendants, 0);
@@ -170,9 +170,8 @@ static void update_transforms(tw_update *update) {
                      {.type = &tw_previous_parent_type},
                      {.type = &tw_child_type}}},
     };
-    size_t count = t->descendant_count ? sizeof jobs / sizeof *jobs : 1;
     tw_job previous = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
         tw_job_desc job = jobs[i];
         job.no_commands = true;
         job.after[0] = previous;
