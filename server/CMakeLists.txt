@@ -18,6 +18,7 @@ if(TARGET tickwire::ecs)
     add_subdirectory(src/loop)
     add_subdirectory(src/methods)
     add_subdirectory(src/streams)
+    add_subdirectory(src/play)
     add_subdirectory(src/app)
 endif()
 

@@ -7,6 +7,7 @@
 #include <tickwire/access.h>
 #include <tickwire/declare.h>
 #include <tickwire/module.h>
+#include <tickwire/play_port.h>
 #include <tickwire/world.h>
 
 #ifdef __cplusplus
@@ -39,6 +40,7 @@ typedef struct tw_server_desc {
     bool log_json;                 /* Log a JSON object a line, instead of text. */
     bool paused;                   /* Start paused, before the first tick. */
     tw_access_desc access;         /* The inspection port. */
+    tw_play_port_desc play;        /* The player port. */
     void *reserved[8];             /* Must be zero. */
 } tw_server_desc;
 
@@ -66,6 +68,9 @@ TW_API tw_world *tw_server_world(const tw_server *server);
 
 /* The debugger's link, "http://HOST:PORT/", with the port that was bound. */
 TW_API const char *tw_server_url(const tw_server *server);
+
+/* The player port's link, likewise; null if there is no such port. */
+TW_API const char *tw_server_play_url(const tw_server *server);
 
 #ifdef __cplusplus
 }

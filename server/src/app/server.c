@@ -6,6 +6,7 @@
 #include "app/gauges.h"
 #include "app/settings.h"
 #include "loop/pace.h"
+#include "play/port.h"
 #include "scene/scene.h"
 
 struct tw_server {
@@ -73,6 +74,10 @@ static void check_shutdown_tags(void *context, tw_stage *stage) {
     tw_server_stop(server);
 }
 
+static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw_problem *problem) {
+    return !desc->listen || (server->settings.config.play = tw_play_create(desc, server->stage, server->rpc, problem));
+}
+
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     if (!tw_settings_read(&server->settings, desc, problem) || !create_stage(server, desc, problem) ||
         !create_port(server, desc, problem))
@@ -85,6 +90,7 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
                                                 .before_tick = note_shutdown_tags,
                                                 .after_tick = check_shutdown_tags,
                                                 .on_swap = note_shutdown_tags});
+    if (!open_to_players(server, &desc->play, problem)) return false;
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_stage_beat(stage);
     return tw_rpc_start(server->rpc, problem);
@@ -108,6 +114,7 @@ tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
 void tw_server_destroy(tw_server *server) {
     if (!server) return;
     if (server->rpc) tw_rpc_stop(server->rpc);
+    tw_play_destroy(server->settings.config.play);
     server->settings.logger.tap = NULL;
     tw_stage_destroy(server->stage);
     if (server->rpc) tw_rpc_destroy(server->rpc);
@@ -126,3 +133,5 @@ void tw_server_stop(tw_server *server) { tw_stage_quit(server->stage); }
 tw_world *tw_server_world(const tw_server *server) { return server->stage->world; }
 
 const char *tw_server_url(const tw_server *server) { return tw_rpc_url(server->rpc); }
+
+const char *tw_server_play_url(const tw_server *server) { return tw_play_url(server->settings.config.play); }

@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "methods/methods.h"
+#include "play/act.h"
+#include "play/port.h"
 #include "streams/topics.h"
 
 #define DEFAULT_HZ 60
@@ -14,9 +16,10 @@
 #define DEFAULT_REQUEST_ENTITIES 1000000
 
 const tw_method_slice *const tw_server_slices[] = {
-    &tw_world_methods,    &tw_type_methods,  &tw_storage_methods, &tw_system_methods,  &tw_explain_methods,
-    &tw_schedule_methods, &tw_query_methods, &tw_entity_methods,  &tw_control_methods, &tw_status_topics,
-    &tw_archetype_topics, &tw_chunk_topics,  &tw_system_topics,   &tw_query_topics,    NULL,
+    &tw_world_methods,   &tw_type_methods,     &tw_storage_methods,  &tw_system_methods,
+    &tw_explain_methods, &tw_schedule_methods, &tw_query_methods,    &tw_entity_methods,
+    &tw_control_methods, &tw_status_topics,    &tw_archetype_topics, &tw_chunk_topics,
+    &tw_system_topics,   &tw_query_topics,     &tw_play_slice,       NULL,
 };
 
 static uint32_t default_workers(void) {
@@ -66,7 +69,9 @@ bool tw_settings_read(tw_settings *settings, const tw_server_desc *desc, tw_prob
                              .memory_limit = (size_t)(desc->memory_mb ? desc->memory_mb : DEFAULT_MEMORY_MB) << 20},
                    .request_entities = desc->request_entities ? desc->request_entities : DEFAULT_REQUEST_ENTITIES,
                    .logger = &settings->logger,
-                   .slices = tw_server_slices}};
+                   .slices = tw_server_slices,
+                   .apply_player = tw_act_apply,
+                   .name_player = tw_act_name_author}};
     return check_desc(desc, problem) && read_parameters(settings, desc->parameters, problem);
 }
 

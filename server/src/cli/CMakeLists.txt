@@ -1,10 +1,13 @@
 add_executable(tickwire
+    bots.c
     command.c
+    crowd.c
     main.c
     new.c
     remote.c
     serve.c
-    signals.c)
+    signals.c
+    ticket.c)
 target_include_directories(tickwire PRIVATE ..)
 target_compile_definitions(tickwire PRIVATE TW_RELEASE="${PROJECT_VERSION}")
 tickwire_host_modules(tickwire)

@@ -30,3 +30,4 @@ void tw_signals_unwatch(void);
 
 extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;
 extern const tw_subcommand tw_subcommand_new;
+extern const tw_subcommand tw_subcommand_bots, tw_subcommand_ticket;

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "net/address.h"
+#include "play/ticket.h"
 
 typedef struct serve_settings {
     tw_server_desc desc;
@@ -37,6 +38,24 @@ static const tw_flag access_flags[] = {
     {0},
 };
 
+static const tw_flag play_flags[] = {
+    {"play-listen", "HOST:PORT", "take players on this address; port 0 picks one", TW_FLAG_TEXT, FIELD(play.listen)},
+    {"anonymous", NULL, "let in players who have no ticket", TW_FLAG_SWITCH, FIELD(play.anonymous)},
+    {"ticket-secret", NULL, "the key that tickets are signed with", TW_FLAG_SECRET, FIELD(play.ticket_secret)},
+    {"world", "NAME", "the name that tickets must be for (the module's)", TW_FLAG_TEXT, FIELD(play.world)},
+    {"max-players", "N", "players, connected or waited for (1000)", TW_FLAG_U32, FIELD(play.max_players), 1, 50000},
+    {"play-files", "DIR", "the game's static files (NAME-www beside NAME.so)", TW_FLAG_TEXT, FIELD(play.files)},
+    {"play-allow-origin", "ORIGIN", "let pages from this web origin play; repeatable", TW_FLAG_JOINED,
+     FIELD(play.allow_origins)},
+    {"play-tls-cert", "FILE", "a PEM certificate chain, which turns TLS on for players", TW_FLAG_TEXT,
+     FIELD(play.tls_cert)},
+    {"play-tls-key", "FILE", "its PEM private key", TW_FLAG_TEXT, FIELD(play.tls_key)},
+    {"play-path-prefix", "PATH", "serve players under this path", TW_FLAG_TEXT, FIELD(play.path_prefix)},
+    {"play-hello-ms", "N", "how long a new socket may stay silent (5000)", TW_FLAG_U32, FIELD(play.hello_ms), 1},
+    {"play-idle-ms", "N", "how long a player may stay silent (30000)", TW_FLAG_U32, FIELD(play.idle_ms), 1},
+    {0},
+};
+
 static const tw_flag limit_flags[] = {
     {"max-message-bytes", "N", "the size of one incoming message (4194304)", TW_FLAG_U64,
      FIELD(access.limits.message_bytes), 256, 1 << 30},
@@ -61,6 +80,16 @@ static const tw_flag log_flags[] = {
     {0},
 };
 
+static bool check_play_flags(const tw_play_port_desc *play, tw_problem *problem) {
+    tw_address address;
+    if (!play->listen) return !play->anonymous || tw_problem_set(problem, "--anonymous needs --play-listen");
+    if (!tw_address_parse(play->listen, &address, problem))
+        return tw_problem_set(problem, "--play-listen: %s", problem->message);
+    if (!play->tls_cert != !play->tls_key)
+        return tw_problem_set(problem, "--play-tls-cert and --play-tls-key go together");
+    return !play->ticket_secret || tw_ticket_check_secret(play->ticket_secret, problem);
+}
+
 /* The server would refuse these too, but they are wrong flags, which have a status of their own. */
 static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
     tw_address address;
@@ -73,12 +102,13 @@ static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
     }
     if (!desc->access.tls_cert != !desc->access.tls_key)
         return tw_problem_set(problem, "--tls-cert and --tls-key go together");
-    return true;
+    return check_play_flags(&desc->play, problem);
 }
 
 static void print_links(const tw_server *server) {
     const char *url = tw_server_url(server), *token = strstr(url, "#token=");
     printf("debugger: %.*s\n", (int)strcspn(url, "#"), url);
+    if (tw_server_play_url(server)) printf("play: %s\n", tw_server_play_url(server));
     if (token) printf("token: %s\nwith the token: %s\n", token + strlen("#token="), url);
     fflush(stdout);
 }
@@ -101,11 +131,8 @@ static int serve(const tw_server_desc *desc) {
 static int run(const tw_subcommand *command, int argc, char **argv) {
     serve_settings settings = {0};
     const tw_flag_group groups[] = {
-        {"World", world_flags, &settings},
-        {"Access", access_flags, &settings},
-        {"Limits", limit_flags, &settings},
-        {"Log", log_flags, &settings},
-        {0},
+        {"World", world_flags, &settings},  {"Access", access_flags, &settings}, {"Players", play_flags, &settings},
+        {"Limits", limit_flags, &settings}, {"Log", log_flags, &settings},       {0},
     };
     tw_flags flags;
     tw_subcommand_parse(command, groups, argc, argv, &flags);

@@ -18,6 +18,9 @@ enum {
     BURST_SECONDS = 4,
 };
 
+#define QUIET_TIME (200 * TW_MILLISECOND)
+#define LINGER_TIME TW_SECOND
+
 /* Letters to the simulation thread have the kinds of requests, or CLOSED. Those from it have the others. */
 enum { CLOSED = 0, SEND = -1, DISMISS = -2, RELEASE = -3 };
 
@@ -61,8 +64,9 @@ static void send_value(tw_gate *gate, tw_line *line, tw_document *document, cons
 }
 
 static void dismiss(tw_gate *gate, tw_line *line, tw_bye_reason reason, const char *text) {
-    if (line->dismissed || !line->connection) return;
-    line->dismissed = true;
+    if (line->bye || !line->connection) return;
+    line->bye = byes[reason].name;
+    line->dismissed_at = tw_monotonic_ns();
     gate->byes[reason]++;
     tw_logger_write(gate->desc.logger, TW_LOGGER_DEBUG, "closed a player's socket: %s: %s", byes[reason].name, text);
     tw_document *document = tw_document_create(0);
@@ -72,7 +76,13 @@ static void dismiss(tw_gate *gate, tw_line *line, tw_bye_reason reason, const ch
     tw_value_push_string(message, text);
     tw_value_push(message, tw_value_bool(document, byes[reason].retry));
     send_value(gate, line, document, message);
-    tw_connection_close(line->connection, 1000, byes[reason].name);
+}
+
+/* Closing a socket that has unread bytes resets it, and the client may then never read its bye. So the socket stays
+ * open, and what comes is thrown away, until the client has closed it or gone quiet. */
+static void linger(tw_line *line, int64_t now) {
+    bool over = now - line->heard_at > QUIET_TIME || now - line->dismissed_at > LINGER_TIME;
+    if (over && line->connection) tw_connection_close(line->connection, 1000, line->bye);
 }
 
 static bool mail(tw_gate *gate, tw_line *line, const tw_play_request *request) {
@@ -142,6 +152,7 @@ static void on_message(void *context, tw_connection *connection, const uint8_t *
     tw_gate *gate = context;
     tw_line *line = tw_connection_data(connection);
     int64_t now = line->heard_at = tw_monotonic_ns();
+    if (line->bye) return;
     if (is_flooding(gate, line, now)) {
         dismiss(gate, line, TW_BYE_FLOOD, "too many messages a second");
         return;
@@ -200,9 +211,9 @@ static void on_wake(void *context) {
     tw_gate *gate = context;
     tw_mailbox_take(&gate->outbound);
     for (tw_letter letter; tw_mailbox_read(&gate->outbound, &letter);) {
-        if (letter.kind == SEND) send_bytes(letter.line, letter.bytes.data, letter.bytes.size);
+        if (letter.kind == SEND && !letter.line->bye) send_bytes(letter.line, letter.bytes.data, letter.bytes.size);
         else if (letter.kind == DISMISS) dismiss(gate, letter.line, (tw_bye_reason)letter.number, letter.text);
-        else free_line(gate, letter.line);
+        else if (letter.kind == RELEASE) free_line(gate, letter.line);
     }
 }
 
@@ -211,6 +222,7 @@ static void on_timer(void *context) {
     int64_t now = tw_monotonic_ns();
     for (tw_line *line = gate->lines; line; line = line->next) {
         int64_t patience = (line->greeted ? gate->desc.port.idle_ms : gate->desc.port.hello_ms) * TW_MILLISECOND;
+        if (line->bye) linger(line, now);
         if (now - line->heard_at < patience) continue;
         dismiss(gate, line, TW_BYE_SILENT, line->greeted ? "nothing has come for too long" : "no hello came in time");
     }

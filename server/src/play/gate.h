@@ -31,7 +31,9 @@ typedef struct tw_line {
     atomic_size_t mailed; /* Bytes that the simulation thread has yet to read. */
     tw_connection *connection;
     struct tw_line *previous, *next;
-    bool greeted, dismissed;
+    bool greeted;
+    const char *bye; /* The reason, once it has been dismissed. */
+    int64_t dismissed_at;
     int64_t heard_at, allowance_at;
     double allowance; /* Of messages. */
 } tw_line;

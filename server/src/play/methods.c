@@ -1,16 +1,14 @@
 /* What the inspection protocol tells about players. The world says who they are; the port, if this is the live world of
  * a server that has one, adds how their connections fare. */
-#include <tickwire/inspect.h>
-
 #include "loop/stream.h"
+#include "methods/page.h"
 #include "play/state.h"
-#include "values/lookup.h"
 
 typedef struct listing {
     const tw_rules *rules;
     const tw_play *play; /* NULL without a port. */
-    tw_value *players;
-    uint64_t first, end, total, connected;
+    tw_page page;
+    uint64_t connected;
 } listing;
 
 static void describe_interest(tw_value *row, const tw_rules *rules, tw_entity player, const tw_seat *seat) {
@@ -63,9 +61,9 @@ static void list_chunk(tw_chunk *chunk) {
     const tw_player *players = chunk->columns[0];
     TW_EACH(chunk, i) {
         list->connected += players[i].connected;
-        if (list->total++ < list->first || list->total > list->end) continue;
+        tw_value *row = tw_page_next(&list->page);
+        if (!row) continue;
         const tw_seat *seat = list->play ? tw_roster_find(list->play, chunk->entities[i]) : NULL;
-        tw_value *row = tw_value_push_map(list->players);
         tw_value_put(row, "name", tw_value_format(tw_value_document(row), "%.*s", TW_MAX_PLAYER_NAME, players[i].name));
         tw_value_put_uint(row, "entity", chunk->entities[i].id);
         tw_value_put_bool(row, "connected", players[i].connected);
@@ -90,12 +88,10 @@ static void describe_position(tw_value *result, const tw_rules *rules) {
 static void list_players(tw_call *call) {
     const tw_stage *stage = tw_call_stage(call);
     const tw_play *play = stage->config->play;
-    tw_page page;
-    if (!tw_page_read(call, &page)) return;
-    listing list = {tw_rules_find(stage->world), play && play->stage == stage && play->attached ? play : NULL,
-                    tw_value_put_array(call->result, "players"), page.first, page.first + page.limit};
+    listing list = {tw_rules_find(stage->world), play && play->stage == stage && play->attached ? play : NULL};
+    if (!tw_page_begin(&list.page, call, "players")) return;
     if (list.rules) tw_query_each(list.rules->players, list_chunk, &list);
-    tw_page_finish(call, &page, list.total);
+    tw_page_end(&list.page);
     tw_value_put_uint(call->result, "connected", list.connected);
     tw_value_put_bool(call->result, "listening", play != NULL);
     tw_value_put_string(call->result, "url", tw_play_url(play));

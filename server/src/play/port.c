@@ -159,6 +159,10 @@ static bool is_folder(const char *path) {
 /* `folder` is room for the default of `files`. */
 static bool complete_desc(tw_play_port_desc *desc, const tw_game *game, char folder[PATH_MAX + 8],
                           tw_problem *problem) {
+    for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++) {
+        if (desc->reserved[i])
+            return tw_problem_set(problem, "the player port's desc has a reserved field that is not zero");
+    }
     if (desc->ticket_secret && !tw_ticket_check_secret(desc->ticket_secret, problem)) return false;
     if (desc->files && !is_folder(desc->files)) return tw_problem_set(problem, "'%s' is not a folder", desc->files);
     const char *extension = strrchr(game->path, '.');
@@ -179,11 +183,14 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
     }
     tw_gate_desc gate = {*desc, stage->config->logger, wake, play};
     char folder[PATH_MAX + 8];
-    if (!complete_desc(&gate.port, stage->game, folder, problem) || !(play->gate = tw_gate_create(&gate, problem))) {
+    play->stage = stage;
+    if (complete_desc(&gate.port, stage->game, folder, problem)) play->gate = tw_gate_create(&gate, problem);
+    if (play->gate) set_clock(play);
+    if (!play->gate || !tw_gate_start(play->gate, problem)) {
+        tw_gate_destroy(play->gate);
         free(play);
         return NULL;
     }
-    play->stage = stage;
     play->max_players = gate.port.max_players;
     snprintf(play->world, sizeof play->world, "%s", gate.port.world);
     pthread_mutex_init(&play->mutex, NULL);
@@ -195,17 +202,13 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
                             .on_swap = on_swap};
     tw_stage_add_hooks(stage, &hooks);
     tw_rpc_add_metrics(rpc, write_metrics, play);
+    on_swap(play, stage);
 
     const char *warning = NULL;
-    if (!tw_rules_find(stage->world)) warning = "the module does not call tw_play_setup";
+    if (!play->rules) warning = "the module does not call tw_play_setup";
     else if (!desc->ticket_secret && !desc->anonymous) warning = "give a ticket secret, or allow anonymous players";
     if (warning) tw_logger_write(gate.logger, TW_LOGGER_WARN, "nobody can join on the player port: %s", warning);
     return play;
-}
-
-bool tw_play_start(tw_play *play, tw_problem *problem) {
-    on_swap(play, play->stage);
-    return tw_gate_start(play->gate, problem);
 }
 
 void tw_play_destroy(tw_play *play) {

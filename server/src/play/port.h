@@ -10,10 +10,8 @@ typedef struct tw_play tw_play;
 /* The method and the topic about players. They work on any stage, with or without a port. */
 extern const tw_method_slice tw_play_slice;
 
-/* Binds the port, and adds its hooks and metrics. Before tw_rpc_start. */
+/* Opens the port, and adds its hooks and metrics. Once the world is populated or restored, and before tw_rpc_start. */
 tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *rpc, tw_problem *problem);
-/* Once the world is populated or restored. */
-bool tw_play_start(tw_play *play, tw_problem *problem);
 /* Tells the players, and closes the port. After tw_rpc_stop, while the stage is still there. */
 void tw_play_destroy(tw_play *play);
 
