@@ -9,7 +9,7 @@
 #define SHIP_SPEED 250.0f
 #define SHIP_RADIUS 16.0f
 #define SHIP_HEALTH 100.0f
-#define OUTPOST_RADIUS 44.0f
+
 #define BULLET_SPEED 680.0f
 #define BULLET_SECONDS 0.8f
 #define SHIELD_SECONDS 1.6f
@@ -34,12 +34,21 @@ void motion_fly(Position *position, Velocity *velocity, const Controls *controls
 
 /* sensing.c */
 void sensing_setup(tw_world *world);
-/* Each gives a hit whose entity is null if there is none within `range`. They look up Team, and the last Pickup. */
-tw_spatial_hit sensing_enemy(tw_world *world, Vector from, float range, Color own);
+/* Each finds the nearest within `range`, or else gives a null entity. They look up Team, Velocity and Pickup. */
+Sighting sensing_enemy(tw_world *world, Vector from, float range, Color own);
 tw_spatial_hit sensing_outpost(tw_world *world, Vector from, float range, Color own, bool friendly);
 tw_spatial_hit sensing_pickup(tw_world *world, Vector from, float range, Prize prize);
-/* The way to point a gun so as to hit a target that keeps its course. It looks up Velocity. */
-Vector sensing_lead(tw_world *world, Vector from, tw_entity target, Vector target_position);
+
+/* The way to point a gun so as to hit a target that keeps its course. */
+static inline Vector sensing_lead(Vector from, Sighting target) {
+    Vector offset = subtract(target.position, from);
+    return direction(add(offset, scale(target.velocity, length(offset) / BULLET_SPEED)));
+}
+
+/* Spreads work that is due once a period evenly over its ticks. */
+static inline bool is_turn_of(const tw_chunk *chunk, int row, uint32_t period) {
+    return (chunk->tick + chunk->entities[row].id) % period == 0;
+}
 
 /* weapons.c */
 void weapons_setup(tw_world *world);

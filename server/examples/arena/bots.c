@@ -23,13 +23,13 @@ static Vector find_elbow_room(tw_world *world, Vector at) {
 
 static void choose_mood(tw_world *world, Brain *brain, Vector at, const Health *health, Color own, tw_random *random) {
     bool hurt = health->hp < health->max * 0.35f;
-    tw_spatial_hit enemy = sensing_enemy(world, at, SIGHT, own);
+    brain->target = sensing_enemy(world, at, SIGHT, own);
     tw_spatial_hit pickup = sensing_pickup(world, at, hurt ? 520 : 380, hurt ? Repair : Gold);
-    brain->target = enemy.entity;
+
     if (pickup.entity.id) {
         brain->mood = Fetch;
         brain->goal = place_of(pickup);
-    } else if (enemy.entity.id) {
+    } else if (brain->target.entity.id) {
         brain->mood = hurt ? Flee : Attack;
     } else if (brain->mood != Roam || length(subtract(brain->goal, at)) < 150) {
         /* Looking from a random spot spreads a team over the outposts around it. */
@@ -40,17 +40,19 @@ static void choose_mood(tw_world *world, Brain *brain, Vector at, const Health *
 }
 
 TW_QUERY(Thinkers, (write, Brain, brain), (read, Position, position), (read, Health, health), (read, Team, team),
-         (none, Wrecked), (lookup, tw_spatial_grid), (lookup, LandmarkGrid), (lookup, Team), (lookup, Pickup));
+         (none, Wrecked), (lookup, tw_spatial_grid), (lookup, LandmarkGrid), (lookup, Team), (lookup, Velocity),
+         (lookup, Pickup));
 
 static void think(tw_chunk *chunk) {
     Thinkers t = Thinkers_view(chunk);
     TW_EACH(chunk, i) {
-        if ((chunk->tick + t.entities[i].id) % TICKS_BETWEEN_THOUGHTS) continue;
+        if (!is_turn_of(chunk, i, TICKS_BETWEEN_THOUGHTS)) continue;
         Brain *brain = &t.brain[i];
         tw_random random = tw_random_for(chunk->world, t.entities[i]);
         choose_mood(chunk->world, brain, t.position[i], &t.health[i], t.team->color, &random);
         brain->elbow_room = find_elbow_room(chunk->world, t.position[i]);
-        brain->aim_error = tw_random_between(&random, -0.16f, 0.16f);
+        brain->aim_error = tw_random_between(&random, -0.22f, 0.22f);
+        if (tw_random_below(&random, 3) == 0) brain->trigger_happy = !brain->trigger_happy;
         if (tw_random_below(&random, 8) == 0) brain->circling = tw_random_between(&random, -1, 1);
     }
 }
@@ -66,21 +68,22 @@ static Vector course(const Brain *brain, Vector at, Vector to_target) {
     }
 }
 
-TW_QUERY(Steerers, (write, Controls, controls), (read, Brain, brain), (read, Position, position),
-         (read, Health, health), (none, Wrecked), (lookup, Position), (lookup, Velocity));
+TW_QUERY(Steerers, (write, Controls, controls), (write, Brain, brain), (read, Position, position),
+         (read, Health, health), (none, Wrecked));
 
 static void steer(tw_chunk *chunk) {
     Steerers s = Steerers_view(chunk);
     TW_EACH(chunk, i) {
-        const Brain *brain = &s.brain[i];
+        Brain *brain = &s.brain[i];
         Vector at = s.position[i];
-        const Position *target = TW_TRY_GET(chunk->world, brain->target, Position);
-        Vector move = add(course(brain, at, subtract(target ? *target : at, at)), brain->elbow_room);
-        Vector aim = target ? sensing_lead(chunk->world, at, brain->target, *target) : move;
+        bool engaged = brain->target.entity.id;
+        brain->target.position = add(brain->target.position, scale(brain->target.velocity, chunk->dt));
+        Vector move = add(course(brain, at, subtract(brain->target.position, at)), brain->elbow_room);
+        Vector aim = engaged ? sensing_lead(at, brain->target) : move;
         s.controls[i] = (Controls){
-            .move = scale(move, 0.8f), /* Left a little slower than people, who need the edge. */
-            .aim = add(aim, scale(leftward(aim), target ? brain->aim_error : 0)),
-            .fire = target,
+            .move = scale(move, 0.8f),
+            .aim = add(aim, scale(leftward(aim), engaged ? brain->aim_error : 0)),
+            .fire = engaged && brain->trigger_happy,
             .shield = s.health[i].calm < 0.3f && s.health[i].hp < s.health[i].max * 0.55f,
         };
     }

@@ -74,16 +74,25 @@ TW_COMPONENT(Wrecked, (seconds));
 typedef enum { Roam, Attack, Flee, Fetch } Mood;
 TW_ENUM(Mood, Roam, Attack, Flee, Fetch);
 
+/* An enemy as it was last seen. Looking is what costs, so bots look a few times a second, and reckon in between. */
+typedef struct {
+    tw_entity entity; /* Null if there is none in sight. */
+    Vector position, velocity;
+} Sighting;
+TW_STRUCT(Sighting, (entity), (position, Vector), (velocity, Vector));
+
 /* Makes a ship a bot. */
 typedef struct {
     Mood mood;
-    tw_entity target;
+    Sighting target;
     Vector goal;
     Vector elbow_room; /* Away from the neighbours. */
     float circling;    /* Which way round a target, and how eagerly: -1 to 1. */
     float aim_error;
+    bool trigger_happy;
 } Brain;
-TW_COMPONENT(Brain, (mood, Mood), (target), (goal, Vector), (elbow_room, Vector), (circling), (aim_error));
+TW_COMPONENT(Brain, (mood, Mood), (target, Sighting), (goal, Vector), (elbow_room, Vector), (circling), (aim_error),
+             (trigger_happy));
 
 /* Fighting */
 
@@ -92,11 +101,6 @@ typedef struct {
     float calm; /* The time since the last hit. */
 } Health;
 TW_COMPONENT(Health, (hp), (max), (calm));
-
-typedef struct {
-    float radius;
-} Body;
-TW_COMPONENT(Body, (radius));
 
 typedef struct {
     float damage;
@@ -138,10 +142,7 @@ TW_COMPONENT(Attacker, (shooter), (team, Color));
 /* Where a team's ships come back. It turns, with its turrets as children, and goes to whoever shoots it down. */
 TW_TAG(Outpost);
 
-typedef struct {
-    tw_entity target;
-} Turret;
-TW_COMPONENT(Turret, (target));
+TW_TAG(Turret);
 
 typedef enum { Gold, Repair } Prize;
 TW_ENUM(Prize, Gold, Repair);

@@ -5,11 +5,11 @@
 #include <tickwire/play.h>
 #include <tickwire/transform.h>
 
-#define OUTPOST_HEALTH 900.0f
+#define OUTPOST_HEALTH 500.0f
 #define TURN_RATE 0.45f /* Radians a second. */
 #define TURRET_RANGE 340.0f
 
-enum { TURRETS = 3, CAPTURE_POINTS = 10, TICKS_BETWEEN_LOOKS = 15 };
+enum { TURRETS = 3, CAPTURE_POINTS = 10, TICKS_BETWEEN_LOOKS = 12 };
 
 TW_QUERY(Hubs, (write, tw_local_transform, transform), (all, Outpost));
 
@@ -31,19 +31,16 @@ static void mount(tw_chunk *chunk) {
     TW_EACH(chunk, i) m.position[i] = (Position){m.matrix[i].position.x, m.matrix[i].position.y};
 }
 
-TW_QUERY(Guards, (write, Turret, turret), (write, Controls, controls), (read, Position, position), (read, Team, team),
-         (lookup, tw_spatial_grid), (lookup, Team), (lookup, Position), (lookup, Velocity));
+TW_QUERY(Guards, (write, Controls, controls), (read, Position, position), (read, Team, team), (all, Turret),
+         (lookup, tw_spatial_grid), (lookup, Team), (lookup, Velocity));
 
 static void guard(tw_chunk *chunk) {
     Guards g = Guards_view(chunk);
     TW_EACH(chunk, i) {
-        tw_entity *target = &g.turret[i].target;
-        if ((chunk->tick + g.entities[i].id) % TICKS_BETWEEN_LOOKS == 0) {
-            *target = sensing_enemy(chunk->world, g.position[i], TURRET_RANGE, g.team->color).entity;
-        }
-        const Position *there = TW_TRY_GET(chunk->world, *target, Position);
-        g.controls[i].fire = there;
-        if (there) g.controls[i].aim = sensing_lead(chunk->world, g.position[i], *target, *there);
+        if (!is_turn_of(chunk, i, TICKS_BETWEEN_LOOKS)) continue;
+        Sighting enemy = sensing_enemy(chunk->world, g.position[i], TURRET_RANGE, g.team->color);
+        g.controls[i].fire = enemy.entity.id;
+        if (enemy.entity.id) g.controls[i].aim = sensing_lead(g.position[i], enemy);
     }
 }
 
@@ -97,16 +94,16 @@ void outposts_setup(tw_world *world) {
 /* The turrets are in the hub's linked group, so each copy of the hub gets turrets whose Parent is that copy. */
 tw_entity outposts_prefab(tw_world *world) {
     static const tw_vec3 mounts[TURRETS] = {{76, 0}, {-38, 66}, {-38, -66}};
-    tw_entity hub = TW_SPAWN(world, TW_ZERO(tw_prefab), TW_ZERO(Outpost), TW_ZERO(tw_always_visible), TW_ZERO(Position),
-                             TW_ZERO(Team), TW_WITH(Body, {OUTPOST_RADIUS}),
-                             TW_WITH(Health, {OUTPOST_HEALTH, OUTPOST_HEALTH}), TW_ZERO(Hit), TW_ZERO(Attacker),
-                             TW_ZERO(tw_local_transform), TW_ZERO(tw_local_to_world), TW_ZERO(tw_linked));
+    tw_entity hub =
+        TW_SPAWN(world, TW_ZERO(tw_prefab), TW_ZERO(Outpost), TW_ZERO(tw_always_visible), TW_ZERO(Position),
+                 TW_ZERO(Team), TW_WITH(Health, {OUTPOST_HEALTH, OUTPOST_HEALTH}), TW_ZERO(Hit), TW_ZERO(Attacker),
+                 TW_ZERO(tw_local_transform), TW_ZERO(tw_local_to_world), TW_ZERO(tw_linked));
     if (tw_entity_set_name(world, hub, "outpost")) return TW_NULL_ENTITY;
     for (int t = 0; t < TURRETS; t++) {
         tw_entity turret =
             TW_SPAWN(world, TW_ZERO(tw_prefab), TW_ZERO(Turret), TW_ZERO(Position), TW_WITH(Facing, {1, 0}),
                      TW_ZERO(Controls), TW_ZERO(Team), TW_ZERO(Reload),
-                     TW_WITH(Weapon, {.damage = 7, .interval = 0.55f, .barrels = 1}), TW_WITH(tw_parent, {hub}),
+                     TW_WITH(Weapon, {.damage = 5, .interval = 0.7f, .barrels = 1}), TW_WITH(tw_parent, {hub}),
                      TW_WITH(tw_local_transform, {.position = mounts[t], .scale = 1}), TW_ZERO(tw_local_to_world));
         TW_BUFFER_PUSH(world, &TW_MODIFY(world, hub, tw_linked)->buffer, tw_linked, {turret});
     }

@@ -4,6 +4,8 @@
 #define REACH 34.0f
 #define GOLDEN_SECONDS 10.0f
 
+enum { TICKS_BETWEEN_CHECKS = 3 };
+
 static bool is_ship(void *world, tw_entity entity) { return TW_HAS(world, entity, Pilot); }
 
 TW_QUERY(Lying, (read, Pickup, pickup), (read, Position, position), (lookup, tw_spatial_grid), (lookup, Health));
@@ -12,6 +14,7 @@ static void collect(tw_chunk *chunk) {
     Lying l = Lying_view(chunk);
     tw_world *world = chunk->world;
     TW_EACH(chunk, i) {
+        if (!is_turn_of(chunk, i, TICKS_BETWEEN_CHECKS)) continue;
         tw_spatial_hit ship;
         if (!tw_spatial_nearest(grids(world)->bodies, point(l.position[i]), REACH, is_ship, world, &ship, 1)) continue;
         const Health *health = TW_TRY_GET(world, ship.entity, Health);

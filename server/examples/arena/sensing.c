@@ -1,4 +1,4 @@
-/* The two spatial grids, and the questions that bots, turrets and bullets ask of them. */
+/* The two spatial grids, and the questions that bots and turrets ask of them. */
 #include "arena.h"
 
 typedef struct {
@@ -25,8 +25,10 @@ static tw_spatial_hit nearest(const tw_spatial *grid, Vector from, float range, 
     return tw_spatial_nearest(grid, point(from), range, accept, &wish, &hit, 1) ? hit : (tw_spatial_hit){{0}};
 }
 
-tw_spatial_hit sensing_enemy(tw_world *world, Vector from, float range, Color own) {
-    return nearest(grids(world)->bodies, from, range, is_wanted_team, (Wish){world, .color = own});
+Sighting sensing_enemy(tw_world *world, Vector from, float range, Color own) {
+    tw_spatial_hit hit = nearest(grids(world)->bodies, from, range, is_wanted_team, (Wish){world, .color = own});
+    const Velocity *velocity = TW_TRY_GET(world, hit.entity, Velocity);
+    return (Sighting){hit.entity, place_of(hit), velocity ? *velocity : (Vector){0, 0}};
 }
 
 tw_spatial_hit sensing_outpost(tw_world *world, Vector from, float range, Color own, bool friendly) {
@@ -37,13 +39,7 @@ tw_spatial_hit sensing_pickup(tw_world *world, Vector from, float range, Prize p
     return nearest(grids(world)->landmarks, from, range, is_wanted_prize, (Wish){world, .prize = prize});
 }
 
-Vector sensing_lead(tw_world *world, Vector from, tw_entity target, Vector target_position) {
-    Vector offset = subtract(target_position, from);
-    const Velocity *velocity = TW_TRY_GET(world, target, Velocity);
-    return direction(velocity ? add(offset, scale(*velocity, length(offset) / BULLET_SPEED)) : offset);
-}
-
-TW_QUERY(Bodies, (all, Body), (none, Wrecked));
+TW_QUERY(Bodies, (all, Health), (none, Wrecked));
 TW_QUERY(Landmarks, (any, Outpost), (any, Pickup));
 
 void sensing_setup(tw_world *world) {

@@ -109,11 +109,10 @@ void ships_setup(tw_world *world) {
 }
 
 tw_entity ships_prefab(tw_world *world) {
-    tw_entity prefab =
-        TW_SPAWN(world, TW_ZERO(tw_prefab), TW_ZERO(Position), TW_ZERO(Velocity), TW_WITH(Facing, {1, 0}),
-                 TW_ZERO(Controls), TW_ZERO(Pilot), TW_ZERO(Team), TW_WITH(Body, {SHIP_RADIUS + 2}),
-                 TW_WITH(Health, {SHIP_HEALTH, SHIP_HEALTH}), TW_ZERO(Hit), TW_ZERO(Attacker),
-                 TW_WITH(Shield, {SHIELD_SECONDS}), TW_WITH(Battery, {1}), TW_ZERO(Weapon), TW_ZERO(Reload));
+    tw_entity prefab = TW_SPAWN(
+        world, TW_ZERO(tw_prefab), TW_ZERO(Position), TW_ZERO(Velocity), TW_WITH(Facing, {1, 0}), TW_ZERO(Controls),
+        TW_ZERO(Pilot), TW_ZERO(Team), TW_WITH(Health, {SHIP_HEALTH, SHIP_HEALTH}), TW_ZERO(Hit), TW_ZERO(Attacker),
+        TW_WITH(Shield, {SHIELD_SECONDS}), TW_WITH(Battery, {1}), TW_ZERO(Weapon), TW_ZERO(Reload));
     tw_entity_set_name(world, prefab, "ship");
     return prefab;
 }

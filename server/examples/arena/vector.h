@@ -9,7 +9,8 @@ static inline Vector add(Vector a, Vector b) { return (Vector){a.x + b.x, a.y + 
 static inline Vector subtract(Vector a, Vector b) { return (Vector){a.x - b.x, a.y - b.y}; }
 static inline Vector scale(Vector v, float factor) { return (Vector){v.x * factor, v.y * factor}; }
 static inline Vector leftward(Vector v) { return (Vector){-v.y, v.x}; }
-static inline float length(Vector v) { return sqrtf(v.x * v.x + v.y * v.y); }
+static inline float dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y; }
+static inline float length(Vector v) { return sqrtf(dot(v, v)); }
 
 /* Of length 1; or zero, for zero. */
 static inline Vector direction(Vector v) {

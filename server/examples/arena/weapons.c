@@ -3,7 +3,7 @@
 
 #define SPREAD 0.11f /* Between one barrel and the next, sideways for each unit forward. */
 
-enum { MAX_BARRELS = 5, MAX_TOUCHING = 16 };
+enum { MAX_BARRELS = 5, MAX_TOUCHING = 16, TICKS_BETWEEN_STRIKES = 3 };
 
 /* A streak earns a better weapon. The order filter catches a ship that loses Golden, which changes no Pilot. */
 TW_QUERY_WITH(Armed, TW_FILTER_WRITE_GROUPS | TW_ORDER_CHANGED, (write, Weapon, weapon), (changed, Pilot, pilot));
@@ -12,7 +12,7 @@ static void arm(tw_chunk *chunk) {
     Armed a = Armed_view(chunk);
     TW_EACH(chunk, i) {
         float rank = clamp(a.pilot[i].streak, 0, 5);
-        a.weapon[i] = (Weapon){.damage = 12 + rank, .interval = 0.26f - 0.02f * rank, .barrels = 1};
+        a.weapon[i] = (Weapon){.damage = 10 + rank, .interval = 0.26f - 0.02f * rank, .barrels = 1};
     }
 }
 
@@ -22,7 +22,7 @@ TW_QUERY(Gilded, (write, Weapon, weapon), (write, Golden, golden));
 static void gild(tw_chunk *chunk) {
     Gilded g = Gilded_view(chunk);
     TW_EACH(chunk, i) {
-        g.weapon[i] = (Weapon){.damage = 16, .interval = 0.13f, .barrels = 3};
+        g.weapon[i] = (Weapon){.damage = 10, .interval = 0.16f, .barrels = 3};
         g.golden[i].seconds -= chunk->dt;
         if (g.golden[i].seconds <= 0) TW_CMD_REMOVE(chunk->commands, g.entities[i], Golden);
     }
@@ -58,27 +58,33 @@ static void shoot(tw_chunk *chunk) {
     }
 }
 
-/* The enemy that a bullet at this point is inside, or null. */
-static tw_entity find_struck(tw_world *world, Vector at, Color own) {
+/* An enemy along the path from `at - sweep` to `at + sweep`, or null. Outposts are large enough to count wherever the
+ * search finds them. */
+static tw_entity find_struck(tw_world *world, Vector at, Vector sweep, Color own) {
     tw_spatial_hit near[MAX_TOUCHING];
-    uint32_t count = tw_spatial_radius(grids(world)->bodies, point(at), OUTPOST_RADIUS, near, MAX_TOUCHING);
+    Vector side = leftward(direction(sweep));
+    uint32_t count =
+        tw_spatial_radius(grids(world)->bodies, point(at), SHIP_RADIUS + length(sweep), near, MAX_TOUCHING);
     for (uint32_t i = 0; i < count && i < MAX_TOUCHING; i++) {
-        const Body *body = TW_TRY_GET(world, near[i].entity, Body);
-        if (!body || near[i].distance_squared > body->radius * body->radius) continue;
         const Team *team = TW_TRY_GET(world, near[i].entity, Team);
-        if (team && team->color != own) return near[i].entity;
+        if (!team || team->color == own) continue;
+        bool in_path = fabsf(dot(subtract(place_of(near[i]), at), side)) <= SHIP_RADIUS;
+        if (in_path || TW_HAS(world, near[i].entity, Outpost)) return near[i].entity;
     }
     return TW_NULL_ENTITY;
 }
 
-TW_QUERY(Flying, (write, Bullet, bullet), (read, Position, position), (read, Team, team), (lookup, tw_spatial_grid),
-         (lookup, Body), (lookup, Team));
+/* A bullet searches only every third tick, and then along three ticks of its path. */
+TW_QUERY(Flying, (write, Bullet, bullet), (read, Position, position), (read, Velocity, velocity), (read, Team, team),
+         (lookup, tw_spatial_grid), (lookup, Team));
 
 static void strike(tw_chunk *chunk) {
     Flying f = Flying_view(chunk);
     TW_EACH(chunk, i) {
         f.bullet[i].seconds -= chunk->dt;
-        tw_entity struck = find_struck(chunk->world, f.position[i], f.team->color);
+        if (!is_turn_of(chunk, i, TICKS_BETWEEN_STRIKES)) continue;
+        Vector sweep = scale(f.velocity[i], chunk->dt * TICKS_BETWEEN_STRIKES / 2);
+        tw_entity struck = find_struck(chunk->world, f.position[i], sweep, f.team->color);
         if (struck.id)
             TW_CMD_PUSH(chunk->commands, struck, Hit, {f.bullet[i].shooter, f.bullet[i].damage, f.team->color});
         if (struck.id || f.bullet[i].seconds <= 0) tw_cmd_destroy(chunk->commands, f.entities[i]);

@@ -130,7 +130,7 @@ export class Scene {
     const enemies = things.filter((thing) => thing.entity.components.Health && thing.color !== color);
     this.gun.advance(this.player.status === "playing" ? dt : 0, (shot) => {
       const struck = enemies.some(
-        ({ entity, at }) => Math.hypot(at.x - shot.x, at.y - shot.y) < (entity.components.Outpost ? 44 : shipRadius),
+        ({ entity, at }) => Math.hypot(at.x - shot.x, at.y - shot.y) < (entity.components.Outpost ? 36 : shipRadius),
       );
       if (struck) this.#effects.sparks(shot, color, 5, 26);
       return struck;
