@@ -52,6 +52,13 @@ tickwire_add_library(ecs
     src/schedule/runner.c
     src/schedule/system.c
     src/schedule/tick.c
+    src/snapshot/convert.c
+    src/snapshot/head.c
+    src/snapshot/load.c
+    src/snapshot/migrate.c
+    src/snapshot/restore.c
+    src/snapshot/save.c
+    src/snapshot/snapshot.c
     src/world/hash.c
     src/world/inspect.c
     src/world/log.c

@@ -1,6 +1,7 @@
 /* Registering systems, and calling their code on the main thread. */
 #pragma once
 
+#include "query/query.h"
 #include "world/system.h"
 
 /* Adds the root groups and their playback points. */
@@ -11,6 +12,11 @@ void tw_systems_free(tw_world *world);
 
 /* Notes an access in the system's list. False when there is no memory. */
 bool tw_system_note_access(tw_system *system, const tw_type *type, bool write, bool lookup);
+
+/* Makes the system's last version the baseline of its queries. */
+TW_INLINE void tw_system_set_baselines(tw_system *system) {
+    for (uint32_t i = 0; i < system->query_count; i++) system->queries[i]->since = system->last_version;
+}
 
 /* Gives the main thread's next commands their place in the order of playback. */
 TW_INLINE void tw_main_commands_open(tw_world *world, tw_system *recorder) {

@@ -45,16 +45,12 @@ static void skip(tw_world *world, tw_system *system, tw_skip reason) {
     world->schedule.cursor = system->end;
 }
 
-TW_INLINE void set_baselines(tw_system *system) {
-    for (uint32_t i = 0; i < system->query_count; i++) system->queries[i]->since = system->last_version;
-}
-
 TW_INLINE void begin_update(tw_world *world, tw_system *system) {
     reset_counters(system, TW_SKIP_NONE);
     tw_system_enter(system);
     world->writer.version = ++world->version;
     world->schedule.cursor++;
-    set_baselines(system);
+    tw_system_set_baselines(system);
     if (TW_LIKELY(system->started)) return;
     system->started = true;
     if (system->desc.on_start) tw_system_call(system, system->desc.on_start);
@@ -62,7 +58,7 @@ TW_INLINE void begin_update(tw_world *world, tw_system *system) {
 
 TW_INLINE void end_update(tw_world *world, tw_system *system) {
     system->last_version = world->writer.version;
-    set_baselines(system);
+    tw_system_set_baselines(system);
     tw_system_leave(world);
 }
 

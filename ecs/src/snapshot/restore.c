@@ -1,0 +1,62 @@
+/* Restoring a snapshot: a new storage is built beside the old one, which goes only once nothing can fail. */
+#include "base/hash.h"
+#include "schedule/system.h"
+#include "snapshot/stored.h"
+#include "workers/guard.h"
+
+static tw_error replace_storage(tw_stored *stored) {
+    tw_world *world = stored->world;
+    tw_storage old = world->storage;
+    world->storage = (tw_storage){.restored = true};
+    tw_error error = tw_stored_load(stored);
+    tw_storage kept = error ? old : world->storage;
+    if (!error) world->storage = old;
+    tw_storage_free(world);
+    world->storage = kept;
+    world->queries.revision++;
+    world->queries.reset++;
+    return error;
+}
+
+static void restore_counters(const tw_stored *stored) {
+    tw_world *world = stored->world;
+    world->tick = stored->tick;
+    world->version = stored->version;
+    world->seed = stored->seed;
+    world->hz = stored->hz;
+    world->lineage = tw_hash_mix(world->lineage, 1);
+    tw_command_streams_reset(world);
+    for (uint32_t i = 0; i < world->schedule.systems.count; i++) {
+        tw_system *system = world->schedule.systems.items[i];
+        system->last_version = 0;
+        system->started = false;
+        system->dt = (float)(system->period / world->hz);
+    }
+    for (const tw_stored_system *system = stored->systems; system < stored->systems + stored->system_count; system++) {
+        if (!system->target) continue;
+        system->target->enabled =
+            system->enabled || (system->target->built_in && system->target->kind == TW_SYSTEM_PLAYBACK);
+        system->target->started = system->started;
+        system->target->last_version = system->last_version;
+    }
+    for (uint32_t i = 0; i < world->schedule.systems.count; i++)
+        tw_system_set_baselines(world->schedule.systems.items[i]);
+}
+
+tw_error tw_snapshot_restore(tw_world *world, const tw_snapshot *snapshot, const tw_restore_desc *desc) {
+    TW_TRY(tw_guard_between_ticks(world, __func__));
+    if (!snapshot) return tw_fail_null(world, "snapshot");
+    tw_arena_mark mark = world->scratch.top;
+    tw_stored stored = {.world = world, .snapshot = snapshot};
+    tw_error error = tw_stored_read(&stored);
+    if (!error) error = tw_stored_match_types(&stored, desc ? desc : &(tw_restore_desc){0});
+    if (!error) error = replace_storage(&stored);
+    if (!error) restore_counters(&stored);
+    tw_stored_free(&stored);
+    world->scratch.top = mark;
+    for (uint32_t i = 0; !error && i < world->schedule.systems.count; i++) {
+        tw_system *system = world->schedule.systems.items[i];
+        tw_system_run_hook(system, system->desc.on_restore);
+    }
+    return error;
+}
