@@ -72,6 +72,8 @@ TW_PP_SCALARS(TW_PP_SCALAR) TW_PP_SCALAR(char, TW_FIELD_I8)
 /* The address of a value or a list that is written in place. It lasts to the end of the statement. */
 template <typename T> const T *tw_pp_value(const T &value) { return &value; }
 template <typename T, size_t N> const T *tw_pp_list(const T (&items)[N]) { return items; }
+template <typename T, size_t N> char (&tw_pp_length(const T (&items)[N]))[N];
+#define TW_PP_LIST_LENGTH(T, ...) static_cast<uint32_t>(sizeof(tw_pp_length<T>({__VA_ARGS__})))
 #define TW_PP_VALUE(T, ...) tw_pp_value<T>(__VA_ARGS__)
 #define TW_PP_LIST(T, ...) tw_pp_list<T>({__VA_ARGS__})
 #define TW_PP_STRUCT(T, ...) (T{__VA_ARGS__})
@@ -82,6 +84,7 @@ template <typename T, size_t N> const T *tw_pp_list(const T (&items)[N]) { retur
 #define TW_PP_KIND(T, field) \
     _Generic(&((T *)0)->field, TW_PP_SCALARS(TW_PP_SCALAR) char *: TW_FIELD_I8, char (*)[]: TW_FIELD_STRING)
 
+#define TW_PP_LIST_LENGTH(T, ...) (uint32_t)(sizeof((const T[]){__VA_ARGS__}) / sizeof(T))
 #define TW_PP_VALUE(T, ...) ((const T[1]){__VA_ARGS__})
 #define TW_PP_LIST(T, ...) ((const T[]){__VA_ARGS__})
 #define TW_PP_STRUCT(T, ...) ((T){__VA_ARGS__})

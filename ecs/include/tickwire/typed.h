@@ -16,8 +16,8 @@
 #define TW_ITEMS(T, items, count) TW_PP_STRUCT(tw_component, &T##_type, TW_PP_TYPED(T, items), count, false)
 #define TW_VALUES(T, values) TW_PP_STRUCT(tw_component, &T##_type, TW_PP_TYPED(T, values), 0, true)
 
-/* Up to 32 of those as two arguments, an array and its length. */
-#define TW_COMPONENTS(...) TW_PP_LIST(tw_component, __VA_ARGS__), TW_PP_COUNT(__VA_ARGS__)
+/* A list of those as two arguments, an array and its length. */
+#define TW_COMPONENTS(...) TW_PP_LIST(tw_component, __VA_ARGS__), TW_PP_LIST_LENGTH(tw_component, __VA_ARGS__)
 
 /* TW_SPAWN(world, TW_WITH(Position, {1, 2}), TW_ZERO(Frozen)) */
 #define TW_SPAWN(world, ...) tw_entity_create(world, TW_COMPONENTS(__VA_ARGS__))

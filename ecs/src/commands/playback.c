@@ -254,9 +254,10 @@ tw_error tw_commands_play(tw_world *world, tw_system *point) {
 }
 
 tw_error tw_world_playback(tw_world *world) {
-    TW_TRY(tw_guard_structure(world, __func__));
-    if (world->commands.playing)
-        return tw_fail(world, TW_ERROR_BUSY, "%s cannot be called within a playback", __func__);
+    TW_TRY(tw_guard_main(world, __func__));
+    if (world->commands.playing || world->iterating)
+        return tw_fail(world, TW_ERROR_BUSY, "%s cannot be called within %s", __func__,
+                       world->iterating ? "an iteration" : "a playback");
     return tw_commands_are_waiting(world) ? tw_commands_play(world, NULL) : TW_OK;
 }
 

@@ -206,13 +206,36 @@ static void commit(plan *change, const tw_targets *targets) {
     }
 }
 
-static tw_error carry_out(plan *change, const tw_targets *targets) {
+static bool copy_to_scratch(tw_world *world, const void **bytes, size_t size) {
+    if (!*bytes || !size) return true;
+    void *copy = tw_arena_allocate(&world->scratch, size);
+    if (copy) *bytes = memcpy(copy, *bytes, size);
+    return copy;
+}
+
+/* The caller's ids and values may lie in the very rows that are about to move. Those of a single row are read first. */
+static bool detach_arguments(plan *change, tw_targets *targets) {
+    if (!targets->chunk_count && targets->entity_count <= 1) return true;
+    for (tw_given *added = change->add; added < change->add + change->add_count; added++) {
+        size_t count = added->type->type.kind == TW_KIND_BUFFER ? added->count : 1;
+        if (!copy_to_scratch(change->world, &added->value, count * added->type->type.size)) return false;
+    }
+    const void *entities = targets->entities;
+    if (!copy_to_scratch(change->world, &entities, targets->entity_count * sizeof(tw_entity))) return false;
+    targets->entities = entities;
+    return true;
+}
+
+static tw_error carry_out(plan *change, tw_targets *targets) {
     tw_world *world = change->world;
     tw_arena_mark mark = world->scratch.top;
     change->serial = ++world->storage.change_serial;
     change->stamp = (tw_stamp){0};
     change->transplants = tw_arena_allocate_zeroed(&world->scratch, targets->chunk_count * sizeof(tw_column *));
-    if (!change->transplants) return tw_fail_memory(world);
+    if (!change->transplants || !detach_arguments(change, targets)) {
+        world->scratch.top = mark;
+        return tw_fail_memory(world);
+    }
     tw_error error = reserve_chunks(change, targets);
     if (!error) error = reserve_entities(change, targets);
     if (!error) commit(change, targets);
@@ -252,7 +275,8 @@ tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_
     change.world = world;
     change.destroy = false;
     TW_TRY(resolve(&change, described));
-    return carry_out(&change, targets);
+    tw_targets all = *targets;
+    return carry_out(&change, &all);
 }
 
 tw_error tw_targets_destroy(tw_world *world, const tw_targets *targets) {

@@ -85,6 +85,6 @@ tw_error tw_chunk_enable(tw_chunk *chunk, int row, const tw_type *type, bool ena
     tw_column *column = tw_block_column(visit->span->block, known->id);
     if (!column) return tw_fail_missing(world, chunk->entities[row], type);
     tw_mask_put(&column->enabled[slot_of(chunk)], (uint32_t)row, enabled);
-    tw_column_stamp_rows(column, slot_of(chunk), (uint32_t)row, 1, tw_visit_stamp(visit));
+    tw_column_stamp_rows(column, slot_of(chunk), (uint32_t)row, 1, tw_visit_stamp(visit, column));
     return TW_OK;
 }

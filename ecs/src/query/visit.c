@@ -31,7 +31,7 @@ TW_INLINE void call(tw_visit *visit, const tw_query *query, const tw_span *span,
     visit->pass->function(&visit->chunk);
     for (uint32_t i = 0; i < query->write_count && !visit->chunk.unchanged; i++) {
         tw_column *column = written_column(query, span, i);
-        if (column) tw_column_stamp(column, slot, tw_visit_stamp(visit));
+        if (column) tw_column_stamp(column, slot, tw_visit_stamp(visit, column));
     }
 }
 
@@ -46,7 +46,7 @@ static void stamp_differences(tw_visit *visit, tw_column *column, uint32_t slot,
     bool avx2 = visit->chunk.world->optimizations & TW_OPTIMIZE_SIMD;
     tw_mask rows = was.rows ? tw_rows_differing(column->type, was.rows, tw_column_at(column, slot, 0), count, avx2)
                             : tw_mask_below(tw_column_hash(column, slot, count, 0) != was.hash ? count : 0);
-    if (!tw_mask_is_empty(rows)) tw_column_stamp_mask(column, slot, rows, tw_visit_stamp(visit));
+    if (!tw_mask_is_empty(rows)) tw_column_stamp_mask(column, slot, rows, tw_visit_stamp(visit, column));
 }
 
 /* Like `call`, for types that track rows, and for chunks that are audited. */
@@ -73,7 +73,7 @@ static TW_NOINLINE void call_and_compare(tw_visit *visit, tw_query *query, const
             stamp_differences(visit, column, slot, was[i]);
             continue;
         }
-        tw_column_stamp(column, slot, tw_visit_stamp(visit));
+        tw_column_stamp(column, slot, tw_visit_stamp(visit, column));
         if (!audit) continue;
         tw_query_term *term = &query->terms.items[query->writes[i]];
         TW_FETCH_ADD(&term->audited, 1);

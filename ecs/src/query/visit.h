@@ -2,6 +2,7 @@
 #pragma once
 
 #include "query/select.h"
+#include "storage/versions.h"
 
 /* One run of a function over a query: a job, one system of a fused job, or an iteration on the main thread. */
 typedef struct tw_pass {
@@ -47,8 +48,10 @@ bool tw_visit_span(void *context, const tw_span *span);
 /* Runs a whole pass on the main thread, which has waited for what is in its way, and credits its system. */
 void tw_pass_run_here(const tw_pass *pass);
 
-/* The visit's stamp. One outside any system takes a version only when it has something to stamp. */
-TW_INLINE tw_stamp tw_visit_stamp(tw_visit *visit) {
+/* Readies a column to take the visit's stamp, and returns that. A visit outside any system takes a version only when it
+ * has something to stamp. */
+TW_INLINE tw_stamp tw_visit_stamp(tw_visit *visit, tw_column *column) {
     if (TW_UNLIKELY(!visit->stamp.version)) visit->stamp = tw_world_stamp(visit->chunk.world);
+    tw_column_raise_contended(column, visit->stamp.version);
     return visit->stamp;
 }

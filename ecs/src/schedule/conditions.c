@@ -14,7 +14,7 @@ tw_skip tw_system_test_conditions(tw_system *system) {
     const tw_archetype *unused;
     for (uint32_t i = 0; i < TW_MAX_LIST; i++) {
         const tw_type *type = system->desc.require_types[i];
-        system->skip_index = i;
+        system->tested_index = i;
         if (type && !tw_storage_count_in_play(&system->world->storage, tw_record_of(type)->id, &unused))
             return TW_SKIP_REQUIRE_TYPE;
         if (system->require[i] && tw_query_is_empty_unfiltered(system->require[i])) return TW_SKIP_REQUIRE;

@@ -5,7 +5,7 @@
 
 tw_skip tw_system_test_conditions(tw_system *system);
 
-/* Its group aside. It changes nothing but `skip_index`, so it can be asked again. */
+/* Its group aside. It changes nothing but `tested_index`, so it can be asked again. */
 TW_INLINE tw_skip tw_system_test(tw_system *system) {
     if (TW_UNLIKELY(!system->enabled)) return TW_SKIP_DISABLED;
     if (TW_UNLIKELY(system->period > 1) && system->world->tick % system->period) return TW_SKIP_PERIOD;

@@ -98,23 +98,26 @@ void tw_runner_index_spans(tw_node *node) {
 typedef struct shift {
     const tw_runner *runner;
     tw_worker *worker;
-    uint32_t groups;
     uint64_t samples[TW_MAX_FUSED];
     tw_visit visits[TW_MAX_FUSED];
 } shift;
 
+/* Every span is sampled, since systems differ in the archetypes that they match. */
 static void run_fused(shift *own, const tw_job_span *span) {
-    for (uint32_t begin = span->begin; begin < span->end; begin += FUSED_SLOTS) {
-        bool sampled = own->groups++ % SAMPLE_PERIOD == 0;
-        uint64_t before = sampled ? tw_cycles() : 0;
+    tw_mask left = tw_mask_without(tw_mask_range(span->begin, span->end - span->begin), span->block->vacant);
+    for (uint32_t group = 0; !tw_mask_is_empty(left); group++) {
+        uint32_t stands_for = 0;
+        if (group % SAMPLE_PERIOD == 0) stands_for = TW_MIN((tw_mask_count(left) - 1) / FUSED_SLOTS + 1, SAMPLE_PERIOD);
+        uint32_t begin = tw_mask_pop(&left), end = TW_MIN(span->end, begin + FUSED_SLOTS);
+        left = tw_mask_without(left, tw_mask_below(end));
+        uint64_t before = stands_for ? tw_cycles() : 0;
         for (uint32_t i = 0; i < own->runner->pass_count; i++) {
             if (!span->matches[i]) continue;
             tw_worker_enter(own->worker, &own->runner->passes[i].task);
-            tw_visit_span(&own->visits[i],
-                          &(tw_span){span->matches[i], span->block, begin, TW_MIN(span->end, begin + FUSED_SLOTS)});
-            if (!sampled && own->samples[i]) continue;
+            tw_visit_span(&own->visits[i], &(tw_span){span->matches[i], span->block, begin, end});
+            if (!stands_for) continue;
             uint64_t now = tw_cycles();
-            own->samples[i] += sampled ? now - before : 1;
+            own->samples[i] += (uint64_t)TW_MAX((int64_t)(now - before), 1) * stands_for;
             before = now;
         }
     }
@@ -157,7 +160,6 @@ void tw_runner_run_spans(tw_node *node, tw_worker *worker) {
     shift own;
     own.runner = runner;
     own.worker = worker;
-    own.groups = 0;
     for (uint32_t i = 0; i < runner->pass_count; i++) {
         own.samples[i] = 0;
         tw_visit_init(&own.visits[i], &runner->passes[i], worker, columns);

@@ -35,6 +35,7 @@ TW_INLINE void charge(tw_world *world, tw_system *system) {
 }
 
 static void skip(tw_world *world, tw_system *system, tw_skip reason) {
+    system->skip_index = system->tested_index;
     for (uint32_t i = system->position; i < system->end; i++) {
         tw_system *member = world->schedule.order.items[i];
         reset_counters(member, member == system ? reason : TW_SKIP_GROUP);

@@ -3,9 +3,16 @@
 
 #include "storage/storage.h"
 
-/* Raises the column's bound. It reads first, so that workers do not fight over the cache line. */
+/* Raises the column's bound. It reads first, so that workers do not fight over the cache line. Any that do so at once
+ * must bring the same version. */
 TW_INLINE void tw_column_raise(tw_column *column, uint64_t version) {
     if (TW_LOAD(&column->newest) < version) TW_STORE(&column->newest, version);
+}
+
+/* The same for workers that bring different versions, as the systems of a fused job do. */
+TW_INLINE void tw_column_raise_contended(tw_column *column, uint64_t version) {
+    for (uint64_t seen = TW_LOAD(&column->newest); TW_UNLIKELY(seen < version);)
+        if (atomic_compare_exchange_weak(&column->newest, &seen, version)) break;
 }
 
 TW_INLINE void tw_column_stamp(tw_column *column, uint32_t slot, tw_stamp stamp) {

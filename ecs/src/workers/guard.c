@@ -36,7 +36,7 @@ void tw_jobs_sync(tw_world *world, const char *cause) {
     uint64_t begin = tw_cycles();
     tw_pool_wait(world, NULL);
     world->jobs.unsynced = false;
-    tw_trace_add_sync_point(world, cause, begin);
+    tw_trace_add_sync_point(world, world->commands.playing ? "playback" : cause, begin);
 }
 
 tw_error tw_guard_structure_slowly(tw_world *world, const char *call) {
@@ -45,7 +45,7 @@ tw_error tw_guard_structure_slowly(tw_world *world, const char *call) {
         return tw_fail(world, TW_ERROR_BUSY,
                        "%s is a structural change, which cannot be made while iterating; record a command instead",
                        call);
-    tw_jobs_sync(world, world->commands.playing ? "playback" : call);
+    tw_jobs_sync(world, call);
     return TW_OK;
 }
 

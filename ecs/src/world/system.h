@@ -61,6 +61,7 @@ struct tw_system {
     TW_ARRAY(tw_system_access) access;
     tw_query *require[TW_MAX_LIST];
     tw_query *require_any[TW_MAX_LIST];
+    uint32_t tested_index; /* Of the condition that was tested last. A paused tick has tested its next system. */
     uint32_t skip_index;
     uint64_t name_hash;
 
