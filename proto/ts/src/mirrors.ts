@@ -90,25 +90,45 @@ function mirrorArchetypes(state: States["archetypes"] | undefined, data: DataOf<
   return archetypes;
 }
 
+type SentStrip = DataOf<"chunks">["upsert"][number];
+
+/** A strip's versions and authors, from its two columns or from runs of (length, version, author). */
+function stampsOf(sent: SentStrip): Pick<ChunkStrip, "versions" | "authors"> {
+  if (sent.runs === undefined) {
+    return { versions: unpack(sent.versions ?? "", Float64Array), authors: unpack(sent.authors ?? "", Uint32Array) };
+  }
+  const runs = unpack(sent.runs, Float64Array);
+  const versions = new Float64Array(sent.components.length * sent.cells);
+  const authors = new Uint32Array(versions.length);
+  for (let at = 0, start = 0; at < runs.length; at += 3) {
+    const [length = 0, version = 0, author = 0] = runs.subarray(at, at + 3);
+    versions.fill(version, start, start + length);
+    authors.fill(author, start, start + length);
+    start += length;
+  }
+  return { versions, authors };
+}
+
+function mirrorStrip(known: ChunkStrip | undefined, sent: SentStrip): ChunkStrip {
+  const { components, chunks, first, span, cells } = sent;
+  // A compact stream leaves these three out while they stay the same.
+  const { ids, counts, orderVersions } =
+    known && sent.ids === undefined
+      ? known
+      : {
+          ids: unpack(sent.ids ?? "", Uint32Array),
+          counts: unpack(sent.counts ?? "", Uint32Array),
+          orderVersions: unpack(sent.order_versions ?? "", Float64Array),
+        };
+  const passes = sent.passes === undefined ? undefined : unpack(sent.passes, Uint8Array);
+  return { components, chunks, first, span, cells, ids, counts, orderVersions, passes, ...stampsOf(sent) };
+}
+
 function mirrorChunks(state: ChunksState | undefined, data: DataOf<"chunks">): ChunksState {
   const { strips = new Map<number, ChunkStrip>(), authors = new Map<number, Author>() } = state ?? {};
   for (const id of data.remove) strips.delete(id);
   for (const [id, name] of Object.entries(data.authors)) authors.set(Number(id), name);
-  for (const { archetype, components, chunks, first, span, cells, ...columns } of data.upsert) {
-    strips.set(archetype, {
-      components,
-      chunks,
-      first,
-      span,
-      cells,
-      ids: unpack(columns.ids, Uint32Array),
-      counts: unpack(columns.counts, Uint32Array),
-      orderVersions: unpack(columns.order_versions, Float64Array),
-      versions: unpack(columns.versions, Float64Array),
-      authors: unpack(columns.authors, Uint32Array),
-      passes: columns.passes === undefined ? undefined : unpack(columns.passes, Uint8Array),
-    });
-  }
+  for (const sent of data.upsert) strips.set(sent.archetype, mirrorStrip(strips.get(sent.archetype), sent));
   return { version: data.version, tickVersions: data.tick_versions, strips, authors };
 }
 

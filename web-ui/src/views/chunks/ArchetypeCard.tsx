@@ -7,7 +7,7 @@ import { formatBytes, formatCount, formatEntities, formatPercent, plural } from 
 import { sum } from "../../lib/numbers.js";
 import { useStream } from "../../state/hooks.js";
 import { go, route, toChunk, toQuery, toType } from "../../state/route.js";
-import { info, paused, rate, selectedSystem, speed, types } from "../../state/world.js";
+import { paused, selectedSystem, types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Canvas, pointOf } from "../../widgets/Canvas.js";
 import { accessOf, Link, TypeLink } from "../../widgets/Links.js";
@@ -56,19 +56,10 @@ export function shapeOf(archetype: Archetype, chunks: number, width: number): Ca
   return { longTitle, slanted, height: 75 + (longTitle ? 17 : 0) + heat };
 }
 
-/**
- * The version to measure ages from. The stream is silent while nothing is written, but what it last showed still ages;
- * and while the world runs, the stream is always a little behind, which is no sign of age.
- */
-function versionNow({ version, tickVersions }: ChunksState): number {
-  const lag = paused.value ? 0 : (tickVersions * rate.value * (speed.value ?? 1)) / 2;
-  return Math.max(version, (info.value?.version ?? 0) - lag);
-}
-
 /** The chunk stream's parameters for whole archetypes or, with `zoom`, a part of one. */
 export function chunkParams(archetypes: number[], zoom?: Zoom): Parameters<typeof useStream<"chunks">>[1] {
   const system = selectedSystem.value?.kind === "system" ? selectedSystem.value.name : undefined;
-  return archetypes.length > 0 ? { archetypes, width: MOST_CELLS, system, hz: 5, ...zoom } : undefined;
+  return archetypes.length > 0 ? { archetypes, width: MOST_CELLS, system, compact: true, hz: 5, ...zoom } : undefined;
 }
 
 function layoutOf({ columns, capacity, chunk_bytes }: Archetype): Segment[] {
@@ -126,9 +117,9 @@ function HeatMap({
   const columns = heatColumns(archetype);
   const strip = state?.strips.get(archetype.id);
   const stepping = paused.value === true;
-  const version = state ? versionNow(state) : 0;
+  
   const heat: Heat | undefined = state &&
-    strip && { strip, state, columns, capacity: archetype.capacity, version, stepping, system: route.system.value };
+    strip && { strip, state, columns, capacity: archetype.capacity, stepping, system: route.system.value };
 
   const hover = (event: PointerEvent): void => {
     const hit = heat && hitHeat(heat, pointOf(event));

@@ -24,8 +24,7 @@ export interface Heat {
   /** The components to show. The order version follows them, as the last column. */
   columns: string[];
   capacity: number;
-  /** The world's version now. */
-  version: number;
+  
   /** Whether to outline what the very last version wrote. */
   stepping: boolean;
   system: string | undefined;
@@ -46,8 +45,8 @@ function versionAt(heat: Heat, column: number, cell: number): number {
   return (column === columns.length ? strip.orderVersions[cell] : strip.versions[slotOf(heat, column, cell)]) ?? 0;
 }
 
-function ageOf({ version, state }: Heat, written: number): number {
-  return written === 0 ? Infinity : Math.floor((version - written) / Math.max(1, state.tickVersions)) + 1;
+function ageOf({ state }: Heat, written: number): number {
+  return written === 0 ? Infinity : Math.floor((state.version - written) / Math.max(1, state.tickVersions)) + 1;
 }
 
 function rowHeightOf({ strip }: Heat, height: number): number {
@@ -90,7 +89,7 @@ function drawChunk(surface: Surface, heat: Heat, cell: number): void {
     const wide = Math.round(LABEL_WIDTH + FILL_WIDTH + (column + 1) * columnWidth) - left - 1;
     context.fillStyle = tokens.heat[step] ?? tokens.line;
     context.fillRect(left, top, wide, tall);
-    if (heat.stepping && version === heat.version) {
+    if (heat.stepping && version === heat.state.version) {
       context.fillStyle = tokens.accent;
       context.fillRect(left, top, 4, tall);
     }

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { formatCount } from "../../lib/format.js";
 import { eventProblems, useWorldProblems } from "../../state/problems.js";
-import { paused } from "../../state/world.js";
+
 import { Icon } from "../../widgets/Icon.js";
 import { Sentence } from "../../widgets/Links.js";
 import { Empty } from "../../widgets/Parts.js";
@@ -33,9 +33,7 @@ export function Problems(): JSX.Element {
     return (
       <Empty title="No problems found">
         <p>
-          {paused.value
-            ? "Run the world, or step its systems, to look for writes that change nothing."
-            : "While this tab is open, a tick is checked every few seconds for writes that change nothing."}
+          While this tab is open, a tick is checked every few seconds for writes that change nothing.
         </p>
       </Empty>
     );

@@ -113,13 +113,12 @@ function AddComponent({ details, locked }: { details: EntityDetails; locked: boo
   );
 }
 
-function Systems({ entity, archetype }: { entity: number; archetype: number }): JSX.Element {
+function Systems({ details: { entity, archetype, components } }: { details: EntityDetails }): JSX.Element {
   const [whole, setWhole] = useState(false);
   const { value } = useRequest(() => call("entity.explain", { entity, limit: 10_000 }), [entity, archetype], 1000);
   const all = value?.systems ?? [];
   // Being shut out by something that it has says more than lacking something.
-  const nearMiss = ({ reason }: (typeof all)[number]): number =>
-    Number(/!|disabled|group|filter|changed/.test(reason ?? ""));
+  const nearMiss = ({ excluded_by }: (typeof all)[number]): number => Number(Object.hasOwn(components, excluded_by?.component ?? ""));
   const groups = {
     "Systems that match it": all.filter(({ matches }) => matches),
     "Systems that do not": all.filter(({ matches }) => !matches).sort((a, b) => nearMiss(b) - nearMiss(a)),
@@ -176,7 +175,7 @@ export function EntityPanel({ selection: { details, earlier, gone } }: { selecti
           return type && <ComponentCard key={name} type={type} subject={{ details, earlier, locked }} />;
         })}
         <AddComponent details={details} locked={locked} />
-        {!gone && <Systems entity={details.entity} archetype={details.archetype} />}
+        {!gone && <Systems details={details} />}
       </div>
     </>
   );

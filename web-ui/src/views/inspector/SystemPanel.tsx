@@ -1,6 +1,6 @@
 // A system in the Inspector: its queries, its access, and why it runs where and when it does.
 import type { System } from "@tickwire/client";
-import type { JSX } from "preact";
+import { Fragment, type JSX } from "preact";
 import { formatCount, formatDuration, formatEntities, plural } from "../../lib/format.js";
 import { findBreakpoint, toggleBreakpoint } from "../../state/breakpoints.js";
 import { readOnly } from "../../state/connection.js";
@@ -133,13 +133,15 @@ export function SystemPanel({ system }: { system: System }): JSX.Element {
       {queries.length > 0 && (
         <Section title="Queries">
           {queries.map(({ name: query, text }, at) => (
-            <Link key={`${query} ${text}`} to={toQuery(text)} class="query-card" title="Run it in Entities">
+            <Fragment key={`${query} ${text}`}><Link to={toQuery(text)} class="query-card" title="Run it in Entities">
               <span class="inline">
                 <span class="clip grow">{query}</span>
                 <span class="muted">{why?.queries[at] && formatEntities(why.queries[at].entities)}</span>
               </span>
-              <code>{text}</code>
-            </Link>
+              <code>{text}</code></Link>
+{why?.queries[at]?.changed_by.map(({ author, component, chunks }) => (
+<p key={`${author} ${component}`} class="muted"><Sentence wrap text={`Its filter passes ${plural(chunks, "chunk")} in which ${author} stamped ${component}.`} /></p>
+))}</Fragment>
           ))}
         </Section>
       )}

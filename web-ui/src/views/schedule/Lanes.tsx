@@ -23,7 +23,8 @@ interface Picture {
   selected: string | undefined;
 }
 
-export function jobLabel({ system, name }: Job): string {
+export function jobLabel({ system, name, fused }: Job): string {
+  if (fused > 1) return `${system} + ${fused - 1} fused`;
   return name === "" || name === system ? system : `${system}: ${name}`;
 }
 

@@ -55,7 +55,7 @@ export function ScheduleView(): JSX.Element {
   if (!schedule)
     return <Empty title={error ? "No schedule" : "Tracing a tick…"}>{error && <p>{error.message}</p>}</Empty>;
 
-  const { tick, jobs, spans, workers, duration_us, sync_points, replayed } = schedule;
+  const { tick, jobs, spans, workers, duration_us, sync_points, note } = schedule;
   const busy = sum(spans, (span) => span.end_us - span.start_us) / (workers * duration_us);
   return (
     <>
@@ -63,7 +63,7 @@ export function ScheduleView(): JSX.Element {
         <span class="clip grow">
           <strong>Tick {formatCount(tick)}</strong>
           <span class="muted">
-            {replayed && " (replayed)"} · {formatDuration(duration_us * 1e3)} · {plural(jobs.length, "job")} ·{" "}
+            {note && ` (${note})`} · {formatDuration(duration_us * 1e3)} · {plural(jobs.length, "job")} ·{" "}
             {plural(workers, "worker")} {formatPercent(busy)} busy
           </span>
         </span>
@@ -79,7 +79,7 @@ export function ScheduleView(): JSX.Element {
         <Button disabled={paused.value} onClick={() => setTraces(traces + 1)}>
           Trace again
         </Button>
-        <Button icon="download" title="Download a trace that Perfetto opens" onClick={() => downloadTrace(schedule)} />
+        <Button icon="download" title="Download a trace that Perfetto opens" onClick={downloadTrace} />
       </div>
       {jobs.length === 0 ? (
         <Empty title="No jobs to show">

@@ -4,39 +4,40 @@ import { saveFile } from "../../lib/files.js";
 import { client } from "../../state/connection.js";
 import { call, closeWorld, keptTicks } from "../../state/cursor.js";
 import { attempt } from "../../state/notices.js";
-import { info } from "../../state/world.js";
+import { worldName } from "../../state/world.js";
 
 const TRACED_TICKS = 60;
 
 export interface Traced extends Schedule {
-  /** The tick was not traced when it first ran, so these are the times of running it again. */
-  replayed: boolean;
+  /** What the times are of, when that is not simply a whole tick of the running world. */
+  note?: "so far" | "replayed" | "rehearsed";
 }
 
-/** Runs `tick` again in a copy of the world, and asks that copy. */
-async function inReplay<T>(tick: number, ask: (world: number) => Promise<T>): Promise<T> {
-  const { world } = await client.call("history.open", { tick: tick - 1 });
+/**
+ * A world that is paused between ticks answers by rehearsing its next one in a copy. So for the tick that it has just
+ * run, `ask` is given the past world from the tick before, where there is one.
+ */
+async function askAtCursor<T>(ask: (world: number, running: boolean) => Promise<T>): Promise<[T, Traced["note"]]> {
+  const { paused, next_system, tick, world } = await call("world.info", {});
+  if (!paused) return [await ask(world, true), undefined];
+  if (next_system !== null) return [await ask(world, false), "so far"];
+  const kept = tick > (keptTicks.peek()?.oldest ?? Infinity);
+  const before = kept ? await client.call("history.open", { tick: tick - 1 }).catch(() => undefined) : undefined;
   try {
-    await client.call("frame.step", { world });
-    return await ask(world);
+    return [await ask(before?.world ?? world, false), before ? "replayed" : "rehearsed"];
   } finally {
-    closeWorld(world);
+    closeWorld(before?.world);
   }
 }
 
 export async function loadSchedule(): Promise<Traced> {
-  const schedule = await call("schedule.get", {});
-  const { paused, tick } = await call("world.info", {});
-  const traced = schedule.jobs.length > 0 && schedule.tick >= tick;
-  if (!paused || traced || tick <= (keptTicks.peek()?.oldest ?? Infinity)) return { ...schedule, replayed: false };
-  return { ...(await inReplay(tick, (world) => client.call("schedule.get", { world }))), replayed: true };
+  const [schedule, note] = await askAtCursor((world) => client.call("schedule.get", { world }));
+  return { ...schedule, note };
 }
 
-export function downloadTrace({ tick, replayed }: Traced): Promise<void> {
+export function downloadTrace(): Promise<void> {
   return attempt(async () => {
-    const trace = replayed
-      ? await inReplay(tick, (world) => client.call("schedule.trace", { world }))
-      : await call("schedule.trace", info.peek()?.paused ? {} : { ticks: TRACED_TICKS });
-    saveFile(`${info.peek()?.name}-${tick}.trace.json`, new Blob([JSON.stringify(trace)]));
+    const [trace] = await askAtCursor((world, running) => client.call("schedule.trace", { world, ticks: running ? TRACED_TICKS : 1 }));
+    saveFile(`${worldName.peek()}.trace.json`, new Blob([JSON.stringify(trace)]));
   });
 }
