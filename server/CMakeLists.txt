@@ -19,6 +19,7 @@ if(TARGET tickwire::ecs)
     add_subdirectory(src/methods)
     add_subdirectory(src/streams)
     add_subdirectory(src/play)
+    add_subdirectory(src/agones)
     add_subdirectory(src/app)
 endif()
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <tickwire/server.h>
 
+#include "agones/lifecycle.h"
 #include "app/gauges.h"
 #include "app/settings.h"
 #include "loop/pace.h"
@@ -14,6 +15,7 @@ struct tw_server {
     tw_stage *stage;
     tw_pulse *pulse;
     tw_rpc *rpc;
+    tw_lifecycle *agones;
     tw_gauges gauges;
     uint32_t shutdown_tags; /* Before the tick under way. */
 };
@@ -93,7 +95,7 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
     if (!open_to_players(server, &desc->play, problem)) return false;
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_stage_beat(stage);
-    return tw_rpc_start(server->rpc, problem);
+    return tw_rpc_start(server->rpc, problem) && tw_lifecycle_start(&server->agones, stage, problem);
 }
 
 tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
@@ -115,6 +117,7 @@ void tw_server_destroy(tw_server *server) {
     if (!server) return;
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->settings.config.play);
+    tw_lifecycle_stop(server->agones); /* Agones may end the pod at once, so all that must last is done by now. */
     server->settings.logger.tap = NULL;
     tw_stage_destroy(server->stage);
     if (server->rpc) tw_rpc_destroy(server->rpc);

@@ -1,0 +1,98 @@
+/* The sidecar's thread and the simulation thread meet here, through two atomics. */
+#include "agones/lifecycle.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "agones/sidecar.h"
+#include "loop/journal.h"
+#include "play/port.h"
+
+struct tw_lifecycle {
+    tw_sidecar *sidecar;
+    tw_pulse *pulse;
+    atomic_uint player_count;
+    _Atomic(tw_allocation *) waiting; /* The newest that the world has not seen. */
+};
+
+static bool is_alive(void *context) { return !tw_pulse_read_health(((tw_lifecycle *)context)->pulse).hung; }
+
+static uint32_t count_players(void *context) { return atomic_load(&((tw_lifecycle *)context)->player_count); }
+
+static void hand_over(void *context, tw_allocation *allocation) {
+    free(atomic_exchange(&((tw_lifecycle *)context)->waiting, allocation));
+}
+
+/* Edits go through the protocol's own methods, which journal them. */
+static void edit(tw_stage *stage, const char *method, tw_value *params) {
+    tw_call call = tw_call_local(tw_stage_find_method(stage, method), params, tw_value_document(params), stage);
+    if (params) tw_stage_dispatch(&call);
+    if (params && call.fault == TW_FAULT_NONE) return;
+    tw_logger_write(stage->config->logger, TW_LOGGER_ERROR, "agones: the allocation did not reach the world: %s",
+                    call.message ? call.message : "out of memory");
+}
+
+static void replace_annotations(tw_stage *stage, tw_document *document, const tw_allocation *allocation) {
+    tw_value *everything = tw_value_map(document);
+    tw_value_put_string(everything, "query", tw_annotation_type.name);
+    edit(stage, "entity.destroy", everything);
+    for (size_t i = 0; i < allocation->count; i++) {
+        tw_value *params = tw_value_map(document);
+        tw_value *fields = tw_value_put_map(tw_value_put_map(params, "components"), tw_annotation_type.name);
+        tw_value_put_string(fields, "key", allocation->annotations[i].key);
+        tw_value_put_string(fields, "value", allocation->annotations[i].value);
+        edit(stage, "entity.spawn", params);
+    }
+}
+
+static void enter_allocation(tw_stage *stage, const tw_allocation *allocation) {
+    tw_document *document = tw_document_create(0);
+    if (tw_type_find(stage->world, tw_annotation_type.name)) replace_annotations(stage, document, allocation);
+    const tw_type *tag = tw_type_find(stage->world, tw_allocated_type.name);
+    if (tag && tw_type_inspect(stage->world, tag).entities == 0) {
+        tw_value *params = tw_value_map(document);
+        tw_value_put_map(tw_value_put_map(params, "components"), tag->name);
+        edit(stage, "entity.spawn", params);
+    }
+    tw_document_destroy(document);
+}
+
+static void on_turn(void *context, tw_stage *stage) {
+    tw_lifecycle *lifecycle = context;
+    atomic_store(&lifecycle->player_count, tw_play_count_players(stage->config->play));
+    if (!atomic_load(&lifecycle->waiting) || tw_world_inspect(stage->world).place != 0) return;
+    tw_allocation *allocation = atomic_exchange(&lifecycle->waiting, NULL);
+    enter_allocation(stage, allocation);
+    free(allocation);
+}
+
+bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, tw_problem *problem) {
+    *lifecycle = NULL;
+    const char *variable = getenv("AGONES_SDK_HTTP_PORT");
+    if (!variable || !*variable) return true;
+    char *end;
+    long port = strtol(variable, &end, 10);
+    if (*end || port < 1 || port > UINT16_MAX) {
+        return tw_problem_set(problem, "AGONES_SDK_HTTP_PORT must be a port from 1 to 65535, not \"%s\"", variable);
+    }
+
+    tw_lifecycle *made = calloc(1, sizeof *made);
+    if (!made) return tw_problem_set(problem, "out of memory");
+    made->pulse = live->pulse;
+    tw_sidecar_desc desc = {(uint16_t)port, live->config->logger, made, is_alive, count_players, hand_over};
+    made->sidecar = tw_sidecar_start(&desc, problem);
+    if (!made->sidecar) {
+        free(made);
+        return false;
+    }
+    tw_stage_add_hooks(live, &(tw_stage_hooks){.context = made, .on_turn = on_turn});
+    *lifecycle = made;
+    return true;
+}
+
+void tw_lifecycle_stop(tw_lifecycle *lifecycle) {
+    if (!lifecycle) return;
+    tw_sidecar_stop(lifecycle->sidecar);
+    free(atomic_load(&lifecycle->waiting));
+    free(lifecycle);
+}
