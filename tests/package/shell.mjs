@@ -1,0 +1,23 @@
+// What the packaging tests share: running the tools that a user would.
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { ROOT } from "../support/server.mjs";
+
+export const PINNED = join(ROOT, "tests/package/pinned");
+
+/** Runs a program and returns its standard output. A failure throws, with all that it printed. */
+export async function sh(program, args, options = {}) {
+  try {
+    return (await promisify(execFile)(program, args, options)).stdout;
+  } catch (error) {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  }
+}
+
+/** Configures and builds a CMake project in `output`, and returns that folder. */
+export async function cmake(source, output, ...options) {
+  await sh("cmake", ["-S", source, "-B", output, "-G", "Ninja", ...options]);
+  await sh("cmake", ["--build", output]);
+  return output;
+}
