@@ -1,7 +1,7 @@
 // Writes docs/protocol-reference.md from the method table's OpenRPC document.
 import { isCommon, membersOf, parametersAsSchema, referencedName } from "./schema.mjs";
 
-const shapeLink = (name) => `[${name}](#${name.toLowerCase()})`;
+const shapeLink = (name) => `[${name}](#type-${name.toLowerCase()})`;
 
 function typeOf(schema) {
   if (schema.$ref) return shapeLink(referencedName(schema));
@@ -87,7 +87,7 @@ export function writeReference(description) {
     "Open one with [stream.open](#streamopen).",
     ...description["x-topics"].flatMap(describeTopic),
     "## Types",
-    ...shapes.flatMap(([name, schema]) => [`### ${name}`, schema.description, ...describe("Member", "It is", schema)]),
+    ...shapes.flatMap(([name, schema]) => [`### Type ${name}`, schema.description, ...describe("Member", "It is", schema)]),
   ];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }

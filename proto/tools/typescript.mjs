@@ -18,7 +18,7 @@ function typeOf(schema) {
   if (schema.anyOf) return schema.anyOf.map(typeOf).join(" | ");
   if (schema.allOf) return schema.allOf.map(typeOf).join(" & ");
   if ("const" in schema) return JSON.stringify(schema.const);
-  if (schema.contentEncoding) return "(Uint8Array | string)";
+  if (schema.contentEncoding) return "Packed";
   if (schema.items) return `${typeOf(schema.items)}[]`;
   if (schema.additionalProperties) return `{ [name: string]: ${typeOf(schema.additionalProperties)} }`;
   if (schema.properties) return mapType(schema);
@@ -52,6 +52,9 @@ export function writeTypeScript(description) {
     (topic) => `${comment(topic.summary)}${topic.name}: [${parametersType(topic.params)}, ${typeOf(topic.data)}];`,
   );
   return `// The inspection protocol's types, generated from the server's method table. Do not edit: see proto/tools/generate.mjs.
+
+/** A little-endian column: bytes in MessagePack, base64 in JSON. */
+export type Packed = Uint8Array | string;
 
 ${shapes.join("\n")}
 /** Each method's [parameters, result]. Any also takes \`world\`, and one that edits takes \`durable\`. */

@@ -80,7 +80,7 @@ test("/metrics is in Prometheus's format, and counts what happened", async (t) =
     tickwire_request_errors_total: 1,
   };
   for (const [name, number] of Object.entries(expected)) assert.equal(metrics[name], number, name);
-  for (const name of ["sent_bytes_total", "received_bytes_total", "memory_bytes"])
+  for (const name of ["sent_bytes_total", "received_bytes_total", "world_memory_bytes"])
     assert.ok(metrics[`tickwire_${name}`] > 0, name);
 
   const { text, headers } = await server.request("metrics");

@@ -106,10 +106,11 @@ static const tw_method methods[] = {
 };
 
 static const tw_shape shapes[] = {
-    {"ErrorKind", "What sort of error it is. More may be added.",
-     .type = "'invalid'|'not_found'|'conflict'|'denied'|'limit'|'cancelled'|'unavailable'|'internal'"},
     {"ErrorData", "The `data` of an error.",
-     TW_MEMBERS({"kind", "ErrorKind"}, {"path?", "string", "The parameter or field at fault, such as `Health.hp`."},
+     TW_MEMBERS({"kind", "string",
+                 "`invalid`, `not_found`, `conflict`, `denied`, `limit`, `cancelled`, `unavailable` or `internal`. "
+                 "More may be added."},
+                {"path?", "string", "The parameter or field at fault, such as `Health.hp`."},
                 {"line?", "uint", "In JSON text, from 1."}, {"column?", "uint", "In JSON or query text, from 1."},
                 {"system?", "string", "The system that hangs."})},
     {"StreamData", "The parameters of the notification `stream.data`.",
