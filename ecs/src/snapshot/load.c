@@ -123,7 +123,7 @@ static tw_error load_rows(const loader *state, source *from, uint32_t first, tw_
         tw_mask_put(&column->enabled[place.slot], place.row + i, tw_mask_has(&from->chunk_enabled, first + i));
     for (uint32_t i = 0; column->versions && i < count; i++) {
         uint64_t version = stored->flags & TW_TRACK_ROWS ? tw_read_u64(&from->versions) : from->chunk_stamp.version;
-        from->versions.failed |= version > state->stored->version;
+        from->versions.failed |= version > from->chunk_stamp.version;
         tw_row_set_version(&column->versions[place.slot], place.row + i, version);
     }
     void *target = tw_column_at(column, place.slot, place.row);
