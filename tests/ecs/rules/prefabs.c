@@ -1,0 +1,130 @@
+/* Hidden entities, copies and linked groups. */
+#include "support/suite.h"
+
+WORLD_TEST(prefabs, prefabs_and_disabled_entities_are_hidden_unless_named_or_included) {
+    SPAWN_MANY(world, 1, NULL, TW_ZERO(Sample));
+    SPAWN_MANY(world, 2, NULL, TW_ZERO(Sample), TW_ZERO(tw_prefab));
+    SPAWN_MANY(world, 4, NULL, TW_ZERO(Sample), TW_ZERO(tw_disabled));
+    SPAWN_MANY(world, 8, NULL, TW_ZERO(Sample), TW_ZERO(tw_prefab), TW_ZERO(tw_disabled));
+    EQUAL(COUNT(world, READ(Sample)), 1);
+    EQUAL(COUNT(world, READ(tw_prefab)), 2);
+    EQUAL(COUNT(world, READ(Sample), TERM(TW_OPTIONAL, tw_disabled, 0)), 5);
+    EQUAL(COUNT(world, ANY(tw_prefab), ANY(tw_disabled)), 14);
+    EQUAL(tw_query_count(QUERY_WITH(world, TW_INCLUDE_PREFABS, READ(Sample))), 3);
+    EQUAL(tw_query_count(QUERY_WITH(world, TW_INCLUDE_DISABLED, READ(Sample))), 5);
+    EQUAL(tw_query_count(QUERY_WITH(world, TW_INCLUDE_PREFABS | TW_INCLUDE_DISABLED, READ(Sample))), 15);
+}
+
+WORLD_TEST(prefabs, copies_have_the_values_and_buffers_of_their_own_but_no_name_or_prefab_tag) {
+    Waypoint route[3] = {{1, {0}}, {2, {0}}, {3, {0}}};
+    tw_entity prefab =
+        TW_SPAWN(world, TW_ZERO(tw_prefab), TW_WITH(Sample, {7}), TW_WITH(Cell, {8}), TW_ITEMS(Waypoint, route, 3));
+    OK(tw_entity_set_name(world, prefab, "Scout"));
+    tw_entity copies[300];
+    OK(tw_entities_instantiate(world, prefab, 300, copies));
+    EQUAL(COUNT(world, READ(Sample), WHERE(Cell, 8)), 300);
+    TW_BUFFER_ITEMS(&TW_MODIFY(world, copies[0], Waypoint)->buffer, Waypoint)[2].step = 99;
+    OK(tw_entity_destroy(world, prefab));
+    for (int i = 1; i < 300; i++) {
+        EQUAL(TW_GET(world, copies[i], Sample)->value, 7);
+        EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, copies[i], Waypoint)->buffer, Waypoint)[2].step, 3);
+        CHECK(!tw_entity_name(world, copies[i]));
+    }
+}
+
+static void link_to(tw_world *world, tw_entity owner, tw_entity member) {
+    OK(TW_ADD_ZERO(world, owner, tw_linked));
+    OK(TW_BUFFER_PUSH(world, &TW_MODIFY(world, owner, tw_linked)->buffer, tw_linked, {member}));
+}
+
+static tw_entity member_of(tw_world *world, tw_entity owner, uint32_t index) {
+    const tw_buffer *members = &TW_GET(world, owner, tw_linked)->buffer;
+    CHECK(index < members->count);
+    return TW_BUFFER_ITEMS(members, tw_linked)[index].entity;
+}
+
+WORLD_TEST(linked_groups, references_within_the_group_point_within_each_copy) {
+    tw_entity outsider = TW_SPAWN(world, TW_ZERO(Marked)), ship = TW_SPAWN(world, TW_ZERO(tw_prefab));
+    Waypoint route[3] = {{0, outsider}, {1, {0}}, {2, ship}};
+    tw_entity turret = TW_SPAWN(world, TW_ZERO(tw_prefab), TW_WITH(Health, {1, ship}), TW_ITEMS(Waypoint, route, 3));
+    OK(TW_ADD(world, ship, Health, {2, turret}));
+    link_to(world, ship, turret);
+
+    tw_entity ships[200];
+    OK(tw_entities_instantiate(world, ship, 200, ships));
+    EQUAL(COUNT(world, READ(Health)), 400);
+    for (int i = 0; i < 200; i++) {
+        tw_entity own = member_of(world, ships[i], 0);
+        EQUAL(TW_GET(world, ships[i], Health)->attacker.id, own.id);
+        EQUAL(TW_GET(world, own, Health)->attacker.id, ships[i].id);
+        const Waypoint *copied = TW_BUFFER_ITEMS(&TW_GET(world, own, Waypoint)->buffer, Waypoint);
+        CHECK(copied[0].target.id == outsider.id && !copied[1].target.id && copied[2].target.id == ships[i].id);
+    }
+    EQUAL(TW_GET(world, turret, Health)->attacker.id, ship.id);
+}
+
+typedef struct Pair {
+    int8_t kind;
+    tw_entity ends[2];
+} Pair;
+TW_STRUCT(Pair, (kind), (ends));
+
+typedef struct Wiring {
+    Pair pairs[2];
+    uint64_t number;
+} Wiring;
+TW_COMPONENT(Wiring, (pairs, Pair), (number));
+
+WORLD_TEST(linked_groups, references_are_found_in_nested_arrays_and_numbers_are_left_alone) {
+    tw_entity owner = TW_SPAWN(world, TW_ZERO(Wiring)), member = TW_SPAWN(world, TW_ZERO(Marked));
+    link_to(world, owner, member);
+    OK(TW_SET(world, owner, Wiring, {.pairs[1].ends = {owner, member}, .number = member.id}));
+    tw_entity copy = tw_entity_instantiate(world, owner);
+    const Wiring *wiring = TW_GET(world, copy, Wiring);
+    EQUAL(wiring->pairs[1].ends[0].id, copy.id);
+    EQUAL(wiring->pairs[1].ends[1].id, member_of(world, copy, 0).id);
+    EQUAL(wiring->number, member.id);
+}
+
+typedef struct Squad {
+    tw_entity leader;
+} Squad;
+TW_SHARED(Squad, (leader));
+
+WORLD_TEST(linked_groups, a_shared_value_stays_shared_with_the_original) {
+    tw_entity leader = TW_SPAWN(world, TW_ZERO(Marked));
+    link_to(world, leader, TW_SPAWN(world, TW_WITH(Squad, {leader})));
+    tw_entity copies[3];
+    OK(tw_entities_instantiate(world, leader, 3, copies));
+    for (int i = 0; i < 3; i++) EQUAL(TW_GET(world, member_of(world, copies[i], 0), Squad)->leader.id, leader.id);
+}
+
+WORLD_TEST(linked_groups, members_are_disabled_and_destroyed_with_their_owner) {
+    tw_entity entities[4];
+    SPAWN_MANY(world, 4, entities, TW_ZERO(Sample));
+    link_to(world, entities[0], entities[1]);
+    link_to(world, entities[0], entities[2]);
+    OK(tw_entity_activate(world, entities[0], false));
+    EQUAL(COUNT(world, READ(Sample)), 1);
+    OK(tw_entity_activate(world, entities[0], true));
+    EQUAL(COUNT(world, READ(Sample)), 4);
+    OK(TW_ADD_ZERO(world, entities[2], Known));
+    OK(tw_query_destroy_all(QUERY(world, READ(tw_linked))));
+    EQUAL(COUNT(world, READ(Sample)), 1);
+    CHECK(!tw_entity_exists(world, entities[1]) && archetype_of(world, entities[2]).remnant);
+}
+
+WORLD_TEST(linked_groups, the_owner_itself_repeats_rings_and_dead_members_do_no_harm) {
+    tw_entity entities[3];
+    SPAWN_MANY(world, 3, entities, TW_ZERO(Sample));
+    const int members[] = {0, 1, 1, 2};
+    for (uint32_t i = 0; i < LENGTH(members); i++) link_to(world, entities[0], entities[members[i]]);
+    link_to(world, entities[1], entities[0]);
+    OK(tw_entity_destroy(world, entities[2]));
+    tw_entity copy = tw_entity_instantiate(world, entities[0]);
+    EQUAL(tw_world_inspect(world).entities, 4);
+    OK(tw_entity_activate(world, copy, false));
+    OK(tw_entity_destroy(world, entities[0]));
+    EQUAL(COUNT(world, READ(tw_disabled)), 2);
+    EQUAL(tw_world_inspect(world).entities, 2);
+}
