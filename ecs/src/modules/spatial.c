@@ -6,6 +6,8 @@
 #include <tickwire/inspect.h>
 #include <tickwire/job.h>
 
+enum { MANY_CELLS = 1024 };
+
 static void unplace(tw_spatial *grid, uint32_t chunk, tw_mirror_row *row) {
     if (row->key != TW_NO_CELL) tw_cells_remove(&grid->cells, row->key, row->entity, chunk);
     row->key = TW_NO_CELL;
@@ -52,8 +54,25 @@ static void move_within_cell(tw_spatial *grid, uint32_t chunk, tw_mirror_row *ro
     cell->entries[row->guess].position = position;
 }
 
+/* Rows are in no spatial order, so in a large grid each one misses the cache twice: for its cell and for its entry.
+ * Asking for all of a chunk's ahead of time lets those misses overlap. Inlined, or gcc drops a call that only
+ * prefetches. */
+static inline __attribute__((always_inline)) void prefetch_entries(const tw_spatial *grid, const tw_mirror *mirror) {
+    const tw_cells *cells = &grid->cells;
+    if (cells->count < MANY_CELLS) return;
+    const tw_cell *homes[TW_MAX_ROWS];
+    for (uint32_t i = 0; i < mirror->count; i++) {
+        homes[i] = &cells->slots[tw_cells_home(cells, mirror->rows[i].key)];
+        __builtin_prefetch(homes[i]);
+    }
+    for (uint32_t i = 0; i < mirror->count; i++) {
+        if (mirror->rows[i].guess < homes[i]->count) __builtin_prefetch(&homes[i]->entries[mirror->rows[i].guess], 1);
+    }
+}
+
 static bool place_rows(tw_spatial *grid, tw_mirror *mirror, const tw_chunk *chunk) {
     float coordinates[3][TW_MAX_ROWS];
+    prefetch_entries(grid, mirror);
     for (int axis = 0; axis < 3; axis++) {
         tw_axis_read(grid->axes[axis], chunk->columns[0], grid->type->size, chunk->count, coordinates[axis]);
     }

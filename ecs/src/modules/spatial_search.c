@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+enum { PREFETCHED_CELLS = 32 };
+
 /* Cell coordinates, both ends included. */
 typedef struct region {
     int32_t low[3], high[3];
@@ -51,6 +53,19 @@ static uint64_t region_size(region r) {
     uint64_t size = 1;
     for (int axis = 0; axis < 3; axis++) size *= (uint64_t)larger(r.high[axis] - r.low[axis] + 1, 0);
     return size;
+}
+
+/* Starts the region's cache misses together, where the search would take them one after another. */
+static inline __attribute__((always_inline)) void prefetch_region(const tw_cells *cells, region r) {
+    const tw_cell *homes[PREFETCHED_CELLS];
+    int count = 0;
+    for (int32_t y = r.low[1]; y <= r.high[1]; y++) {
+        for (int32_t x = r.low[0]; x <= r.high[0] && count < PREFETCHED_CELLS; x++) {
+            homes[count] = &cells->slots[tw_cells_home(cells, tw_cell_key(x, y, r.low[2]))];
+            __builtin_prefetch(homes[count++]);
+        }
+    }
+    for (int i = 0; i < count; i++) __builtin_prefetch(homes[i]->entries);
 }
 
 static inline float distance_squared(tw_vec3 a, tw_vec3 b) {
@@ -150,6 +165,7 @@ static inline __attribute__((always_inline)) uint32_t collect(search s, region r
         search scan = s;
         return scan_table(&scan);
     }
+    if (size > 1) prefetch_region(s.cells, r);
     uint32_t total = 0;
     for (int32_t z = r.low[2]; z <= r.high[2]; z++) {
         for (int32_t y = r.low[1]; y <= r.high[1]; y++) {
@@ -181,6 +197,7 @@ static bool region_has(region r, int axis, int32_t coordinate) {
 
 /* Offers the cells of `r` that are not in `done`. */
 static void offer_shell(search *s, region r, region done) {
+    prefetch_region(s->cells, r);
     for (int32_t z = r.low[2]; z <= r.high[2]; z++) {
         for (int32_t y = r.low[1]; y <= r.high[1]; y++) {
             bool crosses_done = region_has(done, 2, z) && region_has(done, 1, y);
