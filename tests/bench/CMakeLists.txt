@@ -16,3 +16,7 @@ if(TICKWIRE_ENTT)
     target_include_directories(bench_ecs SYSTEM PRIVATE ${TICKWIRE_ENTT})
     target_compile_definitions(bench_ecs PRIVATE BENCH_WITH_ENTT)
 endif()
+
+if(TICKWIRE_SERVER)
+    tickwire_add_benchmark(round_trip server/round_trip.c LINK tickwire::server)
+endif()

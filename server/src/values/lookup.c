@@ -136,11 +136,6 @@ bool tw_call_fail_world(tw_call *call, tw_world *world) {
     return false;
 }
 
-bool tw_call_fail_memory(tw_call *call) {
-    tw_call_fail(call, TW_FAULT_LIMIT, "the server is out of memory");
-    return false;
-}
-
 bool tw_call_check_entities(tw_call *call, uint64_t count, uint32_t limit) {
     if (count <= limit) return true;
     tw_call_fail(call, TW_FAULT_LIMIT, "%" PRIu64 " entities are over the limit of %u entities per request", count,

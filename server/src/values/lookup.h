@@ -32,9 +32,14 @@ typedef struct tw_label {
 } tw_label;
 tw_label tw_entity_label(tw_entity entity, const char *name);
 
-/* These fail the call and return false: with the world's last error, for lack of memory, or for a passed limit. */
+/* These fail the call and return false: with the world's last error, or for lack of memory. */
 bool tw_call_fail_world(tw_call *call, tw_world *world);
-bool tw_call_fail_memory(tw_call *call);
+static inline bool tw_call_fail_memory(tw_call *call) {
+    tw_call_fail(call, TW_FAULT_LIMIT, "the server is out of memory");
+    return false;
+}
+
+/* Fails the call if it is for more entities than one request may be. */
 bool tw_call_check_entities(tw_call *call, uint64_t count, uint32_t limit);
 
 /* Puts `prefix` before a failed call's message, and `path` before its `data.path`. */
