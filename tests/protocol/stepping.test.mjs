@@ -64,7 +64,8 @@ test("a system's diff has its fields, its commands and its idle stamps", async (
 
 test("replaying each diff on a copy of the rows gives the world", async (t) => {
   const lab = await startLab(t);
-  await lab.spawn({ Health: {}, Restless: {} }, { count: 700 });
+  await lab.spawn({ Health: {}, Restless: {} }, { count: 350 });
+  await lab.spawn({ Health: {}, Restless: {}, Stunned: {} }, { count: 350 });
   const rows = async () => new Map((await lab.call("query.run", { select: ["*"] })).rows.map((row) => [row.entity, row.components]));
   const copy = await rows();
   const kinds = new Set();

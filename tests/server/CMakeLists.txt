@@ -1,0 +1,1 @@
+tickwire_add_suite(embedding embedding.c LINK tickwire::server)
