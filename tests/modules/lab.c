@@ -74,9 +74,13 @@ TW_QUERY(Letters, (all, Letter), (lookup_write, Tally));
 TW_QUERY(Loads, (read, Load, load));
 TW_QUERY(Quitters, (all, Quitter));
 
-static void glitch(tw_chunk *chunk) { TW_EACH(chunk, i) Glitchy_view(chunk).velocity[i].y = NAN; }
+static void glitch(tw_chunk *chunk) {
+    TW_EACH(chunk, i) Glitchy_view(chunk).velocity[i].y = NAN;
+}
 
-static void mask(tw_chunk *chunk) { TW_EACH(chunk, i) Glitchy_view(chunk).velocity[i].y = 0.5f; }
+static void mask(tw_chunk *chunk) {
+    TW_EACH(chunk, i) Glitchy_view(chunk).velocity[i].y = 0.5f;
+}
 
 static void move(tw_chunk *chunk) {
     Movers movers = Movers_view(chunk);
@@ -89,10 +93,13 @@ static void sicken(tw_chunk *chunk) {
 }
 
 static void hex(tw_chunk *chunk) {
-    TW_EACH(chunk, i) TW_CMD_SET(chunk->commands, chunk->entities[i], Health, {.hp = Cursed_view(chunk).curse[i].amount});
+    TW_EACH(chunk, i)
+        TW_CMD_SET(chunk->commands, chunk->entities[i], Health, {.hp = Cursed_view(chunk).curse[i].amount});
 }
 
-static void reap(tw_chunk *chunk) { TW_EACH(chunk, i) tw_cmd_destroy(chunk->commands, chunk->entities[i]); }
+static void reap(tw_chunk *chunk) {
+    TW_EACH(chunk, i) tw_cmd_destroy(chunk->commands, chunk->entities[i]);
+}
 
 static void look(tw_chunk *chunk) { (void)chunk; }
 
@@ -119,7 +126,9 @@ static void read_letters(tw_chunk *chunk) {
     reap(chunk);
 }
 
-static void toil(tw_chunk *chunk) { thrd_sleep(&(struct timespec){.tv_nsec = Loads_view(chunk).load->amount * 1000L}, NULL); }
+static void toil(tw_chunk *chunk) {
+    thrd_sleep(&(struct timespec){.tv_nsec = Loads_view(chunk).load->amount * 1000L}, NULL);
+}
 
 static void quit(tw_chunk *chunk) {
     tw_log(chunk->world, TW_LOG_INFO, "the match is over");
@@ -147,7 +156,11 @@ static void setup(tw_world *world) {
         {.name = "Send", .query = &Senders_query, .each_chunk = send_letter, .require_matching = true},
         {.name = "Toil", .query = &Loads_query, .each_chunk = toil, .require_matching = true},
         {.name = "Quit", .query = &Quitters_query, .each_chunk = quit, .require_matching = true},
-        {.name = "Read", .query = &Letters_query, .each_chunk = read_letters, .group = TW_PRESENTATION, .require_matching = true},
+        {.name = "Read",
+         .query = &Letters_query,
+         .each_chunk = read_letters,
+         .group = TW_PRESENTATION,
+         .require_matching = true},
     };
     for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) tw_system_add(world, &systems[i]);
 }

@@ -106,7 +106,11 @@ test("a field's watch ignores other fields, moves and clients", async (t) => {
   await lab.call("entity.add", { entity, components: { Boss: {}, Position: { y: 3 } } });
   assertHas(await run(lab, 3), { tick: 3, stopped: null });
   await lab.call("entity.add", { entity, components: { Poison: { amount: 1 } } });
-  assertHas((await run(lab)).stopped, { system: "Sicken", before: { hp: 5, attacker: 0 }, after: { hp: 4, attacker: 0 } });
+  assertHas((await run(lab)).stopped, {
+    system: "Sicken",
+    before: { hp: 5, attacker: 0 },
+    after: { hp: 4, attacker: 0 },
+  });
 });
 
 test("destruction is caught, also of a linked entity and of one that leaves a remnant", async (t) => {

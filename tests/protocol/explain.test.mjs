@@ -10,13 +10,21 @@ test("system.list has the order, the access and the last tick of each system", a
   await lab.call("frame.step");
   const { systems } = await lab.call("system.list");
   const named = Object.fromEntries(systems.map((system) => [system.name, system]));
-  assertHas(named.Move, { group: "Simulation", depth: 1, writes: ["Position"], entities: 200, chunks: 2, skipped: null });
+  assertHas(named.Move, {
+    group: "Simulation",
+    depth: 1,
+    writes: ["Position"],
+    entities: 200,
+    chunks: 2,
+    skipped: null,
+  });
   assert.ok(named.Move.reads.includes("Velocity") && named.Move.last_version > 0);
   assert.match(named.Move.order_reason, /Glitch/);
   assert.match(named.BossAI.skipped, /Boss/);
   assertHas(named.Harm, { kind: "group" });
   assert.equal(systems[systems.indexOf(named.Harm) + 1].name, "Sicken");
-  for (const { text } of systems.flatMap((system) => system.queries)) await lab.call("query.run", { query: text, limit: 0 });
+  for (const { text } of systems.flatMap((system) => system.queries))
+    await lab.call("query.run", { query: text, limit: 0 });
   assert.equal((await lab.ids(named.Move.queries[0].text)).length, 200);
 });
 
@@ -59,7 +67,10 @@ test("system.explain says why a system did not run", async (t) => {
   await lab.call("frame.step");
   assertHas(await explain("Move"), { ran: true });
   assertHas(await explain("Harm"), { ran: false, reason: "it is disabled" });
-  for (const [system, cause] of [["BossAI", /Boss/], ["Hex", /Harm/]]) {
+  for (const [system, cause] of [
+    ["BossAI", /Boss/],
+    ["Hex", /Harm/],
+  ]) {
     const { ran, reason } = await explain(system);
     assert.equal(ran, false);
     assert.match(reason, cause);
@@ -74,9 +85,9 @@ for (const state of ["running", "paused"]) {
     if (state === "running") await lab.call("frame.resume");
 
     const { jobs, edges, spans, sync_points, ambiguities, workers } = await lab.call("schedule.get");
-    const edge = edges.find(({ cause }) => cause === "Move waits for Glitch, which writes Velocity");
+    const edge = edges.find(({ cause }) => cause === "Mask waits for Glitch, which writes Velocity");
     assert.ok(edge, JSON.stringify(edges));
-    assert.deepEqual([jobs[edge.from].system, jobs[edge.to].system, edge.component], ["Glitch", "Move", "Velocity"]);
+    assert.deepEqual([jobs[edge.from].system, jobs[edge.to].system, edge.component], ["Glitch", "Mask", "Velocity"]);
     assert.ok(jobs[edge.from].end_us <= jobs[edge.to].start_us);
     assert.ok(jobs.some(({ critical }) => critical));
     assert.ok(spans.length > 0 && spans.every(({ job, worker }) => job < jobs.length && worker < workers));
@@ -85,12 +96,18 @@ for (const state of ["running", "paused"]) {
 
     const { traceEvents } = await lab.call("schedule.trace", { ticks: 3 });
     const ticks = traceEvents.filter(({ name }) => name === "tick");
-    assert.deepEqual(ticks.map(({ args }) => args.tick - ticks[0].args.tick), [0, 1, 2]);
+    assert.deepEqual(
+      ticks.map(({ args }) => args.tick - ticks[0].args.tick),
+      [0, 1, 2],
+    );
     assert.ok(ticks[1].ts + 0.01 >= ticks[0].ts + ticks[0].dur);
     assert.ok(traceEvents.some(({ ph, args }) => ph === "X" && args.system === "Move"));
 
     const { problems } = await lab.call("world.problems");
-    assertHas(problems.find(({ system, kind }) => system === "Idle" && kind === "idle_write"), { component: "Health", affects: ["Notice"] });
+    assertHas(
+      problems.find(({ system, kind }) => system === "Idle" && kind === "idle_write"),
+      { component: "Health", affects: ["Notice"] },
+    );
     assert.ok(!problems.some(({ system, kind }) => system === "Mask" && kind === "idle_write"));
     if (state === "paused") assert.equal((await lab.call("world.info")).tick, 0);
   });

@@ -14,7 +14,10 @@ const samples = (name, language) =>
 async function runSample(t, language, program, prepare = (source) => source) {
   const { url } = await startServer(t, ["swarm", "--set", "entities=100", "--paused"]);
   const path = join(tempDir(), "sample.mjs");
-  writeFileSync(path, prepare(samples("remote-control", language).join("\n").replaceAll("http://127.0.0.1:7470/", url)));
+  writeFileSync(
+    path,
+    prepare(samples("remote-control", language).join("\n").replaceAll("http://127.0.0.1:7470/", url)),
+  );
   const env = { PATH: `${dirname(TICKWIRE)}:${process.env.PATH}`, no_proxy: "127.0.0.1" };
   const outcome = await run([path], { program, env });
   assert.equal(outcome.status, 0, outcome.stderr);
@@ -23,8 +26,14 @@ async function runSample(t, language, program, prepare = (source) => source) {
 
 test("curl", async (t) => {
   const { stdout } = await runSample(t, "sh", "sh");
-  const replies = stdout.split("\n").filter(Boolean).flatMap((line) => JSON.parse(line));
-  assert.deepEqual(replies.map(({ error }) => error), Array(6).fill(undefined));
+  const replies = stdout
+    .split("\n")
+    .filter(Boolean)
+    .flatMap((line) => JSON.parse(line));
+  assert.deepEqual(
+    replies.map(({ error }) => error),
+    Array(6).fill(undefined),
+  );
   assert.ok(Math.abs(replies[2].result.components.Position.x - 1) < 1e-5);
 });
 

@@ -104,7 +104,8 @@ test("a mistake in query text gives its column and cause", async (t) => {
 
 test("rows have the selected components, in the order asked for", async (t) => {
   const lab = await startCast(t);
-  const keys = async (params) => (await lab.call("query.run", params)).rows.map((row) => Object.keys(row.components).sort().join());
+  const keys = async (params) =>
+    (await lab.call("query.run", params)).rows.map((row) => Object.keys(row.components).sort().join());
   assert.deepEqual(await keys({ query: "Health.hp > 0, !Boss, ?Stunned" }), ["Health", "Health,Stunned"]);
   assert.deepEqual(await keys({ query: "Health", select: ["Shield"] }), ["Shield", ""]);
   assert.deepEqual(await keys({ query: "Golden", select: ["*"] }), ["Golden,Position,Shield"]);
@@ -136,10 +137,18 @@ test("every row of a long list can be reached, by cursor or by offset", async (t
   assert.deepEqual(await lab.ids("Health", { sort: "-Health.hp", limit: 333 }), sorted);
   for (const offset of [0, 7, 1249, 2450, 2490, 2500, 9999]) {
     const page = await lab.call("query.run", { query: "Health", sort: "-Health.hp", offset, limit: 50 });
-    assert.deepEqual(page.rows.map((row) => row.entity), sorted.slice(offset, offset + 50));
+    assert.deepEqual(
+      page.rows.map((row) => row.entity),
+      sorted.slice(offset, offset + 50),
+    );
     assert.equal(page.next === null, offset >= 2450);
   }
-  for (const [method, key] of [["chunk.list", "chunks"], ["system.list", "systems"], ["component.list", "components"], ["archetype.list", "archetypes"]]) {
+  for (const [method, key] of [
+    ["chunk.list", "chunks"],
+    ["system.list", "systems"],
+    ["component.list", "components"],
+    ["archetype.list", "archetypes"],
+  ]) {
     const whole = await lab.call(method);
     assert.deepEqual([whole.total, whole.next], [whole[key].length, null]);
     assert.deepEqual(await everyItem(lab, method, key, { limit: 3 }), whole[key]);
@@ -161,7 +170,10 @@ test("paging through a world that churns gives each lasting entity exactly once"
   assert.ok(lasting.length > 1000 && lasting.length < 2000);
   const paged = new Set(seen);
   assert.equal(paged.size, seen.length);
-  assert.deepEqual(lasting.filter((entity) => !paged.has(entity)), []);
+  assert.deepEqual(
+    lasting.filter((entity) => !paged.has(entity)),
+    [],
+  );
 });
 
 test("archetypes account for every byte, and chunks for their shared values", async (t) => {
@@ -169,11 +181,25 @@ test("archetypes account for every byte, and chunks for their shared values", as
   await lab.spawn({ Shield: {}, Team: { amount: 1 } }, { count: 130 });
   await lab.spawn({ Shield: {}, Team: { amount: 2 } });
   const archetype = (await lab.call("archetype.list")).archetypes.find(({ entities }) => entities > 0);
-  assertHas(archetype, { capacity: 128, entities: 131, chunks: 3, shared: ["Team"], chunk_bytes: 1536, bytes_used: 1572 });
+  assertHas(archetype, {
+    capacity: 128,
+    entities: 131,
+    chunks: 3,
+    shared: ["Team"],
+    chunk_bytes: 1536,
+    bytes_used: 1572,
+  });
   assert.equal(archetype.bytes_used + archetype.bytes_wasted, 3 * 1536);
   assert.deepEqual(archetype.columns.at(-1), { component: "Shield", offset: 1024, size: 4, bytes: 512 });
   const { chunks } = await lab.call("chunk.list", { archetype: archetype.id });
-  assert.deepEqual(chunks.map(({ count, shared }) => [count, shared.Team.amount]), [[128, 1], [2, 1], [1, 2]]);
+  assert.deepEqual(
+    chunks.map(({ count, shared }) => [count, shared.Team.amount]),
+    [
+      [128, 1],
+      [2, 1],
+      [1, 2],
+    ],
+  );
   assert.deepEqual((await lab.call("chunk.list", { query: "Team.amount == 2" })).chunks, [chunks[2]]);
 
   await lab.call("entity.destroy", { query: `entity < ${(await lab.ids("Team"))[10]}` });

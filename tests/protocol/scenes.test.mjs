@@ -11,7 +11,15 @@ const SCENE = {
   version: 1,
   types: [
     { name: "Size", kind: "enum", values: [{ name: "BIG", value: 2 }] },
-    { name: "Box", fields: [{ name: "size", type: "Size" }, { name: "count", type: "i32" }, { name: "owner", type: "entity" }], enableable: true },
+    {
+      name: "Box",
+      fields: [
+        { name: "size", type: "Size" },
+        { name: "count", type: "i32" },
+        { name: "owner", type: "entity" },
+      ],
+      enableable: true,
+    },
   ],
   entities: [
     { name: "crâte", prefab: "mould", components: { Box: { count: 3, owner: "crâte" } }, disabled: ["Box"] },
@@ -49,7 +57,11 @@ test("export and then import gives the same values, whatever the ids", async (t)
   const [source, target] = await Promise.all([startLab(t), startLab(t, { encoding: "msgpack" })]);
   await source.call("world.import", { scene: SCENE });
   const dead = await source.spawn({});
-  const unnamed = await source.spawn({ Disabled: {}, Team: { amount: 4 }, Waypoint: [{ x: 0.1 }, {}, { y: "-Infinity" }] });
+  const unnamed = await source.spawn({
+    Disabled: {},
+    Team: { amount: 4 },
+    Waypoint: [{ x: 0.1 }, {}, { y: "-Infinity" }],
+  });
   const Every = { i64: "-9223372036854775808", f32: 1e-45, f64: "NaN", mode: "FLEE", label: "é", link: unnamed };
   await source.spawn({ Every, Health: { attacker: dead }, Bounds: { amount: 2 } }, { name: "all" });
   await source.call("entity.destroy", { entity: dead });
@@ -60,7 +72,8 @@ test("export and then import gives the same values, whatever the ids", async (t)
   await target.call("world.import", { scene });
   const copy = await (await target.server.connect()).call("world.export");
   const comparable = ({ types, entities }) => {
-    const label = (key, value) => (key === "id" ? undefined : ["owner", "entity", "link"].includes(key) && typeof value === "number" ? "#" : value);
+    const label = (key, value) =>
+      key === "id" ? undefined : ["owner", "entity", "link"].includes(key) && typeof value === "number" ? "#" : value;
     return { types, entities: entities.map((entity) => JSON.stringify(entity, label)).sort() };
   };
   assert.deepEqual(comparable(copy), comparable(scene));
@@ -114,7 +127,8 @@ test("a broken scene names the place, and changes nothing", async (t) => {
 
 test("a file loads as the clean one however an editor saved it", async (t) => {
   const clean = `${JSON.stringify(SCENE, null, 2)}\n`;
-  const reversed = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value);
+  const reversed = (_, value) =>
+    value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
   const wide = (text) => Buffer.from(text, "utf16le");
   const variants = [
     `\ufeff${clean}`,
@@ -127,7 +141,9 @@ test("a file loads as the clean one however an editor saved it", async (t) => {
     wide(clean),
     wide(`\ufeff${clean}`).swap16(),
   ];
-  const [expected, ...others] = await Promise.all([clean, ...variants].map((content) => exportOf(t, ["--scene", saved(content)])));
+  const [expected, ...others] = await Promise.all(
+    [clean, ...variants].map((content) => exportOf(t, ["--scene", saved(content)])),
+  );
   assert.equal(expected.entities.length, 8);
   for (const other of others) assert.deepEqual(other, expected);
 });

@@ -15,7 +15,8 @@ async function stepThrough(lab, system, params = { diff: true }) {
 
 test("a tick run whole, by systems, or under breakpoints gives the same world", async (t) => {
   const labs = await Promise.all([startLab(t), startLab(t), startLab(t)]);
-  for (const lab of labs) await lab.spawn({ Health: {}, Restless: {}, Position: {}, Velocity: { x: 1 } }, { count: 600 });
+  for (const lab of labs)
+    await lab.spawn({ Health: {}, Restless: {}, Position: {}, Velocity: { x: 1 } }, { count: 600 });
   await labs[0].call("frame.step", { ticks: 6 });
   await until(async () => (await labs[1].call("frame.step_system", { diff: true, limit: 1 })).tick === 6);
   await labs[2].call("break.add", { nan: true });
@@ -48,25 +49,46 @@ test("a system's diff has its fields, its commands and its idle stamps", async (
   await lab.spawn({ Tally: {} });
 
   const change = { kind: "set", entity: mover, name: "mover", system: "Move", component: "Position", field: "x" };
-  assertHas(await stepThrough(lab, "Move"), { changes: [{ ...change, before: 1, after: 3 }], changes_total: 1, commands: [] });
+  assertHas(await stepThrough(lab, "Move"), {
+    changes: [{ ...change, before: 1, after: 3 }],
+    changes_total: 1,
+    commands: [],
+  });
   const command = { system: "Hex", op: "set", entity: cursed, component: "Health" };
   assertHas(await stepThrough(lab, "Hex"), { changes: [], commands: [command] });
-  assertHas(await stepThrough(lab, "Idle"), { changes: [], stamped: [{ component: "Health", chunks: 1, unchanged: 1 }] });
+  assertHas(await stepThrough(lab, "Idle"), {
+    changes: [],
+    stamped: [{ component: "Health", chunks: 1, unchanged: 1 }],
+  });
 
   const { changes, commands } = await stepThrough(lab, "EndSimulation");
   const byKind = Object.fromEntries(changes.map((each) => [each.kind, each]));
   assert.equal(changes.length, 3);
   assertHas(byKind.set, { entity: cursed, system: "Hex", field: "hp", before: 9, after: 1 });
-  assertHas(byKind.destroy, { entity: doomed, name: "goner", system: "Reap", before: { Doomed: {}, Shield: { amount: 3 } } });
+  assertHas(byKind.destroy, {
+    entity: doomed,
+    name: "goner",
+    system: "Reap",
+    before: { Doomed: {}, Shield: { amount: 3 } },
+  });
   assertHas(byKind.create, { system: "Send", after: { Letter: {} } });
-  assert.deepEqual(commands.map(({ system, error }) => [system, error]), [["Hex", undefined], ["Reap", undefined], ["ReapAgain", "dead_entity"], ["Send", undefined]]);
+  assert.deepEqual(
+    commands.map(({ system, error }) => [system, error]),
+    [
+      ["Hex", undefined],
+      ["Reap", undefined],
+      ["ReapAgain", "dead_entity"],
+      ["Send", undefined],
+    ],
+  );
 });
 
 test("replaying each diff on a copy of the rows gives the world", async (t) => {
   const lab = await startLab(t);
   await lab.spawn({ Health: {}, Restless: {} }, { count: 350 });
   await lab.spawn({ Health: {}, Restless: {}, Stunned: {} }, { count: 350 });
-  const rows = async () => new Map((await lab.call("query.run", { select: ["*"] })).rows.map((row) => [row.entity, row.components]));
+  const rows = async () =>
+    new Map((await lab.call("query.run", { select: ["*"] })).rows.map((row) => [row.entity, row.components]));
   const copy = await rows();
   const kinds = new Set();
   for (let tick = 0; tick < 12; ) {

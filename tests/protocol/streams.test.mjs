@@ -23,9 +23,13 @@ function cellsOf(strip, data, old) {
   const expand = (at) => runs.flatMap((length, index) => (index % 3 ? [] : Array(length).fill(runs[index + at])));
   const versions = strip.runs ? expand(1) : unpack(strip.versions, Float64Array);
   const authors = strip.runs ? expand(2) : unpack(strip.authors, Uint32Array);
-  const byName = (value) => Object.fromEntries(strip.components.map((name, index) => [name, value(index * strip.cells)]));
+  const byName = (value) =>
+    Object.fromEntries(strip.components.map((name, index) => [name, value(index * strip.cells)]));
   const column = (name, Type, kept) => (name in strip ? unpack(strip[name], Type) : old.map((cell) => cell[kept]));
-  const [counts, orders] = [column("counts", Uint32Array, "count"), column("order_versions", Float64Array, "order_version")];
+  const [counts, orders] = [
+    column("counts", Uint32Array, "count"),
+    column("order_versions", Float64Array, "order_version"),
+  ];
   return column("ids", Uint32Array, "id").map((id, cell) => ({
     id,
     count: counts[cell],
@@ -65,7 +69,13 @@ async function requestAll(client) {
   const chunks = await everyItem(client, "chunk.list", "chunks");
   return {
     archetypes: await everyItem(client, "archetype.list", "archetypes"),
-    chunks: chunks.map(({ id, count, order_version, versions, authors }) => ({ id, count, order_version, versions, authors })),
+    chunks: chunks.map(({ id, count, order_version, versions, authors }) => ({
+      id,
+      count,
+      order_version,
+      versions,
+      authors,
+    })),
     systems: await everyItem(client, "system.list", "systems"),
     rows: new Map((await everyItem(client, "query.run", "rows", QUERY)).map((row) => [row.entity, row])),
     world: { ...(await client.call("world.info")), ...(await client.call("break.list")), memory: 0 },
@@ -106,7 +116,9 @@ async function churn(lab, random, rounds) {
 
 test("under churn the mirrors of a fast, a slow and a late client equal the requests, and the world is as if unwatched", async (t) => {
   const [lab, unwatched] = await Promise.all([startLab(t), startLab(t)]);
-  const [fast, slow, late] = await Promise.all(["msgpack", "json", "json"].map((encoding) => lab.server.connect({ encoding })));
+  const [fast, slow, late] = await Promise.all(
+    ["msgpack", "json", "json"].map((encoding) => lab.server.connect({ encoding })),
+  );
   const mirrors = [await watchAll(fast, 1000, true), await watchAll(slow, 20)];
   const sources = [randomFrom(7), randomFrom(7)];
   for (let stage = 0; stage < 4; stage++) {
@@ -142,7 +154,10 @@ test("a client that stops reading skips states, and catches up when it reads aga
   stalled.socket.resume();
   const everyRowIsNew = (mirror) => mirror && [...mirror.values()].every((row) => row.components.Position.x === tick);
   await rows.next((message) => message.tick === tick && !message.more && everyRowIsNew(mirrorOf(rows, "entity")));
-  assert.ok(rows.messages.some(({ more }) => more), "a large update spans messages");
+  assert.ok(
+    rows.messages.some(({ more }) => more),
+    "a large update spans messages",
+  );
   assert.ok(rows.messages.filter(({ more }) => !more).length < tick - 250, "the states in between were not queued");
 });
 
@@ -155,7 +170,10 @@ test("a stream sends only what differs, and nothing when nothing does", async (t
   assert.deepEqual((await one.next()).data.upsert[0].components, { Health: { hp: 0, attacker: 0 }, Lazy: {} });
   await lab.call("frame.step", { ticks: 5 });
   await lab.call("entity.set", { entity: entities[9], components: { Health: { hp: 1 } } });
-  assert.deepEqual((await rows.next()).data.upsert.map(({ entity }) => entity), [entities[9]]);
+  assert.deepEqual(
+    (await rows.next()).data.upsert.map(({ entity }) => entity),
+    [entities[9]],
+  );
   await lab.call("entity.destroy", { entity: entities[3] });
   for (const stream of [rows, one]) assertHas((await stream.next()).data, { upsert: [], remove: [entities[3]] });
 });
@@ -178,9 +196,13 @@ test("a client that comes back, or joins an old world, gets the present in its f
 test("many archetypes arrive in parts, and then as packed counts", async (t) => {
   const lab = await startLab(t);
   const types = Array.from({ length: 450 }, (_, index) => ({ name: `T${index}`, kind: "tag" }));
-  await lab.call("world.import", { scene: { version: 1, types, entities: types.map(({ name }) => ({ components: { [name]: {} } })) } });
+  await lab.call("world.import", {
+    scene: { version: 1, types, entities: types.map(({ name }) => ({ components: { [name]: {} } })) },
+  });
   const { total } = await lab.call("archetype.list");
-  const streams = await Promise.all(["archetypes", "chunks"].map((topic) => lab.stream(topic, { compact: true, hz: 1000 })));
+  const streams = await Promise.all(
+    ["archetypes", "chunks"].map((topic) => lab.stream(topic, { compact: true, hz: 1000 })),
+  );
   for (const stream of streams) await stream.next(({ more }) => !more);
   assert.ok(streams.every(({ messages }) => messages.length > 2));
   assert.deepEqual([mirrorOf(streams[0], "id").size, mirrorOf(streams[1], "archetype").size], [total, total]);
@@ -194,9 +216,14 @@ test("chunks can be cut to a range and bucketed, and systems packed", async (t) 
   await lab.call("frame.step");
   await lab.call("entity.set", { entity: entities[128 * 6], components: { Health: {} } });
   const { archetype, versions } = await lab.call("entity.get", { entity: entities[128 * 6] });
-  const { data } = await (await lab.stream("chunks", { archetype, first: 2, count: 7, width: 3, system: "Notice" })).next();
+  const { data } = await (
+    await lab.stream("chunks", { archetype, first: 2, count: 7, width: 3, system: "Notice" })
+  ).next();
   const cells = cellsOf(data.upsert[0], data);
-  assert.deepEqual(cells.map(({ count }) => count), [256, 256, 384]);
+  assert.deepEqual(
+    cells.map(({ count }) => count),
+    [256, 256, 384],
+  );
   assert.equal(cells[2].versions.Health, versions.Health);
   assert.deepEqual(unpack(data.upsert[0].passes, Uint8Array), [0, 0, 1]);
 
@@ -205,7 +232,10 @@ test("chunks can be cut to a range and bucketed, and systems packed", async (t) 
   await lab.call("frame.step");
   const { upsert, stats } = (await systems.next()).data;
   assert.deepEqual(upsert, []);
-  assert.deepEqual([unpack(stats.entities, Uint32Array)[notice], unpack(stats.chunks_filtered, Uint16Array)[notice]], [128, 9]);
+  assert.deepEqual(
+    [unpack(stats.entities, Uint32Array)[notice], unpack(stats.chunks_filtered, Uint16Array)[notice]],
+    [128, 9],
+  );
 });
 
 test("a plot is a steady sample of packed columns", async (t) => {
@@ -218,7 +248,10 @@ test("a plot is a steady sample of packed columns", async (t) => {
   await lab.call("frame.step");
   const { data } = await plot.next();
   assert.equal(data.entities, first.entities);
-  assert.deepEqual(data.columns.map((column) => [...new Set(unpack(column, Float32Array))]), [[2], [7], [Number.NaN]]);
+  assert.deepEqual(
+    data.columns.map((column) => [...new Set(unpack(column, Float32Array))]),
+    [[2], [7], [Number.NaN]],
+  );
 });
 
 test("events name their cause, and say how many were dropped", async (t) => {
@@ -229,7 +262,10 @@ test("events name their cause, and say how many were dropped", async (t) => {
   await lab.call("frame.pause");
   const stream = await lab.stream("events", { hz: 1000 });
   const events = (await stream.next()).data.events.filter(({ kind }) => kind !== "overrun" && kind !== "log");
-  assert.deepEqual(events.map(({ kind }) => kind), ["edit", "command_failed", "resume", "pause"]);
+  assert.deepEqual(
+    events.map(({ kind }) => kind),
+    ["edit", "command_failed", "resume", "pause"],
+  );
   assertHas(events[1], { system: "ReapAgain", tick: 1 });
   assert.match(events[3].client, /^client \d+$/);
 

@@ -44,7 +44,8 @@ for (const encoding of ENCODINGS) {
 test("negative zero and whole floats survive JSON text", async (t) => {
   const lab = await startLab(t);
   const post = async (method, params) =>
-    (await lab.server.request("rpc", { body: `{"jsonrpc":"2.0","id":1,"method":"${method}","params":${params}}` })).text;
+    (await lab.server.request("rpc", { body: `{"jsonrpc":"2.0","id":1,"method":"${method}","params":${params}}` }))
+      .text;
   await post("entity.spawn", '{"name":"a","components":{"Every":{"f32":-0.0,"f64":-0.0,"i32":7.0,"u64":1e3}}}');
   assert.match(await post("entity.get", '{"entity":"a"}'), /"i32":7,.*"u64":1000,"f32":-0\.0,"f64":-0\.0,/);
   const packed = await lab.server.connect({ encoding: "msgpack" });
@@ -64,7 +65,10 @@ test("a write gives only some fields, of any kind of component", async (t) => {
   const { version } = await lab.call("world.info");
   await lab.call("entity.set", {
     entity,
-    components: { Every: { slots: { 1: 7 }, label: "ab", link: "friend", corners: { 1: { y: 5 } } }, Team: { amount: 3 } },
+    components: {
+      Every: { slots: { 1: 7 }, label: "ab", link: "friend", corners: { 1: { y: 5 } } },
+      Team: { amount: 3 },
+    },
   });
   const { components, versions, authors } = await lab.call("entity.get", { entity });
   assertHas(components.Every, {
@@ -72,10 +76,17 @@ test("a write gives only some fields, of any kind of component", async (t) => {
     slots: [1, 7, 3],
     label: "ab",
     link: friend,
-    corners: [{ x: 1, y: 2 }, { x: 3, y: 5 }],
+    corners: [
+      { x: 1, y: 2 },
+      { x: 3, y: 5 },
+    ],
   });
   assertHas(components, { Team: { amount: 3 }, Stunned: {} });
-  assert.deepEqual(components.Waypoint, [{ x: 1, y: 0 }, { x: 0, y: 2 }, { x: 3, y: 4 }]);
+  assert.deepEqual(components.Waypoint, [
+    { x: 1, y: 0 },
+    { x: 0, y: 2 },
+    { x: 3, y: 4 },
+  ]);
   assert.equal((await lab.call("world.info")).version, version + 1, "one request takes one version");
   assert.equal(versions.Every, version + 1);
   assert.match(authors.Every, /^client \d+$/);
@@ -87,7 +98,11 @@ test("a write gives only some fields, of any kind of component", async (t) => {
 test("entities are edited one by one or by query", async (t) => {
   const lab = await startLab(t);
   await lab.spawn({ Prefab: {}, Health: { hp: 9 }, Position: { x: 1, y: 2 } }, { name: "mould" });
-  const { entities } = await lab.call("entity.spawn", { prefab: "mould", count: 3, components: { Position: { y: 5 } } });
+  const { entities } = await lab.call("entity.spawn", {
+    prefab: "mould",
+    count: 3,
+    components: { Position: { y: 5 } },
+  });
   assert.deepEqual(await lab.get(entities[2]), { Health: { hp: 9, attacker: 0 }, Position: { x: 1, y: 5 } });
 
   await lab.call("entity.add", { entity: entities[0], components: { Shield: { amount: 4 }, Health: { hp: 1 } } });
@@ -113,9 +128,21 @@ test("a type defined at run time is laid out as in C, and works like any other",
     { name: "big", type: "u64" },
     { name: "tag", type: "string", count: 3 },
   ];
-  const type = await lab.call("component.define", { name: "Pet", fields, enableable: true, write_groups: ["Position"] });
+  const type = await lab.call("component.define", {
+    name: "Pet",
+    fields,
+    enableable: true,
+    write_groups: ["Position"],
+  });
   assertHas(type, { size: 24, padding: 12, runtime: true, enableable: true, write_groups: ["Position"] });
-  assert.deepEqual(type.fields.map((field) => [field.type, field.offset]), [["enum", 0], ["u64", 8], ["string", 16]]);
+  assert.deepEqual(
+    type.fields.map((field) => [field.type, field.offset]),
+    [
+      ["enum", 0],
+      ["u64", 8],
+      ["string", 16],
+    ],
+  );
   assert.deepEqual((await lab.call("component.list")).components.at(-1), type);
   const entity = await lab.spawn({ Pet: { mood: "CALM", tag: "ab" } });
   assert.deepEqual(await lab.get(entity), { Pet: { mood: "CALM", big: 0, tag: "ab" } });

@@ -48,7 +48,8 @@ static void *send_request(void *context) {
     tw_client *client = tw_client_connect(&(tw_client_desc){.url = job->url}, NULL);
     tw_document *document = tw_document_create(0);
     const tw_value *params = tw_codec_decode(document, TW_ENCODING_JSON, job->params, strlen(job->params), 0, NULL);
-    tw_codec_encode(client ? tw_client_call(client, job->method, params, 30000, NULL) : NULL, TW_ENCODING_JSON, &job->reply);
+    tw_codec_encode(client ? tw_client_call(client, job->method, params, 30000, NULL) : NULL, TW_ENCODING_JSON,
+                    &job->reply);
     tw_document_destroy(document);
     tw_client_close(client);
     job->done = true;

@@ -10,7 +10,8 @@ export async function startLab(t, { args = [], encoding } = {}) {
     server,
     spawn: async (components, more) => (await client.call("entity.spawn", { components, ...more })).entities[0],
     get: async (entity) => (await client.call("entity.get", { entity })).components,
-    ids: async (query, more) => (await everyItem(client, "query.run", "rows", { query, ...more })).map((row) => row.entity),
+    ids: async (query, more) =>
+      (await everyItem(client, "query.run", "rows", { query, ...more })).map((row) => row.entity),
     state: () => stateOf(client),
   });
 }

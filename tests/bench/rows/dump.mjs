@@ -1,6 +1,6 @@
 // Pages through 100,000 rows of a world at 60 Hz. A tick is missed if two steps pass between the starts of two ticks.
 import assert from "node:assert/strict";
-import { ENCODINGS, buildModule, startServer } from "../../support/server.mjs";
+import { buildModule, ENCODINGS, startServer } from "../../support/server.mjs";
 
 const [ENTITIES, PASSES, STEP_MS] = [100_000, 5, 1000 / 60];
 const server = await startServer(null, [buildModule(new URL("../server/metronome.c", import.meta.url))]);
@@ -21,7 +21,9 @@ for (const encoding of ENCODINGS) {
   const dump_ms = (performance.now() - start) / PASSES;
   const { longest_ms } = (await client.call("entity.get", { entity: "clock" })).components.Gap;
   const row = { name: "dump", case: encoding, entities: ENTITIES, ours: longest_ms, unit: "ms tick gap", dump_ms };
-  console.log(JSON.stringify({ ...row, baseline: STEP_MS, baseline_name: "the step", ratio: longest_ms / STEP_MS, target: 2 }));
+  console.log(
+    JSON.stringify({ ...row, baseline: STEP_MS, baseline_name: "the step", ratio: longest_ms / STEP_MS, target: 2 }),
+  );
 }
 assert.equal((await server.metrics()).tickwire_ticks_dropped_total, 0);
 await server.close();

@@ -38,8 +38,9 @@ static void ignore_open(void *context, tw_connection *connection, const char *be
 }
 
 static int open_websocket(const char *port) {
-    static const char handshake[] = "GET /ws HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-                                    "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n";
+    static const char handshake[] =
+        "GET /ws HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n";
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)strtoul(port, NULL, 10)),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -93,13 +94,15 @@ int main(int argc, char **argv) {
     static int64_t times[2][SAMPLES];
     for (int round = 0; round < ROUNDS; round++)
         for (int side = 0; side < 2; side++)
-            for (int trip = 0; trip < TRIPS; trip++) times[side][round * TRIPS + trip] = time_trip(peers[side], expected[side]);
+            for (int trip = 0; trip < TRIPS; trip++)
+                times[side][round * TRIPS + trip] = time_trip(peers[side], expected[side]);
     for (int side = 0; side < 2; side++) {
         qsort(times[side], SAMPLES, sizeof **times, compare_times);
         close(peers[side]);
     }
     int middle = SAMPLES / 2;
-    printf("{\"steps\": %d, \"step\": %.1f, \"echo\": %.1f}\n", SAMPLES, (double)times[0][middle] / 1000, (double)times[1][middle] / 1000);
+    printf("{\"steps\": %d, \"step\": %.1f, \"echo\": %.1f}\n", SAMPLES, (double)times[0][middle] / 1000,
+           (double)times[1][middle] / 1000);
     tw_listener_destroy(listener);
     return 0;
 }
