@@ -1,0 +1,25 @@
+/* What a server keeps of its world's past, in memory and on disk, and whether it follows its module's rebuilds. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A member of tw_server_desc. Zero means default in every field. */
+typedef struct tw_history_desc {
+    const char *data;      /* The world file. The world is resumed from it, or it is created. Default: none. */
+    const char *recording; /* Or a recording, to start at the end of and with its history. It is only read. */
+    uint32_t memory_mb;    /* What history may take, in MiB: 256. */
+    bool disabled;         /* Keep no history in memory. A world file works all the same. */
+    bool allow_data_loss;  /* Let a changed module drop or narrow stored data. The world file is backed up first. */
+    bool verify;           /* Run every step twice, and report the systems that are not deterministic. */
+    bool watch;            /* Reload the module whenever its file changes. */
+    void *reserved[4];     /* Must be zero. */
+} tw_history_desc;
+
+#ifdef __cplusplus
+}
+#endif

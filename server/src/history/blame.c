@@ -1,0 +1,307 @@
+/* history.blame: replays the kept segments, newest first, and looks at one field after every step, command and entry. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "history/seek.h"
+#include "history/state.h"
+#include "values/lookup.h"
+#include "values/read.h"
+
+enum { DEFAULT_WRITES = 10, MAX_RESULT_BYTES = 16 << 20 };
+
+/* A copy of the component on the entity. */
+typedef struct sample {
+    tw_bytes bytes;
+    uint32_t count;
+    bool present;
+} sample;
+
+/* A change, in a ring of the latest in one segment. */
+typedef struct change {
+    uint64_t tick;
+    tw_author author;
+    tw_document *document;
+    tw_value *name;
+    sample before, after;
+} change;
+
+typedef struct search {
+    tw_history *history;
+    tw_call *call;
+    tw_stage_desc stage;
+    tw_entity entity;
+    char component[TW_MAX_NAME + 1], field[TW_MAX_PATH];
+    tw_moment until;
+    bool is_past; /* Entries at `until` came after it. */
+    size_t limit;
+    tw_value *writes;
+
+    /* Of the segment being searched. */
+    tw_stage *replayed;
+    tw_path path; /* Its component is NULL until the type is there. */
+    sample last;
+    tw_moment step_start;
+    change *ring;
+    size_t found;
+    bool out_of_memory;
+} search;
+
+/* ---- Watching the field ---- */
+
+static tw_cell cell_of(const sample *of) { return (tw_cell){of->bytes.data, of->count, of->present, true}; }
+
+static void take_sample(search *self, sample *into, tw_cell cell) {
+    into->bytes.size = 0;
+    size_t size = cell.present ? (size_t)cell.count * self->path.component->size : 0;
+    if (size) tw_bytes_append(&into->bytes, cell.bytes, size);
+    into->count = cell.count;
+    into->present = cell.present;
+    self->out_of_memory |= into->bytes.failed;
+}
+
+/* A type that a client defined appears in the course of a segment. */
+static tw_cell read_cell(search *self) {
+    tw_world *world = self->replayed->world;
+    const tw_type *type = self->path.component ? self->path.component : tw_type_find(world, self->component);
+    if (!type || (!self->path.component && !tw_path_resolve(self->call, type, self->field, &self->path))) {
+        self->path.component = NULL;
+        return (tw_cell){0};
+    }
+    return tw_cell_of_entity(world, self->entity, type);
+}
+
+static bool leaf_differs(void *context, const tw_field *leaf) {
+    const uint8_t *const *pair = context;
+    return !tw_leaf_equal(leaf, pair[0], pair[1]);
+}
+
+static bool differs(const search *self, tw_cell before, tw_cell after) {
+    if (!before.present || !after.present) return before.present != after.present;
+    if (before.count != after.count) return true;
+    size_t size = self->path.component->size;
+    for (size_t i = 0; size && i < after.count; i++) {
+        const uint8_t *pair[] = {before.bytes + i * size, after.bytes + i * size};
+        if (tw_place_find_leaf(&self->path.place, leaf_differs, pair)) return true;
+    }
+    return false;
+}
+
+static void look(search *self, uint64_t tick, tw_author author) {
+    tw_cell cell = read_cell(self);
+    if (self->out_of_memory || !differs(self, cell_of(&self->last), cell)) return;
+    change *noted = &self->ring[self->found++ % self->limit];
+    noted->tick = tick;
+    noted->author = author;
+    /* A player's name is known only while it is in the world. */
+    tw_document_destroy(noted->document);
+    noted->document = author.kind == TW_AUTHOR_PLAYER ? tw_document_create(0) : NULL;
+    noted->name = noted->document ? tw_stage_name_author(self->replayed, noted->document, author) : NULL;
+    take_sample(self, &noted->before, cell_of(&self->last));
+    take_sample(self, &noted->after, cell);
+    take_sample(self, &self->last, cell);
+}
+
+static tw_author author_of(tw_author_kind kind, const tw_system *system) {
+    return (tw_author){kind, system ? tw_system_inspect(system).id : 0};
+}
+
+static void look_after_step(search *self, tw_author author) {
+    if (tw_moment_compare(self->step_start, self->until) < 0) look(self, self->step_start.tick + 1, author);
+}
+
+static void look_after_outside_write(search *self, tw_author author) {
+    tw_moment now = tw_stage_moment(self->replayed);
+    int order = tw_moment_compare(now, self->until);
+    if (order < 0 || (order == 0 && !self->is_past)) look(self, now.tick + (now.place > 0), author);
+}
+
+static void before_tick(void *context, tw_stage *stage) {
+    (void)context;
+    stage->stepwise = true;
+}
+
+static void before_step(void *context, tw_stage *stage) { ((search *)context)->step_start = tw_stage_moment(stage); }
+
+static void after_command(void *context, tw_stage *stage, const tw_command_info *command) {
+    (void)stage;
+    look_after_step(context, author_of(TW_AUTHOR_COMMAND, command->recorder));
+}
+
+static void after_step(void *context, tw_stage *stage, tw_system *ran) {
+    (void)stage;
+    look_after_step(context, author_of(TW_AUTHOR_SYSTEM, ran));
+}
+
+static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
+    (void)stage;
+    look_after_outside_write(context, entry->author);
+}
+
+static void on_cut(void *context) {
+    search *self = context;
+    look_after_outside_write(self, (tw_author){.kind = TW_AUTHOR_HOST});
+}
+
+/* ---- The search ---- */
+
+static const char *kind_name(tw_author author) {
+    static const char *const names[] = {
+        [TW_AUTHOR_HOST] = "host",     [TW_AUTHOR_SYSTEM] = "system", [TW_AUTHOR_COMMAND] = "command",
+        [TW_AUTHOR_CLIENT] = "client", [TW_AUTHOR_PLAYER] = "player",
+    };
+    return names[author.kind];
+}
+
+static bool is_full(const search *self) {
+    return tw_value_count(self->writes) == self->limit || tw_document_size(self->call->document) > MAX_RESULT_BYTES;
+}
+
+static void add_changes(search *self) {
+    tw_document *document = self->call->document;
+    tw_reader reader = {.document = document};
+    const tw_path *path = &self->path;
+    for (size_t i = self->found; i-- > 0 && !is_full(self);) {
+        const change *each = &self->ring[i % self->limit];
+        tw_value *write = tw_value_push_map(self->writes);
+        tw_value_put_uint(write, "tick", each->tick);
+        tw_value_put(write, "author",
+                     each->name ? tw_value_copy(document, each->name)
+                                : tw_stage_name_author(self->replayed, document, each->author));
+        tw_value_put_string(write, "author_kind", kind_name(each->author));
+        tw_value_put(write, "before", tw_read_cell(&reader, path->component, &path->place, cell_of(&each->before)));
+        tw_value_put(write, "after", tw_read_cell(&reader, path->component, &path->place, cell_of(&each->after)));
+    }
+}
+
+/* The newest version at which the field can have changed, up to the replay's keyframe. A shared value changes without
+ * a stamp, and nothing says when a component went. */
+static uint64_t latest_change(search *self) {
+    tw_world *world = self->replayed->world;
+    if (!self->last.present || self->path.component->kind != TW_KIND_DATA) return UINT64_MAX;
+    uint32_t chunk = tw_entity_inspect(world, self->entity).chunk;
+    return tw_column_inspect(world, chunk, self->path.component).change.version;
+}
+
+typedef struct segment_outcome {
+    uint64_t first_tick;
+    uint64_t latest_change;
+    bool entity_was_born; /* In this segment, so that there is no more to find. */
+} segment_outcome;
+
+static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, segment_outcome *outcome) {
+    self->replayed = replay->stage;
+    self->path.component = NULL;
+    self->found = 0;
+    take_sample(self, &self->last, read_cell(self));
+    outcome->first_tick = tw_stage_moment(replay->stage).tick;
+    outcome->latest_change = latest_change(self);
+    bool existed = tw_entity_exists(replay->stage->world, self->entity);
+
+    tw_stage_hooks hooks = {.context = self, .before_tick = before_tick, .before_step = before_step,
+                            .after_command = after_command, .after_step = after_step, .on_entry = on_entry};
+    tw_stage_add_hooks(replay->stage, &hooks);
+    replay->on_cut = on_cut;
+    replay->context = self;
+    uint64_t end = replay->end.tick < self->until.tick ? replay->end.tick : self->until.tick;
+    uint64_t done = self->until.tick - end;
+    while (!replay->diverged && !tw_tasks_give_up(&self->history->tasks, self->call) && tw_replay_advance(replay)) {
+        if (++done % 64 == 0 && done <= self->until.tick - oldest) tw_call_progress(self->call, done, self->until.tick - oldest);
+    }
+    if (replay->diverged) tw_replay_report_divergence(replay, self->call, self->history->live->events);
+    if (self->out_of_memory) tw_call_fail_memory(self->call);
+    if (self->call->fault) return false;
+    add_changes(self);
+    outcome->entity_was_born = !existed && (self->found || tw_entity_exists(replay->stage->world, self->entity));
+    return true;
+}
+
+/* False when the search ends here: it has failed, or the segment has gone in the meantime. */
+static bool search_segment(search *self, uint64_t segment, uint64_t oldest, segment_outcome *outcome) {
+    tw_replay_desc desc = {self->stage, &self->history->timeline, segment, .one_segment = true};
+    tw_problem problem;
+    tw_error error = TW_OK;
+    tw_replay *replay = tw_replay_create(&desc, &error, &problem);
+    if (!replay && error != TW_ERROR_NOT_FOUND) {
+        tw_call_fail(self->call, TW_FAULT_UNAVAILABLE, "cannot replay: %s", problem.message);
+    }
+    bool searched = replay && replay_segment(self, replay, oldest, outcome);
+    tw_replay_destroy(replay);
+    return searched;
+}
+
+/* Whether a segment began at or after the field's latest change, which is known from a later keyframe. */
+static bool is_quiet(search *self, uint64_t segment, segment_outcome *outcome) {
+    tw_snapshot *keyframe = tw_timeline_keyframe(&self->history->timeline, segment);
+    if (!keyframe) return false;
+    tw_snapshot_info info = tw_snapshot_inspect(keyframe);
+    tw_snapshot_destroy(keyframe);
+    if (info.version >= outcome->latest_change) outcome->first_tick = info.tick;
+    return info.version >= outcome->latest_change;
+}
+
+static void destroy(search *self) {
+    for (size_t i = 0; self->ring && i < self->limit; i++) {
+        tw_bytes_free(&self->ring[i].before.bytes);
+        tw_bytes_free(&self->ring[i].after.bytes);
+        tw_document_destroy(self->ring[i].document);
+    }
+    free(self->ring);
+    tw_bytes_free(&self->last.bytes);
+    tw_game_release(self->stage.game);
+    free(self);
+}
+
+static void run(void *context) {
+    search *self = context;
+    tw_call *call = self->call;
+    tw_timeline *timeline = &self->history->timeline;
+    tw_timeline_info kept = tw_timeline_inspect(timeline);
+    segment_outcome outcome = {.first_tick = self->until.tick, .latest_change = UINT64_MAX};
+    uint64_t segment = kept.first + kept.segments - 1;
+    bool goes_on = kept.segments > 0;
+    if (self->until.tick < kept.end.tick) goes_on = tw_timeline_find(timeline, self->until.tick + 1, &segment);
+    for (; goes_on && segment >= kept.first && !is_full(self) && !outcome.entity_was_born; segment--) {
+        goes_on = is_quiet(self, segment, &outcome) || search_segment(self, segment, kept.oldest, &outcome);
+    }
+    tw_value_put_uint(call->result, "oldest", outcome.first_tick);
+    destroy(self);
+    tw_call_release(call);
+}
+
+static bool read_parameters(tw_call *call, search *self) {
+    tw_world *world = tw_call_world(call);
+    if (!tw_lookup_reference(call, world, tw_value_get(call->params, "entity"), &self->entity)) return false;
+    const tw_type *type = tw_lookup_component(call, world, tw_value_get_text(call->params, "component", ""));
+    tw_path path;
+    if (!type || !tw_path_resolve(call, type, tw_value_get_text(call->params, "field", NULL), &path)) return false;
+    memcpy(self->component, type->name, strlen(type->name) + 1);
+    memcpy(self->field, path.field, sizeof self->field);
+    self->limit = tw_value_get_uint(call->params, "limit", DEFAULT_WRITES);
+    self->ring = calloc(self->limit, sizeof *self->ring);
+    return self->ring || tw_call_fail_memory(call);
+}
+
+void tw_history_blame(tw_call *call) {
+    tw_stage *stage = tw_call_stage(call);
+    tw_history *history = tw_call_history(call);
+    if (stage == history->live) tw_recorder_check(&history->recorder);
+    tw_timeline_info kept = tw_timeline_inspect(&history->timeline);
+    if (!kept.segments || tw_stage_moment(stage).tick < kept.oldest) {
+        tw_history_refuse_tick(call, tw_stage_moment(stage).tick);
+        return;
+    }
+    search *self = malloc(sizeof *self);
+    if (!self) {
+        tw_call_fail_memory(call);
+        return;
+    }
+    *self = (search){
+        .history = history,
+        .call = call,
+        .stage = {.config = stage->config, .game = tw_game_retain(stage->game), .workers = 1},
+        .until = tw_stage_moment(stage),
+        .is_past = stage != history->live,
+        .writes = tw_value_put_array(call->result, "writes"),
+    };
+    if (!read_parameters(call, self) || !tw_tasks_start(&history->tasks, call, run, self)) destroy(self);
+}

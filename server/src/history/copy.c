@@ -1,0 +1,39 @@
+/* Takes and restores the snapshots of stages. */
+#include "history/copy.h"
+
+tw_moment tw_stage_moment(const tw_stage *stage) {
+    tw_world_info info = tw_world_inspect(stage->world);
+    return (tw_moment){info.tick, info.place};
+}
+
+tw_snapshot *tw_stage_snapshot(tw_stage *stage, const tw_snapshot_desc *desc, tw_problem *problem) {
+    tw_stage_mute(stage, true);
+    tw_snapshot *snapshot = tw_snapshot_create(stage->world, desc);
+    tw_stage_mute(stage, false);
+    if (!snapshot) tw_problem_set(problem, "%s", tw_world_last_error(stage->world).message);
+    return snapshot;
+}
+
+tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc, tw_problem *problem) {
+    tw_stage_mute(stage, true);
+    tw_error error = tw_snapshot_restore(stage->world, snapshot, desc);
+    tw_stage_mute(stage, false);
+    if (error) tw_problem_set(problem, "%s", tw_world_last_error(stage->world).message);
+    tw_stage_settle(stage);
+    return error;
+}
+
+tw_stage *tw_stage_copy(tw_stage *stage, const tw_stage_desc *desc, const tw_restore_desc *restore, tw_error *error,
+                        tw_problem *problem) {
+    tw_stage *copy = tw_stage_create(desc, problem);
+    if (!copy) return NULL;
+    tw_snapshot *snapshot = tw_stage_snapshot(stage, NULL, problem);
+    if (snapshot) {
+        tw_error refusal = tw_stage_restore(copy, snapshot, restore, problem);
+        tw_snapshot_destroy(snapshot);
+        if (!refusal) return copy;
+        if (error) *error = refusal;
+    }
+    tw_stage_destroy(copy);
+    return NULL;
+}

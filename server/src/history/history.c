@@ -1,0 +1,168 @@
+/* Starts and stops a server's history, with the world file or the recording that it comes from. */
+#include <semaphore.h>
+#include <stdlib.h>
+
+#include "base/metrics.h"
+#include "history/copy.h"
+#include "history/recovery.h"
+#include "history/state.h"
+#include "history/verifier.h"
+
+enum { DEFAULT_MEMORY_MB = 256 };
+
+static void on_turn(void *context, tw_stage *stage) {
+    (void)stage;
+    tw_history *self = context;
+    tw_pasts_tend(&self->pasts);
+    if (self->watches) tw_history_watch_module(self);
+}
+
+static void write_metrics(void *context, tw_bytes *out) {
+    tw_history *self = context;
+    tw_timeline_info kept = tw_timeline_inspect(&self->timeline);
+    tw_metrics_gauge(out, "history_bytes", "Memory that keyframes and the journal take.", (double)kept.size);
+    tw_metrics_gauge(out, "history_ticks", "How far history goes back.", (double)(kept.end.tick - kept.oldest));
+    if (!self->recorder.storage) return;
+    tw_storage_status disk = tw_storage_inspect(self->recorder.storage);
+    tw_metrics_gauge(out, "data_tick", "The newest tick in the world file.", (double)disk.tick);
+    tw_metrics_gauge(out, "data_failing", "1 while the world file cannot be written.", disk.failing);
+    tw_metrics_counter(out, "data_commits_total", "Transactions on the world file.", (double)disk.commits);
+    tw_metrics_counter(out, "data_checkpoints_total", "Checkpoints written.", (double)disk.checkpoints);
+    tw_metrics_counter(out, "data_failures_total", "Writes that failed.", (double)disk.failures);
+}
+
+typedef struct first_save {
+    sem_t done;
+    tw_problem *problem;
+    bool failed;
+} first_save;
+
+static void on_first_save(void *context, const char *failure) {
+    first_save *save = context;
+    if (failure) tw_problem_set(save->problem, "%s", failure);
+    save->failed = failure != NULL;
+    sem_post(&save->done);
+}
+
+/* A server does not start with a world that it cannot save, so this waits for the disk. */
+static bool start_from(tw_history *self, tw_restart restart, tw_problem *problem) {
+    first_save save = {.problem = problem};
+    sem_init(&save.done, 0, 0);
+    if (self->recorder.storage) restart.waiter = (tw_waiter){on_first_save, &save};
+    bool started = tw_recorder_restart(&self->recorder, &restart, problem);
+    while (started && restart.waiter.done && sem_wait(&save.done) != 0) continue;
+    sem_destroy(&save.done);
+    return started && !save.failed;
+}
+
+/* A recording keeps its history under any build, since every past that is opened is checked against its hashes. */
+static bool take_over(tw_history *self, const tw_recovery *recovery, bool is_recording, tw_problem *problem) {
+    tw_restart restart = {
+        .next = recovery->stage,
+        .kept_ticks = is_recording ? tw_stage_moment(recovery->stage).tick : 0,
+        .backs_up = recovery->loses_data,
+    };
+    if (!recovery->exact && !start_from(self, restart, problem)) {
+        tw_stage_destroy(recovery->stage);
+        return false;
+    }
+    tw_recorder_attach(&self->recorder);
+    tw_stage_swap(self->live, recovery->stage);
+    self->restored = true;
+    return true;
+}
+
+static bool open_file(tw_history *self, const tw_history_desc *desc, tw_problem *problem) {
+    const char *path = desc->data ? desc->data : desc->recording;
+    tw_file *file = tw_file_open(path, desc->data ? TW_FILE_WRITE : TW_FILE_READ, problem);
+    if (!file) return false;
+    tw_recovery_desc recovery_desc = {
+        .live = self->live,
+        .build = &self->recorder.build,
+        .timeline = &self->timeline,
+        .allow_data_loss = desc->allow_data_loss || !desc->data,
+    };
+    tw_recovery recovery;
+    bool opened = tw_recovery_run(file, &recovery_desc, &recovery, problem);
+    tw_timeline_info kept = tw_timeline_inspect(&self->timeline);
+    if (opened && desc->data) {
+        self->recorder.storage = tw_storage_start(file, kept.end, self->live->config->logger, problem);
+        opened = self->recorder.storage != NULL;
+    } else {
+        tw_file_close(file);
+        self->timeline.budget += kept.size;
+        if (opened && !recovery.stage) opened = tw_problem_set(problem, "%s holds no world", path);
+    }
+    if (!opened && recovery.stage) tw_stage_destroy(recovery.stage);
+    return opened && (!recovery.stage || take_over(self, &recovery, !desc->data, problem));
+}
+
+static bool check_desc(const tw_history_desc *desc, const tw_stage *live, tw_problem *problem) {
+    if (desc->data && desc->recording) return tw_problem_set(problem, "give a world file or a recording, not both");
+    if (desc->watch && !*live->game->path) return tw_problem_set(problem, "--watch needs a module to watch");
+    return true;
+}
+
+static bool start(tw_history *self, const tw_history_desc *desc, tw_rpc *rpc, tw_problem *problem) {
+    self->recorder = (tw_recorder){
+        .stage = self->live,
+        .timeline = &self->timeline,
+        .pool = tw_pool_create(),
+        .build = tw_origin_build(self->live->game, &self->live->config->world),
+        .hashes_every_tick = desc->verify,
+    };
+    if (desc->verify) self->verifier = tw_verifier_create(self->live);
+    if (!self->recorder.pool || (desc->verify && !self->verifier)) return tw_problem_set(problem, "out of memory");
+    tw_history_note_module(self);
+    tw_stage_add_hooks(self->live, &(tw_stage_hooks){.context = self, .on_turn = on_turn});
+    tw_rpc_add_download(rpc, "/recording", tw_history_download);
+    tw_rpc_add_metrics(rpc, write_metrics, self);
+    return !(desc->data || desc->recording) || open_file(self, desc, problem);
+}
+
+tw_history *tw_history_create(const tw_history_desc *desc, tw_stage *live, tw_rpc *rpc, tw_problem *problem) {
+    if (!check_desc(desc, live, problem)) return NULL;
+    tw_history *self = malloc(sizeof *self);
+    if (!self) {
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
+    *self = (tw_history){
+        .live = live,
+        .allow_data_loss = desc->allow_data_loss,
+        .watches = desc->watch,
+        .pasts = {.recorder = &self->recorder, .rpc = rpc},
+    };
+    size_t memory_mb = desc->memory_mb ? desc->memory_mb : DEFAULT_MEMORY_MB;
+    tw_timeline_init(&self->timeline, desc->disabled ? 0 : memory_mb << 20);
+    tw_pasts_init(&self->pasts);
+    tw_tasks_init(&self->tasks, TW_MAX_TASKS, "searches and downloads");
+    if (start(self, desc, rpc, problem)) return self;
+    tw_history_destroy(self);
+    return NULL;
+}
+
+bool tw_history_is_restored(const tw_history *history) { return history->restored; }
+
+bool tw_history_begin(tw_history *history, tw_problem *problem) {
+    if (!start_from(history, (tw_restart){.next = history->live}, problem)) return false;
+    tw_recorder_attach(&history->recorder);
+    return true;
+}
+
+void tw_history_destroy(tw_history *history) {
+    if (!history) return;
+    tw_pasts_stop(&history->pasts);
+    tw_tasks_stop(&history->tasks);
+    tw_recorder_finish(&history->recorder);
+    tw_storage_stop(history->recorder.storage);
+    tw_verifier_destroy(history->verifier);
+    tw_timeline_free(&history->timeline);
+    tw_pool_destroy(history->recorder.pool);
+    history->live->hook_count = 0;
+    free(history);
+}
+
+void tw_history_rescue(tw_history *history) {
+    if (history->recorder.storage) tw_storage_rescue(history->recorder.storage, tw_world_running(history->live->world));
+}

@@ -1,0 +1,21 @@
+/* Replays a whole file from its first checkpoint, without a server, and holds it to every hash that was recorded. */
+#pragma once
+
+#include "history/origin.h"
+#include "store/recording.h"
+
+typedef struct tw_playback_desc {
+    tw_stage_desc stage;
+    void (*on_progress)(void *context, uint64_t done, uint64_t total); /* Optional; after each tick. */
+    void *context;
+} tw_playback_desc;
+
+typedef struct tw_playback {
+    uint64_t first_tick, last_tick;
+    uint64_t checks; /* The hashes that matched. */
+    uint64_t cuts;   /* The places where it had to go on from a keyframe. */
+    uint64_t hash;   /* At the end. */
+} tw_playback;
+
+/* Takes what the recording holds. False if it cannot be replayed, or diverges. */
+bool tw_playback_run(tw_recording *recording, const tw_playback_desc *desc, tw_playback *outcome, tw_problem *problem);

@@ -1,0 +1,117 @@
+/* Replays the tail of a world file, under the code that wrote it or under newer. */
+#include "history/recovery.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "history/migration.h"
+#include "history/replay.h"
+#include "loop/advance.h"
+
+typedef struct attempt {
+    const tw_recovery_desc *desc;
+    const tw_logger *logger;
+    const char *path;
+    bool same_build;
+    char crashed_system[TW_MAX_NAME + 1];
+    tw_migration migration;
+} attempt;
+
+static void find_crash(attempt *self, const tw_recording *recording) {
+    const tw_bytes *journal = &recording->segments[recording->count - 1].journal;
+    tw_record record;
+    for (size_t offset = 0; tw_journal_read(journal, &offset, &record);) {
+        if (record.kind != TW_RECORD_CRASH || record.moment.tick != recording->end.tick) continue;
+        memcpy(self->crashed_system, record.body, record.size);
+        self->crashed_system[record.size] = '\0';
+    }
+}
+
+static bool check_origin(attempt *self, const tw_recording *recording, tw_problem *problem) {
+    tw_origin origin;
+    bool fits = tw_origin_read(&origin, recording->description, self->path, problem) &&
+                tw_origin_check_game(&origin, self->desc->live->game, self->path, problem);
+    self->same_build = fits && strcmp(origin.build, self->desc->build->text) == 0;
+    tw_origin_free(&origin);
+    return fits;
+}
+
+static bool refuse_loss(const attempt *self, const tw_problem *cause, tw_problem *problem) {
+    return tw_problem_set(problem, "opening %s needs --allow-data-loss, which keeps a backup: %s", self->path,
+                          cause->message);
+}
+
+static tw_replay *open_last_checkpoint(attempt *self, tw_problem *problem) {
+    const tw_recovery_desc *desc = self->desc;
+    tw_timeline_info kept = tw_timeline_inspect(desc->timeline);
+    tw_replay_desc replay_desc = {
+        .stage = {.config = desc->live->config, .game = desc->live->game},
+        .timeline = desc->timeline,
+        .segment = kept.first + kept.segments - 1,
+        .restore = tw_migration_watch(&self->migration, desc->allow_data_loss),
+    };
+    tw_error error = TW_OK;
+    tw_problem cause;
+    tw_replay *replay = tw_replay_create(&replay_desc, &error, &cause);
+    if (replay) return replay;
+    if (error == TW_ERROR_DATA_LOSS) refuse_loss(self, &cause, problem);
+    else tw_problem_set(problem, error == TW_ERROR_CORRUPT ? "%s is corrupt: %s" : "cannot open %s: %s", self->path, cause.message);
+    return NULL;
+}
+
+static void report(const attempt *self, const tw_replay *replay) {
+    tw_world_info info = tw_world_inspect(replay->stage->world);
+    tw_migration_log(&self->migration, self->logger);
+    if (replay->failed_entries) {
+        tw_logger_write(self->logger, TW_LOGGER_WARN, "%" PRIu64 " recorded writes were dropped; the first: %s",
+                        replay->failed_entries, replay->entry_failure.message);
+    } else if (replay->diverged && self->same_build) {
+        tw_logger_write(self->logger, TW_LOGGER_WARN, "the game is not deterministic (--verify finds where): %s",
+                        replay->divergence.message);
+    }
+    tw_logger_write(self->logger, TW_LOGGER_INFO, "opened %s at tick %" PRIu64 "%s", self->path, info.tick,
+                    self->same_build ? "" : ", which another build or other parameters wrote");
+    double hz = self->desc->live->config->world.hz;
+    if (hz > 0 && hz != info.hz) {
+        tw_logger_write(self->logger, TW_LOGGER_WARN, "the world keeps its rate of %g Hz", info.hz);
+    }
+    if (*self->crashed_system) {
+        tw_logger_write(self->logger, TW_LOGGER_WARN, "the last run crashed in the system %s, in tick %" PRIu64 "%s",
+                        self->crashed_system, info.tick + 1,
+                        self->desc->live->paused ? "" : "; --paused opens the world just before that");
+    }
+}
+
+static bool replay_tail(attempt *self, tw_recovery *recovery, tw_problem *problem) {
+    tw_replay *replay = open_last_checkpoint(self, problem);
+    if (!replay) return false;
+    while (tw_replay_advance(replay)) continue;
+    recovery->exact = self->same_build && !replay->diverged && !self->migration.count;
+    recovery->loses_data = self->migration.loses_data || replay->failed_entries;
+    bool accepted = !replay->failed_entries || self->desc->allow_data_loss;
+    if (accepted) {
+        if (!recovery->exact && tw_stage_moment(replay->stage).place) tw_stage_tick(replay->stage);
+        report(self, replay);
+        recovery->stage = tw_replay_detach(replay);
+    } else {
+        refuse_loss(self, &replay->entry_failure, problem);
+        tw_replay_destroy(replay);
+    }
+    return accepted;
+}
+
+bool tw_recovery_run(tw_file *file, const tw_recovery_desc *desc, tw_recovery *recovery, tw_problem *problem) {
+    *recovery = (tw_recovery){0};
+    tw_recording recording = {0};
+    if (!tw_file_read(file, &recording, problem)) return false;
+    if (!recording.count) return true;
+
+    attempt self = {.desc = desc, .logger = desc->live->config->logger, .path = tw_file_path(file)};
+    if (!check_origin(&self, &recording, problem)) {
+        tw_recording_free(&recording);
+        return false;
+    }
+    find_crash(&self, &recording);
+    tw_timeline_adopt(desc->timeline, &recording);
+    return replay_tail(&self, recovery, problem);
+}

@@ -1,0 +1,24 @@
+/* Rebuilds the world at the end of a world file: its newest checkpoint, and then the journal. */
+#pragma once
+
+#include "history/origin.h"
+#include "history/timeline.h"
+#include "store/file.h"
+
+typedef struct tw_recovery_desc {
+    const tw_stage *live; /* Gives the game and the config. */
+    const tw_build *build;
+    tw_timeline *timeline; /* Gets the file's history. */
+    bool allow_data_loss;
+} tw_recovery_desc;
+
+typedef struct tw_recovery {
+    tw_stage *stage; /* With the world; NULL if the file is new. */
+    /* The world is what the journal led to, under the build that wrote it, so the journal can go on. If not, the world
+     * is between ticks. */
+    bool exact;
+    bool loses_data;
+} tw_recovery;
+
+/* Writes nothing to the file. */
+bool tw_recovery_run(tw_file *file, const tw_recovery_desc *desc, tw_recovery *recovery, tw_problem *problem);

@@ -1,0 +1,98 @@
+/* Hot reload: the module is loaded again, and a copy of the world, migrated to its types, takes the live one's place. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "history/copy.h"
+#include "history/migration.h"
+#include "history/state.h"
+
+#define POLL_PERIOD (100 * TW_MILLISECOND)
+
+static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *restore, tw_problem *problem) {
+    if (strcmp(game->module->name, live->game->module->name) != 0) {
+        tw_problem_set(problem, "%s is now another game: '%s', not '%s'", game->path, game->module->name,
+                       live->game->module->name);
+        return NULL;
+    }
+    tw_error error = TW_OK;
+    tw_stage *next = tw_stage_copy(live, &(tw_stage_desc){.config = live->config, .game = game}, restore, &error, problem);
+    if (error == TW_ERROR_DATA_LOSS) {
+        tw_problem cause = *problem;
+        tw_problem_set(problem, "it needs --allow-data-loss: %s", cause.message);
+    }
+    return next;
+}
+
+static bool replace_world(tw_history *history, bool allow_data_loss, tw_problem *problem) {
+    tw_stage *live = history->live;
+    tw_game *game = tw_game_load(live->game->path, true, problem);
+    if (!game) return false;
+    tw_migration migration = {0};
+    tw_restore_desc restore = tw_migration_watch(&migration, allow_data_loss);
+    tw_stage *next = migrate(live, game, &restore, problem);
+    tw_game_release(game);
+    if (!next) return false;
+    if (!tw_recorder_restart(&history->recorder, &(tw_restart){next, .backs_up = migration.loses_data}, problem)) {
+        tw_stage_destroy(next);
+        return false;
+    }
+    tw_pasts_close_all(&history->pasts);
+    tw_stage_swap(live, next);
+    tw_migration_log(&migration, live->config->logger);
+    return true;
+}
+
+static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, tw_problem *problem) {
+    tw_stage *live = history->live;
+    tw_history_note_module(history);
+    tw_problem cause;
+    bool replaced = replace_world(history, allow_data_loss, &cause);
+    if (replaced) tw_problem_set(problem, "reloaded %s at tick %" PRIu64, live->game->path, tw_stage_moment(live).tick);
+    else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
+    tw_event event = {.kind = "reload", .level = replaced ? TW_LOGGER_INFO : TW_LOGGER_ERROR, .client = client};
+    tw_history_announce(live, event, problem->message);
+    return replaced;
+}
+
+void tw_history_reload(tw_call *call) {
+    tw_history *history = tw_call_history(call);
+    tw_stage *live = history->live;
+    bool allow_data_loss = tw_value_get_bool(call->params, "allow_data_loss", history->allow_data_loss);
+    tw_problem problem;
+    if (!*live->game->path) {
+        tw_call_fail(call, TW_FAULT_CONFLICT, "there is nothing to reload: the game did not come from a shared object");
+    } else if (tw_stage_moment(live).place) {
+        tw_call_fail(call, TW_FAULT_CONFLICT, "a tick is under way: finish it with frame.step, and then reload");
+    } else if (reload(history, allow_data_loss, tw_session_id(call->session), &problem)) {
+        tw_stage_describe(live, call->result);
+    } else {
+        tw_call_fail(call, TW_FAULT_CONFLICT, "%s", problem.message);
+    }
+}
+
+/* ---- --watch. It polls, which works on every file system and however a build replaces the file. ---- */
+
+static bool is_same(const struct stat *a, const struct stat *b) {
+    return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+void tw_history_note_module(tw_history *history) {
+    tw_module_watch *watch = &history->watch;
+    if (stat(history->live->game->path, &watch->seen) == 0) watch->loaded = watch->seen;
+}
+
+void tw_history_watch_module(tw_history *history) {
+    tw_module_watch *watch = &history->watch;
+    int64_t now = tw_monotonic_ns();
+    if (now < watch->poll_time) return;
+    watch->poll_time = now + POLL_PERIOD;
+
+    struct stat before = watch->seen;
+    if (stat(history->live->game->path, &watch->seen) != 0) watch->seen = (struct stat){0};
+    bool settled = watch->seen.st_size > 0 && is_same(&watch->seen, &before);
+    if (!settled || is_same(&watch->seen, &watch->loaded) || tw_stage_moment(history->live).place) return;
+    tw_problem problem;
+    reload(history, history->allow_data_loss, 0, &problem);
+}

@@ -1,0 +1,233 @@
+/* Feeds a stage its journal, from the stage's own hooks. */
+#include "history/replay.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "loop/advance.h"
+#include "loop/journal.h"
+
+/* So much is copied ahead, that a replay which stands still for long outlasts the timeline's oldest segments. */
+enum { READ_AHEAD = 1 << 20 };
+
+static void diverge(tw_replay *self, uint64_t tick, const tw_problem *how) {
+    if (self->diverged || self->departed) return;
+    self->diverged = true;
+    self->diverged_tick = tick;
+    self->divergence = *how;
+}
+
+static void depart(tw_replay *self) {
+    if (!self->departed) self->departed_tick = tw_stage_moment(self->stage).tick;
+    self->departed = true;
+}
+
+/* Fetches up to the next cut, so that the bookmark names the keyframe to jump to when that is played. */
+static void fetch(tw_replay *self) {
+    self->journal.size = self->offset = 0;
+    for (tw_fetch outcome = TW_FETCH_MORE; outcome == TW_FETCH_MORE && self->journal.size < READ_AHEAD;) {
+        outcome = tw_timeline_fetch(self->timeline, &self->bookmark, &self->journal, &self->end);
+        self->exhausted = self->one_segment || outcome == TW_FETCH_LOST;
+        if (self->exhausted) return;
+    }
+}
+
+/* The next record, and the offset after it. */
+static bool peek(tw_replay *self, tw_record *record, size_t *after) {
+    if (self->offset == self->journal.size && !self->exhausted) fetch(self);
+    *after = self->offset;
+    return tw_journal_read(&self->journal, after, record);
+}
+
+static void check(tw_replay *self, const tw_record *record) {
+    if (self->departed || self->diverged) return;
+    uint64_t recorded, tick = record->moment.tick, hash = tw_world_hash(self->stage->world);
+    memcpy(&recorded, record->body, sizeof recorded);
+    if (hash == recorded) {
+        self->checked = tick;
+        self->checks++;
+        return;
+    }
+    tick += record->moment.place > 0;
+    tw_problem when, how;
+    if (tick <= self->checked + 1) tw_problem_set(&when, "at tick %" PRIu64, tick);
+    else tw_problem_set(&when, "between ticks %" PRIu64 " and %" PRIu64, self->checked + 1, tick);
+    tw_problem_set(&how, "the replay diverged %s: its hash is %016" PRIx64 ", but %016" PRIx64 " was recorded",
+                   when.message, hash, recorded);
+    diverge(self, tick, &how);
+}
+
+static tw_error restore_keyframe(tw_replay *self, tw_problem *problem) {
+    tw_snapshot *keyframe = tw_timeline_keyframe(self->timeline, self->bookmark.segment);
+    if (!keyframe) {
+        tw_problem_set(problem, "history no longer goes back that far");
+        return TW_ERROR_NOT_FOUND;
+    }
+    tw_error error = tw_stage_restore(self->stage, keyframe, &self->restore, problem);
+    tw_snapshot_destroy(keyframe);
+    if (!error) self->checked = tw_stage_moment(self->stage).tick;
+    return error;
+}
+
+static void jump(tw_replay *self, const tw_record *record) {
+    if (self->stops_at_cut) depart(self);
+    if (self->departed) return;
+    tw_problem problem;
+    if (restore_keyframe(self, &problem)) {
+        diverge(self, record->moment.tick, &problem);
+        return;
+    }
+    self->cuts++;
+    if (self->on_cut) self->on_cut(self->context);
+}
+
+static void apply(tw_replay *self, const tw_record *record) {
+    tw_entry entry = {.author = record->author, .kind = record->kind, .data = record->body, .size = record->size};
+    tw_problem cause = {"it changed nothing"}, how;
+    self->feeding = true;
+    bool applied = tw_stage_apply(self->stage, &entry, &cause);
+    self->feeding = false;
+    if (applied) return;
+    tw_problem_set(&how, "a write made after tick %" PRIu64 " cannot be made again: %s", record->moment.tick,
+                   cause.message);
+    if (!self->failed_entries++) self->entry_failure = how;
+    diverge(self, record->moment.tick, &how);
+}
+
+static void play(tw_replay *self, const tw_record *record) {
+    if (record->kind == TW_RECORD_CHECK) check(self, record);
+    else if (record->kind == TW_RECORD_CUT) jump(self, record);
+    else if (record->kind < TW_RECORD_MARK) apply(self, record);
+}
+
+/* Plays all that is due, and what is overdue because other code took fewer steps. */
+static void play_due(tw_replay *self) {
+    tw_record record;
+    for (size_t after; peek(self, &record, &after);) {
+        tw_moment now = tw_stage_moment(self->stage);
+        if (tw_moment_compare(record.moment, now) > 0) {
+            self->stage->stepwise |= record.moment.tick == now.tick;
+            return;
+        }
+        self->offset = after;
+        play(self, &record);
+    }
+}
+
+static void before_running(void *context, tw_stage *stage) {
+    (void)stage;
+    play_due(context);
+}
+
+/* Entries at this moment came after the tick had ended, so they wait. */
+static void after_tick(void *context, tw_stage *stage) {
+    tw_replay *self = context;
+    tw_moment now = tw_stage_moment(stage);
+    if (now.tick > self->end.tick) {
+        if (!self->departed) self->departed_tick = now.tick - 1;
+        self->departed = self->exhausted = true;
+    }
+    tw_record record;
+    for (size_t after; peek(self, &record, &after);) {
+        int order = tw_moment_compare(record.moment, now);
+        if (order > 0 || (order == 0 && record.kind < TW_RECORD_MARK)) return;
+        self->offset = after;
+        play(self, &record);
+        if (order == 0 && record.kind != TW_RECORD_MARK) return;
+    }
+}
+
+static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
+    (void)stage, (void)entry;
+    tw_replay *self = context;
+    if (!self->feeding) depart(self);
+}
+
+/* Takes the stage, which may be NULL, also if it fails. */
+static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark bookmark, tw_problem *problem) {
+    if (!stage) return NULL;
+    tw_replay *self = malloc(sizeof *self);
+    if (!self) {
+        tw_stage_destroy(stage);
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
+    *self = (tw_replay){.stage = stage, .timeline = timeline, .bookmark = bookmark};
+    tw_stage_hooks hooks = {
+        .context = self,
+        .before_tick = before_running,
+        .before_step = before_running,
+        .after_tick = after_tick,
+        .on_entry = on_entry,
+    };
+    tw_stage_add_hooks(stage, &hooks);
+    return self;
+}
+
+tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_problem *problem) {
+    tw_stage_desc stage = desc->stage;
+    stage.replaying = true;
+    tw_replay *self = follow(tw_stage_create(&stage, problem), desc->timeline, (tw_bookmark){desc->segment, 0}, problem);
+    if (!self) return NULL;
+    self->one_segment = desc->one_segment;
+    self->restore = desc->restore;
+    tw_error refusal = restore_keyframe(self, problem);
+    if (!refusal) {
+        fetch(self);
+        return self;
+    }
+    if (error) *error = refusal;
+    tw_replay_destroy(self);
+    return NULL;
+}
+
+tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem) {
+    tw_stage *stage = replay->stage;
+    tw_stage_desc desc = {.config = stage->config, .game = stage->game, .workers = 1, .replaying = true};
+    tw_replay *self = follow(tw_stage_copy(stage, &desc, NULL, NULL, problem), replay->timeline, replay->bookmark, problem);
+    if (!self) return NULL;
+    self->end = replay->end;
+    self->checked = replay->checked;
+    self->exhausted = replay->exhausted;
+    if (replay->offset < replay->journal.size) {
+        tw_bytes_append(&self->journal, replay->journal.data + replay->offset, replay->journal.size - replay->offset);
+    }
+    if (!self->journal.failed) return self;
+    tw_problem_set(problem, "out of memory");
+    tw_replay_destroy(self);
+    return NULL;
+}
+
+void tw_replay_destroy(tw_replay *replay) {
+    if (!replay) return;
+    if (replay->stage) tw_stage_destroy(replay->stage);
+    tw_bytes_free(&replay->journal);
+    free(replay);
+}
+
+tw_stage *tw_replay_detach(tw_replay *replay) {
+    tw_stage *stage = replay->stage;
+    stage->hook_count = 0;
+    tw_world_set_replaying(stage->world, false);
+    replay->stage = NULL;
+    tw_replay_destroy(replay);
+    return stage;
+}
+
+bool tw_replay_advance(tw_replay *replay) {
+    tw_stage *stage = replay->stage;
+    play_due(replay);
+    tw_moment from = tw_stage_moment(stage), end = replay->end;
+    if (from.tick < end.tick) {
+        tw_stage_tick(stage);
+        return tw_stage_moment(stage).tick > from.tick;
+    }
+    if (tw_moment_compare(from, end) < 0) {
+        stage->stepwise = true;
+        bool has_step = tw_stage_begin_tick(stage);
+        while (has_step && tw_moment_compare(tw_stage_moment(stage), end) < 0) has_step = tw_stage_step(stage);
+        play_due(replay);
+    }
+    return false;
+}

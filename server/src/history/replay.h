@@ -1,0 +1,55 @@
+/* A stage that follows a timeline. However it is run, whole ticks or single steps, it gets each recorded entry at its
+ * place, and is held to each recorded hash. */
+#pragma once
+
+#include "history/copy.h"
+#include "history/timeline.h"
+
+typedef struct tw_replay_desc {
+    tw_stage_desc stage;
+    tw_timeline *timeline;
+    uint64_t segment; /* Whose keyframe it starts from. */
+    bool one_segment; /* It ends with that segment. */
+    tw_restore_desc restore;
+} tw_replay_desc;
+
+typedef struct tw_replay {
+    tw_stage *stage;
+    tw_timeline *timeline;
+    tw_moment end; /* How far the journal is known to go. */
+
+    uint64_t checked;      /* The last tick known to be as it was. */
+    uint64_t checks, cuts; /* The hashes that matched, and the jumps to a keyframe. */
+    bool diverged;
+    uint64_t diverged_tick;
+    tw_problem divergence; /* The first. */
+    uint64_t failed_entries;
+    tw_problem entry_failure; /* The first. */
+    /* It has left the record, since it was edited or ran beyond it, and is no longer held to any hash. */
+    bool departed;
+    uint64_t departed_tick;
+
+    bool stops_at_cut; /* Set it to depart there, rather than jump. */
+    /* Optional: called after a jump to a keyframe. */
+    void (*on_cut)(void *context);
+    void *context;
+
+    /* The rest is private. */
+    tw_restore_desc restore;
+    tw_bookmark bookmark;
+    tw_bytes journal; /* Fetched, and played up to `offset`. */
+    size_t offset;
+    bool one_segment, exhausted, feeding;
+} tw_replay;
+
+/* A replay that stands at a keyframe, or NULL. If the keyframe was refused, `error` gets why; it may be NULL. */
+tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_problem *problem);
+/* A second replay that goes on from where one stands, between ticks. */
+tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem);
+void tw_replay_destroy(tw_replay *replay);
+/* Destroys all but the stage, whose world is then no longer one that replays. */
+tw_stage *tw_replay_detach(tw_replay *replay);
+
+/* Runs the next tick and returns true, if that was recorded whole. Otherwise it plays what is left, be it part of a
+ * tick, and returns false. */
+bool tw_replay_advance(tw_replay *replay);

@@ -1,0 +1,41 @@
+/* One server's history, as the files of its methods share it. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "history/history.h"
+#include "history/pasts.h"
+#include "history/recorder.h"
+#include "history/tasks.h"
+
+/* The module's file, as --watch last saw it. */
+typedef struct tw_module_watch {
+    struct stat loaded, seen;
+    int64_t poll_time;
+} tw_module_watch;
+
+struct tw_history {
+    tw_stage *live;
+    bool allow_data_loss, watches, restored;
+    tw_timeline timeline;
+    tw_recorder recorder;
+    tw_pasts pasts;
+    tw_tasks tasks;
+    struct tw_verifier *verifier;
+    tw_module_watch watch;
+};
+
+static inline tw_history *tw_call_history(const tw_call *call) { return tw_call_stage(call)->config->history; }
+
+/* Fails the call because history is empty or lacks that tick. */
+void tw_history_refuse_tick(tw_call *call, uint64_t tick);
+
+/* The handlers. */
+void tw_history_blame(tw_call *call);
+void tw_history_download(tw_call *call);
+void tw_history_reload(tw_call *call);
+
+/* Reloads the module if its file has changed. For each turn of the live stage. */
+void tw_history_watch_module(tw_history *history);
+/* Takes the module's file as it now is for the one that is loaded. */
+void tw_history_note_module(tw_history *history);

@@ -1,0 +1,194 @@
+/* Keeps a recording within its budget, behind a mutex. */
+#include "history/timeline.h"
+
+static tw_segment *newest(tw_timeline *self) {
+    return self->kept.count ? &self->kept.segments[self->kept.count - 1] : NULL;
+}
+
+static tw_segment *numbered(tw_timeline *self, uint64_t number) {
+    return number - self->first < self->kept.count ? &self->kept.segments[number - self->first] : NULL;
+}
+
+static size_t size_of(const tw_segment *segment) {
+    return sizeof *segment + segment->added_size + segment->journal.capacity;
+}
+
+static void recount(tw_timeline *self) {
+    self->size = 0;
+    for (size_t i = 0; i < self->kept.count; i++) self->size += size_of(&self->kept.segments[i]);
+}
+
+static void drop_oldest(tw_timeline *self) {
+    self->size -= size_of(self->kept.segments);
+    tw_recording_remove(&self->kept, 0, 1);
+    self->first++;
+    if (!self->kept.count) {
+        self->first++; /* The next segment will not follow from this one. */
+        return;
+    }
+    /* What the next keyframe shared is now its own. */
+    tw_segment *oldest = self->kept.segments;
+    self->size += oldest->size - oldest->added_size;
+    oldest->added_size = oldest->size;
+}
+
+static void drop_all(tw_timeline *self) {
+    self->first += self->kept.count + 1;
+    tw_recording_remove(&self->kept, 0, self->kept.count);
+    self->size = 0;
+}
+
+/* Room is left for a keyframe like the newest, which the pool holds ready. */
+static void keep_to_budget(tw_timeline *self) {
+    while (self->kept.count > 2 && self->size + newest(self)->added_size > self->budget) drop_oldest(self);
+    while (self->size > self->budget) drop_oldest(self);
+}
+
+void tw_timeline_init(tw_timeline *timeline, size_t budget) {
+    *timeline = (tw_timeline){.first = 1, .budget = budget};
+    pthread_mutex_init(&timeline->mutex, NULL);
+}
+
+void tw_timeline_free(tw_timeline *timeline) {
+    tw_recording_free(&timeline->kept);
+    pthread_mutex_destroy(&timeline->mutex);
+}
+
+static void append(tw_timeline *self, const tw_record *record) {
+    self->kept.end = record->moment;
+    tw_segment *segment = newest(self);
+    if (!segment) return;
+    self->size -= size_of(segment);
+    tw_journal_append(&segment->journal, record);
+    self->size += size_of(segment);
+    segment->is_cut = record->kind == TW_RECORD_CUT;
+    if (segment->journal.failed) drop_all(self);
+}
+
+void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut) {
+    tw_moment moment = {tw_snapshot_inspect(keyframe).tick, 0};
+    pthread_mutex_lock(&timeline->mutex);
+    if (cut) append(timeline, &(tw_record){.moment = moment, .kind = TW_RECORD_CUT});
+    timeline->kept.end = moment;
+    tw_segment *segment = tw_recording_add(&timeline->kept, keyframe);
+    if (segment) {
+        if (timeline->kept.count == 1) segment->added_size = segment->size;
+        timeline->size += size_of(segment);
+        keep_to_budget(timeline);
+    } else {
+        drop_all(timeline);
+    }
+    pthread_mutex_unlock(&timeline->mutex);
+}
+
+void tw_timeline_append(tw_timeline *timeline, const tw_record *record) {
+    pthread_mutex_lock(&timeline->mutex);
+    append(timeline, record);
+    keep_to_budget(timeline);
+    pthread_mutex_unlock(&timeline->mutex);
+}
+
+void tw_timeline_reach(tw_timeline *timeline, tw_moment moment) {
+    pthread_mutex_lock(&timeline->mutex);
+    timeline->kept.end = moment;
+    pthread_mutex_unlock(&timeline->mutex);
+}
+
+void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick) {
+    pthread_mutex_lock(&timeline->mutex);
+    tw_recording *kept = &timeline->kept;
+    timeline->first += kept->count + 1;
+    while (kept->count && newest(timeline)->tick >= tick) tw_recording_remove(kept, kept->count - 1, 1);
+    tw_segment *segment = newest(timeline);
+    if (segment) {
+        size_t end = 0;
+        tw_record record;
+        for (size_t next = 0; tw_journal_read(&segment->journal, &next, &record) && record.moment.tick < tick;) end = next;
+        segment->journal.size = end;
+        segment->is_cut = false;
+    }
+    kept->end = (tw_moment){tick, 0};
+    recount(timeline);
+    pthread_mutex_unlock(&timeline->mutex);
+}
+
+void tw_timeline_adopt(tw_timeline *timeline, tw_recording *recording) {
+    pthread_mutex_lock(&timeline->mutex);
+    drop_all(timeline);
+    tw_recording_free(&timeline->kept);
+    timeline->kept = *recording;
+    *recording = (tw_recording){0};
+    recount(timeline);
+    pthread_mutex_unlock(&timeline->mutex);
+}
+
+tw_timeline_info tw_timeline_inspect(tw_timeline *timeline) {
+    pthread_mutex_lock(&timeline->mutex);
+    const tw_recording *kept = &timeline->kept;
+    tw_timeline_info info = {
+        .oldest = kept->count ? kept->segments[0].tick : kept->end.tick,
+        .end = kept->end,
+        .first = timeline->first,
+        .segments = kept->count,
+        .size = timeline->size,
+    };
+    pthread_mutex_unlock(&timeline->mutex);
+    return info;
+}
+
+/* A keyframe of that very tick may hold edits that came after it ended, so it serves only if there is no earlier. */
+bool tw_timeline_find(tw_timeline *timeline, uint64_t tick, uint64_t *segment) {
+    pthread_mutex_lock(&timeline->mutex);
+    const tw_recording *kept = &timeline->kept;
+    bool found = kept->count && kept->segments[0].tick <= tick && tick <= kept->end.tick;
+    if (found) {
+        size_t index = kept->count - 1;
+        while (index > 0 && kept->segments[index].tick >= tick) index--;
+        *segment = timeline->first + index;
+    }
+    pthread_mutex_unlock(&timeline->mutex);
+    return found;
+}
+
+tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
+    pthread_mutex_lock(&timeline->mutex);
+    const tw_segment *found = numbered(timeline, segment);
+    tw_snapshot *keyframe = found ? tw_snapshot_retain(found->keyframe) : NULL;
+    pthread_mutex_unlock(&timeline->mutex);
+    return keyframe;
+}
+
+tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_bytes *journal, tw_moment *end) {
+    pthread_mutex_lock(&timeline->mutex);
+    const tw_segment *segment = numbered(timeline, bookmark->segment);
+    tw_fetch outcome = TW_FETCH_LOST;
+    if (segment && segment->journal.size > bookmark->offset) {
+        tw_bytes_append(journal, segment->journal.data + bookmark->offset, segment->journal.size - bookmark->offset);
+    }
+    if (segment && !journal->failed && segment == newest(timeline)) {
+        bookmark->offset = segment->journal.size;
+        *end = timeline->kept.end;
+        outcome = TW_FETCH_END;
+    } else if (segment && !journal->failed) {
+        *bookmark = (tw_bookmark){bookmark->segment + 1, 0};
+        *end = (tw_moment){segment[1].tick, 0};
+        outcome = segment->is_cut ? TW_FETCH_CUT : TW_FETCH_MORE;
+    }
+    pthread_mutex_unlock(&timeline->mutex);
+    return outcome;
+}
+
+bool tw_timeline_copy(tw_timeline *timeline, uint64_t spacing, tw_recording *copy) {
+    pthread_mutex_lock(&timeline->mutex);
+    const tw_recording *kept = &timeline->kept;
+    tw_segment *last = NULL;
+    bool copied = true;
+    for (const tw_segment *each = kept->segments; copied && each < kept->segments + kept->count; each++) {
+        if (!last || each[-1].is_cut || each->tick - last->tick >= spacing) last = tw_recording_add(copy, each->keyframe);
+        if (last && each->journal.size) tw_bytes_append(&last->journal, each->journal.data, each->journal.size);
+        copied = last && !last->journal.failed;
+    }
+    copy->end = kept->end;
+    pthread_mutex_unlock(&timeline->mutex);
+    return copied;
+}

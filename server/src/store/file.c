@@ -1,0 +1,231 @@
+/* Opens, locks, creates, copies and closes world files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "store/database.h"
+
+enum {
+    APPLICATION_ID = 0x54574952, /* "TWIR" */
+    HEADER_SIZE = 100,           /* SQLite's, in which these two are: */
+    FORMAT_OFFSET = 60,
+    APPLICATION_OFFSET = 68,
+    MAX_BACKUPS = 1000,
+};
+
+static const char tables[] =
+    "CREATE TABLE checkpoints (id INTEGER PRIMARY KEY, tick INTEGER NOT NULL, first_batch INTEGER NOT NULL,"
+    " description TEXT NOT NULL, checksum INTEGER NOT NULL);"
+    "CREATE TABLE checkpoint_parts (checkpoint INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL,"
+    " PRIMARY KEY (checkpoint, position)) WITHOUT ROWID;"
+    "CREATE TABLE parts (hash BLOB NOT NULL UNIQUE, stride INTEGER NOT NULL, data BLOB NOT NULL);"
+    "CREATE TABLE journal (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);";
+
+const char *tw_file_cause(const tw_file *file) {
+    int code = sqlite3_errcode(file->database), system = sqlite3_system_errno(file->database);
+    if (code == SQLITE_FULL) return "the disk is full";
+    if (code == SQLITE_BUSY) return "another process has it open";
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system) return strerror(system);
+    return sqlite3_errmsg(file->database);
+}
+
+bool tw_file_ask(tw_file *file, const char *sql, int64_t *answer) {
+    sqlite3_stmt *statement = NULL;
+    bool answered = sqlite3_prepare_v2(file->database, sql, -1, &statement, NULL) == SQLITE_OK &&
+                    sqlite3_step(statement) == SQLITE_ROW;
+    if (answered) *answer = sqlite3_column_int64(statement, 0);
+    sqlite3_finalize(statement);
+    return answered;
+}
+
+static bool execute(tw_file *file, const char *sql, tw_problem *problem) {
+    if (sqlite3_exec(file->database, sql, NULL, NULL, NULL) == SQLITE_OK) return true;
+    return tw_problem_set(problem, "cannot use %s: %s", file->path, tw_file_cause(file));
+}
+
+/* The size of SQLite's write-ahead log beside the file, or -1 if there is none. */
+static off_t log_size(const tw_file *file, char name[static PATH_MAX]) {
+    char real[PATH_MAX];
+    struct stat status;
+    if (!realpath(file->path, real) || snprintf(name, PATH_MAX, "%s-wal", real) >= PATH_MAX) return -1;
+    return stat(name, &status) == 0 ? status.st_size : -1;
+}
+
+static uint32_t big_endian(const unsigned char *bytes) {
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+}
+
+/* Judges the file by its first bytes, so that SQLite, which may write on opening, never sees one that is not ours. */
+static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) {
+    static const char magic[] = "SQLite format 3";
+    unsigned char header[HEADER_SIZE];
+    char log[PATH_MAX];
+    ssize_t size = pread(file->lock, header, sizeof header, 0);
+    if (size < 0) return tw_problem_set(problem, "cannot read %s: %s", file->path, strerror(errno));
+    if (size == 0 && mode == TW_FILE_WRITE && log_size(file, log) <= 0) return true;
+    if (size == 0) return tw_problem_set(problem, "%s is truncated: it is empty", file->path);
+
+    bool database = memcmp(header, magic, (size_t)size < sizeof magic ? (size_t)size : sizeof magic) == 0;
+    if (database && size < HEADER_SIZE) return tw_problem_set(problem, "%s is truncated", file->path);
+    if (!database || big_endian(header + APPLICATION_OFFSET) != APPLICATION_ID) {
+        return tw_problem_set(problem, "%s is not a Tickwire world file", file->path);
+    }
+    uint32_t format = big_endian(header + FORMAT_OFFSET);
+    if (format > TW_FILE_FORMAT) {
+        return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)", file->path,
+                              format, TW_FILE_FORMAT);
+    }
+    return format > 0 || tw_problem_set(problem, "%s is corrupt: it has no format version", file->path);
+}
+
+static bool take_lock(tw_file *file, tw_file_mode mode, tw_problem *problem) {
+    bool writing = mode == TW_FILE_WRITE;
+    file->lock = open(file->path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666);
+    struct stat status;
+    if (file->lock < 0 || fstat(file->lock, &status) != 0) {
+        return tw_problem_set(problem, "cannot open %s: %s", file->path, strerror(errno));
+    }
+    if (!S_ISREG(status.st_mode)) return tw_problem_set(problem, "%s is not a regular file", file->path);
+    if (flock(file->lock, (writing ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return true;
+    if (errno == EWOULDBLOCK) return tw_problem_set(problem, "%s is locked: another process is using it", file->path);
+    return tw_problem_set(problem, "cannot lock %s: %s", file->path, strerror(errno));
+}
+
+/* The flock keeps writers away from a reader, so it needs none of SQLite's locks, which would take write access. With
+ * no log to read, it tells SQLite that the file is immutable, or that would create one. */
+static bool open_database(tw_file *file, tw_file_mode mode, tw_problem *problem) {
+    char log[PATH_MAX], real[PATH_MAX];
+    if (!realpath(file->path, real)) return tw_problem_set(problem, "cannot open %s: %s", file->path, strerror(errno));
+    file->had_log = log_size(file, log) >= 0;
+    tw_bytes uri = {0};
+    tw_bytes_format(&uri, "file:");
+    for (const char *c = real; *c; c++) tw_bytes_format(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+    if (mode == TW_FILE_READ) tw_bytes_format(&uri, file->had_log ? "?vfs=unix-none" : "?immutable=1");
+
+    int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+    flags |= mode == TW_FILE_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+    int code = uri.failed ? SQLITE_NOMEM : sqlite3_open_v2((const char *)uri.data, &file->database, flags, NULL);
+    tw_bytes_free(&uri);
+    if (code != SQLITE_OK) return tw_problem_set(problem, "cannot open %s: %s", file->path, sqlite3_errstr(code));
+
+    sqlite3_db_config(file->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    /* Files come from anyone, and ours need no code of their own. */
+    sqlite3_db_config(file->database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(file->database, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(file->database, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    return execute(file, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA cell_size_check = ON", problem);
+}
+
+/* Gives an empty database its tables. That is done before it has a log, so that the header tells what the file is. */
+static bool create_if_empty(tw_file *file, tw_problem *problem) {
+    int64_t pages;
+    if (!tw_file_ask(file, "PRAGMA page_count", &pages) || pages > 0) return true; /* Reading will say what is wrong. */
+    char sql[sizeof tables + 192];
+    snprintf(sql, sizeof sql,
+             "PRAGMA locking_mode = NORMAL; BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT;"
+             "PRAGMA locking_mode = EXCLUSIVE",
+             APPLICATION_ID, TW_FILE_FORMAT, tables);
+    return execute(file, sql, problem);
+}
+
+tw_file *tw_file_open(const char *path, tw_file_mode mode, tw_problem *problem) {
+    tw_file *file = calloc(1, sizeof *file);
+    if (!file || !(file->path = strdup(path))) {
+        free(file);
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
+    file->next_batch = file->committed_next_batch = 1;
+    if (take_lock(file, mode, problem) && check_header(file, mode, problem) && open_database(file, mode, problem) &&
+        (mode == TW_FILE_READ || create_if_empty(file, problem))) {
+        return file;
+    }
+    tw_file_close(file);
+    return NULL;
+}
+
+void tw_file_close(tw_file *file) {
+    if (!file) return;
+    if (file->database) {
+        /* Closing folds the log into the file, which only one that was written to may have done to it. */
+        sqlite3_db_config(file->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !file->written, NULL);
+        sqlite3_close(file->database);
+        char log[PATH_MAX];
+        if (!file->had_log && log_size(file, log) == 0) unlink(log);
+    }
+    if (file->lock >= 0) close(file->lock);
+    tw_packer_free(&file->packer);
+    free(file->path);
+    free(file);
+}
+
+const char *tw_file_path(const tw_file *file) { return file->path; }
+
+static int copy_database(sqlite3 *from, const char *path) {
+    sqlite3 *to = NULL;
+    int code = sqlite3_open_v2(path, &to, SQLITE_OPEN_READWRITE, NULL);
+    sqlite3_backup *backup = code == SQLITE_OK ? sqlite3_backup_init(to, "main", from, "main") : NULL;
+    code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
+    sqlite3_backup_finish(backup);
+    sqlite3_close(to);
+    return code;
+}
+
+bool tw_file_back_up(tw_file *file, char *name, size_t size, tw_problem *problem) {
+    struct stat status;
+    int copy = -1;
+    for (int number = 1; copy < 0; number++) {
+        snprintf(name, size, "%s.backup-%d", file->path, number);
+        if (fstat(file->lock, &status) == 0) {
+            copy = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0666);
+        }
+        if (copy < 0 && (errno != EEXIST || number == MAX_BACKUPS)) {
+            return tw_problem_set(problem, "cannot make the backup %s: %s", name, strerror(errno));
+        }
+    }
+    close(copy);
+    int code = copy_database(file->database, name);
+    if (code == SQLITE_DONE) return true;
+    unlink(name);
+    return tw_problem_set(problem, "cannot make the backup %s: %s", name, sqlite3_errstr(code));
+}
+
+static bool write_recording(tw_file *file, const tw_recording *recording, tw_problem *problem) {
+    if (!execute(file, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF", problem)) return false;
+    file->written = true; /* So it keeps those settings, and gets no log. */
+    tw_file_begin(file);
+    for (size_t i = 0; i < recording->count; i++) {
+        const tw_segment *segment = &recording->segments[i];
+        tw_checkpoint checkpoint = tw_file_start_checkpoint(file, segment->keyframe, recording->description);
+        tw_file_write_checkpoint(file, &checkpoint, TW_NEVER);
+        tw_bytes_free(&checkpoint.hashes);
+        tw_file_write_journal(file, &segment->journal);
+    }
+    return tw_file_commit(file, problem);
+}
+
+int tw_file_export(const tw_recording *recording, tw_problem *problem) {
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/tickwire-recording-XXXXXX", folder && *folder ? folder : "/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0) {
+        tw_problem_set(problem, "cannot create %s: %s", path, strerror(errno));
+        return -1;
+    }
+    tw_file *file = tw_file_open(path, TW_FILE_WRITE, problem);
+    bool written = file && write_recording(file, recording, problem);
+    tw_file_close(file);
+    unlink(path);
+    if (written) return descriptor;
+    close(descriptor);
+    return -1;
+}

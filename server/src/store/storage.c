@@ -1,0 +1,366 @@
+/* The storage thread: a transaction every period, or at once when someone waits. A large checkpoint is spread over many
+ * transactions, so that the journal never waits long behind it. */
+#include "store/storage.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+
+#define PERIOD (80 * TW_MILLISECOND)
+#define CHECKPOINT_SLICE (20 * TW_MILLISECOND)
+
+enum {
+    MAX_WAITING_BYTES = 64 << 20, /* Of journal; beyond it the disk counts as failing. */
+    KEPT_CHECKPOINTS = 2,         /* The older one gives a reopened world some history. */
+    RESCUE_STEP_MS = 10,
+    RESCUE_MS = 5000,
+};
+
+/* Records, and the waiters that are told when they are on disk. */
+typedef struct batch {
+    tw_bytes records;
+    tw_bytes waiters;
+} batch;
+
+/* A checkpoint to write. */
+typedef struct order {
+    tw_snapshot *keyframe; /* NULL for none. */
+    char *description;
+    tw_checkpoint_kind kind;
+    tw_bytes lead_in; /* The records before it that are yet to be written. */
+    tw_bytes waiters;
+} order;
+
+struct tw_storage {
+    const tw_logger *logger;
+    pthread_t thread;
+
+    pthread_mutex_t mutex; /* For this group. */
+    pthread_cond_t changed;
+    batch waiting;
+    order ordered;
+    tw_moment reached;
+    bool urgent, stopping, overflowed;
+    tw_storage_status status;
+
+    /* The storage thread's own. */
+    tw_file *file;
+    order current;
+    tw_checkpoint checkpoint; /* Of `current`. */
+    tw_moment marked;         /* The last in the file. */
+    bool owes_backup;
+
+    char crashed_system[TW_MAX_NAME + 1];
+    atomic_flag crashing;
+    atomic_bool crashed, rescued;
+};
+
+static void move_bytes(tw_bytes *to, tw_bytes *from) {
+    if (from->size) tw_bytes_append(to, from->data, from->size);
+    to->failed |= from->failed;
+    tw_bytes_free(from);
+}
+
+static void tell(tw_bytes *waiters, const char *failure) {
+    const tw_waiter *list = (const tw_waiter *)waiters->data;
+    for (size_t i = 0; i < waiters->size / sizeof *list; i++) list[i].done(list[i].context, failure);
+    tw_bytes_free(waiters);
+}
+
+static void enlist(tw_bytes *waiters, tw_waiter waiter) {
+    tw_bytes_append(waiters, &waiter, sizeof waiter);
+    if (waiters->failed) waiter.done(waiter.context, "out of memory");
+}
+
+static void move_waiters(tw_bytes *to, tw_bytes *from) {
+    const tw_waiter *list = (const tw_waiter *)from->data;
+    for (size_t i = 0; i < from->size / sizeof *list; i++) enlist(to, list[i]);
+    tw_bytes_free(from);
+}
+
+static void end_order(order *ended, const char *failure) {
+    tell(&ended->waiters, failure);
+    if (ended->keyframe) tw_snapshot_destroy(ended->keyframe);
+    free(ended->description);
+    tw_bytes_free(&ended->lead_in);
+    *ended = (order){0};
+}
+
+static bool stands_alone(const order *checked) { return checked->keyframe && checked->kind != TW_CHECKPOINT_FOLLOWS; }
+
+/* ---- The storage thread ---- */
+
+/* What one transaction is to write, besides a slice of the current checkpoint. */
+typedef struct work {
+    batch batch;
+    tw_moment reached;
+    bool starts_checkpoint;
+    bool overflowed;
+} work;
+
+static bool has_work(const tw_storage *self) {
+    bool advanced = !self->status.failing && tw_moment_compare(self->reached, self->marked) > 0;
+    return self->current.keyframe || self->ordered.keyframe || self->waiting.records.size ||
+           self->waiting.waiters.size || self->overflowed || advanced;
+}
+
+/* Records must wait while the checkpoint before them has no place in the file yet, or is all that they rest on. */
+static work take_work(tw_storage *self) {
+    work taken = {.reached = self->marked, .overflowed = self->overflowed};
+    self->overflowed = false;
+    if (!self->current.keyframe && self->ordered.keyframe) {
+        self->current = self->ordered;
+        self->ordered = (order){0};
+        taken.starts_checkpoint = true;
+    }
+    if (!self->ordered.keyframe && !stands_alone(&self->current)) {
+        taken.batch = self->waiting;
+        taken.reached = self->reached;
+        self->waiting = (batch){0};
+        self->urgent = false;
+    }
+    return taken;
+}
+
+static bool back_up(tw_storage *self, tw_problem *problem) {
+    char name[PATH_MAX];
+    if (!tw_file_commit(self->file, problem) || !tw_file_back_up(self->file, name, sizeof name, problem)) return false;
+    tw_logger_write(self->logger, TW_LOGGER_INFO, "the world as it was before is kept in %s", name);
+    self->owes_backup = false;
+    tw_file_begin(self->file);
+    return true;
+}
+
+/* Writes one transaction, and says whether that completed the current checkpoint. */
+static bool write_work(tw_storage *self, work *taken, bool *completed, tw_problem *problem) {
+    order *current = &self->current;
+    self->owes_backup |= taken->starts_checkpoint && current->kind == TW_CHECKPOINT_LOSSY;
+    if (tw_moment_compare(taken->reached, self->marked) > 0) {
+        tw_journal_append(&taken->batch.records, &(tw_record){.moment = taken->reached, .kind = TW_RECORD_MARK});
+    }
+    if (taken->overflowed) return tw_problem_set(problem, "the disk of %s cannot keep up", tw_file_path(self->file));
+    if (taken->batch.records.failed || current->lead_in.failed || (current->keyframe && !current->description)) {
+        return tw_problem_set(problem, "cannot write to %s: out of memory", tw_file_path(self->file));
+    }
+
+    tw_file_begin(self->file);
+    if (taken->starts_checkpoint) {
+        tw_file_write_journal(self->file, &current->lead_in);
+        if (self->owes_backup && !back_up(self, problem)) return false;
+        self->checkpoint = tw_file_start_checkpoint(self->file, current->keyframe, current->description);
+    }
+    tw_file_write_journal(self->file, &taken->batch.records);
+    if (current->keyframe) {
+        *completed = tw_file_write_checkpoint(self->file, &self->checkpoint, tw_monotonic_ns() + CHECKPOINT_SLICE);
+    }
+    if (*completed) tw_file_prune(self->file, stands_alone(current) ? 1 : KEPT_CHECKPOINTS);
+    if (!tw_file_commit(self->file, problem)) return false;
+
+    self->marked = taken->reached;
+    if (*completed && stands_alone(current)) self->marked = (tw_moment){tw_snapshot_inspect(current->keyframe).tick, 0};
+    return true;
+}
+
+static void note_success(tw_storage *self, bool completed) {
+    pthread_mutex_lock(&self->mutex);
+    self->status.commits++;
+    self->status.checkpoints += completed;
+    self->status.tick = self->marked.tick;
+    if (completed) self->status.busy = self->ordered.keyframe != NULL;
+    if (completed && stands_alone(&self->current)) self->status.failing = false;
+    pthread_mutex_unlock(&self->mutex);
+    if (completed) end_order(&self->current, NULL);
+}
+
+/* The journal now has a hole, so nothing that rests on it is of use. */
+static void note_failure(tw_storage *self, const tw_problem *problem) {
+    order dropped = {0};
+    pthread_mutex_lock(&self->mutex);
+    self->status.failing = true;
+    self->status.failure = *problem;
+    self->status.failures++;
+    tw_bytes_free(&self->ordered.lead_in);
+    if (!stands_alone(&self->ordered)) {
+        dropped = self->ordered;
+        self->ordered = (order){0};
+        move_waiters(&dropped.waiters, &self->waiting.waiters);
+        tw_bytes_free(&self->waiting.records);
+    }
+    self->status.busy = self->ordered.keyframe != NULL;
+    pthread_mutex_unlock(&self->mutex);
+    end_order(&dropped, problem->message);
+    end_order(&self->current, problem->message);
+}
+
+static void do_work(tw_storage *self, work *taken) {
+    tw_problem problem;
+    bool completed = false;
+    bool written = write_work(self, taken, &completed, &problem);
+    if (completed || !written) tw_bytes_free(&self->checkpoint.hashes);
+    if (written) note_success(self, completed);
+    else note_failure(self, &problem);
+    tell(&taken->batch.waiters, written ? NULL : problem.message);
+    tw_bytes_free(&taken->batch.records);
+}
+
+static bool takes_records(const tw_storage *self) { return !self->status.failing || self->status.busy; }
+
+static void note_crash(tw_storage *self) {
+    tw_record record = {.moment = self->reached, .kind = TW_RECORD_CRASH, .body = self->crashed_system};
+    record.size = strlen(self->crashed_system);
+    if (record.size && takes_records(self)) tw_journal_append(&self->waiting.records, &record);
+}
+
+static void *run(void *context) {
+    tw_storage *self = context;
+    sigset_t too_large; /* Blocked, it becomes a write that fails. */
+    sigemptyset(&too_large);
+    sigaddset(&too_large, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &too_large, NULL);
+
+    pthread_mutex_lock(&self->mutex);
+    for (int64_t due = 0;;) {
+        while (!self->urgent && !self->stopping && !self->current.keyframe) {
+            if (!tw_monotonic_wait(&self->changed, &self->mutex, due)) break;
+        }
+        due = tw_monotonic_ns() + PERIOD;
+        if (atomic_exchange(&self->crashed, false)) {
+            note_crash(self);
+            self->stopping = true;
+        }
+        if (has_work(self)) {
+            work taken = take_work(self);
+            pthread_mutex_unlock(&self->mutex);
+            do_work(self, &taken);
+            pthread_mutex_lock(&self->mutex);
+        } else if (self->stopping) {
+            break;
+        } else {
+            self->urgent = false;
+        }
+    }
+    pthread_mutex_unlock(&self->mutex);
+    atomic_store(&self->rescued, true);
+    return NULL;
+}
+
+/* ---- The other threads ---- */
+
+static void destroy(tw_storage *self) {
+    tw_file_close(self->file);
+    tw_bytes_free(&self->waiting.records);
+    pthread_cond_destroy(&self->changed);
+    pthread_mutex_destroy(&self->mutex);
+    free(self);
+}
+
+tw_storage *tw_storage_start(tw_file *file, tw_moment end, const tw_logger *logger, tw_problem *problem) {
+    tw_storage *self = calloc(1, sizeof *self);
+    if (!self) {
+        tw_file_close(file);
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
+    self->file = file;
+    self->logger = logger;
+    self->reached = self->marked = end;
+    self->status.tick = end.tick;
+    pthread_mutex_init(&self->mutex, NULL);
+    tw_monotonic_condition_init(&self->changed);
+    int error = pthread_create(&self->thread, NULL, run, self);
+    if (!error) return self;
+    tw_problem_set(problem, "cannot start the storage thread: %s", strerror(error));
+    destroy(self);
+    return NULL;
+}
+
+void tw_storage_stop(tw_storage *storage) {
+    if (!storage) return;
+    pthread_mutex_lock(&storage->mutex);
+    storage->stopping = true;
+    pthread_cond_signal(&storage->changed);
+    pthread_mutex_unlock(&storage->mutex);
+    pthread_join(storage->thread, NULL);
+    destroy(storage);
+}
+
+void tw_storage_append(tw_storage *storage, const tw_record *record) {
+    pthread_mutex_lock(&storage->mutex);
+    storage->reached = record->moment;
+    if (storage->waiting.records.size > MAX_WAITING_BYTES) storage->overflowed = true;
+    else if (takes_records(storage)) tw_journal_append(&storage->waiting.records, record);
+    pthread_mutex_unlock(&storage->mutex);
+}
+
+void tw_storage_reach(tw_storage *storage, tw_moment moment) {
+    pthread_mutex_lock(&storage->mutex);
+    storage->reached = moment;
+    pthread_mutex_unlock(&storage->mutex);
+}
+
+static void hurry(tw_storage *self) {
+    self->urgent = true;
+    pthread_cond_signal(&self->changed);
+}
+
+void tw_storage_flush(tw_storage *storage, tw_waiter waiter) {
+    pthread_mutex_lock(&storage->mutex);
+    if (takes_records(storage)) enlist(&storage->waiting.waiters, waiter);
+    else waiter.done(waiter.context, storage->status.failure.message);
+    hurry(storage);
+    pthread_mutex_unlock(&storage->mutex);
+}
+
+/* A newer checkpoint that stands alone takes the place, and the waiters, of one that has not been started. */
+static void place_order(tw_storage *self, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind) {
+    order *ordered = &self->ordered;
+    if (kind == TW_CHECKPOINT_ALONE || stands_alone(ordered)) {
+        tw_bytes_free(&self->waiting.records);
+    } else {
+        tw_journal_append(&self->waiting.records, &(tw_record){.moment = self->reached, .kind = TW_RECORD_MARK});
+        move_bytes(&ordered->lead_in, &self->waiting.records);
+    }
+    move_waiters(&ordered->waiters, &self->waiting.waiters);
+    if (ordered->keyframe) tw_snapshot_destroy(ordered->keyframe);
+    free(ordered->description);
+    ordered->keyframe = tw_snapshot_retain(keyframe);
+    ordered->description = description ? strdup(description) : NULL;
+    if (kind > ordered->kind) ordered->kind = kind;
+    self->reached = (tw_moment){tw_snapshot_inspect(keyframe).tick, 0};
+    self->status.busy = true;
+}
+
+bool tw_storage_checkpoint(tw_storage *storage, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind,
+                           tw_bytes *waiters) {
+    pthread_mutex_lock(&storage->mutex);
+    bool accepted = kind != TW_CHECKPOINT_FOLLOWS || !(storage->status.busy || storage->status.failing);
+    if (accepted) {
+        move_waiters(&storage->waiting.waiters, waiters);
+        if (storage->waiting.waiters.size) hurry(storage);
+        place_order(storage, keyframe, description, kind);
+    }
+    pthread_mutex_unlock(&storage->mutex);
+    return accepted;
+}
+
+tw_storage_status tw_storage_inspect(tw_storage *storage) {
+    pthread_mutex_lock(&storage->mutex);
+    tw_storage_status status = storage->status;
+    pthread_mutex_unlock(&storage->mutex);
+    return status;
+}
+
+void tw_storage_rescue(tw_storage *storage, const char *system) {
+    if (!atomic_flag_test_and_set(&storage->crashing)) {
+        if (system) memcpy(storage->crashed_system, system, strnlen(system, TW_MAX_NAME));
+        atomic_store(&storage->crashed, true);
+    }
+    for (int waited = 0; waited < RESCUE_MS && !atomic_load(&storage->rescued); waited += RESCUE_STEP_MS) {
+        nanosleep(&(struct timespec){.tv_nsec = RESCUE_STEP_MS * TW_MILLISECOND}, NULL);
+    }
+}
