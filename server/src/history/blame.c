@@ -5,31 +5,20 @@
 #include "history/seek.h"
 #include "history/state.h"
 #include "values/lookup.h"
-#include "values/read.h"
+#include "watch/watchpoint.h"
 
 enum { DEFAULT_WRITES = 10, MAX_RESULT_BYTES = 16 << 20 };
 
-/* A copy of the component on the entity. */
-typedef struct sample {
-    tw_bytes bytes;
-    uint32_t count;
-    bool present;
-} sample;
-
-/* A change, in a ring of the latest in one segment. */
+/* A Write, with a document of its own. */
 typedef struct change {
-    uint64_t tick;
-    tw_author author;
     tw_document *document;
-    tw_value *name;
-    sample before, after;
+    tw_value *write;
 } change;
 
 typedef struct search {
     tw_history *history;
     tw_call *call;
     tw_stage_desc stage;
-    tw_entity entity;
     char component[TW_MAX_NAME + 1], field[TW_MAX_PATH];
     tw_moment until;
     bool is_past; /* Entries at `until` came after it. */
@@ -38,67 +27,45 @@ typedef struct search {
 
     /* Of the segment being searched. */
     tw_stage *replayed;
-    tw_path path; /* Its component is NULL until the type is there. */
-    sample last;
+    tw_watchpoint watch; /* Its path has no component until the type is there. */
     tw_moment step_start;
-    change *ring;
+    change *ring; /* The latest `limit` changes. */
     size_t found;
-    bool out_of_memory;
 } search;
 
 /* ---- Watching the field ---- */
 
-static tw_cell cell_of(const sample *of) { return (tw_cell){of->bytes.data, of->count, of->present, true}; }
-
-static void take_sample(search *self, sample *into, tw_cell cell) {
-    into->bytes.size = 0;
-    size_t size = cell.present ? (size_t)cell.count * self->path.component->size : 0;
-    if (size) tw_bytes_append(&into->bytes, cell.bytes, size);
-    into->count = cell.count;
-    into->present = cell.present;
-    self->out_of_memory |= into->bytes.failed;
-}
-
 /* A type that a client defined appears in the course of a segment. */
-static tw_cell read_cell(search *self) {
-    tw_world *world = self->replayed->world;
-    const tw_type *type = self->path.component ? self->path.component : tw_type_find(world, self->component);
-    if (!type || (!self->path.component && !tw_path_resolve(self->call, type, self->field, &self->path))) {
-        self->path.component = NULL;
-        return (tw_cell){0};
-    }
-    return tw_cell_of_entity(world, self->entity, type);
-}
-
-static bool leaf_differs(void *context, const tw_field *leaf) {
-    const uint8_t *const *pair = context;
-    return !tw_leaf_equal(leaf, pair[0], pair[1]);
-}
-
-static bool differs(const search *self, tw_cell before, tw_cell after) {
-    if (!before.present || !after.present) return before.present != after.present;
-    if (before.count != after.count) return true;
-    size_t size = self->path.component->size;
-    for (size_t i = 0; size && i < after.count; i++) {
-        const uint8_t *pair[] = {before.bytes + i * size, after.bytes + i * size};
-        if (tw_place_find_leaf(&self->path.place, leaf_differs, pair)) return true;
-    }
+static bool find_path(search *self) {
+    if (self->watch.path.component) return true;
+    const tw_type *type = tw_type_find(self->replayed->world, self->component);
+    if (type && tw_path_resolve(self->call, type, self->field, &self->watch.path)) return true;
+    self->watch.path.component = NULL;
     return false;
 }
 
+static const char *kind_name(tw_author author) {
+    static const char *const names[] = {
+        [TW_AUTHOR_HOST] = "host",     [TW_AUTHOR_SYSTEM] = "system", [TW_AUTHOR_COMMAND] = "command",
+        [TW_AUTHOR_CLIENT] = "client", [TW_AUTHOR_PLAYER] = "player",
+    };
+    return names[author.kind];
+}
+
 static void look(search *self, uint64_t tick, tw_author author) {
-    tw_cell cell = read_cell(self);
-    if (self->out_of_memory || !differs(self, cell_of(&self->last), cell)) return;
+    tw_world *world = self->replayed->world;
+    if (!find_path(self) || !tw_watchpoint_changed(&self->watch, world)) return;
     change *noted = &self->ring[self->found++ % self->limit];
-    noted->tick = tick;
-    noted->author = author;
-    /* A player's name is known only while it is in the world. */
     tw_document_destroy(noted->document);
-    noted->document = author.kind == TW_AUTHOR_PLAYER ? tw_document_create(0) : NULL;
-    noted->name = noted->document ? tw_stage_name_author(self->replayed, noted->document, author) : NULL;
-    take_sample(self, &noted->before, cell_of(&self->last));
-    take_sample(self, &noted->after, cell);
-    take_sample(self, &self->last, cell);
+    tw_document *document = noted->document = tw_document_create(0);
+    tw_value *write = noted->write = tw_value_map(document);
+    tw_value_put_uint(write, "tick", tick);
+    tw_value_put(write, "author", tw_stage_name_author(self->replayed, document, author));
+    tw_value_put_string(write, "author_kind", kind_name(author));
+    tw_value_put(write, "before", tw_watchpoint_value(&self->watch, document));
+    tw_watchpoint_update(&self->watch, world);
+    tw_value_put(write, "after", tw_watchpoint_value(&self->watch, document));
+    if (tw_document_failed(document)) tw_call_fail_memory(self->call);
 }
 
 static tw_author author_of(tw_author_kind kind, const tw_system *system) {
@@ -144,32 +111,13 @@ static void on_cut(void *context) {
 
 /* ---- The search ---- */
 
-static const char *kind_name(tw_author author) {
-    static const char *const names[] = {
-        [TW_AUTHOR_HOST] = "host",     [TW_AUTHOR_SYSTEM] = "system", [TW_AUTHOR_COMMAND] = "command",
-        [TW_AUTHOR_CLIENT] = "client", [TW_AUTHOR_PLAYER] = "player",
-    };
-    return names[author.kind];
-}
-
 static bool is_full(const search *self) {
     return tw_value_count(self->writes) == self->limit || tw_document_size(self->call->document) > MAX_RESULT_BYTES;
 }
 
 static void add_changes(search *self) {
-    tw_document *document = self->call->document;
-    tw_reader reader = {.document = document};
-    const tw_path *path = &self->path;
     for (size_t i = self->found; i-- > 0 && !is_full(self);) {
-        const change *each = &self->ring[i % self->limit];
-        tw_value *write = tw_value_push_map(self->writes);
-        tw_value_put_uint(write, "tick", each->tick);
-        tw_value_put(write, "author",
-                     each->name ? tw_value_copy(document, each->name)
-                                : tw_stage_name_author(self->replayed, document, each->author));
-        tw_value_put_string(write, "author_kind", kind_name(each->author));
-        tw_value_put(write, "before", tw_read_cell(&reader, path->component, &path->place, cell_of(&each->before)));
-        tw_value_put(write, "after", tw_read_cell(&reader, path->component, &path->place, cell_of(&each->after)));
+        tw_value_push(self->writes, tw_value_copy(self->call->document, self->ring[i % self->limit].write));
     }
 }
 
@@ -177,9 +125,9 @@ static void add_changes(search *self) {
  * a stamp, and nothing says when a component went. */
 static uint64_t latest_change(search *self) {
     tw_world *world = self->replayed->world;
-    if (!self->last.present || self->path.component->kind != TW_KIND_DATA) return UINT64_MAX;
-    uint32_t chunk = tw_entity_inspect(world, self->entity).chunk;
-    return tw_column_inspect(world, chunk, self->path.component).change.version;
+    if (!self->watch.cell.present || self->watch.path.component->kind != TW_KIND_DATA) return UINT64_MAX;
+    uint32_t chunk = tw_entity_inspect(world, self->watch.entity).chunk;
+    return tw_column_inspect(world, chunk, self->watch.path.component).change.version;
 }
 
 typedef struct segment_outcome {
@@ -190,12 +138,13 @@ typedef struct segment_outcome {
 
 static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, segment_outcome *outcome) {
     self->replayed = replay->stage;
-    self->path.component = NULL;
+    self->watch.path.component = NULL;
+    self->watch.cell = (tw_cell){0};
     self->found = 0;
-    take_sample(self, &self->last, read_cell(self));
+    if (find_path(self)) tw_watchpoint_update(&self->watch, replay->stage->world);
     outcome->first_tick = tw_stage_moment(replay->stage).tick;
     outcome->latest_change = latest_change(self);
-    bool existed = tw_entity_exists(replay->stage->world, self->entity);
+    bool existed = tw_entity_exists(replay->stage->world, self->watch.entity);
 
     tw_stage_hooks hooks = {.context = self, .before_tick = before_tick, .before_step = before_step,
                             .after_command = after_command, .after_step = after_step, .on_entry = on_entry};
@@ -208,10 +157,9 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
         if (++done % 64 == 0 && done <= self->until.tick - oldest) tw_call_progress(self->call, done, self->until.tick - oldest);
     }
     if (replay->diverged) tw_replay_report_divergence(replay, self->call, self->history->live->events);
-    if (self->out_of_memory) tw_call_fail_memory(self->call);
     if (self->call->fault) return false;
     add_changes(self);
-    outcome->entity_was_born = !existed && (self->found || tw_entity_exists(replay->stage->world, self->entity));
+    outcome->entity_was_born = !existed && (self->found || tw_entity_exists(replay->stage->world, self->watch.entity));
     return true;
 }
 
@@ -240,13 +188,9 @@ static bool is_quiet(search *self, uint64_t segment, segment_outcome *outcome) {
 }
 
 static void destroy(search *self) {
-    for (size_t i = 0; self->ring && i < self->limit; i++) {
-        tw_bytes_free(&self->ring[i].before.bytes);
-        tw_bytes_free(&self->ring[i].after.bytes);
-        tw_document_destroy(self->ring[i].document);
-    }
+    for (size_t i = 0; self->ring && i < self->limit; i++) tw_document_destroy(self->ring[i].document);
     free(self->ring);
-    tw_bytes_free(&self->last.bytes);
+    tw_watchpoint_free(&self->watch);
     tw_game_release(self->stage.game);
     free(self);
 }
@@ -270,7 +214,7 @@ static void run(void *context) {
 
 static bool read_parameters(tw_call *call, search *self) {
     tw_world *world = tw_call_world(call);
-    if (!tw_lookup_reference(call, world, tw_value_get(call->params, "entity"), &self->entity)) return false;
+    if (!tw_lookup_reference(call, world, tw_value_get(call->params, "entity"), &self->watch.entity)) return false;
     const tw_type *type = tw_lookup_component(call, world, tw_value_get_text(call->params, "component", ""));
     tw_path path;
     if (!type || !tw_path_resolve(call, type, tw_value_get_text(call->params, "field", NULL), &path)) return false;

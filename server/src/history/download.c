@@ -42,7 +42,7 @@ static bool gather(download *self, tw_history *history) {
     tw_bytes *journal = &recording->segments[recording->count - 1].journal;
     tw_journal_append(journal, &(tw_record){.moment = recording->end, .kind = TW_RECORD_MARK});
 
-    snprintf(self->name, sizeof self->name, "%.48s-%" PRIu64 ".tickwire", history->live->game->module->name,
+    snprintf(self->name, sizeof self->name, "%.48s-%" PRIu64 ".tickwire", tw_game_name(history->live->game),
              recording->end.tick);
     for (char *c = self->name; *c; c++) {
         if (!isalnum((unsigned char)*c) && !strchr("-_.", *c)) *c = '_';

@@ -44,7 +44,7 @@ static void write_parameters(tw_value *map, const tw_world_desc *world) {
 char *tw_origin_write(const tw_stage *stage, const tw_build *build) {
     tw_document *document = tw_document_create(0);
     tw_value *description = tw_value_map(document);
-    tw_value_put_string(description, "game", stage->game->module->name);
+    tw_value_put_string(description, "game", tw_game_name(stage->game));
     tw_value_put_string(description, "module", stage->game->path);
     tw_value_put_string(description, "build", build->text);
     write_parameters(tw_value_put_map(description, "parameters"), &stage->config->world);
@@ -82,6 +82,6 @@ void tw_origin_free(tw_origin *origin) {
 }
 
 bool tw_origin_check_game(const tw_origin *origin, const tw_game *game, const char *path, tw_problem *problem) {
-    if (strcmp(origin->game, game->module->name) == 0) return true;
-    return tw_problem_set(problem, "%s is from another game: '%s', not '%s'", path, origin->game, game->module->name);
+    if (strcmp(origin->game, tw_game_name(game)) == 0) return true;
+    return tw_problem_set(problem, "%s is from another game: '%s', not '%s'", path, origin->game, tw_game_name(game));
 }

@@ -207,8 +207,9 @@ void tw_recorder_save(tw_recorder *recorder, tw_waiter waiter) {
 }
 
 static void report_disk(tw_recorder *self, const tw_storage_status *status) {
-    if (status->failing == self->disk_failing) return;
-    self->disk_failing = status->failing;
+    if (status->failing == (self->stage->not_durable != NULL)) return;
+    self->disk_failure = status->failure;
+    self->stage->not_durable = status->failing ? self->disk_failure.message : NULL;
     const tw_logger *logger = self->stage->config->logger;
     if (status->failing) {
         tw_logger_write(logger, TW_LOGGER_ERROR, "%s; the world runs on, and the file still has tick %" PRIu64,

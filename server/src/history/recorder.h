@@ -28,7 +28,8 @@ typedef struct tw_recorder {
     int64_t checkpoint_time, poll_time, retry_time;
     bool unchecked;   /* Something has happened since the last hash. */
     bool interrupted; /* Something has happened that the journal lacks, so the next keyframe is a cut. */
-    bool attached, disk_failing, too_large;
+    bool attached, too_large;
+    tw_problem disk_failure;
     tw_bytes savers; /* Waiters for the next checkpoint. */
     char *description;
     uint32_t described_types;

@@ -10,9 +10,9 @@
 #define POLL_PERIOD (100 * TW_MILLISECOND)
 
 static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *restore, tw_problem *problem) {
-    if (strcmp(game->module->name, live->game->module->name) != 0) {
-        tw_problem_set(problem, "%s is now another game: '%s', not '%s'", game->path, game->module->name,
-                       live->game->module->name);
+    if (strcmp(tw_game_name(game), tw_game_name(live->game)) != 0) {
+        tw_problem_set(problem, "%s is now another game: '%s', not '%s'", game->path, tw_game_name(game),
+                       tw_game_name(live->game));
         return NULL;
     }
     tw_error error = TW_OK;
@@ -51,7 +51,7 @@ static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, t
     if (replaced) tw_problem_set(problem, "reloaded %s at tick %" PRIu64, live->game->path, tw_stage_moment(live).tick);
     else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
     tw_event event = {.kind = "reload", .level = replaced ? TW_LOGGER_INFO : TW_LOGGER_ERROR, .client = client};
-    tw_history_announce(live, event, problem->message);
+    tw_stage_announce(live, event, problem->message);
     return replaced;
 }
 

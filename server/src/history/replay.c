@@ -209,7 +209,6 @@ void tw_replay_destroy(tw_replay *replay) {
 tw_stage *tw_replay_detach(tw_replay *replay) {
     tw_stage *stage = replay->stage;
     stage->hook_count = 0;
-    tw_world_set_replaying(stage->world, false);
     replay->stage = NULL;
     tw_replay_destroy(replay);
     return stage;

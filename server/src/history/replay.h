@@ -47,7 +47,7 @@ tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_prob
 /* A second replay that goes on from where one stands, between ticks. */
 tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem);
 void tw_replay_destroy(tw_replay *replay);
-/* Destroys all but the stage, whose world is then no longer one that replays. */
+/* Destroys all but the stage. */
 tw_stage *tw_replay_detach(tw_replay *replay);
 
 /* Runs the next tick and returns true, if that was recorded whole. Otherwise it plays what is left, be it part of a

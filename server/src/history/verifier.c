@@ -10,7 +10,7 @@
 #include "loop/advance.h"
 #include "loop/journal.h"
 #include "values/lookup.h"
-#include "values/read.h"
+#include "watch/watchpoint.h"
 
 /* A new twin lacks whatever the game keeps outside the world, as a past world would, and so shows that up. */
 enum { TWIN_TICKS = 60 };
@@ -35,30 +35,17 @@ static void drop_twin(tw_verifier *self) {
     self->twin = NULL;
 }
 
-static bool leaf_differs(void *context, const tw_field *leaf) {
-    const uint8_t *const *pair = context;
-    return !tw_leaf_equal(leaf, pair[0], pair[1]);
-}
-
-static bool cells_differ(const tw_type *type, tw_cell a, tw_cell b) {
-    if (a.present != b.present || a.enabled != b.enabled || a.count != b.count) return true;
-    tw_field whole = tw_place_of_type(type);
-    for (size_t i = 0; a.present && type->size && i < a.count; i++) {
-        const uint8_t *pair[] = {a.bytes + i * type->size, b.bytes + i * type->size};
-        if (tw_place_find_leaf(&whole, leaf_differs, pair)) return true;
-    }
-    return false;
-}
-
 static void find_entity(tw_world *world, tw_world *other, const tw_type *type, difference *found) {
     const tw_type *other_type = tw_type_find(other, type->name);
+    tw_field whole = tw_place_of_type(type);
     for (uint32_t archetype = 0; other_type && archetype < tw_archetype_count(world); archetype++) {
         for (uint32_t id = 0; !found->entity.id && (id = tw_archetype_next_chunk(world, archetype, id));) {
             tw_column_info column = tw_column_inspect(world, id, type);
             tw_chunk_info chunk = tw_chunk_inspect(world, id);
             for (uint32_t row = 0; tw_column_exists(&column) && row < chunk.count; row++) {
                 tw_cell theirs = tw_cell_of_entity(other, chunk.entities[row], other_type);
-                if (!cells_differ(type, tw_cell_of_row(type, &column, row), theirs)) continue;
+                tw_cell ours = tw_cell_of_row(type, &column, row);
+                if (ours.enabled == theirs.enabled && !tw_cells_differ(type, &whole, ours, theirs)) continue;
                 found->entity = chunk.entities[row];
                 found->author = column.change.author;
                 return;
@@ -97,7 +84,7 @@ static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
                    *found.components ? found.components : "set of entities", found.entity.id ? " on " : "",
                    found.entity.id ? tw_entity_label(stage->world, found.entity).text : "");
     tw_event event = {"divergence", TW_LOGGER_ERROR, .system = culprit.name, .entity = found.entity};
-    tw_history_announce(stage, event, message.message);
+    tw_stage_announce(stage, event, message.message);
 }
 
 static void make_twin(tw_verifier *self, tw_stage *stage) {
