@@ -1,0 +1,72 @@
+// observed: a swarm of a million at 60 Hz with history on and the debugger's streams open, against one with nothing on.
+// Two servers take turns to run, so that both meet the same machine. A tick's time includes its keyframe and hash.
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startServer } from "../../support/server.mjs";
+
+const ENTITIES = 1_000_000;
+const TURNS = 15;
+const TURN_MS = 2000;
+
+/** What the page opens before anything is clicked. */
+const DEFAULT_STREAMS = [
+  ["world", {}],
+  ["frames", {}],
+  ["events", {}],
+  ["systems", { packed: true, hz: 4 }],
+  ["archetypes", { compact: true }],
+  ["chunks", { width: 600 }],
+];
+
+async function start(...flags) {
+  const server = await startServer(null, ["swarm", "--paused", "--set", `entities=${ENTITIES}`, ...flags]);
+  const client = await server.connect({ encoding: "msgpack" });
+  await client.call("frame.step", { ticks: 30 });
+  return { server, client, durations: new Map() };
+}
+
+/** The first message of `frames` has the latest ticks, so they can be fetched while the world stands still. */
+async function takeTurn({ client, durations }) {
+  const from = (await client.call("frame.resume")).tick;
+  await sleep(TURN_MS);
+  await client.call("frame.pause");
+  const frames = await client.stream("frames");
+  for (const { tick, duration_us } of (await frames.next()).data.frames) {
+    if (tick > from + 1) durations.set(tick, duration_us / 1000);
+  }
+  await frames.close();
+}
+
+function summarise({ durations }) {
+  const sorted = [...durations.values()].sort((a, b) => a - b);
+  const mean = sorted.reduce((sum, each) => sum + each) / sorted.length;
+  return { mean, p99: sorted[Math.floor(sorted.length * 0.99)], longest: sorted.at(-1) };
+}
+
+const bare = await start("--history-mb", 0);
+const observed = await start();
+const page = await observed.server.connect({ encoding: "msgpack" });
+for (const [topic, params] of DEFAULT_STREAMS) await (await page.stream(topic, params)).next();
+let bytes = 0;
+page.socket.on("message", (message) => {
+  bytes += message.length;
+});
+
+for (let turn = 0; turn < TURNS; turn++) {
+  for (const side of turn % 2 ? [bare, observed] : [observed, bare]) await takeTurn(side);
+}
+const kilobytesPerSecond = bytes / (TURNS * TURN_MS);
+
+const { keyframes, newest } = await observed.client.call("history.info");
+assert.ok(keyframes > 2, "history took no keyframes");
+assert.equal((await observed.client.call("history.open", { tick: newest })).verified, true);
+for (const { server } of [bare, observed]) await server.close();
+
+const [on, off] = [observed, bare].map(summarise);
+const print = (name, ours, baseline, baseline_name, unit, target, more) =>
+  console.log(
+    JSON.stringify({ name, entities: ENTITIES, ours, baseline, baseline_name, ratio: ours / baseline, unit, target, ...more }),
+  );
+print("observed", on.mean, off.mean, "nothing on", "ms", 1.05, { ticks: observed.durations.size });
+print("observed_p99", on.p99, off.p99, "nothing on", "ms", 1.5, { longest: on.longest, baseline_longest: off.longest });
+print("observed_traffic", kilobytesPerSecond, 100, "the limit", "KB/s", 1);
