@@ -100,7 +100,8 @@ static void file_receipts(tw_chunk *chunk) {
 
 static void spend_coins(tw_chunk *chunk) {
     Coins c = Coins_view(chunk);
-    TW_EACH(chunk, i) if (--c.coin[i].ticks_left <= 0) tw_cmd_destroy(chunk->commands, chunk->entities[i]);
+    TW_EACH(chunk, i)
+        if (--c.coin[i].ticks_left <= 0) tw_cmd_destroy(chunk->commands, chunk->entities[i]);
 }
 
 static void mint(tw_update *update) {

@@ -83,7 +83,9 @@ test("a long search reports progress, holds up nothing, and can be cancelled", a
   await client.call("frame.step", { ticks: 1500 });
   const search = client.request("history.blame", { entity: "hero", component: "Account", field: "note" });
   const reply = client.exchange(search);
-  const { params } = await client.others.next(({ method, params }) => method === "rpc.progress" && params.id === search.id);
+  const { params } = await client.others.next(
+    ({ method, params }) => method === "rpc.progress" && params.id === search.id,
+  );
   assert.ok(params.done < params.total && params.total === 1500);
   const cancelled = client.call("rpc.cancel", { id: search.id });
   await setNote(client, 1);

@@ -2,7 +2,17 @@
 import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { filesBeside, hashOf, heroOf, inPast, LEDGER, ledgerWith, newPath, setNote, startLedger } from "../support/ledger.mjs";
+import {
+  filesBeside,
+  hashOf,
+  heroOf,
+  inPast,
+  LEDGER,
+  ledgerWith,
+  newPath,
+  setNote,
+  startLedger,
+} from "../support/ledger.mjs";
 import { run, startServer, until } from "../support/server.mjs";
 
 const HARMLESS = {
@@ -151,7 +161,8 @@ test("a reload that may lose data first backs the world file up", async (t) => {
 test("--watch reloads a running world when the file changes, and outlives a broken build", async (t) => {
   const { server, client, module } = await startReloadable(t, ["--watch"]);
   const events = await client.stream("events", { hz: 60 });
-  const reloadEvent = (level) => events.next(({ data }) => data.events.some((e) => e.kind === "reload" && e.level === level));
+  const reloadEvent = (level) =>
+    events.next(({ data }) => data.events.some((e) => e.kind === "reload" && e.level === level));
   await client.call("frame.resume");
   writeFileSync(module, "broken");
   await reloadEvent("error");

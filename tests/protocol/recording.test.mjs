@@ -2,7 +2,18 @@
 import assert from "node:assert/strict";
 import { chmodSync, copyFileSync, rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { download, filesBeside, hashOf, inPast, LEDGER, ledgerWith, newPath, playAtRandom, setNote, startLedger } from "../support/ledger.mjs";
+import {
+  download,
+  filesBeside,
+  hashOf,
+  inPast,
+  LEDGER,
+  ledgerWith,
+  newPath,
+  playAtRandom,
+  setNote,
+  startLedger,
+} from "../support/ledger.mjs";
 import { run, startServer } from "../support/server.mjs";
 
 test("a recording replays to the hash that the world had, and is not changed by that", async (t) => {

@@ -180,7 +180,8 @@ test("without a world file, saving is refused and a durable edit is not made", a
 
 test("a file that is not sound is refused with the reason, and left as it was", async (t) => {
   const good = readFileSync((await savedWorld(t)).path);
-  const patched = (offset, bytes) => Buffer.concat([good.subarray(0, offset), Buffer.from(bytes), good.subarray(offset + bytes.length)]);
+  const patched = (offset, bytes) =>
+    Buffer.concat([good.subarray(0, offset), Buffer.from(bytes), good.subarray(offset + bytes.length)]);
   const cases = [
     ["some text\n".repeat(500), /not a Tickwire world file/],
     [patched(68, [0, 0, 0, 0]), /not a Tickwire world file/],
@@ -229,7 +230,10 @@ test("a disk that fails is reported, stops no tick, harms nothing, and is used a
   let { server, client } = await startLedger(t, ["--data", path]);
   await setNote(client, 1, { durable: true });
   limitFiles(server, statSync(`${path}-wal`).size + 1000);
-  await assert.rejects(setNote(client, 2, { durable: true }), { kind: "unavailable", message: /not on disk.*cannot write/ });
+  await assert.rejects(setNote(client, 2, { durable: true }), {
+    kind: "unavailable",
+    message: /not on disk.*cannot write/,
+  });
   await until(() => /cannot write to .*the world runs on/.test(server.stderr));
   await assert.rejects(setNote(client, 3, { durable: true }), { kind: "unavailable" });
   assert.equal((await heroOf(client)).Account.note, 2);

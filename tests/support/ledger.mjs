@@ -42,7 +42,10 @@ export async function download(server) {
 
 /** The name and the checksum of each file in the folder of `path`. */
 export function filesBeside(path) {
-  const sum = (name) => createHash("sha1").update(readFileSync(join(dirname(path), name))).digest("hex");
+  const sum = (name) =>
+    createHash("sha1")
+      .update(readFileSync(join(dirname(path), name)))
+      .digest("hex");
   return Object.fromEntries(readdirSync(dirname(path)).map((name) => [name, sum(name)]));
 }
 

@@ -8,11 +8,13 @@
 extern "C" {
 #endif
 
+#define TW_DEFAULT_HISTORY_MB 256
+
 /* A member of tw_server_desc. Zero means default in every field. */
 typedef struct tw_history_desc {
     const char *data;      /* The world file. The world is resumed from it, or it is created. Default: none. */
     const char *recording; /* Or a recording, to start at the end of and with its history. It is only read. */
-    uint32_t memory_mb;    /* What history may take, in MiB: 256. */
+    uint32_t memory_mb;    /* What history may take, in MiB: TW_DEFAULT_HISTORY_MB. */
     bool disabled;         /* Keep no history in memory. A world file works all the same. */
     bool allow_data_loss;  /* Let a changed module drop or narrow stored data. The world file is backed up first. */
     bool verify;           /* Run every step twice, and report the systems that are not deterministic. */

@@ -6,6 +6,7 @@
 
 #include <tickwire/access.h>
 #include <tickwire/declare.h>
+#include <tickwire/history.h>
 #include <tickwire/module.h>
 #include <tickwire/play_port.h>
 #include <tickwire/world.h>
@@ -41,6 +42,7 @@ typedef struct tw_server_desc {
     bool paused;                   /* Start paused, before the first tick. */
     tw_access_desc access;         /* The inspection port. */
     tw_play_port_desc play;        /* The player port. */
+    tw_history_desc history;       /* The past, the world file and reloading. */
     void *reserved[8];             /* Must be zero. */
 } tw_server_desc;
 
@@ -61,6 +63,10 @@ TW_API bool tw_server_tick(tw_server *server);
 
 /* Makes tw_server_run return and tw_server_tick give false. Safe on any thread, and in a signal handler. */
 TW_API void tw_server_stop(tw_server *server);
+
+/* For the handler of a signal that is about to end the process, such as SIGSEGV: waits up to five seconds for the
+ * world file to have all but the tick under way. The file is not written after that. */
+TW_API void tw_server_rescue(tw_server *server);
 
 /* The live world, to read and write between calls of tw_server_tick. Ask anew after each: a reload, or a resume from
  * the past, replaces it. */

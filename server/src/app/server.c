@@ -6,6 +6,7 @@
 #include "agones/lifecycle.h"
 #include "app/gauges.h"
 #include "app/settings.h"
+#include "history/history.h"
 #include "loop/pace.h"
 #include "play/port.h"
 #include "scene/scene.h"
@@ -60,6 +61,16 @@ static bool populate(tw_stage *stage, const char *scene_path, tw_problem *proble
     return good;
 }
 
+/* The world comes from a file, or is new. */
+static bool create_world(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
+    tw_history *history = tw_history_create(&desc->history, server->stage, server->rpc, problem);
+    server->settings.config.history = history;
+    if (!history || tw_history_is_restored(history)) return history != NULL;
+    if (!populate(server->stage, desc->scene, problem)) return false;
+    tw_stage_settle(server->stage);
+    return tw_history_begin(history, problem);
+}
+
 static uint32_t count_shutdown_tags(const tw_world *world) {
     const tw_type *tag = tw_type_find(world, tw_shutdown_type.name);
     return tag ? tw_type_inspect(world, tag).entities : 0;
@@ -85,8 +96,7 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
         !create_port(server, desc, problem))
         return false;
     tw_stage *stage = server->stage;
-    if (!populate(stage, desc->scene, problem)) return false;
-    tw_stage_settle(stage);
+    if (!create_world(server, desc, problem)) return false;
 
     tw_stage_add_hooks(stage, &(tw_stage_hooks){.context = server,
                                                 .before_tick = note_shutdown_tags,
@@ -117,6 +127,7 @@ void tw_server_destroy(tw_server *server) {
     if (!server) return;
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->settings.config.play);
+    tw_history_destroy(server->settings.config.history);
     tw_lifecycle_stop(server->agones); /* Agones may end the pod at once, so all that must last is done by now. */
     server->settings.logger.tap = NULL;
     tw_stage_destroy(server->stage);
@@ -132,6 +143,8 @@ void tw_server_run(tw_server *server) { tw_stage_run(server->stage); }
 bool tw_server_tick(tw_server *server) { return tw_stage_turn(server->stage); }
 
 void tw_server_stop(tw_server *server) { tw_stage_quit(server->stage); }
+
+void tw_server_rescue(tw_server *server) { tw_history_rescue(server->settings.config.history); }
 
 tw_world *tw_server_world(const tw_server *server) { return server->stage->world; }
 

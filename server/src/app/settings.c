@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "history/history.h"
 #include "methods/methods.h"
 #include "play/act.h"
 #include "play/port.h"
@@ -16,10 +17,23 @@
 #define DEFAULT_REQUEST_ENTITIES 1000000
 
 const tw_method_slice *const tw_server_slices[] = {
-    &tw_world_methods,   &tw_type_methods,     &tw_storage_methods,  &tw_system_methods,
-    &tw_explain_methods, &tw_schedule_methods, &tw_query_methods,    &tw_entity_methods,
-    &tw_control_methods, &tw_status_topics,    &tw_archetype_topics, &tw_chunk_topics,
-    &tw_system_topics,   &tw_query_topics,     &tw_play_slice,       NULL,
+    &tw_world_methods,
+    &tw_type_methods,
+    &tw_storage_methods,
+    &tw_system_methods,
+    &tw_explain_methods,
+    &tw_schedule_methods,
+    &tw_query_methods,
+    &tw_entity_methods,
+    &tw_control_methods,
+    &tw_status_topics,
+    &tw_archetype_topics,
+    &tw_chunk_topics,
+    &tw_system_topics,
+    &tw_query_topics,
+    &tw_play_slice,
+    &tw_history_methods,
+    NULL,
 };
 
 static uint32_t default_workers(void) {

@@ -1,10 +1,12 @@
 add_executable(tickwire
     bots.c
     command.c
+    crash.c
     crowd.c
     main.c
     new.c
     remote.c
+    replay.c
     serve.c
     signals.c
     ticket.c)

@@ -29,5 +29,5 @@ void tw_signals_watch(void (*stop)(void *context), void *context);
 void tw_signals_unwatch(void);
 
 extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;
-extern const tw_subcommand tw_subcommand_new;
+extern const tw_subcommand tw_subcommand_replay, tw_subcommand_new;
 extern const tw_subcommand tw_subcommand_bots, tw_subcommand_ticket;

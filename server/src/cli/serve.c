@@ -4,15 +4,12 @@
 #include <tickwire/server.h>
 
 #include "cli/command.h"
+#include "cli/crash.h"
+#include "cli/serve.h"
 #include "net/address.h"
 #include "play/ticket.h"
 
-typedef struct serve_settings {
-    tw_server_desc desc;
-    int log_format; /* 0 for text, 1 for JSON. */
-} serve_settings;
-
-#define FIELD(name) offsetof(serve_settings, desc.name)
+#define FIELD(name) offsetof(tw_serve_settings, desc.name)
 
 static const tw_flag world_flags[] = {
     {"hz", "N", "ticks in a second (60)", TW_FLAG_NUMBER, FIELD(hz), 0.01, 10000},
@@ -25,7 +22,18 @@ static const tw_flag world_flags[] = {
     {0},
 };
 
-static const tw_flag access_flags[] = {
+static const tw_flag history_flags[] = {
+    {"data", "FILE", "the world file: resume from it, or create it", TW_FLAG_TEXT, FIELD(history.data)},
+    {"history-mb", "N", "what history may take, in MiB; 0 for none (256)", TW_FLAG_U32, FIELD(history.memory_mb)},
+    {"watch", NULL, "reload the module when its file changes", TW_FLAG_SWITCH, FIELD(history.watch)},
+    {"allow-data-loss", NULL, "let changed code drop or narrow stored data; keeps a backup", TW_FLAG_SWITCH,
+     FIELD(history.allow_data_loss)},
+    {"verify", NULL, "run each step twice, and name systems that are not deterministic", TW_FLAG_SWITCH,
+     FIELD(history.verify)},
+    {0},
+};
+
+const tw_flag tw_serve_access_flags[] = {
     {"listen", "HOST:PORT", "the debugger's and the protocol's address; port 0 picks one (127.0.0.1:7470)",
      TW_FLAG_TEXT, FIELD(access.listen)},
     {"token", NULL, "the token that grants control", TW_FLAG_SECRET, FIELD(access.token)},
@@ -56,7 +64,7 @@ static const tw_flag play_flags[] = {
     {0},
 };
 
-static const tw_flag limit_flags[] = {
+const tw_flag tw_serve_limit_flags[] = {
     {"max-message-bytes", "N", "the size of one incoming message (4194304)", TW_FLAG_U64,
      FIELD(access.limits.message_bytes), 256, 1 << 30},
     {"max-elements", "N", "values in one message (500000)", TW_FLAG_U64, FIELD(access.limits.elements), 16, 1e9},
@@ -72,11 +80,11 @@ static const tw_flag limit_flags[] = {
     {0},
 };
 
-static const tw_flag log_flags[] = {
+const tw_flag tw_serve_log_flags[] = {
     {"log-level", "debug|info|warn|error|quiet", "the least that is logged (info)", TW_FLAG_CHOICE, FIELD(verbosity),
      TW_VERBOSITY_DEBUG},
     {"log-format", "text|json", "lines of text, or a JSON object a line (text)", TW_FLAG_CHOICE,
-     offsetof(serve_settings, log_format)},
+     offsetof(tw_serve_settings, log_format)},
     {0},
 };
 
@@ -121,27 +129,38 @@ static int serve(const tw_server_desc *desc) {
     tw_server *server = tw_server_create(desc, &failure);
     if (!server) return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", failure.message);
     tw_signals_watch(stop, server);
+    tw_crash_watch(server);
     print_links(server);
     tw_server_run(server);
+    tw_crash_unwatch();
     tw_signals_unwatch();
     tw_server_destroy(server);
     return TW_EXIT_OK;
 }
 
+int tw_serve(tw_serve_settings *settings) {
+    settings->desc.log_json = settings->log_format == 1;
+    tw_problem problem;
+    if (!check_flags(&settings->desc, &problem)) return tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
+    return serve(&settings->desc);
+}
+
 static int run(const tw_subcommand *command, int argc, char **argv) {
-    serve_settings settings = {0};
+    tw_serve_settings settings = {.desc.history.memory_mb = TW_DEFAULT_HISTORY_MB};
     const tw_flag_group groups[] = {
-        {"World", world_flags, &settings},  {"Access", access_flags, &settings}, {"Players", play_flags, &settings},
-        {"Limits", limit_flags, &settings}, {"Log", log_flags, &settings},       {0},
+        {"World", world_flags, &settings},
+        {"History", history_flags, &settings},
+        {"Access", tw_serve_access_flags, &settings},
+        {"Players", play_flags, &settings},
+        {"Limits", tw_serve_limit_flags, &settings},
+        {"Log", tw_serve_log_flags, &settings},
+        {0},
     };
     tw_flags flags;
     tw_subcommand_parse(command, groups, argc, argv, &flags);
     settings.desc.module_path = flags.arguments[0];
-    settings.desc.log_json = settings.log_format == 1;
-
-    tw_problem problem;
-    int status = check_flags(&settings.desc, &problem) ? serve(&settings.desc)
-                                                       : tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
+    settings.desc.history.disabled = !settings.desc.history.memory_mb;
+    int status = tw_serve(&settings);
     tw_flags_free(&flags);
     return status;
 }

@@ -1,4 +1,5 @@
-/* history.blame: replays the kept segments, newest first, and looks at one field after every step, command and entry. */
+/* history.blame: replays the kept segments, newest first, and looks at one field after every step, command and entry.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,15 +147,20 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
     outcome->latest_change = latest_change(self);
     bool existed = tw_entity_exists(replay->stage->world, self->watch.entity);
 
-    tw_stage_hooks hooks = {.context = self, .before_tick = before_tick, .before_step = before_step,
-                            .after_command = after_command, .after_step = after_step, .on_entry = on_entry};
+    tw_stage_hooks hooks = {.context = self,
+                            .before_tick = before_tick,
+                            .before_step = before_step,
+                            .after_command = after_command,
+                            .after_step = after_step,
+                            .on_entry = on_entry};
     tw_stage_add_hooks(replay->stage, &hooks);
     replay->on_cut = on_cut;
     replay->context = self;
     uint64_t end = replay->end.tick < self->until.tick ? replay->end.tick : self->until.tick;
     uint64_t done = self->until.tick - end;
     while (!replay->diverged && !tw_tasks_give_up(&self->history->tasks, self->call) && tw_replay_advance(replay)) {
-        if (++done % 64 == 0 && done <= self->until.tick - oldest) tw_call_progress(self->call, done, self->until.tick - oldest);
+        if (++done % 64 == 0 && done <= self->until.tick - oldest)
+            tw_call_progress(self->call, done, self->until.tick - oldest);
     }
     if (replay->diverged) tw_replay_report_divergence(replay, self->call, self->history->live->events);
     if (self->call->fault) return false;

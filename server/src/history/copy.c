@@ -14,7 +14,8 @@ tw_snapshot *tw_stage_snapshot(tw_stage *stage, const tw_snapshot_desc *desc, tw
     return snapshot;
 }
 
-tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc, tw_problem *problem) {
+tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc,
+                          tw_problem *problem) {
     tw_stage_mute(stage, true);
     tw_error error = tw_snapshot_restore(stage->world, snapshot, desc);
     tw_stage_mute(stage, false);

@@ -11,7 +11,8 @@ tw_moment tw_stage_moment(const tw_stage *stage);
 
 /* As tw_snapshot_create and tw_snapshot_restore, but the error goes to `problem`, and not to the log. */
 tw_snapshot *tw_stage_snapshot(tw_stage *stage, const tw_snapshot_desc *desc, tw_problem *problem);
-tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc, tw_problem *problem);
+tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc,
+                          tw_problem *problem);
 
 /* A new stage with the world of one that is between ticks, or NULL. `restore` may be NULL, and so may `error`, which
  * gets why the restore failed, if it did. */

@@ -8,8 +8,6 @@
 #include "history/state.h"
 #include "history/verifier.h"
 
-enum { DEFAULT_MEMORY_MB = 256 };
-
 static void on_turn(void *context, tw_stage *stage) {
     (void)stage;
     tw_history *self = context;
@@ -98,6 +96,10 @@ static bool open_file(tw_history *self, const tw_history_desc *desc, tw_problem 
 }
 
 static bool check_desc(const tw_history_desc *desc, const tw_stage *live, tw_problem *problem) {
+    for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++) {
+        if (desc->reserved[i])
+            return tw_problem_set(problem, "the history's desc has a reserved field that is not zero");
+    }
     if (desc->data && desc->recording) return tw_problem_set(problem, "give a world file or a recording, not both");
     if (desc->watch && !*live->game->path) return tw_problem_set(problem, "--watch needs a module to watch");
     return true;
@@ -133,7 +135,7 @@ tw_history *tw_history_create(const tw_history_desc *desc, tw_stage *live, tw_rp
         .watches = desc->watch,
         .pasts = {.recorder = &self->recorder, .rpc = rpc},
     };
-    size_t memory_mb = desc->memory_mb ? desc->memory_mb : DEFAULT_MEMORY_MB;
+    size_t memory_mb = desc->memory_mb ? desc->memory_mb : TW_DEFAULT_HISTORY_MB;
     tw_timeline_init(&self->timeline, desc->disabled ? 0 : memory_mb << 20);
     tw_pasts_init(&self->pasts);
     tw_tasks_init(&self->tasks, TW_MAX_TASKS, "searches and downloads");
@@ -159,7 +161,6 @@ void tw_history_destroy(tw_history *history) {
     tw_verifier_destroy(history->verifier);
     tw_timeline_free(&history->timeline);
     tw_pool_destroy(history->recorder.pool);
-    history->live->hook_count = 0;
     free(history);
 }
 

@@ -17,7 +17,7 @@ tw_history *tw_history_create(const tw_history_desc *desc, tw_stage *live, tw_rp
 bool tw_history_is_restored(const tw_history *history);
 bool tw_history_begin(tw_history *history, tw_problem *problem);
 
-/* After tw_rpc_stop, and before the live stage goes. It ends every thread, and writes a last checkpoint. */
+/* After tw_rpc_stop, and just before the live stage goes. It ends every thread, and writes a last checkpoint. */
 void tw_history_destroy(tw_history *history);
 
 /* See tw_server_rescue. */

@@ -21,7 +21,8 @@ tw_restore_desc tw_migration_watch(tw_migration *migration, bool allow_data_loss
 void tw_migration_log(const tw_migration *migration, const tw_logger *logger) {
     if (!migration->count) return;
     char rest[32] = "";
-    if (migration->listed < migration->count) snprintf(rest, sizeof rest, " and %u more", migration->count - migration->listed);
+    if (migration->listed < migration->count)
+        snprintf(rest, sizeof rest, " and %u more", migration->count - migration->listed);
     tw_logger_write(logger, migration->loses_data ? TW_LOGGER_WARN : TW_LOGGER_INFO, "migrated%s: %s%s",
                     migration->loses_data ? ", losing data" : "", migration->differences, rest);
 }

@@ -69,7 +69,8 @@ bool tw_origin_read(tw_origin *origin, const char *description, const char *path
         .build = tw_value_get_text(map, "build", NULL),
         .parameters = tw_value_get(map, "parameters"),
     };
-    bool sound = origin->game && origin->module && origin->build && tw_value_kind_of(origin->parameters) == TW_VALUE_MAP;
+    bool sound =
+        origin->game && origin->module && origin->build && tw_value_kind_of(origin->parameters) == TW_VALUE_MAP;
     for (size_t i = 0; sound && i < tw_value_count(origin->parameters); i++) {
         sound = tw_value_text(tw_value_at(origin->parameters, i)) != NULL;
     }

@@ -45,7 +45,8 @@ static void on_turn(void *context, tw_stage *stage) {
     stage->standing = standing;
     stage->revision++;
     if (replay->diverged) {
-        tw_stage_report(stage, (tw_event){.kind = "divergence", .level = TW_LOGGER_ERROR}, "%s", replay->divergence.message);
+        tw_stage_report(stage, (tw_event){.kind = "divergence", .level = TW_LOGGER_ERROR}, "%s",
+                        replay->divergence.message);
         tw_stage_pause(stage, 0);
     }
 }
@@ -61,7 +62,8 @@ static bool rebuild(tw_past *self) {
     }
     bool verified;
     if (!tw_replay_seek(self->replay, self->tick, &self->pasts->threads, self->call, &verified)) {
-        if (self->replay->diverged) tw_replay_report_divergence(self->replay, self->call, self->pasts->recorder->stage->events);
+        if (self->replay->diverged)
+            tw_replay_report_divergence(self->replay, self->call, self->pasts->recorder->stage->events);
         return false;
     }
     tw_value_put_uint(self->call->result, "world", id_of(self));

@@ -171,7 +171,8 @@ bool tw_recorder_restart(tw_recorder *recorder, const tw_restart *restart, tw_pr
     free(recorder->description);
     recorder->description = NULL;
     if (restart->waiter.done) add_saver(recorder, restart->waiter);
-    if (recorder->storage) order_checkpoint(recorder, next, restart->backs_up ? TW_CHECKPOINT_LOSSY : TW_CHECKPOINT_ALONE);
+    if (recorder->storage)
+        order_checkpoint(recorder, next, restart->backs_up ? TW_CHECKPOINT_LOSSY : TW_CHECKPOINT_ALONE);
     return true;
 }
 
@@ -192,7 +193,8 @@ tw_waiter tw_recorder_hold(tw_call *call) {
 }
 
 static void flush(tw_recorder *self, tw_waiter waiter) {
-    if (self->interrupted) waiter.done(waiter.context, "the program wrote to the world within this tick; finish it first");
+    if (self->interrupted)
+        waiter.done(waiter.context, "the program wrote to the world within this tick; finish it first");
     else tw_storage_flush(self->storage, waiter);
 }
 

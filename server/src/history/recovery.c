@@ -55,7 +55,9 @@ static tw_replay *open_last_checkpoint(attempt *self, tw_problem *problem) {
     tw_replay *replay = tw_replay_create(&replay_desc, &error, &cause);
     if (replay) return replay;
     if (error == TW_ERROR_DATA_LOSS) refuse_loss(self, &cause, problem);
-    else tw_problem_set(problem, error == TW_ERROR_CORRUPT ? "%s is corrupt: %s" : "cannot open %s: %s", self->path, cause.message);
+    else
+        tw_problem_set(problem, error == TW_ERROR_CORRUPT ? "%s is corrupt: %s" : "cannot open %s: %s", self->path,
+                       cause.message);
     return NULL;
 }
 
@@ -72,9 +74,7 @@ static void report(const attempt *self, const tw_replay *replay) {
     tw_logger_write(self->logger, TW_LOGGER_INFO, "opened %s at tick %" PRIu64 "%s", self->path, info.tick,
                     self->same_build ? "" : ", which another build or other parameters wrote");
     double hz = self->desc->live->config->world.hz;
-    if (hz > 0 && hz != info.hz) {
-        tw_logger_write(self->logger, TW_LOGGER_WARN, "the world keeps its rate of %g Hz", info.hz);
-    }
+    if (hz != info.hz) tw_logger_write(self->logger, TW_LOGGER_INFO, "the world keeps its rate of %g Hz", info.hz);
     if (*self->crashed_system) {
         tw_logger_write(self->logger, TW_LOGGER_WARN, "the last run crashed in the system %s, in tick %" PRIu64 "%s",
                         self->crashed_system, info.tick + 1,

@@ -1,4 +1,5 @@
-/* Hot reload: the module is loaded again, and a copy of the world, migrated to its types, takes the live one's place. */
+/* Hot reload: the module is loaded again, and a copy of the world, migrated to its types, takes the live one's place.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -16,7 +17,8 @@ static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *r
         return NULL;
     }
     tw_error error = TW_OK;
-    tw_stage *next = tw_stage_copy(live, &(tw_stage_desc){.config = live->config, .game = game}, restore, &error, problem);
+    tw_stage *next =
+        tw_stage_copy(live, &(tw_stage_desc){.config = live->config, .game = game}, restore, &error, problem);
     if (error == TW_ERROR_DATA_LOSS) {
         tw_problem cause = *problem;
         tw_problem_set(problem, "it needs --allow-data-loss: %s", cause.message);

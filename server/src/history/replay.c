@@ -168,7 +168,8 @@ static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark boo
 tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_problem *problem) {
     tw_stage_desc stage = desc->stage;
     stage.replaying = true;
-    tw_replay *self = follow(tw_stage_create(&stage, problem), desc->timeline, (tw_bookmark){desc->segment, 0}, problem);
+    tw_replay *self =
+        follow(tw_stage_create(&stage, problem), desc->timeline, (tw_bookmark){desc->segment, 0}, problem);
     if (!self) return NULL;
     self->one_segment = desc->one_segment;
     self->restore = desc->restore;
@@ -185,7 +186,8 @@ tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_prob
 tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem) {
     tw_stage *stage = replay->stage;
     tw_stage_desc desc = {.config = stage->config, .game = stage->game, .workers = 1, .replaying = true};
-    tw_replay *self = follow(tw_stage_copy(stage, &desc, NULL, NULL, problem), replay->timeline, replay->bookmark, problem);
+    tw_replay *self =
+        follow(tw_stage_copy(stage, &desc, NULL, NULL, problem), replay->timeline, replay->bookmark, problem);
     if (!self) return NULL;
     self->end = replay->end;
     self->checked = replay->checked;

@@ -103,7 +103,8 @@ void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick) {
     if (segment) {
         size_t end = 0;
         tw_record record;
-        for (size_t next = 0; tw_journal_read(&segment->journal, &next, &record) && record.moment.tick < tick;) end = next;
+        for (size_t next = 0; tw_journal_read(&segment->journal, &next, &record) && record.moment.tick < tick;)
+            end = next;
         segment->journal.size = end;
         segment->is_cut = false;
     }
@@ -184,7 +185,8 @@ bool tw_timeline_copy(tw_timeline *timeline, uint64_t spacing, tw_recording *cop
     tw_segment *last = NULL;
     bool copied = true;
     for (const tw_segment *each = kept->segments; copied && each < kept->segments + kept->count; each++) {
-        if (!last || each[-1].is_cut || each->tick - last->tick >= spacing) last = tw_recording_add(copy, each->keyframe);
+        if (!last || each[-1].is_cut || each->tick - last->tick >= spacing)
+            last = tw_recording_add(copy, each->keyframe);
         if (last && each->journal.size) tw_bytes_append(&last->journal, each->journal.data, each->journal.size);
         copied = last && !last->journal.failed;
     }

@@ -71,7 +71,8 @@ static difference compare(tw_world *world, tw_world *twin) {
 /* A playback is only the messenger: the stamp names the system that recorded the command. */
 static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
     difference found = compare(stage->world, self->twin->world);
-    tw_system *recorder = found.author.kind == TW_AUTHOR_COMMAND ? tw_system_by_id(stage->world, found.author.id) : NULL;
+    tw_system *recorder =
+        found.author.kind == TW_AUTHOR_COMMAND ? tw_system_by_id(stage->world, found.author.id) : NULL;
     bool by_command = recorder && tw_system_inspect(ran).kind == TW_SYSTEM_PLAYBACK;
     tw_system_info culprit = tw_system_inspect(by_command ? recorder : ran);
     uint8_t *reported = &self->reported[culprit.id / 8], bit = (uint8_t)(1 << culprit.id % 8);
@@ -82,7 +83,8 @@ static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
     tw_problem_set(&message, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s",
                    culprit.name, self->tick, by_command ? "its commands gave" : "it gave",
                    *found.components ? found.components : "set of entities", found.entity.id ? " on " : "",
-                   found.entity.id ? tw_entity_label(stage->world, found.entity).text : "");
+                   found.entity.id ? tw_entity_label(found.entity, tw_entity_name(stage->world, found.entity)).text
+                                   : "");
     tw_event event = {"divergence", TW_LOGGER_ERROR, .system = culprit.name, .entity = found.entity};
     tw_stage_announce(stage, event, message.message);
 }

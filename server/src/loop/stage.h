@@ -42,7 +42,8 @@ typedef struct tw_stage_config {
     bool (*apply_player)(tw_stage *stage, const tw_entry *entry);
     /* Optional: the name of a player that is an author in this world, or NULL. */
     const char *(*name_player)(tw_world *world, uint32_t id);
-    struct tw_play *play; /* The player port, or NULL. */
+    struct tw_play *play;       /* The player port, or NULL. */
+    struct tw_history *history; /* NULL without a server. */
 } tw_stage_config;
 
 /* How the rest of the server takes part in a stage's life. Each is optional, and runs on the stage's thread. They run

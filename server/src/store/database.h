@@ -14,10 +14,10 @@ typedef struct tw_part_hash {
 struct tw_file {
     sqlite3 *database;
     char *path;
-    int lock;       /* A descriptor of the file, which holds its flock. */
-    bool had_log;   /* PATH-wal was there before the file was opened. */
-    bool written;   /* A transaction was committed. */
-    bool failed;    /* A write of this transaction failed, and `problem` says why. */
+    int lock;     /* A descriptor of the file, which holds its flock. */
+    bool had_log; /* PATH-wal was there before the file was opened. */
+    bool written; /* A transaction was committed. */
+    bool failed;  /* A write of this transaction failed, and `problem` says why. */
     tw_problem problem;
     int64_t next_batch, committed_next_batch;
     tw_packer packer;

@@ -80,8 +80,8 @@ static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) 
     }
     uint32_t format = big_endian(header + FORMAT_OFFSET);
     if (format > TW_FILE_FORMAT) {
-        return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)", file->path,
-                              format, TW_FILE_FORMAT);
+        return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)",
+                              file->path, format, TW_FILE_FORMAT);
     }
     return format > 0 || tw_problem_set(problem, "%s is corrupt: it has no format version", file->path);
 }

@@ -14,8 +14,8 @@ typedef enum tw_file_mode {
     TW_FILE_WRITE, /* It is created if it is missing or empty. Nobody else may have it open. */
 } tw_file_mode;
 
-/* Opens and locks a file, and refuses one that is foreign, cut short or of a newer format. Until the first tw_file_begin,
- * a file that exists keeps every byte. */
+/* Opens and locks a file, and refuses one that is foreign, cut short or of a newer format. Until the first
+ * tw_file_begin, a file that exists keeps every byte. */
 tw_file *tw_file_open(const char *path, tw_file_mode mode, tw_problem *problem);
 void tw_file_close(tw_file *file);
 const char *tw_file_path(const tw_file *file);

@@ -48,7 +48,8 @@ static bool check_structure(reader *self) {
     const char *verdict = has_row ? (const char *)sqlite3_column_text(check, 0) : NULL;
     if (sound && (!verdict || strcmp(verdict, "ok") != 0)) {
         const char *last_line = verdict ? strrchr(verdict, '\n') : "\nits pages cannot be checked";
-        sound = tw_problem_set(self->problem, "%s is corrupt: %s", self->file->path, last_line ? last_line + 1 : verdict);
+        sound =
+            tw_problem_set(self->problem, "%s is corrupt: %s", self->file->path, last_line ? last_line + 1 : verdict);
     }
     sqlite3_finalize(check);
     return sound;

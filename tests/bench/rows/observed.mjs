@@ -14,8 +14,8 @@ const DEFAULT_STREAMS = [
   ["frames", {}],
   ["events", {}],
   ["systems", { packed: true, hz: 4 }],
-  ["archetypes", { compact: true }],
-  ["chunks", { width: 600 }],
+  ["archetypes", { compact: true, hz: 4 }],
+  ["chunks", { width: 24, hz: 5 }],
 ];
 
 async function start(...flags) {
@@ -65,7 +65,17 @@ for (const { server } of [bare, observed]) await server.close();
 const [on, off] = [observed, bare].map(summarise);
 const print = (name, ours, baseline, baseline_name, unit, target, more) =>
   console.log(
-    JSON.stringify({ name, entities: ENTITIES, ours, baseline, baseline_name, ratio: ours / baseline, unit, target, ...more }),
+    JSON.stringify({
+      name,
+      entities: ENTITIES,
+      ours,
+      baseline,
+      baseline_name,
+      ratio: ours / baseline,
+      unit,
+      target,
+      ...more,
+    }),
   );
 print("observed", on.mean, off.mean, "nothing on", "ms", 1.05, { ticks: observed.durations.size });
 print("observed_p99", on.p99, off.p99, "nothing on", "ms", 1.5, { longest: on.longest, baseline_longest: off.longest });

@@ -1,0 +1,161 @@
+/* `tickwire replay`: verifies a recording, or serves it. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "app/settings.h"
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/serve.h"
+#include "history/playback.h"
+#include "store/file.h"
+
+enum { BAR_WIDTH = 40 };
+#define BAR_PERIOD (100 * TW_MILLISECOND)
+
+typedef struct replay_settings {
+    tw_serve_settings serve;
+    bool serves;
+} replay_settings;
+
+static const tw_flag replay_flags[] = {
+    {"module", "MODULE", "the code to run, instead of what made the file", TW_FLAG_TEXT,
+     offsetof(replay_settings, serve.desc.module_path)},
+    {"serve", NULL, "open it in the debugger, paused at its end", TW_FLAG_SWITCH, offsetof(replay_settings, serves)},
+    {"workers", "N", "threads that run jobs (one a core, up to 8)", TW_FLAG_U32,
+     offsetof(replay_settings, serve.desc.workers), 1, TW_MAX_WORKERS},
+    {0},
+};
+
+/* A file that has been read, with what its description asks of a server's desc. */
+typedef struct source {
+    const char *path;
+    tw_recording recording;
+    tw_origin origin;
+    const char **parameters;
+} source;
+
+static bool read_source(source *self, tw_problem *problem) {
+    tw_file *file = tw_file_open(self->path, TW_FILE_READ, problem);
+    bool read = file && tw_file_read(file, &self->recording, problem);
+    tw_file_close(file);
+    if (!read) return false;
+    if (!self->recording.count) return tw_problem_set(problem, "%s holds no world", self->path);
+    if (!tw_origin_read(&self->origin, self->recording.description, self->path, problem)) return false;
+
+    const tw_value *map = self->origin.parameters;
+    self->parameters = calloc(tw_value_count(map) + 1, sizeof *self->parameters);
+    for (size_t i = 0; self->parameters && i < tw_value_count(map); i++) {
+        const char *key = tw_value_key_at(map, i), *value = tw_value_text(tw_value_at(map, i));
+        self->parameters[i] = tw_value_text(tw_value_format(self->origin.document, "%s=%s", key, value));
+    }
+    return (self->parameters && !tw_document_failed(self->origin.document)) || tw_problem_set(problem, "out of memory");
+}
+
+static void free_source(source *self) {
+    tw_recording_free(&self->recording);
+    tw_origin_free(&self->origin);
+    free(self->parameters);
+}
+
+/* A bundled example goes by its name, since the file may come from another machine. */
+static bool choose_module(const source *self, tw_server_desc *desc, tw_problem *problem) {
+    const tw_origin *origin = &self->origin;
+    if (desc->module_path || (!*origin->module && strcmp(origin->game, "empty") == 0)) return true;
+    if (!*origin->module)
+        return tw_problem_set(problem, "'%s' was linked into its program: give --module", origin->game);
+    if (strstr(origin->module, "/lib/tickwire/examples/") && tw_game_is_example(origin->game)) {
+        desc->module_path = origin->game;
+    } else if (access(origin->module, F_OK) == 0) {
+        desc->module_path = origin->module;
+    }
+    return desc->module_path ||
+           tw_problem_set(problem, "the module of '%s' is not at %s: give --module", origin->game, origin->module);
+}
+
+static void draw_bar(void *context, uint64_t done, uint64_t total) {
+    int64_t *drawn = context, now = tw_monotonic_ns();
+    if (now - *drawn < BAR_PERIOD) return;
+    *drawn = now;
+    char bar[BAR_WIDTH + 1] = "";
+    for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < (double)done / (double)total * BAR_WIDTH ? '#' : '.';
+    fprintf(stderr, "\r[%s] %" PRIu64 " of %" PRIu64 " ticks", bar, done, total);
+}
+
+static void print_outcome(const source *self, const tw_playback *outcome) {
+    printf("%s: ticks %" PRIu64 " to %" PRIu64 " match the recording (%" PRIu64 " hashes; it ends with %016" PRIx64
+           ")\n",
+           self->origin.game, outcome->first_tick, outcome->last_tick, outcome->checks, outcome->hash);
+    if (outcome->cuts) {
+        printf("checkpoints taken on trust, after a resume or a host program's write: %" PRIu64 "\n", outcome->cuts);
+    }
+}
+
+static bool play(source *self, const tw_settings *settings, tw_game *game, tw_problem *problem) {
+    int64_t drawn = 0;
+    tw_playback_desc desc = {
+        .stage = {.config = &settings->config, .game = game},
+        .on_progress = isatty(STDERR_FILENO) ? draw_bar : NULL,
+        .context = &drawn,
+    };
+    tw_playback outcome;
+    bool matched = tw_playback_run(&self->recording, &desc, &outcome, problem);
+    if (drawn) fputs("\r\033[K", stderr);
+    if (matched) print_outcome(self, &outcome);
+    return matched;
+}
+
+static bool verify(source *self, const tw_server_desc *desc, tw_problem *problem) {
+    tw_settings settings;
+    tw_game *game = tw_settings_read(&settings, desc, problem) ? tw_settings_load_game(desc, problem) : NULL;
+    bool matched =
+        game && tw_origin_check_game(&self->origin, game, self->path, problem) && play(self, &settings, game, problem);
+    tw_game_release(game);
+    tw_settings_free(&settings);
+    return matched;
+}
+
+static int replay(source *self, replay_settings *settings) {
+    tw_server_desc *desc = &settings->serve.desc;
+    tw_problem problem;
+    if (read_source(self, &problem) && choose_module(self, desc, &problem)) {
+        desc->parameters = self->parameters;
+        if (settings->serves) {
+            tw_recording_free(&self->recording);
+            desc->history.recording = self->path;
+            desc->paused = true;
+            return tw_serve(&settings->serve);
+        }
+        if (verify(self, desc, &problem)) return TW_EXIT_OK;
+    }
+    return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", problem.message);
+}
+
+static int run(const tw_subcommand *command, int argc, char **argv) {
+    replay_settings settings = {0};
+    const tw_flag_group groups[] = {
+        {"Replay", replay_flags, &settings},
+        {"Access, with --serve", tw_serve_access_flags, &settings.serve},
+        {"Limits", tw_serve_limit_flags, &settings.serve},
+        {"Log", tw_serve_log_flags, &settings.serve},
+        {0},
+    };
+    tw_flags flags;
+    tw_subcommand_parse(command, groups, argc, argv, &flags);
+    source self = {.path = flags.arguments[0]};
+    int status = replay(&self, &settings);
+    free_source(&self);
+    tw_flags_free(&flags);
+    return status;
+}
+
+const tw_subcommand tw_subcommand_replay = {
+    .name = "replay",
+    .arguments = "FILE",
+    .summary = "Replay a recording and verify it, or open it in the debugger",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .run = run,
+};
