@@ -48,7 +48,12 @@ static void join(tw_world *world, tw_entity player) {
 
     tw_random random = tw_random_for(world, player);
     tw_entity ship = ships_launch(world, smallest_team(world), name, &random);
-    if (ship.id && !TW_ADD(world, ship, tw_owner, {player})) TW_MODIFY(world, player, tw_player)->avatar = ship;
+    if (!ship.id || TW_ADD(world, ship, tw_owner, {player})) return;
+    TW_MODIFY(world, player, tw_player)->avatar = ship;
+
+    /* Respawn then finds it a berth. A hook must not search a grid itself: between ticks, no snapshot holds the grid.
+     */
+    TW_ADD(world, ship, Wrecked, {0});
 }
 
 static tw_entity ship_of(tw_world *world, tw_entity player) { return TW_GET(world, player, tw_player)->avatar; }

@@ -66,8 +66,8 @@ function showOwnShip(player: ArenaPlayer): void {
   const { Pilot, Team, Health, Battery, Golden } = player.avatar?.components ?? {};
   const name = byId<HTMLInputElement>("name");
   if (Pilot && document.activeElement !== name && name.value !== Pilot.name) name.value = Pilot.name;
-  const extra = Golden ? ` · golden for ${Math.ceil(Golden.seconds)} s` : "";
-  if (Pilot) setText(byId("record"), `${Pilot.kills} won · ${Pilot.deaths} lost${extra}`);
+  const extra = Golden ? ` · Gold ${Math.ceil(Golden.seconds)} s` : "";
+  if (Pilot) setText(byId("record"), `Kills ${Pilot.kills} · Deaths ${Pilot.deaths}${extra}`);
   if (Team) document.body.style.setProperty("--team", teamColors[Team.color]);
   byId<HTMLMeterElement>("hull").value = Health?.max ? Health.hp / Health.max : 0;
   byId<HTMLMeterElement>("battery").value = Battery?.charge ?? 0;

@@ -147,12 +147,7 @@ export class Scene {
     const [golden, shielded] = [!!entity.at(tick, "Golden"), !!entity.at(tick, "Shield")];
     if (justHit) this.#effects.sparks(at, color, 1, 34);
     paint.ship(this.#context, { at, facing, color, health, golden, shielded, justHit, own });
-    if (!own)
-      paint.text(
-        this.#context,
-        { x: at.x, y: at.y + 34 },
-        pilot.name,
-        /^bot-\d+$/.test(pilot.name) ? `${color}70` : "#ffffff",
-      );
+    if (!own && !/^bot-\d+$/.test(pilot.name))
+      paint.text(this.#context, { x: at.x, y: at.y + 34 }, pilot.name, "#ffffff");
   }
 }
