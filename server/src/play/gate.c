@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "base/metrics.h"
@@ -272,6 +273,11 @@ bool tw_gate_start(tw_gate *gate, tw_problem *problem) { return tw_listener_star
 
 void tw_gate_destroy(tw_gate *gate) {
     if (!gate) return;
+    /* Clients get a moment to read their byes and close. */
+    int64_t deadline = tw_monotonic_ns() + QUIET_TIME;
+    while (gate->listener && tw_listener_read_stats(gate->listener).clients && tw_monotonic_ns() < deadline) {
+        nanosleep(&(struct timespec){.tv_nsec = 2 * TW_MILLISECOND}, NULL);
+    }
     tw_listener_destroy(gate->listener);
     while (gate->lines) free_line(gate, gate->lines);
     tw_mailbox_destroy(&gate->inbound);

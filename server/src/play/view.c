@@ -61,6 +61,13 @@ static bool is_destroyed(const tw_world *world, uint64_t id) {
     return !info.chunk || tw_archetype_inspect(world, info.archetype).remnant;
 }
 
+/* Waiting for rows to come from memory is otherwise most of the second pass. */
+static void prefetch_change(const tw_play_shadow *shadow, const tw_trace *trace) {
+    uint64_t changed = trace->changed_at == shadow->update ? trace->changed : 0;
+    if (changed)
+        __builtin_prefetch(tw_play_shadow_cell(shadow, (unsigned)__builtin_ctzll(changed), (uint32_t)trace->id));
+}
+
 bool tw_view_survey(tw_view *view, tw_draft *draft, tw_entity player) {
     draft->player = player;
     draft->mark = draft->shadow->last_mark += MARK_STEP;
@@ -72,6 +79,7 @@ bool tw_view_survey(tw_view *view, tw_draft *draft, tw_entity player) {
         tw_trace *trace = tw_play_shadow_trace(draft->shadow, id);
         bool replicated = trace && trace->id == id, stays = replicated && is_visible(draft, trace);
         if (trace) add_marks(draft, trace, stays ? SEEN : CROSSED);
+        if (stays) prefetch_change(draft->shadow, trace);
         draft->leaving += !stays;
         if (!replicated && is_destroyed(draft->rules->world, id)) draft->dead[draft->dead_count++] = id;
     }

@@ -2,7 +2,7 @@
 // for each client. The row copies this file next to the installed packages, and runs it as `server` and as `clients`.
 import { once } from "node:events";
 import { Room, Server } from "@colyseus/core";
-import { StateView, schema, t } from "@colyseus/schema";
+import { Encoder, StateView, schema, t } from "@colyseus/schema";
 import { Client } from "@colyseus/sdk";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 
@@ -13,17 +13,18 @@ const Mover = schema({ x: coordinate(), y: coordinate() }, "Mover");
 const State = schema({ movers: t.map(Mover).view() }, "State");
 const cellOf = (value) => Math.floor(value / LEAVE_RADIUS) + 1;
 let ticks = 0;
+Encoder.BUFFER_SIZE = 4 << 20;
 
 class Herd extends Room {
   bodies = [];
   grid = Array.from({ length: CELLS * CELLS }, () => []);
   survey = 0;
 
-  onCreate({ entities }) {
+  onCreate({ entities, count }) {
+    this.maxClients = count;
     this.state = new State();
     this.patchRate = null;
-    for (let i = 0; i < entities; i++) this.spawn();
-    this.setTimestep(() => this.tick(), 1000 / HZ);
+    this.entities = entities;
   }
 
   spawn() {
@@ -37,6 +38,10 @@ class Herd extends Room {
   onJoin(client) {
     client.view = new StateView();
     client.userData = { avatar: this.spawn(), seen: [] };
+    // A join encodes the whole state, so the herd comes after the last.
+    if (this.clients.length < this.maxClients) return;
+    for (let i = 0; i < this.entities; i++) this.spawn();
+    this.setTimestep(() => this.tick(), 1000 / HZ);
   }
 
   look({ view, userData }) {
@@ -88,7 +93,7 @@ async function serve() {
 /** A few clients decode, as a check. The rest only count bytes, so as to leave the server its core. */
 async function connect(port, count, entities) {
   const client = new Client(`ws://127.0.0.1:${port}`);
-  const first = await client.create("herd", { entities });
+  const first = await client.create("herd", { entities, count });
   const rooms = [first];
   while (rooms.length < count) {
     const batch = Array.from({ length: Math.min(25, count - rooms.length) }, () => client.joinById(first.roomId));

@@ -53,7 +53,8 @@ async function measurePeer(execPath) {
   const clients = start("clients", (await hear(server)).port, CLIENTS, ENTITIES - CLIENTS);
   try {
     await hear(clients);
-    await sleep(2000);
+    // Its first ticks fill the views and warm up the compiler.
+    while ((await ask(server)).ticks < 30) await sleep(250);
     const sample = async () => ({ ...(await ask(server)), cpu: cpuMs(server.pid), ...(await ask(clients)) });
     const before = await sample();
     await sleep(SECONDS * 1000);
