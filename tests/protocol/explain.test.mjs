@@ -101,7 +101,7 @@ for (const state of ["running", "paused"]) {
       [0, 1, 2],
     );
     assert.ok(ticks[1].ts + 0.01 >= ticks[0].ts + ticks[0].dur);
-    assert.ok(traceEvents.some(({ ph, args }) => ph === "X" && args.system === "Move"));
+    assert.ok(traceEvents.some(({ ph, args }) => ph === "X" && args.system === "Mask"));
 
     const { problems } = await lab.call("world.problems");
     assertHas(
