@@ -57,6 +57,7 @@ static void receive(tw_play *play) {
 static void before_tick(void *context, tw_stage *stage) {
     tw_play *play = context;
     receive(play);
+    tw_roster_end_grace(play);
     for (size_t i = 0; i < play->seat_count; i++) tw_seat_run_commands(play, play->seats[i]);
 
     double hz = tw_world_inspect(stage->world).hz;

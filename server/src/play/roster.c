@@ -215,14 +215,18 @@ static void read_letter(void *context, tw_line *line, const tw_play_request *req
 void tw_roster_read_mail(tw_play *play) { tw_gate_receive(play->gate, read_letter, play); }
 
 void tw_roster_sweep(tw_play *play) {
+    for (size_t place = play->seat_count; place--;) {
+        if (TW_HAS(play->stage->world, play->seats[place]->player, tw_player)) continue;
+        remove_seat(play, place, TW_BYE_REMOVED, "the game has removed the player");
+    }
+}
+
+void tw_roster_end_grace(tw_play *play) {
     tw_world_info world = tw_world_inspect(play->stage->world);
     for (size_t place = play->seat_count; place--;) {
         const tw_seat *seat = play->seats[place];
-        if (!TW_HAS(play->stage->world, seat->player, tw_player)) {
-            remove_seat(play, place, TW_BYE_REMOVED, "the game has removed the player");
-        } else if (!seat->line && (double)world.tick >= (double)seat->dropped_at + play->rules->desc.grace * world.hz) {
-            leave(play, place);
-        }
+        double waited = (double)world.tick - (double)seat->dropped_at;
+        if (!seat->line && waited >= play->rules->desc.grace * world.hz) leave(play, place);
     }
 }
 

@@ -84,8 +84,9 @@ struct tw_play {
 
 /* roster.c: who comes and goes. Between ticks only. */
 void tw_roster_read_mail(tw_play *play);
-/* Lets go of players whose grace has run out, or whose entity is gone. */
+/* These let go of players whose entity is gone, and of those who have been waited for long enough. */
 void tw_roster_sweep(tw_play *play);
+void tw_roster_end_grace(tw_play *play);
 /* Matches the seats with a new world, and welcomes those who are connected to it. */
 void tw_roster_attach(tw_play *play);
 /* Closes a seat's line with a reason. The player is then waited for. */
