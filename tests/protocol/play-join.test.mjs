@@ -153,7 +153,10 @@ test("garbage, floods and silence are refused and counted, while another player 
   large.socket.send(Buffer.alloc(8193));
   assert.equal((await large.ended()).code, 1009);
   const flood = await game.join("flood");
-  for (let i = 0; i < 5000; i++) flood.input({ dx: 1 });
+  await until(() => {
+    for (let i = 0; i < 200 && !flood.bye; i++) flood.input({ dx: 1 });
+    return flood.bye;
+  });
   assert.equal((await flood.ended()).reason, "flood");
 
   await game.counted('closed_total{reason="malformed"}', garbage.length + 1);
