@@ -87,7 +87,9 @@ void tw_frames_send(tw_rpc *rpc) {
             free(reader);
             continue;
         }
-        if (is_due(reader, &health.state, now) && tw_outlet_ready(reader->outlet)) {
+        /* Unlike other streams it does not wait for room in the outbox, which a busy one could keep full. */
+        bool ready = reader->outlet->announced && tw_session_is_reading(reader->outlet->session);
+        if (ready && is_due(reader, &health.state, now)) {
             send_message(reader, rpc->pulse, &health);
             reader->last_sent = now;
         }

@@ -93,6 +93,8 @@ bool tw_session_has_room(const tw_session *session) {
     return session->posted + session->queued <= lowered(session, STREAM_MARK, 8);
 }
 
+bool tw_session_is_reading(const tw_session *session) { return session->queued <= lowered(session, STREAM_MARK, 8); }
+
 void tw_session_settle(tw_session *session) {
     if (!session->websocket || !session->connection) return;
     if (session->wrong_tokens >= TW_RPC_MAX_WRONG_TOKENS)

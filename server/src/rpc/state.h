@@ -157,7 +157,9 @@ bool tw_session_send(tw_session *session, const tw_value *message, tw_encoding e
 bool tw_session_notify(tw_session *session, const char *method, tw_value *params, tw_encoding encoding);
 /* Applies back-pressure, or lifts it, after anything has changed what the session has waiting. */
 void tw_session_settle(tw_session *session);
+/* Whether little waits for the client, in the outbox and the connection together; or in the connection alone. */
 bool tw_session_has_room(const tw_session *session);
+bool tw_session_is_reading(const tw_session *session);
 
 /* request.c: from a message to an inbox. */
 void tw_request_receive(tw_session *session, const void *data, size_t size, tw_encoding encoding);
