@@ -1,334 +1,1033 @@
-// Shapes of the inspection protocol.
-// Every method also takes `world?: number` (0 or absent: live; else from history.open).
-// Every method that edits also takes `durable?: boolean`. Times are in microseconds (`_us`).
+// The inspection protocol's types, generated from the server's method table. Do not edit: see proto/tools/generate.mjs.
 
-export type Entity = number; // 0 is null
-export type EntityRef = Entity | string; // or its name
-export type Version = number;
-/** Integers beyond 2^53-1 are decimal strings; "NaN"/"Infinity"/"-Infinity" may be strings; enums are names. */
-export type Value = boolean | number | string | Value[] | { [field: string]: Value };
-export type Components = { [component: string]: Value }; // tag {}, buffer [{...}], else a map of fields
-/** Little-endian column: Uint8Array in MessagePack, base64 in JSON. The comment gives the element type. */
+/** A little-endian column: bytes in MessagePack, base64 in JSON. */
 export type Packed = Uint8Array | string;
-export interface Page {
-  limit?: number /* 1000, at most 10000 */;
-  cursor?: string;
-  offset?: number /* jump, for virtual lists */;
-}
-export interface Paged {
-  total: number;
-  next: string | null;
-}
-export interface ErrorData {
-  kind: string;
-  column?: number /* 1-based, query text */;
-  line?: number;
-  path?: string /* "Health.hp" */;
-}
 
-/** Text: comma-separated terms. `A` all; `!A` none; `A | B` any; `?A` selected if there; `any(A,B)` `absent(A)` `present(A)`
- * `disabled(A)` `write(A)` `changed(A)` `order_changed()` `since(912)` `options(prefabs, disabled_entities, ignore_enabled, write_groups)`;
- * predicates `A.x < 10` (< <= > >= == !=; number, true/false, "string", enum or entity name), `A.pos.x`, `A.v[2]`,
- * `isnan(A.x)` `isnan(A)` `isnan(*)`, `name == "drone-7"`, `name ~ "drone"`, `entity == 4294967296`; predicates join with `|` too. "" is every entity. */
-export type Query =
-  | string
-  | {
-      all?: string[];
-      any?: string[];
-      none?: string[];
-      absent?: string[];
-      present?: string[];
-      disabled?: string[];
-      write?: string[];
-      changed?: string[];
-      order_changed?: boolean;
-      since?: Version;
-      shared?: Components;
-      where?: string;
-      options?: ("prefabs" | "disabled_entities" | "ignore_enabled" | "write_groups")[];
-    };
-/** An author is always a name: a system's ("Steer"), a playback's, "client 3", "player bob", "host", "setup". */
+/** An entity's id; 0 is null. */
+export type Entity = number;
+
+/** An entity's id or its name. */
+export type EntityRef = number | string;
+
+/** A count of the world's writes. */
+export type Version = number;
+
+/** Who wrote: a system's name, `client 3`, `player bob` or `host`. */
 export type Author = string;
 
-export interface Stop {
-  break: number;
-  reason: string; // a sentence: "Velocity.x is NaN on drone-7"
-  system: string | null; // at fault (the recorder, if via_command), or the one stopped before
-  via_command: boolean;
-  entity: Entity | null;
-  name: string | null;
-  component: string | null;
-  field: string | null; // "Velocity", "x"
-  before: Value | null;
-  after: Value | null;
+/** A component or a field. An enum is its name. An integer beyond 2^53 - 1 is a decimal string, and in JSON so are `NaN`, `Infinity` and `-Infinity`. */
+export type Value = boolean | number | string | Value[] | { [name: string]: Value };
+
+/** By name: a map of fields, `{}` for a tag, or an array of maps for a buffer. */
+export type Components = { [name: string]: Value };
+
+/** Which part of a list to return. */
+export interface Page {
+  /** At most this many items; 1,000 by default. A very large page ends earlier. */
+  limit?: number;
+  /** The `next` of the page before. */
+  cursor?: string | null;
+  /** Items to pass over first. */
+  offset?: number;
 }
+
+/** What every list says of itself. */
+export interface Paged {
+  /** The items on all pages. */
+  total: number;
+  /** The cursor of the next page; null at the end. */
+  next: string | null;
+}
+
+/** Where a world stands. */
 export interface WorldInfo {
+  /** The module's. */
   name: string;
   protocol: number;
+  /** Rises when the live world is replaced by a reload or from the past. */
   epoch: number;
+  /** 0 for the live world. */
   world: number;
+  /** A past world is as it was recorded; or edited or run beyond the record; or its replay has diverged. */
+  standing: "live" | "recorded" | "departed" | "diverged";
+  /** Ticks completed. */
   tick: number;
   version: Version;
   hz: number;
+  /** From frame.speed. */
   speed: number;
   paused: boolean;
+  /** Null between ticks. */
   next_system: string | null;
-  last_system: string | null /* last one stepped in this tick */;
+  /** The last one that was stepped in the tick under way. */
+  last_system: string | null;
   entities: number;
   archetypes: number;
   chunks: number;
   systems: number;
+  /** Rises when one is defined. */
   types: number;
+  /** In bytes. */
   memory: number;
   workers: number;
+  /** The breakpoint that paused it, until it next runs. */
   stopped: Stop | null;
 }
+
+/** Entities and types that can be loaded into a world. */
+export interface Scene {
+  format?: "tickwire.scene";
+  /** Of the format: 1. */
+  version: number;
+  /** It is a whole world, so `--scene` loads it in place of the module's `populate`. */
+  complete?: boolean;
+  types?: Definition[];
+  entities?: SceneEntity[];
+  /** References to unnamed entities outside the export, which became null. */
+  lost_references?: number;
+}
+
+/** One entity of a scene, or several alike. */
+export interface SceneEntity {
+  /** What entity fields in this scene call it. */
+  id?: number;
+  name?: string;
+  /** Start from a copy of this entity. */
+  prefab?: EntityRef;
+  count?: number;
+  /** As Components; an entity field is a name, an `id` or null. */
+  components?: unknown;
+  /** Those of its components that are off. */
+  disabled?: string[];
+}
+
+/** A struct or an enum is no component, only the type of a field. */
+export type Kind = "data" | "tag" | "buffer" | "shared" | "chunk" | "struct" | "enum";
+
+/** One value of an enum. */
+export interface Constant {
+  name: string;
+  value: number;
+}
+
+/** A field of a type. */
 export interface Field {
   name: string;
-  type: string; // bool i8..i64 u8..u64 f32 f64 entity string enum struct
+  /** `bool`, `i8` to `i64`, `u8` to `u64`, `f32`, `f64`, `entity`, `string`, `enum` or `struct`. */
+  type: string;
+  /** From the start of the struct that has it. */
   offset: number;
-  size: number /* whole field */;
-  count: number /* 1, array length, or a string's bytes */;
+  /** Of the whole field. */
+  size: number;
+  /** Above 1 it is an array; for a string, its bytes with the final NUL. */
+  count: number;
+  /** Of an enum or a struct. */
   type_name?: string;
-  values?: { name: string; value: number }[] /* enum */;
-  fields?: Field[] /* struct */;
+  values?: Constant[];
+  fields?: Field[];
 }
+
+/** A type, with its layout. */
 export interface Component {
   id: number;
   name: string;
-  kind: "data" | "tag" | "buffer" | "shared" | "chunk";
+  kind: Kind;
+  /** Of a value, or of a buffer's element. */
   size: number;
   align: number;
+  /** The bytes that no field covers. */
   padding: number;
   fields: Field[];
   enableable: boolean;
   cleanup: boolean;
   track_rows: boolean;
+  /** It is not from the module's setup. */
   runtime: boolean;
   inline_capacity: number;
-  write_groups: string[]; // the types whose groups it is a member of
+  /** The types in whose write groups it is. */
+  write_groups: string[];
 }
+
+/** A field of a type to be defined. */
+export interface FieldDefinition {
+  name: string;
+  /** `bool`, `i8` to `i64`, `u8` to `u64`, `f32`, `f64`, `entity`, `string`, or the name of a struct or an enum. */
+  type: string;
+  /** An array's length, or a string's bytes with the final NUL. */
+  count?: number;
+}
+
+/** A type to be defined. */
+export interface Definition {
+  /** Letters, digits and underscores. */
+  name: string;
+  /** `data` by default. */
+  kind?: Kind;
+  fields?: FieldDefinition[];
+  /** Of an enum. */
+  values?: Constant[];
+  /** An enum's bytes; 4 by default. */
+  size?: number;
+  /** Each entity can turn it off. */
+  enableable?: boolean;
+  /** It outlives its entity, until it is removed. */
+  cleanup?: boolean;
+  /** Keep a version for each row. */
+  track_rows?: boolean;
+  /** A buffer's elements within the chunk. */
+  inline_capacity?: number;
+  /** The types whose write groups it joins. */
+  write_groups?: string[];
+}
+
+/** A column of a chunk. */
+export interface Column {
+  /** `entity` for the ids. */
+  component: string;
+  /** The bytes of the columns before it. */
+  offset: number;
+  /** Of one row. */
+  size: number;
+  /** Of all rows, rounded up to 64. */
+  bytes: number;
+}
+
+/** A set of components, and the storage of the entities that have just those. */
 export interface Archetype {
   id: number;
   components: string[];
+  /** Rows in a chunk. */
   capacity: number;
   entities: number;
   chunks: number;
-  columns: {
-    component: string /* "entity" for the ids */;
-    offset: number;
-    size: number /* a row */;
-    bytes: number /* in a chunk */;
-  }[];
+  columns: Column[];
+  /** Its shared components, each value of which takes chunks of its own. */
+  shared: string[];
   chunk_bytes: number;
   bytes_used: number;
+  /** The next two together. */
   bytes_wasted: number;
+  /** Bytes in empty rows. */
   wasted_rows: number;
-  wasted_padding: number; // wasted = rows + padding
-  shared: string[]; // its shared components (the usual cause of waste)
+  /** Bytes between columns. */
+  wasted_padding: number;
 }
+
+/** Up to 128 entities of one archetype. */
 export interface Chunk {
   id: number;
   archetype: number;
-  index: number /* within the archetype */;
+  /** Its place in the archetype. */
+  index: number;
   count: number;
   capacity: number;
+  /** When an entity last came or went. */
   order_version: Version;
-  versions: { [component: string]: Version };
-  authors: { [component: string]: Author };
-  shared: Components /* chunk components too */;
+  order_author: Author;
+  /** When each component was last open for writing. */
+  versions: { [name: string]: Version };
+  authors: { [name: string]: Author };
+  /** Its shared and chunk components. */
+  shared: Components;
 }
+
+/** One of a system's queries. */
 export interface SystemQuery {
   name: string;
-  text: string /* as query text, runnable */;
+  /** As query text. */
+  text: string;
 }
+
+/** What rarely changes of a system. */
 export interface SystemLayout {
-  // changes rarely
   id: number;
   name: string;
   kind: "system" | "group" | "playback";
+  /** Null for a root group. */
   group: string | null;
   depth: number;
   enabled: boolean;
   parallel: boolean;
+  /** It runs every nth tick. */
   every: number;
+  /** The components that it only reads. */
   reads: string[];
   writes: string[];
   queries: SystemQuery[];
+  /** Why it stands where it does. */
   order_reason: string;
 }
+
+/** What a system did in the last tick that reached it. */
 export interface SystemStats {
-  // of the last tick
+  /** That of its last update. */
   last_version: Version;
+  /** On all threads. */
   time_us: number;
+  /** Visited. */
   entities: number;
+  /** Entered. */
   chunks: number;
+  /** Kept out by a filter or by enable bits. */
   chunks_filtered: number;
+  /** That it recorded; for a playback point, that it played. */
   commands: number;
+  /** Why it did not run. */
   skipped: string | null;
 }
-export interface Row {
-  entity: Entity;
-  name?: string;
-  archetype: number;
-  components: Components;
-  disabled?: string[];
-}
-export interface Change {
-  kind: "set" | "add" | "remove" | "create" | "destroy" | "enable" | "disable";
-  entity: Entity;
-  name: string | null;
+
+/** A system, a group or a playback point. */
+export type System = SystemLayout & SystemStats;
+
+/** The first thing that keeps an entity out of a query. */
+export interface Exclusion {
+  /** A clause such as `none`; or `hidden`, `write_group`, `enable_bit`, `shared` or `changed`. */
+  clause: string;
   component: string | null;
-  field: string | null;
-  before: Value | null;
-  after: Value | null;
-  system: string; // who made it; in a playback, who recorded it
 }
-export interface Command {
-  system: string;
-  op: string;
-  entity: Entity | null;
-  component: string | null;
-  error?: string;
+
+/** Whether a query yields an entity. */
+export interface Verdict {
+  matches: boolean;
+  /** Why not: `excluded by !Stunned`. */
+  reason: string | null;
+  excluded_by: Exclusion | null;
 }
-export type BreakSpec =
-  | { system: string }
-  | { tick: number }
-  | { where: string }
-  | { nan: true }
-  | { entity: EntityRef; component: string; field?: string }
-  | { entity: EntityRef; on: "destroy" };
-export interface Breakpoint {
-  id: number;
-  kind: "system" | "tick" | "where" | "nan" | "change" | "destroy";
-  text: string /* a label */;
-  hits: number;
-  system?: string;
-  tick?: number;
-  where?: string;
-  nan?: true;
-  entity?: Entity;
-  component?: string;
-  field?: string;
-  on?: "destroy";
+
+/** An author whose stamps make chunks pass a change filter. */
+export interface Writer {
+  author: Author;
+  component: string;
+  chunks: number;
 }
-export interface Match {
+
+/** What one of a system's queries would yield. */
+export type Match = Verdict & {
+  /** Its name. */
   query: string;
   text: string;
-  matches: boolean;
-  reason: string | null /* "excluded by !Stunned" */;
-  excluded_by: { clause: string; component: string | null } | null;
+  entities: number;
+  /** The first 32. */
+  changed_by: Writer[];
+};
+
+/** Whether a system would visit an entity. */
+export type SystemVerdict = Verdict & {
+  system: string;
+  writes: string[];
+};
+
+/** In microseconds from the tick's start. */
+export interface Interval {
+  start_us: number;
+  end_us: number;
 }
-export interface Job {
+
+/** A job, a system's work on the main thread, or a playback. */
+export type Job = Interval & {
   id: number;
   system: string;
   name: string;
   parallel: boolean;
-  start_us: number;
-  end_us: number;
+  /** The systems that it runs: this one and those that follow. */
+  fused: number;
+  /** It is on the chain of waits that ends the tick. */
   critical: boolean;
+};
+
+/** One job's wait for another. */
+export interface Edge {
+  from: number;
+  /** The one that waits. */
+  to: number;
+  component: string | null;
+  /** `Move waits for Steer, which writes Velocity`. */
+  cause: string;
 }
+
+/** A stretch of one job on one worker; worker 0 is the simulation thread. */
+export type Span = Interval & {
+  job: number;
+  worker: number;
+};
+
+/** A wait of the simulation thread for all jobs. */
+export type SyncPoint = Interval & {
+  system: string;
+  cause: string;
+};
+
+/** Two systems with conflicting access, which only their registration orders. */
+export interface Ambiguity {
+  first: string;
+  second: string;
+  component: string;
+}
+
+/** The job graph of one tick. */
 export interface Schedule {
   tick: number;
   workers: number;
   duration_us: number;
+  /** A list passed 65,536 items. */
+  truncated: boolean;
   jobs: Job[];
-  edges: {
-    from: number;
-    to: number;
-    component: string | null;
-    cause: string /* "Move waits for Steer, which writes Velocity" */;
-  }[];
-  spans: { job: number; worker: number; start_us: number; end_us: number }[]; // the lanes
-  sync_points: { system: string; cause: string; start_us: number; end_us: number }[];
-  ambiguities: { first: string; second: string; component: string }[];
+  edges: Edge[];
+  /** The first 64. */
+  sync_points: SyncPoint[];
+  spans: Span[];
+  /** The first 1,000. */
+  ambiguities: Ambiguity[];
+  ambiguities_total: number;
 }
+
+/** Something that is probably a mistake. */
 export interface Problem {
   kind: "idle_write" | "ambiguous_order";
   message: string;
   system: string;
   component: string | null;
+  /** Stamped without a change. */
   chunks?: number;
-  affects?: string[]; // idle_write: chunks stamped with no change; the systems whose change filter that defeats
+  /** The systems whose change filter those stamps defeat. */
+  affects?: string[];
 }
-export interface Scene {
-  format: "tickwire.scene";
-  version: 1;
-  types?: Methods["component.define"][0][];
-  entities: {
-    id?: number;
-    name?: string;
-    prefab?: string | number;
-    count?: number;
-    components?: Components;
-    disabled?: string[];
-  }[];
+
+/** Query text, such as `Position, !Stunned, Health.hp < 10`, or an object. */
+export type Query = string | QueryObject;
+
+/** `write_groups` applies those of the components in `write`. */
+export type QueryOption = "prefabs" | "disabled_entities" | "ignore_enabled" | "write_groups";
+
+/** A query as lists of components' names. */
+export interface QueryObject {
+  /** It has each, and each is on. */
+  all?: string[];
+  /** It has one that is on. */
+  any?: string[];
+  /** Each is missing or off. */
+  none?: string[];
+  /** It lacks each. */
+  absent?: string[];
+  /** It has each, on or off. */
+  present?: string[];
+  /** It has each, and each is off. */
+  disabled?: string[];
+  /** Selected where it has them. */
+  optional?: string[];
+  /** Required, and written as far as write groups go. */
+  write?: string[];
+  /** Required, and one of them was stamped after `since`. */
+  changed?: string[];
+  /** Or else an entity came to the chunk, or left, after `since`. */
+  order_changed?: boolean;
+  /** 0 by default. */
+  since?: Version;
+  /** Shared components with their values. */
+  shared?: Components;
+  /** More terms, as query text. */
+  where?: string;
+  options?: QueryOption[];
 }
-export interface Write {
-  tick: number;
-  author: Author;
-  author_kind: "system" | "command" | "client" | "player";
+
+/** An entity with the selected components that it has. */
+export interface Row {
+  entity: Entity;
+  name?: string;
+  archetype: number;
+  components: Components;
+  /** Those of them that are off. */
+  disabled?: string[];
+}
+
+/** One entity, or all that match a query. */
+export interface Target {
+  entity?: EntityRef;
+  query?: Query;
+}
+
+/** Components to write, by name. Each may give only some fields, and an array only some items, as `{"2": 7}`. A buffer is replaced whole. An entity field also takes a name, or null. */
+export type Values = { [name: string]: unknown };
+
+/** One of `system`, `tick`, `where` and `nan`; or `entity` with `component` or `on`. */
+export interface BreakSpec {
+  /** Stop before this system, playback or group. */
+  system?: string;
+  /** Stop once this many ticks are complete. */
+  tick?: number;
+  /** Stop when a step changes what this query tests on an entity that then matches. That entity stops the world again only after it has ceased to match. */
+  where?: string;
+  /** Stop when any float turns NaN. */
+  nan?: true;
+  entity?: EntityRef;
+  /** Stop when the entity's value of this changes. */
+  component?: string;
+  /** Or only this part of it, such as `position.x`. */
+  field?: string;
+  /** Stop when the entity is destroyed. */
+  on?: "destroy";
+}
+
+/** A breakpoint that is set. */
+export type Breakpoint = BreakSpec & {
+  id: number;
+  kind: "system" | "tick" | "where" | "nan" | "change" | "destroy";
+  /** A label. */
+  text: string;
+  hits: number;
+  entity?: Entity;
+};
+
+/** Why a breakpoint paused the world. */
+export interface Stop {
+  /** Its id. */
+  break: number;
+  /** `Velocity.x is NaN on drone-7`. */
+  reason: string;
+  /** The one at fault, or the one about to run. */
+  system: string | null;
+  /** The system wrote through a command. */
+  via_command: boolean;
+  entity: Entity | null;
+  /** The entity's. */
+  name: string | null;
+  component: string | null;
+  field: string | null;
   before: Value | null;
   after: Value | null;
 }
-type Target = { entity: EntityRef } | { query: Query };
 
-/** name: [parameters, result] */
+/** One thing that a step did. */
+export interface Change {
+  kind: "set" | "add" | "remove" | "create" | "destroy" | "enable" | "disable";
+  entity: Entity;
+  name: string | null;
+  /** In a playback, the one that recorded the command. */
+  system: string;
+  component: string | null;
+  /** Null where `before` and `after` are whole. */
+  field: string | null;
+  before: Value | null;
+  after: Value | null;
+}
+
+/** A recorded command. */
+export interface Command {
+  system: string;
+  op: string;
+  /** Null for one not created yet. */
+  entity: Entity | null;
+  component: string | null;
+  /** Why the playback skipped it. */
+  error?: string;
+}
+
+/** The chunks in which a step stamped a component. */
+export interface Stamped {
+  component: string;
+  chunks: number;
+  /** Those with no change to it. */
+  unchanged: number;
+}
+
+/** A message of the topic `world`. */
+export type WorldState = WorldInfo & {
+  breakpoints: Breakpoint[];
+};
+
+/** Something that happened to a world. */
+export interface WorldEvent {
+  /** Counts the world's events. */
+  id: number;
+  /** The one under way, or else the last. */
+  tick: number;
+  /** Milliseconds since 1970. */
+  time: number;
+  kind: "pause" | "resume" | "break" | "edit" | "command_failed" | "log" | "reload" | "overrun" | "divergence";
+  level: "debug" | "info" | "warn" | "error";
+  message: string;
+  client?: Author;
+  system?: string;
+  entity?: Entity;
+}
+
+/** A message of the topic `events`. */
+export interface Events {
+  events: WorldEvent[];
+  /** Those that came too fast since the last message. */
+  dropped: number;
+}
+
+/** A message of the topic `archetypes`. */
+export interface Archetypes {
+  upsert: Archetype[];
+  remove: number[];
+  /** Three u32 for each archetype that changed: id, entities, chunks. */
+  counts?: Packed;
+}
+
+/** An archetype's chunks. Cell i starts at the chunk `first + floor(i * span / cells)`; it has its chunks' total count and their newest versions. */
+export interface Strip {
+  archetype: number;
+  components: string[];
+  /** All that the archetype has. */
+  chunks: number;
+  first: number;
+  /** The chunks covered. */
+  span: number;
+  cells: number;
+  /** u32: each cell's first chunk. With `compact`, this and the next two come only when one has changed. */
+  ids?: Packed;
+  /** u32 */
+  counts?: Packed;
+  /** f64 */
+  order_versions?: Packed;
+  /** f64, at `component * cells + cell`. */
+  versions?: Packed;
+  /** u32, likewise: keys of the message's `authors`. */
+  authors?: Packed;
+  /** With `compact`, in place of those two: three f64 for each run, its length, version and author. */
+  runs?: Packed;
+  /** u8: 1 where `system` would enter a chunk of the cell. */
+  passes?: Packed;
+}
+
+/** A message of the topic `chunks`. */
+export interface Chunks {
+  /** The world's. */
+  version: Version;
+  /** The versions that the last tick took. */
+  tick_versions: number;
+  upsert: Strip[];
+  remove: number[];
+  /** The names of this message's authors. */
+  authors: { [name: string]: Author };
+}
+
+/** Columns with an item for each system, in update order. A u16 stops at 65,535. */
+export interface PackedStats {
+  /** f32 */
+  time_us: Packed;
+  /** u32 */
+  entities: Packed;
+  /** u16 */
+  chunks: Packed;
+  /** u16 */
+  chunks_filtered: Packed;
+  /** u16 */
+  commands: Packed;
+}
+
+/** A message of the topic `systems`. */
+export interface Systems {
+  upsert: System[];
+  remove: number[];
+  /** Every id in update order, when that changes. */
+  order?: number[];
+  stats?: PackedStats;
+}
+
+/** A message of the topic `query`. */
+export interface Rows {
+  /** Each with all its selected components. */
+  upsert: Row[];
+  remove: Entity[];
+  total: number;
+}
+
+/** A message of the topic `query` with `fields`. */
+export interface Plot {
+  /** The entities that match. */
+  total: number;
+  /** Those in the sample. */
+  count: number;
+  /** f64 */
+  entities: Packed;
+  /** u32 */
+  archetypes: Packed;
+  /** f32, one for each field; NaN where the entity lacks it. */
+  columns: Packed[];
+}
+
+/** The circle that a player sees. */
+export interface Interest {
+  x: number;
+  y: number;
+  /** Entities enter the view within this. */
+  radius: number;
+  /** They leave it beyond this. */
+  leave_radius: number;
+}
+
+/** Two fields, such as Position.x and Position.y. */
+export interface Axes {
+  x: string;
+  y: string;
+}
+
+/** A player. The counts start at their first connection to this process, and are 0 in a past world. */
+export interface Player {
+  name: string;
+  /** The player's own entity. */
+  entity: Entity;
+  connected: boolean;
+  /** The centre of their view. */
+  avatar: Entity;
+  interest: Interest | null;
+  /** The round trip, as their client reports it. */
+  rtt_us: number;
+  /** Entities in their view. */
+  visible: number;
+  /** Sent to them. */
+  bytes: number;
+  bytes_per_second: number;
+  /** `bytes`, split by component, `(events)` and `(framing)`. */
+  bytes_by_component: { [name: string]: number };
+  frames: number;
+  /** Because their client was behind. */
+  frames_skipped: number;
+  /** Applied. */
+  inputs: number;
+  inputs_dropped: number;
+  inputs_queued: number;
+  /** What was wrong with their last invalid input. */
+  input_error: string | null;
+  commands: number;
+}
+
+/** A page of players. */
+export type Players = Paged & {
+  players: Player[];
+  /** Of the total. */
+  connected: number;
+  /** Whether the server has a player port. */
+  listening: boolean;
+  /** Its link. */
+  url: string | null;
+  /** The fields that interest goes by. */
+  position: Axes | null;
+};
+
+/** A change of a field. */
+export interface Write {
+  /** The tick that it was made in; for one between ticks, the tick before. */
+  tick: number;
+  /** The system, the command's recorder, the client or the player. */
+  author: string;
+  /** Which of those, or the host program. */
+  author_kind: "system" | "command" | "client" | "player" | "host";
+  /** Null if the entity lacked the component. */
+  before: Value | null;
+  /** Null if it lost the component, or was destroyed. */
+  after: Value | null;
+}
+
+/** The `data` of an error. */
+export interface ErrorData {
+  /** `invalid`, `not_found`, `conflict`, `denied`, `limit`, `cancelled`, `unavailable` or `internal`. More may be added. */
+  kind: string;
+  /** The parameter or field at fault, such as `Health.hp`. */
+  path?: string;
+  /** In JSON text, from 1. */
+  line?: number;
+  /** In JSON or query text, from 1. */
+  column?: number;
+  /** The system that hangs. */
+  system?: string;
+}
+
+/** The parameters of the notification `stream.data`. */
+export interface StreamData<T> {
+  stream: number;
+  /** Counts this stream's messages from 0. */
+  seq: number;
+  /** Ticks completed when it was made. */
+  tick: number;
+  /** Forget the state so far: this message starts a whole one. */
+  reset: boolean;
+  /** The update goes on in the next message. */
+  more: boolean;
+  /** As the topic says. */
+  data: T;
+}
+
+/** The parameters of the notification `stream.end`: the server has closed a stream. */
+export interface StreamEnd {
+  stream: number;
+  reason: string;
+}
+
+/** The parameters of the notification `rpc.progress`: how far a long request has come. */
+export interface RpcProgress {
+  /** The request's. */
+  id: number | string;
+  done: number;
+  total: number;
+}
+
+/** One tick. */
+export interface Frame {
+  tick: number;
+  duration_us: number;
+  /** Times that the simulation thread waited for all jobs. */
+  sync_points: number;
+  /** Entities created, destroyed or moved. */
+  structural_changes: number;
+  /** Commands played. */
+  commands: number;
+  /** Writes from outside. */
+  edits: number;
+}
+
+/** A tick loop that has been silent for over a second. */
+export interface Hang {
+  /** The one that is running. */
+  system: string | null;
+  /** How long it has been silent. */
+  ms: number;
+}
+
+/** A message of the topic `frames`. */
+export interface Frames {
+  /** The ticks since the last message; in the first, up to the last 600. */
+  frames: Frame[];
+  /** Ticks since the last message that are not listed. */
+  dropped: number;
+  /** Ticks that took longer than the step, since the start. */
+  overruns: number;
+  /** Ticks given up after falling behind the clock, since the start. */
+  ticks_dropped: number;
+  paused: boolean;
+  epoch: number;
+  hung: Hang | null;
+}
+
+/** Each method's [parameters, result]. Any also takes `world`, and one that edits takes `durable`. */
 export interface Methods {
+  /** Says where the world stands. */
   "world.info": [object, WorldInfo];
-  "world.hash": [object, { tick: number; hash: string }];
-  "world.export": [{ query?: Query }, Scene];
-  "world.import": [{ scene: Scene }, { entities: Entity[] }];
-  "world.compact": [object, { chunks_before: number; chunks_after: number }];
-  /** Watches the next tick system by system (paused: no tick runs; it gives what the last watched tick or steps showed). Poll every few seconds while the panel is open. */
-  "world.problems": [object, { tick: number; problems: Problem[] }];
-  "world.save": [object, { tick: number }];
-  "world.reload": [object, WorldInfo];
-  "component.list": [Page, Paged & { components: Component[] }];
+  /** Hashes every entity with its name and values. Two runs that agree have the same hash. */
+  "world.hash": [
+    object,
+    {
+      tick: number;
+      /** 16 hexadecimal digits. */
+      hash: string;
+    },
+  ];
+  /** Writes entities and the run-time types as a scene, which `world.import` and `--scene` load. */
+  "world.export": [
+    {
+      /** By default every entity, prefabs and disabled ones too. */
+      query?: Query;
+    },
+    Scene,
+  ];
+  /** Adds a scene's types and entities to the world: all of them, or none. */
+  "world.import": [
+    {
+      /** A Scene. */
+      scene: unknown;
+    },
+    {
+      /** In the scene's order. */
+      entities: Entity[];
+    },
+  ];
+  /** Merges part-filled chunks, and gives spare memory back. */
+  "world.compact": [
+    object,
+    {
+      chunks_before: number;
+      chunks_after: number;
+    },
+  ];
+  /** Lists the component types, in the order of their registration. */
+  "component.list": [
+    {
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Paged & {
+      components: Component[];
+    },
+  ];
+  /** Defines a type at run time, laid out as C would. */
   "component.define": [
     {
+      /** Letters, digits and underscores. */
       name: string;
-      kind?: Component["kind"];
-      fields?: { name: string; type: string; count?: number }[];
+      /** `data` by default. */
+      kind?: Kind;
+      fields?: FieldDefinition[];
+      /** Of an enum. */
+      values?: Constant[];
+      /** An enum's bytes; 4 by default. */
+      size?: number;
+      /** Each entity can turn it off. */
       enableable?: boolean;
+      /** It outlives its entity, until it is removed. */
       cleanup?: boolean;
+      /** Keep a version for each row. */
+      track_rows?: boolean;
+      /** A buffer's elements within the chunk. */
       inline_capacity?: number;
+      /** The types whose write groups it joins. */
       write_groups?: string[];
     },
     Component,
   ];
-  "archetype.list": [Page, Paged & { archetypes: Archetype[] }];
-  /** `system`: only the chunks that its queries and filters would enter now. `offset` + `limit: 1` serves a hover. */
-  "chunk.list": [Page & { archetype?: number; query?: Query; system?: string }, Paged & { chunks: Chunk[] }];
-  "system.list": [Page, Paged & { systems: (SystemLayout & SystemStats)[] }];
-  "system.enable": [{ system: string; enabled: boolean }, { system: string; enabled: boolean }];
-  "system.explain": [
-    { system: string; entity?: EntityRef },
+  /** Lists the archetypes in the order of their creation, empty ones too. */
+  "archetype.list": [
+    {
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Paged & {
+      archetypes: Archetype[];
+    },
+  ];
+  /** Lists the chunks that pass every filter given, with their versions. */
+  "chunk.list": [
+    {
+      /** Only this archetype's. */
+      archetype?: number;
+      /** Only those with a matching row. */
+      query?: Query;
+      /** Only those that this system would enter if it ran now. */
+      system?: string;
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Paged & {
+      chunks: Chunk[];
+    },
+  ];
+  /** Lists the systems, groups and playback points in update order, with what each did in the last tick. */
+  "system.list": [
+    {
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Paged & {
+      systems: System[];
+    },
+  ];
+  /** Switches a system or a group on or off. Its change filters miss nothing meanwhile. */
+  "system.enable": [
     {
       system: string;
+      enabled: boolean;
+    },
+    {
+      system: string;
+      enabled: boolean;
+    },
+  ];
+  /** Says why a system ran or not, and for each of its queries, what it would yield at the next update. */
+  "system.explain": [
+    {
+      system: string;
+      /** Ask of this entity, instead of any. */
+      entity?: EntityRef;
+    },
+    {
+      system: string;
+      /** In the last tick that reached it. */
       ran: boolean;
       reason: string;
       order_reason: string;
+      queries: Match[];
+      /** Whether any of its queries yields the entity. */
       matches: boolean | null;
-      queries: (Match & { entities: number })[] /* without an entity, `matches` says "any row" */;
     },
   ];
-  /** The same for all systems at once, for the Inspector. */
+  /** Says of each system that has a query whether it would visit an entity, and if not, why. */
   "entity.explain": [
-    Page & { entity: EntityRef },
-    Paged & { systems: { system: string; matches: boolean; reason: string | null; writes: string[] }[] },
+    {
+      entity: EntityRef;
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Paged & {
+      systems: SystemVerdict[];
+    },
   ];
-  /** Running: traces the next tick, and answers after it. Paused: the last traced tick (stepped ticks are traced; for a past
-   * tick, history.open tick-1 and frame.step there). `jobs` is empty if there is none yet. */
+  /** Traces the next tick, and gives its jobs and why each waited. A paused world runs that tick in a copy, and one that is paused within a tick gives that tick so far. */
   "schedule.get": [object, Schedule];
-  "schedule.trace": [{ ticks?: number }, { traceEvents: object[]; displayTimeUnit: string }];
-  /** `chunk` keeps to one chunk's rows. `select: ["*"]` is every component. Hierarchy: roots "Children, !Parent"; children from the Children buffer. `sort` also takes "name" and "entity". */
-  "query.run": [
-    Page & { query?: Query; select?: string[]; sort?: string; chunk?: number },
-    Paged & { rows: Row[]; select: string[] },
+  /** Traces the next ticks as `schedule.get` does, and gives the workers' timings as a Chrome trace, which Perfetto opens. A copy runs for half a second at most. */
+  "schedule.trace": [
+    {
+      /** 1 by default. */
+      ticks?: number;
+    },
+    {
+      traceEvents: unknown[];
+      displayTimeUnit: string;
+    },
   ];
+  /** Watches the next ticks, in a copy if the world is paused, for systems that mostly stamp chunks without changing them. It also lists systems whose order is ambiguous. */
+  "world.problems": [
+    {
+      /** 4 by default. A running world's findings add up from call to call. */
+      ticks?: number;
+    },
+    {
+      tick: number;
+      problems: Problem[];
+      /** Of which the first 1,000 are listed. */
+      ambiguities_total: number;
+    },
+  ];
+  /** Lists the entities that match a query, by id unless sorted. It stamps nothing. An entity that matches throughout, with the same sort key, is on exactly one page, even while the world runs. */
+  "query.run": [
+    {
+      /** By default every entity. */
+      query?: Query;
+      /** The components to show, or `*` for all; by default those that the query requires. */
+      select?: string[];
+      /** `Health.hp`, `name` or `entity`; with a `-` before it, descending. */
+      sort?: string;
+      /** Only the rows of this chunk. */
+      chunk?: number;
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Paged & {
+      rows: Row[];
+      /** What was selected. */
+      select: string[];
+    },
+  ];
+  /** Reads one entity whole. */
   "entity.get": [
-    { entity: EntityRef },
+    {
+      entity: EntityRef;
+    },
     {
       entity: Entity;
       name: string | null;
@@ -336,200 +1035,388 @@ export interface Methods {
       chunk: number;
       row: number;
       components: Components;
+      /** Its components that are off. */
       disabled: string[];
-      versions: { [c: string]: Version };
-      authors: { [c: string]: Author };
+      /** Its chunk's. */
+      versions: { [name: string]: Version };
+      authors: { [name: string]: Author };
     },
   ];
+  /** Creates entities. Fields that are not given are zero, or the prefab's. */
   "entity.spawn": [
-    { components?: Components; count?: number; name?: string; prefab?: EntityRef },
-    { entities: Entity[] },
+    {
+      components?: Values;
+      /** 1 by default. */
+      count?: number;
+      /** For a single entity. */
+      name?: string;
+      /** Copy this entity, with its linked group. */
+      prefab?: EntityRef;
+    },
+    {
+      entities: Entity[];
+    },
   ];
-  /** Partial values: nested maps give only some fields; an array field also takes {"2": v} for one element; a buffer is replaced whole. */
-  "entity.set": [Target & { components: Components }, { count: number }];
-  "entity.add": [Target & { components: Components }, { count: number }];
-  "entity.remove": [Target & { components: string[] }, { count: number }];
-  "entity.destroy": [Target, { count: number }];
-  "entity.enable": [Target & { component?: string; enabled: boolean }, { count: number }];
-  "entity.rename": [{ entity: EntityRef; name: string | null }, { count: number }];
+  /** Writes the fields that are given, of components that the entities have. */
+  "entity.set": [
+    {
+      entity?: EntityRef;
+      query?: Query;
+      components: Values;
+    },
+    {
+      /** The entities that it acted on. */
+      count: number;
+    },
+  ];
+  /** Adds components. On one that is there already, it writes the fields that are given. */
+  "entity.add": [
+    {
+      entity?: EntityRef;
+      query?: Query;
+      components: Values;
+    },
+    {
+      /** The entities that it acted on. */
+      count: number;
+    },
+  ];
+  /** Removes components. One that is not there is passed over. */
+  "entity.remove": [
+    {
+      entity?: EntityRef;
+      query?: Query;
+      components: string[];
+    },
+    {
+      /** The entities that it acted on. */
+      count: number;
+    },
+  ];
+  /** Destroys entities, with their linked groups. */
+  "entity.destroy": [
+    {
+      entity?: EntityRef;
+      query?: Query;
+    },
+    {
+      /** The entities that it acted on. */
+      count: number;
+    },
+  ];
+  /** Turns an enableable component on or off, or else whole entities, by their Disabled tag. */
+  "entity.enable": [
+    {
+      entity?: EntityRef;
+      query?: Query;
+      component?: string;
+      enabled: boolean;
+    },
+    {
+      /** The entities that it acted on. */
+      count: number;
+    },
+  ];
+  /** Gives an entity a name that no other has, or with null takes its name away. */
+  "entity.rename": [
+    {
+      entity: EntityRef;
+      name: string | null;
+    },
+    {
+      /** The entities that it acted on. */
+      count: number;
+    },
+  ];
+  /** Pauses between two ticks. It also ends a `frame.step` that is under way. */
   "frame.pause": [object, WorldInfo];
+  /** Runs on, without making up for the pause. */
   "frame.resume": [object, WorldInfo];
-  "frame.step": [{ ticks?: number }, WorldInfo];
+  /** Pauses, and runs ticks as fast as it can; the rest of one under way counts as the first. It answers once they are done or a breakpoint stops them. */
+  "frame.step": [
+    {
+      /** 1 by default. */
+      ticks?: number;
+    },
+    WorldInfo,
+  ];
+  /** Pauses, and runs the next system that is neither a group nor skipped, or the next playback that has commands. */
   "frame.step_system": [
-    { diff?: boolean; limit?: number },
+    {
+      /** Also say what it changed. */
+      diff?: boolean;
+      /** The most changes and commands to list; 1,000 by default. */
+      limit?: number;
+    },
     WorldInfo & {
+      /** What ran; null if the tick had nothing to run. */
       system: string | null;
       changes?: Change[];
       changes_total?: number;
-      commands?: Command[] /* recorded, or played by a playback */;
+      /** Those that it recorded, or as a playback, played. */
+      commands?: Command[];
       commands_total?: number;
-      stamped?: { component: string; chunks: number; unchanged: number }[];
+      stamped?: Stamped[];
     },
   ];
-  "frame.speed": [{ factor: number }, WorldInfo];
-  "break.add": [BreakSpec, Breakpoint];
-  "break.list": [object, { breakpoints: Breakpoint[] }];
-  "break.remove": [{ id: number }, { id: number }];
-  "history.info": [object, { oldest: number; newest: number; bytes: number }];
-  "history.open": [{ tick: number }, { world: number; tick: number }];
-  "history.close": [{ world: number }, object];
-  /** Long: sends the notification `rpc.progress {id, done, total}`; `rpc.cancel {id}` ends it (and a long frame.step) with kind "cancelled". */
+  /** Changes the pace of ticks, but never their dt. */
+  "frame.speed": [
+    {
+      /** 1 is real time. */
+      factor: number;
+    },
+    WorldInfo,
+  ];
+  /** Adds a breakpoint. One on a system stops before it. The others stop after the system or playback that met them, and name that system, or the one that recorded the command. Edits by clients meet none. */
+  "break.add": [
+    {
+      /** Stop before this system, playback or group. */
+      system?: string;
+      /** Stop once this many ticks are complete. */
+      tick?: number;
+      /** Stop when a step changes what this query tests on an entity that then matches. That entity stops the world again only after it has ceased to match. */
+      where?: string;
+      /** Stop when any float turns NaN. */
+      nan?: true;
+      entity?: EntityRef;
+      /** Stop when the entity's value of this changes. */
+      component?: string;
+      /** Or only this part of it, such as `position.x`. */
+      field?: string;
+      /** Stop when the entity is destroyed. */
+      on?: "destroy";
+    },
+    Breakpoint,
+  ];
+  /** Lists the breakpoints. */
+  "break.list": [
+    object,
+    {
+      breakpoints: Breakpoint[];
+    },
+  ];
+  /** Removes a breakpoint. */
+  "break.remove": [
+    {
+      id: number;
+    },
+    {
+      id: number;
+    },
+  ];
+  /** Lists the players, with their interest and traffic. */
+  "players.list": [
+    {
+      /** At most this many items; 1,000 by default. A very large page ends earlier. */
+      limit?: number;
+      /** The `next` of the page before. */
+      cursor?: string | null;
+      /** Items to pass over first. */
+      offset?: number;
+    },
+    Players,
+  ];
+  /** Which ticks can be opened, and what keeping them costs. */
+  "history.info": [
+    object,
+    {
+      /** The first tick that can be opened. */
+      oldest: number;
+      /** The last: the live world's. */
+      newest: number;
+      /** The memory that history takes. */
+      bytes: number;
+      /** The most that it may take; 0 if history is off. */
+      budget: number;
+      /** With none, no tick can be opened. */
+      keyframes: number;
+      /** The past worlds that are open. */
+      worlds: number[];
+    },
+  ];
+  /** Rebuilds the world as a tick ended, paused, beside the live one. Fails as a conflict if the replay diverges. */
+  "history.open": [
+    {
+      /** From history.info's `oldest` to its `newest`. */
+      tick: number;
+    },
+    {
+      /** Give it to any method or stream to act on this copy. */
+      world: number;
+      /** As asked. */
+      tick: number;
+      /** Whether a recorded hash bore the replay out. */
+      verified: boolean;
+    },
+  ];
+  /** Frees a past world, and ends its streams. */
+  "history.close": [
+    {
+      /** From history.open. */
+      world: number;
+    },
+    object,
+  ];
+  /** Finds the last changes of a field by replaying history. It sends rpc.progress, and rpc.cancel ends it. */
   "history.blame": [
-    { entity: EntityRef; component: string; field?: string; limit?: number },
-    { writes: Write[]; oldest: number },
+    {
+      /** It may be dead by now. */
+      entity: EntityRef;
+      /** The field's component. */
+      component: string;
+      /** Such as `hp`, `position.x` or `slots[2]`; the whole component by default. */
+      field?: string;
+      /** The most writes to find: 10. */
+      limit?: number;
+    },
+    {
+      /** Newest first. */
+      writes: Write[];
+      /** The tick that the search went back to. */
+      oldest: number;
+    },
   ];
-  "history.resume": [{ world: number }, WorldInfo];
-  "rpc.cancel": [{ id: number | string }, { cancelled: boolean }];
+  /** Makes a past world the live one, in a new epoch. It first finishes a part-run tick; all past worlds close. */
+  "history.resume": [
+    {
+      /** From history.open. */
+      world: number;
+    },
+    WorldInfo,
+  ];
+  /** Writes a checkpoint to the world file, and answers once it is on disk. */
+  "world.save": [
+    object,
+    {
+      /** The ticks that were complete. */
+      tick: number;
+    },
+  ];
+  /** Loads the module again, and carries the world over to it in a new epoch. If that fails, the old one runs on. */
+  "world.reload": [
+    {
+      /** Go on if data would be dropped or narrowed; as --allow-data-loss by default. */
+      allow_data_loss?: boolean;
+    },
+    WorldInfo,
+  ];
+  /** Opens a stream on a websocket. It also takes the topic's own parameters. Messages follow the reply as `stream.data` notifications, in the encoding of this request. */
   "stream.open": [
-    { [T in keyof Topics]: { topic: T; hz?: number /* 10 */ } & Topics[T][0] }[keyof Topics],
-    { stream: number },
+    {
+      [T in keyof Topics]: { topic: T } & {
+        /** At most this many updates a second; 10 by default. */
+        hz?: number;
+      } & Topics[T][0];
+    }[keyof Topics],
+    {
+      /** Its number on this connection. */
+      stream: number;
+    },
   ];
-  "stream.close": [{ stream: number }, { stream: number }];
-  "session.auth": [{ token: string }, { role: "control" | "observe" }];
+  /** Closes a stream. None of its messages follows the reply. */
+  "stream.close": [
+    {
+      /** From stream.open. */
+      stream: number;
+    },
+    {
+      stream: number;
+    },
+  ];
+  /** Shows a token, and gives this connection its role. On a server that needs no token, any gives `control`. */
+  "session.auth": [
+    {
+      /** The server's token, or its observe token. */
+      token: string;
+    },
+    {
+      role: "control" | "observe";
+    },
+  ];
+  /** Describes every method, topic and type as an OpenRPC document. */
+  "rpc.discover": [
+    object,
+    {
+      openrpc: string;
+      info: unknown;
+      methods: unknown[];
+      "x-topics": unknown[];
+      components: unknown;
+    },
+  ];
+  /** Asks that an unanswered request of this connection stop. If it does, it fails with the kind `cancelled`. */
+  "rpc.cancel": [
+    {
+      /** The request's id. */
+      id: number | string;
+    },
+    {
+      /** Whether such a request was still unanswered. */
+      cancelled: boolean;
+    },
+  ];
 }
 
-/** The notification `stream.data`. Nothing is sent while nothing changed (but for `frames`). A new epoch sends `reset` again.
- * When a stream ends by itself (its past world closed, its query no longer resolves): the notification `stream.end {stream, reason}`. */
-export interface StreamData<T> {
-  stream: number;
-  seq: number;
-  tick: number;
-  reset: boolean;
-  more: boolean;
-  data: T;
-}
-
-/** topic: [its own parameters, data] */
+/** Each topic's [parameters, data]. */
 export interface Topics {
-  players: [
-    object,
+  /** What `world.info` and `break.list` give. Each message replaces the last. */
+  world: [object, WorldState];
+  /** Pauses, edits, failed commands, log lines and reloads. The first message has the last 200. */
+  events: [object, Events];
+  /** What `archetype.list` gives, by `id`. */
+  archetypes: [
     {
-      listening: boolean;
-      url: string | null;
-      connected: number;
-      total: number;
-      position: { x: string; y: string } | null;
-      players: {
-        name: string;
-        entity: Entity;
-        avatar: Entity;
-        connected: boolean;
-        rtt_us: number;
-        bytes: number;
-        bytes_per_second: number;
-        bytes_by_component: { [name: string]: number };
-        frames: number;
-        frames_skipped: number;
-        inputs: number;
-        inputs_dropped: number;
-        inputs_queued: number;
-        commands: number;
-        visible: number;
-        interest: { x: number; y: number; radius: number; leave_radius: number } | null;
-      }[];
+      /** Send later changes as `counts`, from which the byte figures follow. */
+      compact?: boolean;
     },
+    Archetypes,
   ];
-  /** Replaces the state. Watch `types` to refetch component.list. */
-  world: [object, WorldInfo & { breakpoints: Breakpoint[] }];
-  /** Key: id. With `compact`, an archetype that the client has seen comes in `counts` instead of `upsert`:
-   * u32 triples (id, entities, chunks); the byte figures follow as used = entities * (sum of column sizes),
-   * wasted_rows = (chunks * capacity - entities) * that sum, wasted_padding = chunks * (chunk_bytes - capacity * that sum). */
-  archetypes: [{ compact?: boolean }, { upsert: Archetype[]; remove: number[]; counts?: Packed }];
-  /** Key: archetype. An upsert replaces that archetype's strip. Ask only for the archetypes on screen. `first`/`count` cut a
-   * range of chunk indices; `width` buckets them into at most that many cells (newest version wins; counts add up).
-   * Cell i covers chunk indices first + floor(i * span / cells) up to the next cell's. */
+  /** What `chunk.list` gives of counts and versions, as a strip for each archetype, by `archetype`. */
   chunks: [
-    { archetype?: number; archetypes?: number[]; first?: number; count?: number; width?: number; system?: string },
     {
-      version: Version; // the world's now
-      tick_versions: number; // versions that the last tick took: age in ticks is about (version - v) / tick_versions
-      upsert: {
-        archetype: number;
-        components: string[];
-        chunks: number;
-        first: number;
-        span: number;
-        cells: number;
-        ids: Packed /* u32, first chunk of the cell */;
-        counts: Packed /* u32 */;
-        order_versions: Packed /* f64 */;
-        versions: Packed /* f64, components x cells, component-major */;
-        authors: Packed /* u32, likewise */;
-        passes?: Packed /* u8: with `system`, whether it would enter (any chunk of) the cell */;
-      }[];
-      remove: number[];
-      authors: { [id: string]: Author } /* those used in this message */;
+      /** Only this one. */
+      archetype?: number;
+      /** Only these. */
+      archetypes?: number[];
+      /** The index of the first chunk to cover. */
+      first?: number;
+      /** The most chunks to cover. */
+      count?: number;
+      /** The most cells in a strip; by default a cell is one chunk. */
+      width?: number;
+      /** Also say where this system would enter. */
+      system?: string;
+      /** Leave out what the client has, and send `runs` where they are shorter. */
+      compact?: boolean;
     },
+    Chunks,
   ];
-  /** Key: id. `order` (all ids) comes when it changes. Without `packed`, `upsert` has whole system.list rows that changed.
-   * With `packed`, `upsert` comes only when layout or `skipped` changes, and `stats` has one element per entry of `order`
-   * (14 bytes a system: 1,000 systems at 4 Hz is 56 KB/s). Sparklines: keep the samples on the client. last_version: from system.list. */
+  /** What `system.list` gives, by `id`. */
   systems: [
-    { packed?: boolean },
     {
-      upsert: (SystemLayout & SystemStats)[];
-      remove: number[];
-      order?: number[];
-      stats?: {
-        time_us: Packed /* f32 */;
-        entities: Packed /* u32 */;
-        chunks: Packed /* u16, saturating */;
-        chunks_filtered: Packed /* u16 */;
-        commands: Packed /* u16 */;
-      };
+      /** Send times and counts as `stats`, 14 bytes a system, and a row only when the rest of it changes. `last_version` is then as of that row. */
+      packed?: boolean;
     },
+    Systems,
   ];
-  /** Appends; the first message has up to the last 600 ticks. At least every 250 ms. Always of the live world. */
-  frames: [
-    object,
-    {
-      frames: {
-        tick: number;
-        duration_us: number;
-        sync_points: number;
-        structural_changes: number;
-        commands: number;
-        edits: number;
-      }[];
-      dropped: number /* frames not sent */;
-      overruns: number;
-      ticks_dropped: number;
-      paused: boolean;
-      epoch: number;
-      hung: { system: string | null; ms: number } | null;
-    },
-  ];
-  /** Key: entity. One entity (Inspector, watch plots): `entity` + select ["*"]; it is in `remove` once dead.
-   * With `fields` (["Position.x", "Position.y"]): no rows but a plot, which replaces the last; at most `sample` (2000) points. */
+  /** What `query.run` gives, by `entity`; or with `fields`, a plot, each message of which replaces the last. */
   query: [
-    { query?: Query; entity?: EntityRef; select?: string[]; fields?: string[]; sample?: number },
-    (
-      | { upsert: Row[]; remove: Entity[]; total: number }
-      | {
-          total: number;
-          count: number;
-          entities: Packed /* f64 */;
-          archetypes: Packed /* u32 */;
-          columns: Packed[] /* f32, one per field */;
-        }
-    ),
-  ];
-  /** Appends; the first message has the recent ones. */
-  events: [
-    object,
     {
-      events: {
-        id: number;
-        tick: number;
-        time: number /* Unix ms */;
-        kind: "pause" | "resume" | "break" | "edit" | "command_failed" | "log" | "reload" | "overrun" | "divergence";
-        level: "debug" | "info" | "warn" | "error";
-        message: string;
-        client?: Author;
-        system?: string;
-        entity?: Entity;
-      }[];
-      dropped: number;
+      /** By default every entity. */
+      query?: Query;
+      /** Just this one, by default with all its components, for as long as it exists. */
+      entity?: EntityRef;
+      /** As for `query.run`. */
+      select?: string[];
+      /** Up to 8 numbers to plot, such as `Position.x`. */
+      fields?: string[];
+      /** The most entities in a plot; 2,000 by default. */
+      sample?: number;
     },
+    Rows | Plot,
   ];
+  /** What players.list gives. Each message replaces the last. */
+  players: [object, Players];
+  /** Every tick of the live world. It is the heartbeat: a message comes at least every 250 ms, also while the world is paused or a system hangs. */
+  frames: [object, Frames];
 }
