@@ -58,7 +58,9 @@ static void cancel(tw_call *call) {
     bool found = false;
     for (tw_request *request = call->session->requests; request; request = request->next) {
         for (size_t i = 0; request != call->request && i < request->count; i++) {
-            if (is_same_id(request->calls[i].id, id)) found = request->calls[i].cancelled = true;
+            if (!is_same_id(request->calls[i].id, id)) continue;
+            request->calls[i].cancelled = true;
+            found = true;
         }
     }
     tw_value_put_bool(call->result, "cancelled", found);
