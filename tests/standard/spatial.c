@@ -263,6 +263,17 @@ Test(spatial, enters_only_changed_chunks_and_then_allocates_nothing) {
     cr_assert_eq(tw_spatial_radius(grid, (tw_vec3){4990}, 1, NULL, 0), 1);
 }
 
+Test(spatial, a_crowd_leaves_one_cell_in_one_update) {
+    enum { CROWD = 300000 };
+    static tw_entity entities[CROWD];
+    tw_spatial *grid = tw_spatial_add(world, &plain);
+    tw_entities_create(world, TW_COMPONENTS(TW_ZERO(Position)), CROWD, entities);
+    fixture_tick(&f);
+    for (int i = 0; i < CROWD; i++) TW_SET(world, entities[i], Position, {(float)(i % 1000)});
+    fixture_tick(&f);
+    cr_assert_eq(tw_spatial_radius(grid, (tw_vec3){0}, 0, NULL, 0), CROWD / 1000);
+}
+
 typedef struct {
     int16_t tile[2];
     tw_vec3 center;

@@ -17,6 +17,11 @@ void *tw_array_reserve(tw_world *world, void *items, uint32_t *capacity, uint32_
     return moved;
 }
 
+int tw_entity_compare(const void *a, const void *b) {
+    uint64_t first = ((const tw_entity *)a)->id, second = ((const tw_entity *)b)->id;
+    return (first > second) - (first < second);
+}
+
 bool tw_entity_list_push(tw_world *world, tw_entity_list *list, tw_entity entity) {
     tw_entity *items = tw_array_reserve(world, list->items, &list->capacity, list->count + 1, sizeof *items);
     if (!items) return false;

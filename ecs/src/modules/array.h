@@ -13,5 +13,8 @@ typedef struct tw_entity_list {
     uint32_t capacity;
 } tw_entity_list;
 
+/* For qsort: two tw_entity by their ids. */
+int tw_entity_compare(const void *a, const void *b);
+
 /* False, with an error, when memory runs out. */
 bool tw_entity_list_push(tw_world *world, tw_entity_list *list, tw_entity entity);

@@ -81,11 +81,6 @@ static void prune_children(tw_world *world, tw_entity parent) {
     tw_buffer_resize(world, &tw_child_type, buffer, kept);
 }
 
-static int compare_entities(const void *a, const void *b) {
-    uint64_t first = ((const tw_entity *)a)->id, second = ((const tw_entity *)b)->id;
-    return (first > second) - (first < second);
-}
-
 /* Takes every moved entity out of its old list before any joins a new one, so that a parent and its child can swap
  * places in one update. */
 static void detach(hierarchy *h, tw_world *world) {
@@ -93,7 +88,7 @@ static void detach(hierarchy *h, tw_world *world) {
         tw_entity child = h->moved.items[i];
         if (TW_HAS(world, child, tw_previous_parent)) TW_SET(world, child, tw_previous_parent, {TW_NULL_ENTITY});
     }
-    if (h->bereaved.count) qsort(h->bereaved.items, h->bereaved.count, sizeof(tw_entity), compare_entities);
+    if (h->bereaved.count) qsort(h->bereaved.items, h->bereaved.count, sizeof(tw_entity), tw_entity_compare);
     for (uint32_t i = 0; i < h->bereaved.count; i++) {
         if (i == 0 || h->bereaved.items[i].id != h->bereaved.items[i - 1].id)
             prune_children(world, h->bereaved.items[i]);

@@ -8,14 +8,13 @@
 
 enum { MANY_CELLS = 1024 };
 
-static void unplace(tw_spatial *grid, uint32_t chunk, tw_mirror_row *row) {
-    if (row->key != TW_NO_CELL) tw_cells_remove(&grid->cells, row->key, row->entity, chunk);
+static void unplace(tw_spatial *grid, tw_mirror_row *row) {
+    if (row->key != TW_NO_CELL) tw_cells_remove(&grid->cells, row->key, row->entity);
     row->key = TW_NO_CELL;
 }
 
-static void truncate_mirror(tw_spatial *grid, uint32_t chunk, uint32_t count) {
-    tw_mirror *mirror = &grid->mirrors[chunk];
-    while (mirror->count > count) unplace(grid, chunk, &mirror->rows[--mirror->count]);
+static void truncate_mirror(tw_spatial *grid, tw_mirror *mirror, uint32_t count) {
+    while (mirror->count > count) unplace(grid, &mirror->rows[--mirror->count]);
 }
 
 /* The chunk's mirror, with as many rows as the chunk; null when memory runs out. */
@@ -30,26 +29,15 @@ static tw_mirror *fit_mirror(tw_spatial *grid, const tw_chunk *chunk) {
     tw_mirror_row *rows = tw_array_reserve(chunk->world, mirror->rows, &mirror->capacity, count, sizeof *rows);
     if (!rows) return NULL;
     mirror->rows = rows;
-    truncate_mirror(grid, chunk->id, count);
+    truncate_mirror(grid, mirror, count);
     while (mirror->count < count) rows[mirror->count++] = (tw_mirror_row){.key = TW_NO_CELL};
     return mirror;
 }
 
-/* Drops the rows whose entity is another now. All go before any is placed anew, or an entity that moved to an earlier
- * row would for a moment have two entries that nothing tells apart. */
-static void unplace_replaced(tw_spatial *grid, tw_mirror *mirror, const tw_chunk *chunk) {
-    for (int i = 0; i < chunk->count; i++) {
-        if (mirror->rows[i].entity.id == chunk->entities[i].id) continue;
-        unplace(grid, chunk->id, &mirror->rows[i]);
-        mirror->rows[i].entity = chunk->entities[i];
-    }
-}
-
-static void move_within_cell(tw_spatial *grid, uint32_t chunk, tw_mirror_row *row, tw_vec3 position) {
+static void move_within_cell(tw_spatial *grid, tw_mirror_row *row, tw_vec3 position) {
     tw_cell *cell = tw_cells_slot(&grid->cells, row->key);
-    if (row->guess >= cell->count || cell->entries[row->guess].entity.id != row->entity.id ||
-        cell->entries[row->guess].chunk != chunk) {
-        row->guess = tw_cell_find(cell, row->entity, chunk);
+    if (row->guess >= cell->settled || cell->entries[row->guess].entity.id != row->entity.id) {
+        row->guess = tw_cell_find(cell, row->entity);
     }
     cell->entries[row->guess].position = position;
 }
@@ -70,7 +58,9 @@ static inline __attribute__((always_inline)) void prefetch_entries(const tw_spat
     }
 }
 
+/* False if memory ran out, and some rows were left out. */
 static bool place_rows(tw_spatial *grid, tw_mirror *mirror, const tw_chunk *chunk) {
+    bool complete = true;
     float coordinates[3][TW_MAX_ROWS];
     prefetch_entries(grid, mirror);
     for (int axis = 0; axis < 3; axis++) {
@@ -82,17 +72,16 @@ static bool place_rows(tw_spatial *grid, tw_mirror *mirror, const tw_chunk *chun
         bool belongs = (mirror->mask[i / 64] >> (i % 64) & 1) && isfinite(position.x) && isfinite(position.y) &&
                        isfinite(position.z);
         uint64_t key = belongs ? tw_cells_key_at(&grid->cells, position) : TW_NO_CELL;
-        if (key == row->key) {
-            if (belongs) move_within_cell(grid, chunk->id, row, position);
+        if (key == row->key && row->entity.id == chunk->entities[i].id) {
+            if (belongs) move_within_cell(grid, row, position);
             continue;
         }
-        unplace(grid, chunk->id, row);
-        if (belongs && !tw_cells_insert(&grid->cells, key, (tw_cell_entry){row->entity, position, chunk->id})) {
-            return false;
-        }
-        row->key = key;
+        unplace(grid, row);
+        row->entity = chunk->entities[i];
+        if (!belongs || tw_cells_insert(&grid->cells, key, row->entity, position)) row->key = key;
+        else complete = false;
     }
-    return true;
+    return complete;
 }
 
 static void mirror_chunk(tw_chunk *chunk) {
@@ -112,7 +101,6 @@ static void mirror_chunk(tw_chunk *chunk) {
     bool reordered = order_version != mirror->order_version;
     if (!reordered && version == mirror->version && mask[0] == mirror->mask[0] && mask[1] == mirror->mask[1]) return;
 
-    unplace_replaced(grid, mirror, chunk);
     mirror->mask[0] = mask[0];
     mirror->mask[1] = mask[1];
     mirror->order_version = order_version;
@@ -137,9 +125,10 @@ static void end_update(tw_spatial *grid) {
     for (uint32_t id = 0; id < grid->mirror_count; id++) {
         tw_mirror *mirror = &grid->mirrors[id];
         if (!mirror->doubtful) continue;
-        truncate_mirror(grid, id, 0);
+        truncate_mirror(grid, mirror, 0);
         *mirror = (tw_mirror){.rows = mirror->rows, .capacity = mirror->capacity};
     }
+    tw_cells_settle(&grid->cells);
 }
 
 static void clear(tw_spatial *grid) {
@@ -196,7 +185,7 @@ static bool only_order_changes_matches(const tw_query_desc *query) {
     return true;
 }
 
-static void sweep(tw_batch *batch) { end_update(batch->context); }
+static void settle(tw_batch *batch) { end_update(batch->context); }
 
 static void update_system(tw_update *update) {
     tw_spatial *grid = update->context;
@@ -206,14 +195,18 @@ static void update_system(tw_update *update) {
         grid->incomplete = true;
         return;
     }
-    tw_job_schedule(update, &(tw_job_desc){.name = "Sweep", .run = sweep, .no_commands = true}, NULL);
+    if (tw_job_schedule(update, &(tw_job_desc){.name = "Settle", .run = settle, .no_commands = true}, NULL)) {
+        tw_jobs_complete(update->world);
+        end_update(grid);
+    }
 }
 
 static void restore_system(tw_update *update) {
     tw_spatial *grid = update->context;
     clear(grid);
     tw_query_set_since(grid->query, 0);
-    tw_query_each(grid->query, mirror_chunk, grid);
+    if (tw_query_each(grid->query, mirror_chunk, grid)) grid->incomplete = true;
+    end_update(grid);
 }
 
 static void destroy_system(tw_update *update) { clear(update->context); }

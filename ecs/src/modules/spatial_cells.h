@@ -1,5 +1,8 @@
 /* The cells of a spatial grid: a hash table of those that are occupied, each with its entries in the order of their
- * ids. It knows nothing of chunks. */
+ * ids. It knows nothing of chunks.
+ *
+ * Arrivals and departures are only noted, and tw_cells_settle then puts each cell in order in one pass. So a crowd that
+ * leaves one cell costs by its size, and not by the square of it. */
 #pragma once
 
 #include <tickwire/geometry.h>
@@ -12,8 +15,7 @@ enum { TW_CELL_BITS = 21, TW_CELL_LAST = (1 << TW_CELL_BITS) - 1, TW_CELL_ORIGIN
 typedef struct tw_cell_entry {
     tw_entity entity;
     tw_vec3 position;
-    /* Tells two entries of one entity apart, in the middle of an update that finds it in a new chunk. */
-    uint32_t chunk;
+    bool departed;
 } tw_cell_entry;
 
 typedef struct tw_cell {
@@ -21,6 +23,8 @@ typedef struct tw_cell {
     tw_cell_entry *entries; /* Null in a free slot of the table. */
     uint32_t count;
     uint32_t capacity; /* A power of two. */
+    uint32_t settled;  /* The entries from here on have just arrived. */
+    bool disturbed;
 } tw_cell;
 
 typedef struct tw_cells {
@@ -29,6 +33,8 @@ typedef struct tw_cells {
     tw_cell *slots;
     uint32_t slot_count; /* A power of two, or 0. */
     uint32_t count;
+    uint64_t *disturbed; /* Their keys. It has room for every cell, after the slots. */
+    uint32_t disturbed_count;
     /* Encloses every cell that was ever occupied, so that a search need not look beyond. */
     int32_t low[3], high[3];
     void *spare[32]; /* Lists of unused entry arrays, by the logarithm of their capacity. */
@@ -61,14 +67,17 @@ static inline tw_cell *tw_cells_slot(const tw_cells *cells, uint64_t key) {
     return &cells->slots[index];
 }
 
-/* The index of the entry, which is in the cell. */
-uint32_t tw_cell_find(const tw_cell *cell, tw_entity entity, uint32_t chunk);
+/* The index of the entity's entry, which is among the cell's settled ones. */
+uint32_t tw_cell_find(const tw_cell *cell, tw_entity entity);
 
 /* False, with an error and nothing changed, when memory runs out. */
-bool tw_cells_insert(tw_cells *cells, uint64_t key, tw_cell_entry entry);
+bool tw_cells_insert(tw_cells *cells, uint64_t key, tw_entity entity, tw_vec3 position);
 
-/* The entry is there. */
-void tw_cells_remove(tw_cells *cells, uint64_t key, tw_entity entity, uint32_t chunk);
+/* The entity is among the settled entries of that cell. */
+void tw_cells_remove(tw_cells *cells, uint64_t key, tw_entity entity);
+
+/* Makes the cells fit to search again. It cannot fail. */
+void tw_cells_settle(tw_cells *cells);
 
 /* Empties the cells and frees their memory. They can be used again. */
 void tw_cells_clear(tw_cells *cells);
