@@ -1,9 +1,10 @@
 // Data that lasts as long as the component that shows it, so that a hidden view costs the server nothing.
-import { effect, signal } from "@preact/signals";
+import { effect, signal, untracked } from "@preact/signals";
 import type { StateOf, Topic, TopicParamsOf } from "@tickwire/client";
 import { useEffect, useState } from "preact/hooks";
-import { client, status } from "./connection.js";
+import { status } from "./connection.js";
 import { pastWorld } from "./cursor.js";
+import { openPaced } from "./paced.js";
 import { identity, paused, revision } from "./world.js";
 
 const pageVisible = signal(!document.hidden);
@@ -29,15 +30,9 @@ export function useStream<T extends Topic>(
         void identity.value;
         if (!params || !pageVisible.value) return;
         const world = pastWorld.value;
-        const stream = client.stream(
-          topic,
-          { ...params, world },
-          {
-            onUpdate: (value, { tick }) => setLoaded({ value, tick }),
-            onEnd: (error) => error.kind !== "disconnected" && setLoaded((last) => ({ ...last, error })),
-          },
-        );
-        return () => stream.close();
+        return openPaced(topic, { ...params, world }, (value, tick) => setLoaded({ value, tick }), {
+          onEnd: (error) => error.kind !== "disconnected" && setLoaded((last) => ({ ...last, error })),
+        });
       }),
     [topic, JSON.stringify(params)],
   );
@@ -78,7 +73,8 @@ export function useRequest<T>(load: () => Promise<T>, inputs: unknown[], everyMs
       if (!active || busy || loadedRevision === revision.peek()) return;
       if (!pageVisible.peek() || status.peek() !== "open") return;
       const wait = paused.peek() ? 0 : notBefore - performance.now();
-      if (Number.isFinite(wait)) timer = setTimeout(run, wait);
+      if (wait <= 0) untracked(run);
+      else if (Number.isFinite(wait)) timer = setTimeout(consider, wait);
     };
     const stop = effect(() => {
       void [revision.value, paused.value, pageVisible.value, status.value];

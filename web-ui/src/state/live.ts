@@ -2,6 +2,7 @@
 import { computed, signal } from "@preact/signals";
 import type { EventsState, FramesState, StateOf } from "@tickwire/client";
 import { client, status } from "./connection.js";
+import { openPaced } from "./paced.js";
 
 const STALE_AFTER_MS = 1000;
 const ABANDON_AFTER_MS = 15_000;
@@ -28,20 +29,15 @@ function measureRate(tick: number, paused: boolean): void {
   }
 }
 
-client.stream("world", { hz: 10 }, { onUpdate: (state) => (liveInfo.value = state) });
-client.stream("events", { hz: 10 }, { onUpdate: (state) => (events.value = state) });
-client.stream(
-  "frames",
-  { hz: 10 },
-  {
-    onUpdate: (state, { tick }) => {
-      lastBeat = performance.now();
-      silence.value = 0;
-      heartbeat.value = state;
-      measureRate(tick, state.paused);
-    },
-  },
-);
+function noteHeartbeat(state: FramesState, { tick }: { tick: number }): void {
+  lastBeat = performance.now();
+  silence.value = 0;
+  measureRate(tick, state.paused);
+}
+
+openPaced("world", { hz: 10 }, (state) => (liveInfo.value = state));
+openPaced("events", { hz: 10 }, (state) => (events.value = state));
+openPaced("frames", { hz: 10 }, (state) => (heartbeat.value = state), { onUpdate: noteHeartbeat });
 
 let lastCheck = performance.now();
 setInterval(() => {

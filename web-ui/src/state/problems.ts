@@ -8,14 +8,14 @@ import { events } from "./live.js";
 import { identity } from "./world.js";
 
 /** As last found. Finding them has the server watch a tick, so it is asked only while they are on screen. */
-export const worldProblems = signal<Problem[]>([]);
+export const worldProblems = signal<Problem[] | undefined>(undefined);
 
 effect(() => {
   void identity.value;
-  worldProblems.value = [];
+  worldProblems.value = undefined;
 });
 
-export function useWorldProblems(): Problem[] {
+export function useWorldProblems(): Problem[] | undefined {
   const { value } = useRequest(() => call("world.problems", {}), [], 3000);
   useEffect(() => {
     if (value) worldProblems.value = value.problems;

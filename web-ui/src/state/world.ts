@@ -10,10 +10,11 @@ import type {
   TopicParamsOf,
   WorldInfo,
 } from "@tickwire/client";
-import { client, session, status } from "./connection.js";
+import { session, status } from "./connection.js";
 import { call, noteSteppedTo, pastWorld, returnToLive, wantedTick } from "./cursor.js";
 import { liveInfo, staleness } from "./live.js";
 import { attempt, notify } from "./notices.js";
+import { openPaced } from "./paced.js";
 import { go, route, toEntity, toSystem } from "./route.js";
 
 const TIME_SAMPLES = 32;
@@ -21,14 +22,7 @@ const TIME_SAMPLES = 32;
 /** A stream on the world that the cursor shows. The old state stays until the new world's arrives. */
 function follow<T extends Topic>(topic: T, params: TopicParamsOf<T>): ReadonlySignal<StateOf<T> | undefined> {
   const state = signal<StateOf<T> | undefined>(undefined);
-  effect(() => {
-    const stream = client.stream(
-      topic,
-      { ...params, world: pastWorld.value },
-      { onUpdate: (next) => (state.value = next) },
-    );
-    return () => stream.close();
-  });
+  effect(() => openPaced(topic, { ...params, world: pastWorld.value }, (next) => (state.value = next)));
   return state;
 }
 
@@ -39,7 +33,7 @@ effect(() => {
     pastInfo.value = undefined;
     return;
   }
-  const onUpdate = (state: StateOf<"world">): void => {
+  const show = (state: StateOf<"world">): void => {
     pastInfo.value = state;
     if (state.paused) noteSteppedTo(world, state.tick);
   };
@@ -49,8 +43,7 @@ effect(() => {
     notify(`Back to the live world: ${message}`);
     returnToLive();
   };
-  const stream = client.stream("world", { world, hz: 20 }, { onUpdate, onEnd });
-  return () => stream.close();
+  return openPaced("world", { world, hz: 20 }, show, { onEnd });
 });
 
 export const info = computed(() => pastInfo.value ?? liveInfo.value);

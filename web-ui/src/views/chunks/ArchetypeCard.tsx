@@ -117,7 +117,7 @@ function HeatMap({
   const columns = heatColumns(archetype);
   const strip = state?.strips.get(archetype.id);
   const stepping = paused.value === true;
-  
+
   const heat: Heat | undefined = state &&
     strip && { strip, state, columns, capacity: archetype.capacity, stepping, system: route.system.value };
 

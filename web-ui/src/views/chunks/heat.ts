@@ -24,7 +24,7 @@ export interface Heat {
   /** The components to show. The order version follows them, as the last column. */
   columns: string[];
   capacity: number;
-  
+
   /** Whether to outline what the very last version wrote. */
   stepping: boolean;
   system: string | undefined;

@@ -27,7 +27,7 @@ export function Drawer(): JSX.Element {
       id: "problems",
       label: "Problems",
       Panel: Problems,
-      count: worldProblems.value.length + eventProblems.value.length,
+      count: (worldProblems.value?.length ?? 0) + eventProblems.value.length,
       alarming: true,
     },
     { id: "log", label: "Log", Panel: Log },

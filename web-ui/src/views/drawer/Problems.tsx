@@ -21,8 +21,9 @@ const titles = new Map([
 const order = [...titles.keys()];
 
 export function Problems(): JSX.Element {
+  const found = useWorldProblems();
   const problems = [
-    ...useWorldProblems().map(({ kind, message }) => ({ kind, message, when: "" })),
+    ...(found ?? []).map(({ kind, message }) => ({ kind, message, when: "" })),
     ...eventProblems.value.map(({ event: { kind, message, tick }, count }) => ({
       kind,
       message,
@@ -31,10 +32,8 @@ export function Problems(): JSX.Element {
   ].sort((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind));
   if (problems.length === 0) {
     return (
-      <Empty title="No problems found">
-        <p>
-          While this tab is open, a tick is checked every few seconds for writes that change nothing.
-        </p>
+      <Empty title={found ? "No problems found" : "Checking a tick…"}>
+        <p>While this tab is open, a tick is checked every few seconds for writes that change nothing.</p>
       </Empty>
     );
   }

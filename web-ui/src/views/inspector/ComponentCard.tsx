@@ -171,7 +171,7 @@ function FieldNode({ subject, field, path }: NodeProps): JSX.Element {
 function Buffer({ subject, type, elements }: { subject: Subject; type: Component; elements: Value[] }): JSX.Element {
   const replace = (next: Value[]): Promise<void> => attempt(() => write(subject, [type.name], next));
   const element = (index: number): JSX.Element => (
-    <div key={index}>
+    <div key={index} class={fitsOneRow(subject, type.fields, [type.name, index]) ? "named-vector" : ""}>
       <Branch path={[type.name, index]}>
         <Button
           icon="close"

@@ -2,8 +2,10 @@
 import type { Field, Value } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { messageOf } from "../../lib/format.js";
+import { formatEntity, messageOf } from "../../lib/format.js";
 import { formatValue, parseValue } from "../../lib/values.js";
+import { call } from "../../state/cursor.js";
+import { useRequest } from "../../state/hooks.js";
 import { toEntity } from "../../state/route.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Link } from "../../widgets/Links.js";
@@ -120,22 +122,43 @@ function ChoiceEditor({ label, field, value, locked, onCommit }: ValueEditorProp
   );
 }
 
-export function ValueEditor(props: ValueEditorProps): JSX.Element {
-  const { label, field, value, locked, onCommit } = props;
-  if (field.type === "bool" || field.type === "enum") return <ChoiceEditor {...props} />;
+function NumberOrTextEditor({
+  label,
+  field,
+  value,
+  locked,
+  onCommit,
+  text,
+}: ValueEditorProps & { text?: string }): JSX.Element {
+  return (
+    <TextEditor
+      label={label}
+      text={text ?? formatValue(value, field)}
+      locked={locked}
+      onCommit={async (typed) => onCommit(parseValue(typed, field))}
+    />
+  );
+}
+
+/** Shows the entity's name where it has one, and links to it. */
+function EntityEditor(props: ValueEditorProps & { value: number }): JSX.Element {
+  const entity = props.value;
+  const { value: target, error } = useRequest(() => call("entity.get", { entity }), [entity], Infinity);
+  const text = (target?.entity === entity && target.name) || formatEntity(entity);
   return (
     <>
-      <TextEditor
-        label={label}
-        text={formatValue(value, field)}
-        locked={locked}
-        onCommit={async (text) => onCommit(parseValue(text, field))}
-      />
-      {field.type === "entity" && typeof value === "number" && value !== 0 && (
-        <Link to={toEntity(value)} class="button quiet icon-only" title={`Go to ${formatValue(value, field)}`}>
-          <Icon name="right" />
-        </Link>
-      )}
+      <NumberOrTextEditor {...props} text={text} />
+      <Link to={toEntity(entity)} class="button quiet icon-only" title={error?.message ?? `Go to ${text}`}>
+        <Icon name={error ? "warning" : "right"} />
+      </Link>
     </>
   );
+}
+
+export function ValueEditor(props: ValueEditorProps): JSX.Element {
+  const { field, value } = props;
+  if (field.type === "bool" || field.type === "enum") return <ChoiceEditor {...props} />;
+  if (field.type === "entity" && typeof value === "number" && value !== 0)
+    return <EntityEditor {...props} value={value} />;
+  return <NumberOrTextEditor {...props} />;
 }

@@ -118,7 +118,8 @@ function Systems({ details: { entity, archetype, components } }: { details: Enti
   const { value } = useRequest(() => call("entity.explain", { entity, limit: 10_000 }), [entity, archetype], 1000);
   const all = value?.systems ?? [];
   // Being shut out by something that it has says more than lacking something.
-  const nearMiss = ({ excluded_by }: (typeof all)[number]): number => Number(Object.hasOwn(components, excluded_by?.component ?? ""));
+  const nearMiss = ({ excluded_by }: (typeof all)[number]): number =>
+    Number(Object.hasOwn(components, excluded_by?.component ?? ""));
   const groups = {
     "Systems that match it": all.filter(({ matches }) => matches),
     "Systems that do not": all.filter(({ matches }) => !matches).sort((a, b) => nearMiss(b) - nearMiss(a)),

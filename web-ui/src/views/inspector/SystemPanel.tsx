@@ -16,7 +16,7 @@ import { Fact, Names, Section } from "../../widgets/Parts.js";
 
 /** Who defeats this system's change filter, and whose filters it defeats. */
 function IdleWrites({ name }: { name: string }): JSX.Element {
-  const problems = useWorldProblems().filter(
+  const problems = (useWorldProblems() ?? []).filter(
     ({ kind, system, affects }) => kind === "idle_write" && (system === name || affects?.includes(name)),
   );
   return (
@@ -133,15 +133,23 @@ export function SystemPanel({ system }: { system: System }): JSX.Element {
       {queries.length > 0 && (
         <Section title="Queries">
           {queries.map(({ name: query, text }, at) => (
-            <Fragment key={`${query} ${text}`}><Link to={toQuery(text)} class="query-card" title="Run it in Entities">
-              <span class="inline">
-                <span class="clip grow">{query}</span>
-                <span class="muted">{why?.queries[at] && formatEntities(why.queries[at].entities)}</span>
-              </span>
-              <code>{text}</code></Link>
-{why?.queries[at]?.changed_by.map(({ author, component, chunks }) => (
-<p key={`${author} ${component}`} class="muted"><Sentence wrap text={`Its filter passes ${plural(chunks, "chunk")} in which ${author} stamped ${component}.`} /></p>
-))}</Fragment>
+            <Fragment key={`${query} ${text}`}>
+              <Link to={toQuery(text)} class="query-card" title="Run it in Entities">
+                <span class="inline">
+                  <span class="clip grow">{query}</span>
+                  <span class="muted">{why?.queries[at] && formatEntities(why.queries[at].entities)}</span>
+                </span>
+                <code>{text}</code>
+              </Link>
+              {why?.queries[at]?.changed_by.map(({ author, component, chunks }) => (
+                <p key={`${author} ${component}`} class="muted">
+                  <Sentence
+                    wrap
+                    text={`Its filter passes ${plural(chunks, "chunk")} in which ${author} stamped ${component}.`}
+                  />
+                </p>
+              ))}
+            </Fragment>
           ))}
         </Section>
       )}

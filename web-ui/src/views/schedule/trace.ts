@@ -37,7 +37,9 @@ export async function loadSchedule(): Promise<Traced> {
 
 export function downloadTrace(): Promise<void> {
   return attempt(async () => {
-    const [trace] = await askAtCursor((world, running) => client.call("schedule.trace", { world, ticks: running ? TRACED_TICKS : 1 }));
+    const [trace] = await askAtCursor((world, running) =>
+      client.call("schedule.trace", { world, ticks: running ? TRACED_TICKS : 1 }),
+    );
     saveFile(`${worldName.peek()}.trace.json`, new Blob([JSON.stringify(trace)]));
   });
 }

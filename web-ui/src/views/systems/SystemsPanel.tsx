@@ -48,7 +48,9 @@ function Gutter({ system }: { system: System }): JSX.Element {
 
 function Figures({ system }: { system: System }): JSX.Element {
   const { kind, entities, chunks, chunks_filtered, commands } = system;
-  const idle = system.enabled ? system.skipped && `skipped: ${system.skipped}` : "switched off";
+  const idle = system.enabled
+    ? system.skipped && `${system.every > 1 ? "" : "skipped: "}${system.skipped}`
+    : "switched off";
   if (idle) {
     return (
       <span class="idle clip" title={idle}>

@@ -86,8 +86,16 @@ function State(): JSX.Element {
         {mode.value.toUpperCase()}
       </span>
       {tick !== undefined && <span class="tick">tick {formatCount(tick)}</span>}
-{shown?.standing === "departed" && <span class="chip" title="It was edited, or has run past the recorded history">not as recorded</span>}
-{shown?.standing === "diverged" && <span class="chip danger" title="Replaying did not reach the recorded hash, so this is not what happened">diverged</span>}
+      {shown?.standing === "departed" && (
+        <span class="chip" title="It was edited, or has run past the recorded history">
+          not as recorded
+        </span>
+      )}
+      {shown?.standing === "diverged" && (
+        <span class="chip danger" title="Replaying did not reach the recorded hash, so this is not what happened">
+          diverged
+        </span>
+      )}
       <span class="clip">
         <Situation />
       </span>
