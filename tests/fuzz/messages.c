@@ -1,16 +1,16 @@
 /* Fuzzes the inspection protocol from a client's bytes to a world and back, with no socket and no thread between.
- * An input is one client's messages, each ended by a line break if it is JSON, or by 0xC1 if it is MessagePack. Every
- * reply must be readable, and a request that fails must leave the world's hash as it was. */
+ * An input is one client's messages. Every reply must be readable, and a request that fails must leave the world's hash
+ * as it was. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tickwire/tickwire.h>
 
 #include "app/settings.h"
+#include "history/history.h"
 #include "loop/pace.h"
+#include "message_mutator.h"
 #include "rpc/state.h"
-
-enum { MAX_MESSAGES = 12 };
 
 typedef struct {
     float x, y;
@@ -74,8 +74,13 @@ static void start(void) {
     tw_problem problem = {"out of memory"};
     require(tw_settings_read(&settings, &desc, &problem) && (game = tw_settings_load_game(&desc, &problem)),
             problem.message);
+    /* History's methods work on other threads, so a finding there would not repeat. */
+    const tw_method_slice *slices[32] = {0}, **kept = slices;
+    for (const tw_method_slice *const *slice = tw_server_slices; *slice; slice++) {
+        if (*slice != &tw_history_methods) *kept++ = *slice;
+    }
     rpc = tw_rpc_create(&(tw_rpc_desc){.access = {.listen = "127.0.0.1:0", .limits = {.batch = 8, .streams = 4}},
-                                       .slices = tw_server_slices,
+                                       .slices = slices,
                                        .pulse = tw_pulse_create()},
                         &problem);
     require(rpc && rpc->pulse, problem.message);
@@ -93,10 +98,10 @@ static void check_last_message(void) {
     rpc->encoded.size = 0;
 }
 
-static void exchange(tw_stage *stage, tw_session *session, const uint8_t *data, size_t size, tw_encoding encoding) {
+static void exchange(tw_stage *stage, tw_session *session, const message *sent) {
     bool still = stage->paused && !session->request_count;
     uint64_t hash = tw_world_hash(stage->world), successes = rpc->call_count - rpc->error_count;
-    tw_request_receive(session, data, size, encoding);
+    tw_request_receive(session, sent->data, sent->size, sent->encoding);
     tw_stage_turn(stage);
     tw_rpc_deliver(rpc);
     check_last_message();
@@ -114,13 +119,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rpc->inbox = stage->inbox;
     tw_session *session = tw_session_open(rpc, NULL, true, NULL);
 
-    for (size_t at = 0, count = 0; at < size && count < MAX_MESSAGES; count++) {
-        bool json = data[at] < 0x80;
-        const uint8_t *end = memchr(data + at, json ? '\n' : 0xC1, size - at);
-        size_t length = end ? (size_t)(end - data) - at : size - at;
-        exchange(stage, session, data + at, length, json ? TW_ENCODING_JSON : TW_ENCODING_MSGPACK);
-        at += length + 1;
-    }
+    message messages[MAX_MESSAGES];
+    size_t count = split_messages(data, size, messages);
+    for (size_t i = 0; i < count; i++) exchange(stage, session, &messages[i]);
 
     tw_session_close(session);
     tw_stage_destroy(stage);
