@@ -87,7 +87,11 @@ export function writeReference(description) {
     "Open one with [stream.open](#streamopen).",
     ...description["x-topics"].flatMap(describeTopic),
     "## Types",
-    ...shapes.flatMap(([name, schema]) => [`### Type ${name}`, schema.description, ...describe("Member", "It is", schema)]),
+    ...shapes.flatMap(([name, schema]) => [
+      `### Type ${name}`,
+      schema.description,
+      ...describe("Member", "It is", schema),
+    ]),
   ];
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }
