@@ -1,6 +1,7 @@
 /* All that makes the arena multiplayer: what people may send, what they are shown, and the ship that each one gets. */
 #include "arena.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <tickwire/hierarchy.h>
 #include <tickwire/play.h>
@@ -43,8 +44,8 @@ static void join(tw_world *world, tw_entity player) {
     const char *full = TW_GET(world, player, tw_player)->name;
     size_t size = strlen(full) < NAME_SIZE ? strlen(full) : NAME_SIZE - 1;
     while (size && (full[size] & 0xc0) == 0x80) size--;
-    char name[NAME_SIZE] = {0};
-    memcpy(name, full, size);
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, "%.*s", (int)size, full);
 
     tw_random random = tw_random_for(world, player);
     tw_entity ship = ships_launch(world, smallest_team(world), name, &random);
