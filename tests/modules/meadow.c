@@ -252,6 +252,9 @@ static const char *finish(tw_world *world, tw_entity player, const void *argumen
 }
 
 static void declare(tw_world *world) {
+#ifdef SHOW_VELOCITY
+    tw_play_replicate(world, &(tw_play_type){&Velocity_type});
+#endif
     tw_play_replicate(world, &(tw_play_type){&Position_type, {{"x", -2048, 2047, 0.0625}, {"y", -2048, 2047, 0.0625}}});
     tw_play_replicate(world, &(tw_play_type){&Health_type, {{"pin", .secret = true}}});
     tw_play_replicate(world, &(tw_play_type){&Purse_type, .owner_only = true});

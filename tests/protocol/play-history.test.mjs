@@ -1,13 +1,13 @@
 // Players and the past: replay, rewinding, blame, a restart and a new epoch.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { test } from "node:test";
 import { join, startMeadow } from "../support/player.mjs";
-import { run, tempDir, testModule, until } from "../support/server.mjs";
+import { buildModule, ROOT, run, startServer, tempDir, testModule, until } from "../support/server.mjs";
 
 test("a match with players rewinds and replays to the same hashes, and blame names them", async (t) => {
-  const game = await startMeadow(t, { args: ["--paused"], set: { critters: 60, churn: 4, grace: 0.1 } });
+  const game = await startMeadow(t, { args: ["--paused", "--verify"], set: { critters: 60, churn: 4, grace: 0.1 } });
   const hashes = [];
   const play = async (ticks, ...players) => {
     for (let i = 0; i < ticks; i++) {
@@ -28,6 +28,7 @@ test("a match with players rewinds and replays to the same hashes, and blame nam
   await ann.ended();
   await play(3, await game.join("bob"));
   assert.deepEqual(await game.visits(), { joins: 3, drops: 1, resumes: 0, leaves: 2 });
+  assert.equal(game.server.stderr, "");
 
   for (const live of hashes) {
     const { world } = await game.tool.call("history.open", { tick: live.tick });
@@ -88,4 +89,20 @@ test("a reload and a resume from the past welcome the players again, on the same
   const live = await game.tool.call("world.hash");
   const { world } = await game.tool.call("history.open", { tick: 4 });
   assert.deepEqual(await game.tool.call("world.hash", { world }), live);
+});
+
+test("new code that replicates more gives connected players its schema", async (t) => {
+  const output = joinPath(tempDir(), "meadow.so");
+  copyFileSync(testModule("meadow"), output);
+  const server = await startServer(t, [output, "--paused", "--play-listen", "127.0.0.1:0", "--anonymous"]);
+  const [tool, player] = [await server.connect(), await join(t, server.playUrl)];
+  const { avatar } = player;
+  await tool.call("entity.add", { entity: avatar, components: { Velocity: { x: 2 } } });
+  buildModule(joinPath(ROOT, "tests/modules/meadow.c"), { output, defines: { SHOW_VELOCITY: 1 } });
+  await tool.call("world.reload");
+  await player.frames.next(() => player.self?.Velocity);
+  assert.deepEqual(
+    [player.avatar, player.self.Velocity, player.self.Position],
+    [avatar, { x: 2, y: 0 }, { x: 0, y: 0 }],
+  );
 });

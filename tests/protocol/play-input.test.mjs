@@ -12,12 +12,14 @@ test("an input reaches only its player's entities, for one tick", async (t) => {
   const [ann, bob] = [await game.join("ann"), await game.join("bob")];
   const pet = await game.spawn({ Owner: { player: ann.welcome.entity }, Stick: {} });
   const stray = await game.spawn({ Owner: {}, Stick: { dx: 0.25 } });
+  const petsPet = await game.spawn({ Owner: { player: pet }, Stick: {} });
   const far = await game.spawn({ Position: { x: 500 } });
   ann.input({ dx: 0.5, serial: 1, aim: bob.avatar });
   ann.input({ dx: -1, serial: 2, aim: far });
   await game.step(1, ann, bob);
   assert.deepEqual(await game.get(pet, "Stick"), { dx: 0.5, serial: 1, mood: "CALM", aim: bob.avatar, free: 0 });
   assert.deepEqual([ann.frame.input, ann.self.Position.x, bob.self.Position.x], [1, 0.5, 0]);
+  assert.equal((await game.get(petsPet, "Stick")).dx, 0);
   await game.step(1, ann);
   assert.equal((await game.get(pet, "Stick")).aim, 0, "an entity out of view becomes null");
   await game.step(1, ann);

@@ -146,6 +146,7 @@ static void send_inputs(bot *self, const tw_play_status *status, double now) {
         }
         self->change_at = now + tw_random_between(&self->random, 0.2f, 1.5f);
     }
+    if (!self->sent) self->input_at = now + tw_random_between(&self->random, -1, 0) / status->hz;
     self->input_at = fmax(self->input_at, now - 0.25);
     while (self->input_at <= now) {
         self->input_at += 1 / status->hz;
@@ -195,6 +196,8 @@ static bool turn(crowd *all, tw_problem *problem) {
     while (all->started < all->desc->count && all->started < all->settled + JOINING_AT_ONCE) {
         if (!start_bot(all, &all->bots[all->started++], now, problem)) return false;
     }
+    /* Inputs wait until all have joined, or they would slow the joining. */
+    bool sending = !all->desc->no_input && all->settled == all->desc->count;
     for (bot *self = all->bots; self < all->bots + all->started; self++) {
         tw_play_status status = tw_play_client_status(self->client);
         /* One in four goes without a word, as when a network fails. */
@@ -203,7 +206,7 @@ static bool turn(crowd *all, tw_problem *problem) {
             if (!start_bot(all, self, now, problem)) return false;
         } else if (due) {
             leave(self);
-        } else if (status.state == TW_PLAY_PLAYING && status.input_type && !status.paused && !all->desc->no_input) {
+        } else if (status.state == TW_PLAY_PLAYING && status.input_type && !status.paused && sending) {
             send_inputs(self, &status, now);
             next = fmin(next, self->input_at);
         }

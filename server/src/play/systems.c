@@ -18,7 +18,8 @@ void tw_play_spread_input(tw_chunk *chunk) {
     chunk->unchanged = true;
     TW_EACH(chunk, row) {
         if (!owners[row].player.id) continue;
-        const void *input = tw_entity_try_get(chunk->world, owners[row].player, rules->input.type);
+        bool is_player = TW_HAS(chunk->world, owners[row].player, tw_player);
+        const void *input = is_player ? tw_entity_try_get(chunk->world, owners[row].player, rules->input.type) : NULL;
         if (!input) input = rules->value;
         if (memcmp(inputs + row * size, input, size) == 0) continue;
         memcpy(inputs + row * size, input, size);
