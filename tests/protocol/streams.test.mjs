@@ -134,21 +134,15 @@ test("under churn the mirrors of a fast, a slow and a late client equal the requ
 });
 
 test("a client that stops reading skips states, and catches up when it reads again", async (t) => {
-  const lab = await startLab(t, { args: ["--hz", 1000, "--max-queued-bytes", 4 << 20] });
+  const lab = await startLab(t);
   await lab.spawn({ Position: {}, Velocity: { x: 1 }, Every: {} }, { count: 3000 });
   const stalled = await lab.server.connect();
   const rows = await stalled.stream("query", { query: "Position, Every", hz: 1000 });
   stalled.socket.pause();
-  const sent = async () => (await lab.server.metrics()).tickwire_sent_bytes_total;
-  const runFor = async (ticks) => {
-    for (let tick = 0; tick < ticks; tick++) await lab.call("frame.step");
-  };
-  await until(async () => {
-    const before = await sent();
-    await runFor(50);
-    return (await sent()) - before < 100_000;
-  }, "the socket to fill");
-  await runFor(300);
+  const queued = async () => (await lab.server.metrics()).tickwire_queued_bytes;
+  await until(async () => (await lab.call("frame.step")) && (await queued()) > 400_000, "the socket to fill");
+  for (let tick = 0; tick < 100; tick++) await lab.call("frame.step");
+  assert.ok((await queued()) < 2 << 20);
   const { tick } = await lab.call("world.info");
 
   stalled.socket.resume();
@@ -158,7 +152,7 @@ test("a client that stops reading skips states, and catches up when it reads aga
     rows.messages.some(({ more }) => more),
     "a large update spans messages",
   );
-  assert.ok(rows.messages.filter(({ more }) => !more).length < tick - 250, "the states in between were not queued");
+  assert.ok(rows.messages.filter(({ more }) => !more).length < tick - 50, "the states in between were not queued");
 });
 
 test("a stream sends only what differs, and nothing when nothing does", async (t) => {

@@ -202,7 +202,7 @@ test("bad input names its cause and changes nothing", async (t) => {
     ["component.define", { name: "Health", kind: "tag" }, "conflict", /already/],
     ["component.define", { name: "A", fields: field("f33") }, "invalid", /did you mean 'f32'/],
     ["component.define", { name: "A", fields: field("string") }, "invalid", /needs a count/],
-    ["component.define", { name: "A b", kind: "tag" }, "invalid", /letters, digits/],
+    ["component.define", { name: "A b", kind: "tag" }, "invalid", /'A b'.*letters, digits/],
     ["component.define", { name: "A", kind: "tag", write_groups: ["Positon"] }, "not_found", /'Position'/],
     ["system.enable", { system: "Mvoe", enabled: false }, "not_found", /did you mean 'Move'/],
     ["chunk.list", { archetype: 999 }, "not_found", /no archetype 999/],

@@ -15,6 +15,10 @@
 #define TICK_MARGIN (TW_MILLISECOND / 2)
 #define LONGEST_SAFE_POINT (10 * TW_MILLISECOND)
 #define HOST_BUDGET (2 * TW_MILLISECOND)
+/* While ticks are late they get this many times the last safe point's length, so that slow requests cannot starve them.
+ */
+#define LATE_SHARE 4
+#define LONGEST_NEGLECT (250 * TW_MILLISECOND)
 /* frame.step runs this long before it lets other requests in. */
 #define STEP_SLICE (10 * TW_MILLISECOND)
 #define LONGEST_SLEEP (100 * TW_MILLISECOND)
@@ -98,12 +102,15 @@ void tw_stage_step_ticks(tw_stage *stage, tw_call *call, uint64_t ticks) {
     if (idle && stage->pace.steps) run_steps(stage);
 }
 
-/* Requests get the first half of the time, so that a flood of them cannot starve the streams. Returns when the streams
- * next need a turn. */
-static int64_t serve(tw_stage *stage, int64_t now, int64_t end) {
+static void begin_turn(tw_stage *stage) {
     tw_stage_beat(stage);
     tw_stage_check_version(stage);
     TW_STAGE_NOTIFY(stage, on_turn, stage);
+}
+
+/* Requests get the first half of the time, so that a flood of them cannot starve the streams. Returns when the streams
+ * next need a turn. */
+static int64_t serve(tw_stage *stage, int64_t now, int64_t end) {
     tw_inbox_run(stage->inbox, now + (end - now) / 2);
     tw_errands_prune(&stage->pace.steps);
     tw_errands_prune(&stage->watchers);
@@ -141,23 +148,29 @@ static void tick_and_reschedule(tw_stage *stage) {
 void tw_stage_run(tw_stage *stage) {
     tw_pace *pace = &stage->pace;
     pace->deadline = tw_monotonic_ns();
+    int64_t ticks_first_until = 0;
     while (!pace->quit) {
-        int64_t now = tw_monotonic_ns(), end = now + LONGEST_SAFE_POINT;
-        if (!stage->paused) end = earlier(end, later(pace->deadline - TICK_MARGIN, now + LEAST_BUDGET));
-        int64_t wake = serve(stage, now, end);
+        begin_turn(stage);
+        int64_t start = tw_monotonic_ns(), end = start + LONGEST_SAFE_POINT;
+        if (!stage->paused && start >= pace->deadline && start < ticks_first_until) {
+            tick_and_reschedule(stage);
+            continue;
+        }
+        if (!stage->paused) end = earlier(end, later(pace->deadline - TICK_MARGIN, start + LEAST_BUDGET));
+        int64_t wake = serve(stage, start, end), now = tw_monotonic_ns();
+        ticks_first_until = now + earlier((now - start) * LATE_SHARE, LONGEST_NEGLECT);
 
-        now = tw_monotonic_ns();
+        if (!stage->paused) wake = earlier(wake, pace->deadline);
         if (pace->steps) run_steps(stage);
         else if (!stage->paused && now >= pace->deadline) tick_and_reschedule(stage);
-        else
-            tw_inbox_wait(stage->inbox,
-                          earlier(earlier(wake, now + LONGEST_SLEEP), stage->paused ? TW_NEVER : pace->deadline));
+        else tw_inbox_wait(stage->inbox, earlier(wake, now + LONGEST_SLEEP));
     }
 }
 
 bool tw_stage_turn(tw_stage *stage) {
     tw_pace *pace = &stage->pace;
     if (pace->quit) return false;
+    begin_turn(stage);
     int64_t now = tw_monotonic_ns();
     serve(stage, now, now + HOST_BUDGET);
     if (pace->steps) run_steps(stage);

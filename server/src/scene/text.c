@@ -54,6 +54,15 @@ static bool refuse_at(const tw_scene_text *text, const char *at, const char *mes
     return tw_problem_set(problem, "%s:%u:%u: %s", text->name, line, column, message);
 }
 
+/* For what other tools write, and JSON does not allow. */
+static const char *advise(const char *message) {
+    if (strstr(message, "near 'NaN'") || strstr(message, "Infinity'")) return "; write it in quotes";
+    if (strstr(message, "near '/'")) return "; JSON has no comments";
+    if (strstr(message, "string or '}' expected near '}'") || strstr(message, "unexpected token near ']'"))
+        return "; JSON allows no comma after the last item";
+    return "";
+}
+
 bool tw_scene_text_decode(tw_scene_text *text, const char *name, const uint8_t *bytes, size_t size,
                           tw_problem *problem) {
     text->name = name;
@@ -71,8 +80,9 @@ bool tw_scene_text_decode(tw_scene_text *text, const char *name, const uint8_t *
     text->document = tw_document_create(0);
     text->scene = tw_codec_decode(text->document, TW_ENCODING_JSON, start, text->text.size, 0, &error);
     if (text->scene) return true;
-    return error.line > 0 ? tw_problem_set(problem, "%s:%d:%d: %s", name, error.line, error.column, error.message)
-                          : tw_problem_set(problem, "%s: %s", name, error.message);
+    if (error.line <= 0) return tw_problem_set(problem, "%s: %s", name, error.message);
+    return tw_problem_set(problem, "%s:%d:%d: %s%s", name, error.line, error.column, error.message,
+                          advise(error.message));
 }
 
 bool tw_scene_text_read(tw_scene_text *text, const char *path, tw_problem *problem) {

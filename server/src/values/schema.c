@@ -213,8 +213,12 @@ const tw_type *tw_schema_define(tw_call *call, tw_world *world, const tw_world *
     for (size_t i = 0; i < type.constant_count; i++)
         if (!read_constant(call, tw_value_at(value_list, i), &constants[i])) return fail_at(call, "values", i);
     const tw_type *registered = tw_type_register(world, &type);
-    if (!registered) tw_call_fail_world(call, world);
-    return registered;
+    if (registered) return registered;
+    tw_call_fail_world(call, world);
+    char prefix[TW_MAX_NAME + 16];
+    snprintf(prefix, sizeof prefix, "type '%.*s': ", TW_MAX_NAME, type.name);
+    if (!strstr(call->message, type.name)) tw_call_locate(call, prefix, "");
+    return NULL;
 }
 
 bool tw_schema_check_groups(tw_call *call, const tw_world *world, const tw_world *others, const tw_value *definition) {
