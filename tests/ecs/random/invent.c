@@ -1,4 +1,5 @@
-/* The odds of each operation and of its arguments. */
+/* The odds of each operation and of its arguments. No two draws are in an order that C leaves open, so a seed means
+ * the same under every compiler. */
 #include "invent.h"
 
 static uint32_t below(inventor *source, uint32_t bound) { return tw_random_below(&source->random, bound); }
@@ -80,8 +81,8 @@ static void add_clauses(inventor *source, selection *query, uint32_t count) {
     uint32_t allowed = (1u << TYPE_COUNT) - 1;
     while (query->count < count) {
         for (uint32_t i = 0; i < query->count; i++) allowed &= ~(1u << query->clauses[i].type);
-        add_clause(source, query, pick_type(source, allowed, source->types),
-                   kinds[below(source, sizeof kinds / sizeof *kinds)]);
+        int type = pick_type(source, allowed, source->types);
+        add_clause(source, query, type, kinds[below(source, sizeof kinds / sizeof *kinds)]);
     }
     if (chance(source, 2)) query->options = below(source, 2 * TW_FILTER_WRITE_GROUPS);
 }
@@ -129,7 +130,8 @@ static operation_kind pick_kind(inventor *source, const model *reference) {
 }
 
 static operation invent_fresh(inventor *source, model *reference) {
-    operation call = {.kind = pick_kind(source, reference), .count = 1, .on = chance(source, 2)};
+    operation call = {.kind = pick_kind(source, reference), .count = 1};
+    call.on = chance(source, 2);
     for (int i = 0; i < MAX_TARGETS; i++) call.targets[i] = pick_entity(source, reference);
     uint32_t per_chunk = types_of_kind(TW_KIND_SHARED) | types_of_kind(TW_KIND_CHUNK);
     switch (call.kind) {

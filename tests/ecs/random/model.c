@@ -191,7 +191,7 @@ static void instantiate(model *reference, model_entity *original, tw_world *worl
             part value = group[g]->parts[type];
             for (uint32_t i = 0; i < value.count; i++) {
                 uint32_t member = index_in(group, count, value.items[i].target);
-                if (member < count) value.items[i].target = copies[member];
+                if (member < count && has(original, LINKED)) value.items[i].target = copies[member];
             }
             add(reference, copy, &value);
         }

@@ -1,6 +1,8 @@
 /* Ids, names, and adding, removing and setting on single entities. */
 #include "support/suite.h"
 
+#include <tickwire/snapshot.h>
+
 WORLD_TEST(entities, ids_are_never_null_and_fit_a_double) {
     CHECK(!tw_entity_exists(world, TW_NULL_ENTITY));
     tw_entity first = tw_entity_create(world, NULL, 0);
@@ -31,7 +33,8 @@ WORLD_TEST(entities, an_id_that_was_not_given_out_names_nothing) {
     }
 }
 
-Test(entities, a_slot_whose_generations_are_used_up_is_retired) {
+/* Its two million rounds take too long under a sanitizer. */
+Test(entities, a_slot_whose_generations_are_used_up_is_retired, .disabled = SANITIZED) {
     tw_world *world = open_world((tw_world_desc){0});
     tw_entity keeper = tw_entity_create(world, NULL, 0), first = tw_entity_create(world, NULL, 0), entity = first;
     uint64_t last = 0;
@@ -44,6 +47,12 @@ Test(entities, a_slot_whose_generations_are_used_up_is_retired) {
     CHECK(last >> 32 >= (1u << 21) - 2);
     CHECK(tw_entity_exists(world, entity) && tw_entity_exists(world, keeper));
     CHECK(!tw_entity_exists(world, first) && !tw_entity_exists(world, (tw_entity){last}));
+
+    tw_snapshot *snapshot = tw_snapshot_create(world, NULL);
+    tw_entity next = tw_entity_create(world, NULL, 0);
+    OK(tw_snapshot_restore(world, snapshot, NULL));
+    EQUAL(tw_entity_create(world, NULL, 0).id, next.id);
+    tw_snapshot_destroy(snapshot);
     close_world(world);
 }
 

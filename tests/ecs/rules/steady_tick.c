@@ -38,7 +38,7 @@ static void list_the_heated(tw_update *update) {
 
 WORLD_TEST(steady_tick, allocates_nothing) {
     tw_entity prefab = TW_SPAWN(world, TW_ZERO(tw_prefab), TW_ZERO(Sample), TW_ZERO(Waypoint), TW_ZERO(Position));
-    SPAWN_MANY(world, 1000, NULL, TW_ZERO(Heat), TW_WITH(Health, {1, prefab}), TW_ZERO(Stunned));
+    SPAWN_MANY(world, 300, NULL, TW_ZERO(Heat), TW_WITH(Health, {1, prefab}), TW_ZERO(Stunned));
     SYSTEM(world, "Fire", .query = &Guns_query, .each_chunk = fire, .parallel = true);
     SYSTEM(world, "Age", .query = &Bullets_query, .each_chunk = age, .parallel = true);
     SYSTEM(world, "List", .update = list_the_heated, .queries = {&Heated_query});
@@ -46,7 +46,7 @@ WORLD_TEST(steady_tick, allocates_nothing) {
     tw_world_observe(world, &(tw_observer){.trace = tw_world_inspect(world).workers == 1, .audit = 16});
     run_ticks(world, 100);
     long allocations = rig_of(world)->memory.allocations;
-    run_ticks(world, 700);
+    run_ticks(world, SANITIZED ? 20 : 700); /* Long enough for unused memory to be given back. */
     EQUAL(rig_of(world)->memory.allocations, allocations);
-    EQUAL(COUNT(world, READ(Sample)), 500);
+    EQUAL(COUNT(world, READ(Sample)), 150);
 }

@@ -57,7 +57,7 @@ Test(damaged_snapshots, no_changed_byte_gives_an_unsound_world) {
     for (uint32_t round = 0; round < seed_count(1); round++) {
         for (uint32_t i = 0; i < bytes.count; i++) {
             unsigned char *data = (unsigned char *)bytes.parts[i].data;
-            for (size_t at = 0; at < bytes.parts[i].size && at < 2000; at++) {
+            for (size_t at = 0; at < bytes.parts[i].size; at += SANITIZED ? 3 : 1) {
                 unsigned char flipped = (unsigned char)(1u << tw_random_below(&random, 8));
                 set_circumstances("part %u, byte %zu ^ %#x", i, at, flipped);
                 data[at] ^= flipped;

@@ -44,5 +44,5 @@ void check_mention(const char *file, int line, const char *text, const char *par
 
 uint32_t seed_count(uint32_t usual) {
     const char *effort = getenv("TICKWIRE_TEST_EFFORT");
-    return effort ? usual * (uint32_t)strtoul(effort, NULL, 10) : usual;
+    return effort ? usual * (uint32_t)strtoul(effort, NULL, 10) : SANITIZED ? (usual + 2) / 3 : usual;
 }

@@ -24,5 +24,12 @@ void check_mention(const char *file, int line, const char *text, const char *par
 
 #define LENGTH(...) (uint32_t)(sizeof(__VA_ARGS__) / sizeof((__VA_ARGS__)[0]))
 
-/* The seeds that a random test tries: `usual`, times TICKWIRE_TEST_EFFORT from the environment for a longer search. */
+#if defined(__has_feature)
+#define SANITIZED (__has_feature(address_sanitizer) || __has_feature(thread_sanitizer))
+#else
+#define SANITIZED false
+#endif
+
+/* The seeds that a random test tries: `usual`, or a third of that under a sanitizer, or for a longer search that times
+ * TICKWIRE_TEST_EFFORT from the environment. */
 uint32_t seed_count(uint32_t usual);
