@@ -55,6 +55,8 @@ static void use_lookup(tw_world *world, const task *work, tw_random *random) {
     stir(random, (uint32_t)*number + tw_entity_is_enabled(world, other, palette[work->lookup]));
     if (work->writes_lookup && one_in(random, 8)) {
         *(int32_t *)tw_entity_modify(world, other, palette[work->lookup]) = (int32_t)tw_random_next(random);
+        if (has_flag(work->lookup, TW_ENABLEABLE))
+            tw_entity_enable(world, other, palette[work->lookup], one_in(random, 2));
     }
 }
 

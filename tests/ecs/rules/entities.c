@@ -191,3 +191,11 @@ WORLD_TEST(entities, an_entity_that_is_listed_twice_is_changed_or_destroyed_once
     OK(tw_entities_destroy(world, (tw_entity[]){second, first, second}, 3));
     EQUAL(tw_world_inspect(world).entities, 1);
 }
+
+WORLD_TEST(entities, a_name_is_valid_utf8) {
+    tw_entity ship = TW_SPAWN(world, TW_ZERO(Sample));
+    OK(tw_entity_set_name(world, ship, "\xc3\xa9 \xe8\x88\xb9 \xf0\x9f\x9a\x80"));
+    const char *broken[] = {"\x80", "\xc3", "\xc3(", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xff"};
+    for (uint32_t i = 0; i < LENGTH(broken); i++)
+        REFUSED(world, TW_ERROR_INVALID, tw_entity_set_name(world, ship, broken[i]));
+}

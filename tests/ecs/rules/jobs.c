@@ -305,3 +305,21 @@ Test(random_numbers, depend_on_the_seed_the_tick_the_system_and_the_entity_and_n
         for (int j = 0; j < i; j++) CHECK(numbers[i] != numbers[j]);
     }
 }
+
+TW_QUERY(Coolers, (read, Health, health), (lookup_write_unchecked, Heat));
+
+static void cool_own_attacker(tw_chunk *chunk) {
+    TW_EACH(chunk, row) OK(tw_entity_enable(chunk->world, Coolers_view(chunk).health[row].attacker, &Heat_type, false));
+}
+
+WORLD_TEST(lookups, unchecked_writes_to_different_rows_of_one_chunk_are_all_kept) {
+    tw_entity attackers[128];
+    SPAWN_MANY(world, 128, attackers, TW_ZERO(Heat));
+    for (int i = 0; i < 100; i++) TW_SPAWN(world, TW_WITH(Health, {1, attackers[i]}), TW_WITH(Cell, {i}));
+    tw_query *cooled = QUERY(world, TERM(TW_PRESENT, Heat, TW_CHANGED));
+    tw_query_set_since(cooled, version_of(world));
+    SYSTEM(world, "Cool", .query = &Coolers_query, .each_chunk = cool_own_attacker, .parallel = true);
+    run_ticks(world, 1);
+    EQUAL(tw_query_count(cooled), 100);
+    EQUAL(COUNT(world, READ(Heat)), 28);
+}

@@ -65,6 +65,7 @@ WORLD_TEST(misuse, a_type_of_the_wrong_kind) {
     REFUSED(world, TW_ERROR_WRONG_KIND, tw_write_group_add(world, &A_type, &Part_type));
     REFUSED(world, TW_ERROR_WRONG_KIND, tw_cmd_append(commands, entity, &A_type, &value, 1));
     REFUSED(world, TW_ERROR_WRONG_KIND, tw_cmd_set(commands, entity, &Waypoint_type, &value));
+    REFUSED(world, TW_ERROR_WRONG_KIND, tw_cmd_add(commands, entity, &Waypoint_type, &value));
     REFUSED(world, TW_ERROR_WRONG_KIND, tw_cmd_enable(commands, entity, &A_type, false));
     EQUAL(tw_shared_values(world, &A_type, NULL, 0), 0);
     LOGGED(world, TW_ERROR_WRONG_KIND);
@@ -84,7 +85,11 @@ WORLD_TEST(misuse, an_argument_that_can_never_be_right) {
     tw_change both_ways = {TW_COMPONENTS(TW_ZERO(B)), (const tw_type *[]){&B_type}, 1};
     REFUSED(world, TW_ERROR_INVALID, tw_entities_change(world, &entity, 1, &both_ways));
     REFUSED(world, TW_ERROR_INVALID, tw_query_change_all(query, &both_ways));
+    REFUSED(world, TW_ERROR_INVALID, tw_query_change_all(query, ADDING(TW_VALUES(B, &(B){1}))));
     REFUSED(world, TW_ERROR_INVALID, tw_query_each(query, NULL, NULL));
+    REFUSED(world, TW_ERROR_INVALID, tw_write_group_add(world, &A_type, &A_type));
+    tw_edit_end(world);
+    LOGGED(world, TW_ERROR_INVALID);
     REFUSED(world, TW_ERROR_INVALID, tw_entity_set_name(world, entity, ""));
     REFUSED(world, TW_ERROR_INVALID, tw_chunk_set(world, chunk_of(world, entity), &Cell_type, NULL));
     REFUSED(world, TW_ERROR_NOT_FOUND, tw_chunk_set(world, 999, &Cell_type, &(Cell){1}));
@@ -151,6 +156,8 @@ Test(misuse, a_world_that_cannot_be) {
 WORLD_TEST(misuse, a_query_that_makes_no_sense) {
     REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, NULL));
     REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, &(tw_query_desc){.term_count = 1}));
+    REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, &(tw_query_desc){.name = ""}));
+    REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, DESC_WITH(1u << 20, READ(A))));
     REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, DESC({NULL})));
     REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, DESC({&A_type, (tw_clause)99})));
     REFUSED(world, TW_ERROR_INVALID, tw_query_create(world, DESC(TERM(TW_ABSENT, A, TW_WRITE))));
@@ -163,7 +170,10 @@ WORLD_TEST(misuse, a_query_that_makes_no_sense) {
     REFUSED(world, TW_ERROR_UNDECLARED, tw_query_set_shared(QUERY(world, READ(A)), &Cell_type, &(Cell){1}));
 }
 
-static void fail_to_create(tw_update *update) { (void)TW_GET(update->world, TW_NULL_ENTITY, A); }
+static void fail_to_create(tw_update *update) {
+    TW_CMD_SPAWN(update->commands, TW_ZERO(A));
+    (void)TW_GET(update->world, TW_NULL_ENTITY, A);
+}
 
 WORLD_TEST(misuse, a_system_that_makes_no_sense) {
     const tw_system_desc wrong[] = {
@@ -174,6 +184,7 @@ WORLD_TEST(misuse, a_system_that_makes_no_sense) {
         {"S", .query = DESC(READ(A)), .each_chunk = ignore_chunk, .update = ignore_update},
         {"S", TW_SYSTEM_GROUP, .update = ignore_update},
         {"S", (tw_system_kind)9},
+        {"S", .update = ignore_update, .parallel = true},
         {"S", .update = ignore_update, .order = (tw_order)9},
         {"S", .update = ignore_update, .queries = {DESC(READ(B)), DESC(READ(A), NONE(A))}},
     };
@@ -189,6 +200,7 @@ WORLD_TEST(misuse, a_system_that_makes_no_sense) {
     EQUAL(tw_system_count(world), count);
     REFUSED(world, TW_ERROR_UNDECLARED, tw_system_query(SYSTEM(world, "S", .update = ignore_update), DESC(READ(A))));
     run_ticks(world, 1);
+    EQUAL(tw_world_inspect(world).entities, 0);
 }
 
 typedef struct intruder {
@@ -302,4 +314,36 @@ WORLD_TEST(misuse, an_edit_within_an_edit_or_a_system_added_within_a_tick) {
     tw_edit_end(world);
     OK(tw_world_begin_tick(world));
     REFUSED(world, TW_ERROR_BUSY, tw_system_add(world, &(tw_system_desc){"S", .update = ignore_update}));
+}
+
+static void destroy_own_query(tw_chunk *chunk) {
+    tw_query_destroy(chunk->context);
+    LOGGED(chunk->world, TW_ERROR_BUSY);
+}
+
+static void keep_update(tw_update *update) { *(tw_update *)update->context = *update; }
+
+WORLD_TEST(misuse, a_query_or_an_update_used_out_of_its_time) {
+    TW_SPAWN(world, TW_ZERO(A));
+    tw_query *query = QUERY(world, READ(A));
+    OK(tw_query_each(query, destroy_own_query, query));
+    EQUAL(tw_query_count(query), 1);
+
+    tw_update kept;
+    tw_system *system = SYSTEM(world, "Keep", .update = keep_update, .context = &kept, .queries = {DESC(READ(A))});
+    run_ticks(world, 1);
+    REFUSED(world, TW_ERROR_BUSY, tw_job_schedule(&kept, &(tw_job_desc){.run = ignore_batch}, NULL));
+    tw_query_destroy(tw_system_inspect(system).queries[0]);
+    LOGGED(world, TW_ERROR_INVALID);
+}
+
+WORLD_TEST(misuse, groups_nested_too_deep) {
+    char name[32] = TW_SIMULATION, outer[32];
+    for (int depth = 1; depth <= 33; depth++) {
+        OK(tw_systems_order(world));
+        memcpy(outer, name, sizeof name);
+        snprintf(name, sizeof name, "Depth%d", depth);
+        SYSTEM(world, name, TW_SYSTEM_GROUP, .group = outer);
+    }
+    REFUSED(world, TW_ERROR_LIMIT, tw_world_tick(world));
 }

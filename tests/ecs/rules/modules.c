@@ -33,6 +33,7 @@ static tw_world *open_with(const char *key, const char *value) {
 Test(modules, setup_and_populate_read_their_parameters) {
     tw_world *world = open_with("count", "7");
     OK(tw_module_setup(world, &game));
+    REFUSED(world, TW_ERROR_CONFLICT, tw_module_setup(world, &game));
     OK(tw_module_populate(world));
     const settings *own = tw_module_context(world);
     CHECK(own->speed == 1.5 && tw_world_inspect(world).entities == 7);

@@ -76,3 +76,10 @@ WORLD_TEST(observing, a_trace_has_a_span_for_each_job_that_had_work) {
         CHECK(span->begin_ns <= span->end_ns && span->end_ns <= tick.time_ns);
     }
 }
+
+WORLD_TEST(observing, a_long_log_line_is_cut_between_characters) {
+    char text[2 * TW_MAX_MESSAGE + 1] = "";
+    for (int i = 0; i < TW_MAX_MESSAGE; i++) memcpy(text + 2 * i, "\xc3\xa9", 3);
+    tw_log(world, TW_LOG_INFO, "%s", text);
+    EQUAL(strlen(LAST_MESSAGE(world)), TW_MAX_MESSAGE - 2);
+}

@@ -224,6 +224,7 @@ WORLD_TEST(filters, counts_apply_filters_and_bits_and_their_unfiltered_forms_nei
     tw_query_set_since(query, version_of(world));
     CHECK(tw_query_count_unfiltered(query) == 2 && !tw_query_is_empty_unfiltered(query));
     CHECK(tw_query_is_empty_unfiltered(QUERY(world, READ(A))));
+    CHECK(tw_query_matches(query, entity) && !tw_query_matches(QUERY(world, READ(A)), entity));
 }
 
 static void check_reason(tw_query *query, tw_entity entity, tw_exclusion exclusion, tw_clause clause,

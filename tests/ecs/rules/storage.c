@@ -135,3 +135,14 @@ WORLD_TEST(storage, inspection_changes_nothing) {
     EQUAL(tw_type_count(world), types);
     EQUAL(tw_archetype_count(world), archetypes);
 }
+
+WORLD_TEST(storage, compaction_frees_the_last_block_and_keeps_each_row_under_its_chunk_component) {
+    tw_entity entities[105];
+    SPAWN_MANY(world, 105, entities, TW_ZERO(Fat), TW_ZERO(Bounds));
+    OK(TW_SET(world, entities[104], Bounds, {7}));
+    OK(tw_entities_destroy(world, entities + 16, 88));
+    EQUAL(archetype_of(world, entities[0]).reserved_chunks, 1 + 2 + 4);
+    OK(tw_world_compact(world));
+    EQUAL(archetype_of(world, entities[0]).reserved_chunks, 1 + 2);
+    CHECK(TW_GET(world, entities[15], Bounds)->value == 0 && TW_GET(world, entities[104], Bounds)->value == 7);
+}

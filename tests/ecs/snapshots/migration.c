@@ -154,6 +154,7 @@ Test(migration, enum_constants_are_matched_by_name) {
     const tw_type *modes = ONE(TW_FIELD_NESTED, &old, .count = 3);
     CHECK_VALUE(modes, INTS(0, 1, 2), ONE(TW_FIELD_NESTED, &moved, .count = 3), INTS(0, 2, 5), KEEPS);
     CHECK_VALUE(modes, INTS(0, 1, 2), ONE(TW_FIELD_NESTED, &fewer, .count = 3), INTS(0, 0, 1), LOSES);
+    CHECK_VALUE(modes, INTS(77, -1, 1), ONE(TW_FIELD_NESTED, &moved, .count = 3), INTS(77, -1, 2), KEEPS);
 }
 
 Test(migration, a_type_that_grows_past_its_chunks_is_spread_over_more) {
