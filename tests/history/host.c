@@ -81,7 +81,8 @@ static void *be_client(void *context) {
     check_past(self);
     check_write_within_tick(self);
     call(self, "history.resume", "{\"world\": %llu}", open_tick(self, 100));
-    call(self, "entity.set", "{\"entity\": \"vault\", \"components\": {\"Vault\": {\"gold\": %llu}}, \"durable\": true}", 9);
+    call(self, "entity.set",
+         "{\"entity\": \"vault\", \"components\": {\"Vault\": {\"gold\": %llu}}, \"durable\": true}", 9);
     self->hashes[0] = hash_of(self, 0);
     open_tick(self, 50); /* Left for the server to close. */
     tw_client_close(self->client);

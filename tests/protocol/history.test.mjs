@@ -38,7 +38,7 @@ test("a past world steps through the recorded edits, by tick and by system", asy
   }
   assert.equal((await client.call("world.info", { world })).standing, "recorded");
   await client.call("frame.step", { world, ticks: 2 });
-  await until(async () => (await client.call("world.info", { world })).standing === "departed");
+  assert.equal((await client.call("world.info", { world })).standing, "departed");
   assert.equal(await hashOf(client), hashes.get(130));
 });
 
@@ -69,7 +69,7 @@ test("editing a past world touches neither the live one nor history", async (t) 
   await inPast(client, 10, async (world) => {
     await setNote(client, 12345, { world });
     await client.call("frame.step", { world, ticks: 3 });
-    await until(async () => (await client.call("world.info", { world })).standing === "departed");
+    assert.equal((await client.call("world.info", { world })).standing, "departed");
     assert.equal((await client.fail("entity.destroy", { world, entity: "hero", durable: true })).kind, "conflict");
   });
   assert.equal(await hashOf(client), hashes.get(20));
@@ -178,11 +178,11 @@ test("a past that cannot be rebuilt is refused, in a small world at the very tic
   assert.equal((await client.call("frame.step", { world })).standing, "diverged");
 });
 
-test("in a large world a divergence is found by the next hash", async (t) => {
+test("in a large world a divergence is found too, be it overwritten before the next whole hash", async (t) => {
   const { client } = await startLedger(t, [...LARGE, "--set", "noise_from=70"]);
   await client.call("frame.step", { ticks: 100 });
   assert.equal((await client.call("history.open", { tick: 50 })).verified, true);
-  assert.match((await client.fail("history.open", { tick: 80 })).message, /diverged between ticks 61 and 100/);
+  assert.match((await client.fail("history.open", { tick: 80 })).message, /diverged between ticks 61 and 70/);
 });
 
 for (const [parameter, report] of [

@@ -13,6 +13,7 @@ target_sources(tickwire_server PRIVATE
     recovery.c
     reload.c
     replay.c
+    sample.c
     seek.c
     tasks.c
     timeline.c

@@ -20,6 +20,7 @@ typedef struct tw_past {
     tw_replay_desc desc;
     tw_session *opener;
     tw_replay *replay;
+    bool halted; /* At its divergence. */
 
     /* Under the mutex. */
     struct tw_past *next;
@@ -38,17 +39,24 @@ static uint64_t id_of(const tw_past *past) { return past->desc.stage.id; }
 
 /* ---- A past world's thread ---- */
 
+static void note_standing(void *context, tw_stage *stage) {
+    const tw_replay *replay = ((tw_past *)context)->replay;
+    stage->standing = replay->diverged ? "diverged" : replay->departed ? "departed" : "recorded";
+}
+
+static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
+    (void)entry;
+    note_standing(context, stage);
+}
+
 static void on_turn(void *context, tw_stage *stage) {
-    const tw_replay *replay = context;
-    const char *standing = replay->diverged ? "diverged" : replay->departed ? "departed" : "recorded";
-    if (standing == stage->standing) return;
-    stage->standing = standing;
-    stage->revision++;
-    if (replay->diverged) {
-        tw_stage_report(stage, (tw_event){.kind = "divergence", .level = TW_LOGGER_ERROR}, "%s",
-                        replay->divergence.message);
-        tw_stage_pause(stage, 0);
-    }
+    tw_past *self = context;
+    note_standing(self, stage);
+    if (!self->replay->diverged || self->halted) return;
+    self->halted = true;
+    tw_event event = {.kind = "divergence", .level = TW_LOGGER_ERROR};
+    tw_stage_report(stage, event, "%s", self->replay->divergence.message);
+    tw_stage_pause(stage, 0);
 }
 
 static bool rebuild(tw_past *self) {
@@ -75,7 +83,9 @@ static bool rebuild(tw_past *self) {
 static bool start_serving(tw_past *self) {
     tw_pasts *pasts = self->pasts;
     tw_stage *stage = self->replay->stage;
-    tw_stage_add_hooks(stage, &(tw_stage_hooks){.context = self->replay, .on_turn = on_turn});
+    tw_stage_hooks hooks = {.context = self, .on_turn = on_turn, .after_tick = note_standing, .on_entry = on_entry};
+    tw_stage_add_hooks(stage, &hooks);
+    note_standing(self, stage);
     pthread_mutex_lock(&pasts->mutex);
     if (self->closing) tw_call_fail(self->call, TW_FAULT_CONFLICT, "the live world was replaced in the meantime");
     else if (tw_rpc_route(pasts->rpc, id_of(self), stage->inbox)) self->serving = true;

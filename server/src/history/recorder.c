@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "history/copy.h"
+#include "history/sample.h"
 #include "loop/journal.h"
 
 #define CHECKPOINT_PERIOD (10 * TW_SECOND)
@@ -18,7 +19,7 @@ enum {
     WANTED_SECONDS = 75,
     BYTES_PER_TICK = 128 << 10, /* That keyframes may copy, on average. */
     MAX_JOURNAL = 4 << 20,      /* Bytes between keyframes, and between checkpoints. */
-    SMALL_CHUNKS = 256,         /* A world within both of these is hashed every tick. */
+    SMALL_CHUNKS = 256,         /* A world within both of these is hashed every tick, and any other sampled. */
     SMALL_MEMORY = 64 << 20,
     MAX_SAVERS = 256,
 };
@@ -106,7 +107,6 @@ static void keep_keyframe(tw_recorder *self, const tw_stage *stage, tw_snapshot 
         tw_timeline_add(self->timeline, keyframe, self->interrupted);
     } else {
         tw_timeline_truncate(self->timeline, 0);
-        tw_timeline_reach(self->timeline, (tw_moment){info.tick, 0});
     }
     let_go(self);
     self->latest = keyframe;
@@ -252,10 +252,11 @@ static void after_tick(void *context, tw_stage *stage) {
     tw_recorder *self = context;
     tw_world_info info = tw_world_inspect(stage->world);
     self->unchecked = true;
-    if (self->hashes_every_tick || (info.chunks <= SMALL_CHUNKS && info.memory <= SMALL_MEMORY)) check(self);
-    if (self->unchecked && !self->interrupted) {
-        tw_timeline_reach(self->timeline, (tw_moment){info.tick, 0});
-        if (self->storage) tw_storage_reach(self->storage, (tw_moment){info.tick, 0});
+    if (self->hashes_every_tick || (info.chunks <= SMALL_CHUNKS && info.memory <= SMALL_MEMORY)) {
+        check(self);
+    } else {
+        uint64_t sample = tw_world_sample(stage->world);
+        record(self, &(tw_record){{info.tick, 0}, .kind = TW_RECORD_SAMPLE, &sample, sizeof sample});
     }
     if (self->interrupted || info.tick - self->since_keyframe.tick >= self->spacing) take_keyframe(self);
 }

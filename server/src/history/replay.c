@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "history/sample.h"
 #include "loop/advance.h"
 #include "loop/journal.h"
 
@@ -42,19 +43,21 @@ static bool peek(tw_replay *self, tw_record *record, size_t *after) {
 
 static void check(tw_replay *self, const tw_record *record) {
     if (self->departed || self->diverged) return;
-    uint64_t recorded, tick = record->moment.tick, hash = tw_world_hash(self->stage->world);
+    bool whole = record->kind == TW_RECORD_CHECK;
+    uint64_t recorded, tick = record->moment.tick;
+    uint64_t hash = whole ? tw_world_hash(self->stage->world) : tw_world_sample(self->stage->world);
     memcpy(&recorded, record->body, sizeof recorded);
     if (hash == recorded) {
-        self->checked = tick;
-        self->checks++;
+        if (whole) self->checked = tick;
+        self->checks += whole;
         return;
     }
     tick += record->moment.place > 0;
     tw_problem when, how;
     if (tick <= self->checked + 1) tw_problem_set(&when, "at tick %" PRIu64, tick);
     else tw_problem_set(&when, "between ticks %" PRIu64 " and %" PRIu64, self->checked + 1, tick);
-    tw_problem_set(&how, "the replay diverged %s: its hash is %016" PRIx64 ", but %016" PRIx64 " was recorded",
-                   when.message, hash, recorded);
+    tw_problem_set(&how, "the replay diverged %s: %s is %016" PRIx64 ", but %016" PRIx64 " was recorded", when.message,
+                   whole ? "its hash" : "the hash of a sample", hash, recorded);
     diverge(self, tick, &how);
 }
 
@@ -96,7 +99,7 @@ static void apply(tw_replay *self, const tw_record *record) {
 }
 
 static void play(tw_replay *self, const tw_record *record) {
-    if (record->kind == TW_RECORD_CHECK) check(self, record);
+    if (record->kind == TW_RECORD_CHECK || record->kind == TW_RECORD_SAMPLE) check(self, record);
     else if (record->kind == TW_RECORD_CUT) jump(self, record);
     else if (record->kind < TW_RECORD_MARK) apply(self, record);
 }
@@ -120,7 +123,8 @@ static void before_running(void *context, tw_stage *stage) {
     play_due(context);
 }
 
-/* Entries at this moment came after the tick had ended, so they wait. */
+/* Plays the tick's own hashes. Entries at this moment came after it had ended, so they wait; and so does a cut, unless
+ * it stands in place of the hashes because the tick itself cannot be replayed. */
 static void after_tick(void *context, tw_stage *stage) {
     tw_replay *self = context;
     tw_moment now = tw_stage_moment(stage);
@@ -128,13 +132,15 @@ static void after_tick(void *context, tw_stage *stage) {
         if (!self->departed) self->departed_tick = now.tick - 1;
         self->departed = self->exhausted = true;
     }
+    bool settled = false;
     tw_record record;
     for (size_t after; peek(self, &record, &after);) {
         int order = tw_moment_compare(record.moment, now);
-        if (order > 0 || (order == 0 && record.kind < TW_RECORD_MARK)) return;
+        bool waits = record.kind < TW_RECORD_MARK || (record.kind == TW_RECORD_CUT && settled);
+        if (order > 0 || (order == 0 && waits)) return;
         self->offset = after;
         play(self, &record);
-        if (order == 0 && record.kind != TW_RECORD_MARK) return;
+        settled |= order == 0;
     }
 }
 

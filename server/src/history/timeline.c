@@ -88,12 +88,6 @@ void tw_timeline_append(tw_timeline *timeline, const tw_record *record) {
     pthread_mutex_unlock(&timeline->mutex);
 }
 
-void tw_timeline_reach(tw_timeline *timeline, tw_moment moment) {
-    pthread_mutex_lock(&timeline->mutex);
-    timeline->kept.end = moment;
-    pthread_mutex_unlock(&timeline->mutex);
-}
-
 void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick) {
     pthread_mutex_lock(&timeline->mutex);
     tw_recording *kept = &timeline->kept;

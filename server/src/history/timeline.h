@@ -35,7 +35,6 @@ void tw_timeline_free(tw_timeline *timeline);
 /* Starts a segment, with a hold of its own on the keyframe. `cut` says that the journal does not lead to it. */
 void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut);
 void tw_timeline_append(tw_timeline *timeline, const tw_record *record);
-void tw_timeline_reach(tw_timeline *timeline, tw_moment moment);
 /* Forgets all from the end of that tick on, and spoils every bookmark. With 0 it forgets everything. */
 void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick);
 /* Replaces what is kept by a recording, and leaves that empty. The budget holds again from the next write on. */

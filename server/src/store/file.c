@@ -15,7 +15,9 @@
 
 enum {
     APPLICATION_ID = 0x54574952, /* "TWIR" */
-    HEADER_SIZE = 100,           /* SQLite's, in which these two are: */
+    HEADER_SIZE = 100,           /* SQLite's, in which these are: */
+    PAGE_SIZE_OFFSET = 16,
+    PAGE_COUNT_OFFSET = 28,
     FORMAT_OFFSET = 60,
     APPLICATION_OFFSET = 68,
     MAX_BACKUPS = 1000,
@@ -63,6 +65,16 @@ static uint32_t big_endian(const unsigned char *bytes) {
     return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
 }
 
+/* A kill or a full disk may leave the file short of pages, but then its log or, as it is created, its journal is
+ * there to make up for that. */
+static bool is_whole(const tw_file *file, const unsigned char *header) {
+    uint32_t page_size = big_endian(header + PAGE_SIZE_OFFSET) >> 16;
+    char journal[PATH_MAX + 16];
+    snprintf(journal, sizeof journal, "%s-journal", file->path);
+    return lseek(file->lock, 0, SEEK_END) >= (off_t)page_size * big_endian(header + PAGE_COUNT_OFFSET) ||
+           access(journal, F_OK) == 0;
+}
+
 /* Judges the file by its first bytes, so that SQLite, which may write on opening, never sees one that is not ours. */
 static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) {
     static const char magic[] = "SQLite format 3";
@@ -83,7 +95,8 @@ static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) 
         return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)",
                               file->path, format, TW_FILE_FORMAT);
     }
-    return format > 0 || tw_problem_set(problem, "%s is corrupt: it has no format version", file->path);
+    if (!format) return tw_problem_set(problem, "%s is corrupt: it has no format version", file->path);
+    return log_size(file, log) > 0 || is_whole(file, header) || tw_problem_set(problem, "%s is truncated", file->path);
 }
 
 static bool take_lock(tw_file *file, tw_file_mode mode, tw_problem *problem) {

@@ -53,6 +53,7 @@ bool tw_journal_read(const tw_bytes *journal, size_t *offset, tw_record *record)
 
 static bool is_sound(const tw_record *record) {
     switch (record->kind) {
+    case TW_RECORD_SAMPLE:
     case TW_RECORD_CHECK: return record->size == sizeof(uint64_t);
     case TW_RECORD_CRASH: return record->size <= TW_MAX_NAME;
     case TW_RECORD_CUT:

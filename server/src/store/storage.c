@@ -297,12 +297,6 @@ void tw_storage_append(tw_storage *storage, const tw_record *record) {
     pthread_mutex_unlock(&storage->mutex);
 }
 
-void tw_storage_reach(tw_storage *storage, tw_moment moment) {
-    pthread_mutex_lock(&storage->mutex);
-    storage->reached = moment;
-    pthread_mutex_unlock(&storage->mutex);
-}
-
 static void hurry(tw_storage *self) {
     self->urgent = true;
     pthread_cond_signal(&self->changed);

@@ -33,8 +33,6 @@ tw_storage *tw_storage_start(tw_file *file, tw_moment end, const tw_logger *logg
 void tw_storage_stop(tw_storage *storage);
 
 void tw_storage_append(tw_storage *storage, const tw_record *record);
-/* Notes that the world has got this far. */
-void tw_storage_reach(tw_storage *storage, tw_moment moment);
 /* Has everything so far written at once, and tells the waiter. */
 void tw_storage_flush(tw_storage *storage, tw_waiter waiter);
 
