@@ -57,7 +57,7 @@ static bool start_from(tw_history *self, tw_restart restart, tw_problem *problem
 static bool take_over(tw_history *self, const tw_recovery *recovery, bool is_recording, tw_problem *problem) {
     tw_restart restart = {
         .next = recovery->stage,
-        .kept_ticks = is_recording ? tw_stage_moment(recovery->stage).tick : 0,
+        .kept_ticks = is_recording || recovery->matched ? tw_stage_moment(recovery->stage).tick : 0,
         .backs_up = recovery->loses_data,
     };
     if (!recovery->exact && !start_from(self, restart, problem)) {

@@ -86,11 +86,6 @@ static void note_fit(tw_recorder *self) {
     self->too_large = too_large;
 }
 
-static void let_go(tw_recorder *self) {
-    if (self->latest) tw_snapshot_destroy(self->latest);
-    self->latest = NULL;
-}
-
 /* Gives no keyframe, and succeeds, if nothing could keep it. */
 static bool make_keyframe(tw_recorder *self, tw_stage *stage, tw_snapshot **keyframe, tw_problem *problem) {
     *keyframe = NULL;
@@ -108,7 +103,7 @@ static void keep_keyframe(tw_recorder *self, const tw_stage *stage, tw_snapshot 
     } else {
         tw_timeline_truncate(self->timeline, 0);
     }
-    let_go(self);
+    tw_snapshot_destroy(self->latest);
     self->latest = keyframe;
     self->since_keyframe = (tw_backlog){.tick = info.tick};
     self->unchecked = self->interrupted = false;
@@ -286,6 +281,7 @@ static void on_durable(void *context, tw_stage *stage, tw_call *call) {
 
 void tw_recorder_attach(tw_recorder *recorder) {
     recorder->attached = true;
+    recorder->unchecked = !recorder->latest; /* A file's journal need not end with a whole hash. */
     if (!recorder->storage && !recorder->timeline->budget) return;
     tw_stage_add_hooks(recorder->stage, &(tw_stage_hooks){
                                             .context = recorder,
@@ -312,6 +308,6 @@ void tw_recorder_finish(tw_recorder *recorder) {
         }
     }
     fail_savers(recorder, "the server is stopping");
-    let_go(recorder);
+    tw_snapshot_destroy(recorder->latest);
     free(recorder->description);
 }

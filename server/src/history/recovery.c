@@ -86,7 +86,8 @@ static bool replay_tail(attempt *self, tw_recovery *recovery, tw_problem *proble
     tw_replay *replay = open_last_checkpoint(self, problem);
     if (!replay) return false;
     while (tw_replay_advance(replay)) continue;
-    recovery->exact = self->same_build && !replay->diverged && !self->migration.count;
+    recovery->matched = !replay->diverged && !self->migration.count;
+    recovery->exact = recovery->matched && self->same_build;
     recovery->loses_data = self->migration.loses_data || replay->failed_entries;
     bool accepted = !replay->failed_entries || self->desc->allow_data_loss;
     if (accepted) {

@@ -17,6 +17,7 @@ typedef struct tw_recovery {
     /* The world is what the journal led to, under the build that wrote it, so the journal can go on. If not, the world
      * is between ticks. */
     bool exact;
+    bool matched; /* It met every recorded hash, under whatever build, so the file's history is of use. */
     bool loses_data;
 } tw_recovery;
 

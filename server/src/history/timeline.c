@@ -172,19 +172,3 @@ tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_byte
     pthread_mutex_unlock(&timeline->mutex);
     return outcome;
 }
-
-bool tw_timeline_copy(tw_timeline *timeline, uint64_t spacing, tw_recording *copy) {
-    pthread_mutex_lock(&timeline->mutex);
-    const tw_recording *kept = &timeline->kept;
-    tw_segment *last = NULL;
-    bool copied = true;
-    for (const tw_segment *each = kept->segments; copied && each < kept->segments + kept->count; each++) {
-        if (!last || each[-1].is_cut || each->tick - last->tick >= spacing)
-            last = tw_recording_add(copy, each->keyframe);
-        if (last && each->journal.size) tw_bytes_append(&last->journal, each->journal.data, each->journal.size);
-        copied = last && !last->journal.failed;
-    }
-    copy->end = kept->end;
-    pthread_mutex_unlock(&timeline->mutex);
-    return copied;
-}

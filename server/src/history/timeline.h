@@ -59,7 +59,3 @@ typedef enum tw_fetch {
 
 /* Appends the rest of the bookmark's segment to `journal`, and moves the bookmark. `end` gets how far that goes. */
 tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_bytes *journal, tw_moment *end);
-
-/* Copies everything into a zeroed recording, but for keyframes that are within `spacing` ticks of the one before and
- * that the journal leads to. False when out of memory. */
-bool tw_timeline_copy(tw_timeline *timeline, uint64_t spacing, tw_recording *copy);

@@ -85,7 +85,7 @@ static void move_waiters(tw_bytes *to, tw_bytes *from) {
 
 static void end_order(order *ended, const char *failure) {
     tell(&ended->waiters, failure);
-    if (ended->keyframe) tw_snapshot_destroy(ended->keyframe);
+    tw_snapshot_destroy(ended->keyframe);
     free(ended->description);
     tw_bytes_free(&ended->lead_in);
     *ended = (order){0};
@@ -320,7 +320,7 @@ static void place_order(tw_storage *self, tw_snapshot *keyframe, const char *des
         move_bytes(&ordered->lead_in, &self->waiting.records);
     }
     move_waiters(&ordered->waiters, &self->waiting.waiters);
-    if (ordered->keyframe) tw_snapshot_destroy(ordered->keyframe);
+    tw_snapshot_destroy(ordered->keyframe);
     free(ordered->description);
     ordered->keyframe = tw_snapshot_retain(keyframe);
     ordered->description = description ? strdup(description) : NULL;
