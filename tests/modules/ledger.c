@@ -1,6 +1,7 @@
 /* A game in whole numbers, for the tests of history, world files and reloading. It writes in every way that there is:
  * directly, through a lookup and by command. tests/fixtures/format-1.tickwire was recorded from it, so its behaviour
  * must stay as it is. Macros make changed builds of it, and parameters make it misbehave. */
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <tickwire/tickwire.h>
@@ -72,7 +73,7 @@ TW_SHARED(Branch, (id));
 TW_TAG_WITH(Frozen, TW_ENABLEABLE);
 
 typedef struct {
-    int64_t crash_at, noise_from, memory_from, command_noise_from;
+    int64_t crash_at, noise_from, memory_from, command_noise_from, replay_delay_ms;
     int32_t updates; /* State outside the world, which no snapshot has. */
 } context;
 
@@ -117,6 +118,7 @@ static void tax(tw_update *update) {
     context *game = tw_module_context(update->world);
     tw_entity vault = tw_entity_find(update->world, "vault");
     game->updates++;
+    if (tw_world_is_replaying(update->world) && game->replay_delay_ms) poll(NULL, 0, (int)game->replay_delay_ms);
     if (has_begun(update, game->crash_at)) raise(SIGSEGV);
     if (!TW_HAS(update->world, vault, Vault)) return;
     if (update->tick % 10 == 0) TW_MODIFY(update->world, vault, Vault)->gold += 5;
@@ -138,6 +140,7 @@ static void setup(tw_world *world) {
     game->noise_from = tw_parameter_integer(world, "noise_from", 0, 0, INT32_MAX);
     game->memory_from = tw_parameter_integer(world, "memory_from", 0, 0, INT32_MAX);
     game->command_noise_from = tw_parameter_integer(world, "command_noise_from", 0, 0, INT32_MAX);
+    game->replay_delay_ms = tw_parameter_integer(world, "replay_delay_ms", 0, 0, 1000);
     tw_type_register(world, &Branch_type);
 #ifndef NO_BADGE
     tw_type_register(world, &Badge_type);

@@ -79,7 +79,7 @@ test("a wrong name is refused, with the nearest", async (t) => {
 });
 
 test("a long search reports progress, holds up nothing, and can be cancelled", async (t) => {
-  const { client } = await startLedger(t, ["--set", "accounts=50000"]);
+  const { client } = await startLedger(t, ["--set", "replay_delay_ms=5"]);
   await client.call("frame.step", { ticks: 1500 });
   const search = client.request("history.blame", { entity: "hero", component: "Account", field: "note" });
   const reply = client.exchange(search);

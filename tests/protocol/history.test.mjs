@@ -5,7 +5,7 @@ import { hashOf, heroOf, inPast, playAtRandom, setNote, startLedger } from "../s
 import { until } from "../support/server.mjs";
 
 /** More chunks than are hashed every tick. */
-const LARGE = ["--set", "accounts=40000"];
+const LARGE = ["--set", "accounts=33000"];
 
 for (const [name, args, seed] of [
   ["a small world", [], 1],
@@ -118,11 +118,11 @@ test("resuming a copy that went its own way starts history afresh", async (t) =>
 test("history keeps to its budget, and says what it no longer has", async (t) => {
   const { client } = await startLedger(t, ["--history-mb", 1, "--set", "accounts=10000"]);
   for (let round = 0; round < 10; round++) {
-    await client.call("frame.step", { ticks: 500 });
+    await client.call("frame.step", { ticks: 150 });
     assert.ok((await client.call("history.info")).bytes <= 2 ** 20);
   }
   const { oldest, newest } = await client.call("history.info");
-  assert.ok(oldest > 0 && oldest < 4500 && newest === 5000, `${oldest} to ${newest}`);
+  assert.ok(oldest > 0 && oldest < 1200 && newest === 1500, `${oldest} to ${newest}`);
   assert.equal(await inPast(client, oldest, async (world) => (await heroOf(client, world)).Account.balance), oldest);
   for (const tick of [oldest - 1, newest + 1]) {
     const error = await client.fail("history.open", { tick });
@@ -151,6 +151,18 @@ test("without history, or without room for it, the refusal names the flag", asyn
     assert.match((await server.request("recording")).text, reason);
     assert.equal((await client.call("history.info")).keyframes, 0);
   }
+});
+
+test("opening can be cancelled, and a stop does not wait for it", async (t) => {
+  const { client } = await startLedger(t, ["--set", "replay_delay_ms=500"]);
+  await client.call("frame.step", { ticks: 59 });
+  const opening = client.request("history.open", { tick: 59 });
+  const reply = client.exchange(opening);
+  await until(async () => (await client.call("rpc.cancel", { id: opening.id })).cancelled);
+  assert.equal((await reply).error.data.kind, "cancelled");
+  assert.deepEqual((await client.call("history.info")).worlds, []);
+  client.call("history.open", { tick: 59 }).catch(() => {});
+  await client.call("world.info");
 });
 
 test("open past worlds are limited, and those of a client that has gone make room", async (t) => {

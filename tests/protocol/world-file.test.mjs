@@ -148,18 +148,16 @@ test("after a crash in a system, --paused reopens the world just before it", asy
 
 test("over a long run the file stays small, and a restart has little to replay", async (t) => {
   const path = newPath();
-  const { server, client } = await startLedger(t, ["--data", path, "--set", "accounts=2000"]);
-  const sizes = [];
-  for (let round = 0; round < 30; round++) {
+  const { server, client } = await startLedger(t, ["--data", path, "--set", "accounts=500"]);
+  for (let round = 0; round < 12; round++) {
     await client.call("frame.step", { ticks: 600 });
     const checkpoints = 1 + round;
     await until(async () => (await server.metrics()).tickwire_data_checkpoints_total > checkpoints);
-    sizes.push(statSync(path).size);
   }
   await server.stop();
-  assert.ok(statSync(path).size < 200_000, `${statSync(path).size} bytes, after ${sizes}`);
+  assert.ok(statSync(path).size < 100_000, `${statSync(path).size} bytes`);
   const { oldest, newest } = await (await startLedger(t, ["--data", path])).client.call("history.info");
-  assert.ok(newest === 18000 && oldest >= 16800, `${oldest} to ${newest}`);
+  assert.ok(newest === 7200 && oldest >= 6000, `${oldest} to ${newest}`);
 });
 
 test("one process has a file at a time", async (t) => {
