@@ -100,6 +100,7 @@ typedef struct tw_observer {
     tw_command_function *after_command;
     void *context;
     bool trace;     /* Records each tick's jobs, dependencies and spans. */
+    bool unfused;   /* Runs each system as jobs of its own, so that a trace has every edge. */
     uint32_t audit; /* Compares one in this many stamped chunks with what it held before. */
 } tw_observer;
 

@@ -16,6 +16,17 @@ TW_INLINE cell find(const tw_world *world, tw_entity entity, const tw_type_recor
     return (cell){tw_block_column(place.block, type->id), place};
 }
 
+/* The common case of `reach`: no job is about, and the type has been used before. It gives no column in any other, and
+ * calls nothing, so a loop of lookups is short enough for the CPU to overlap their cache misses. */
+TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_type *type) {
+    const tw_entity_record *record = tw_record_find(&world->storage, entity);
+    if (TW_UNLIKELY(!record || tw_current_task || world->jobs.guarded)) return (cell){0};
+    tw_place place = tw_record_place(&world->storage, record);
+    uint64_t id = tw_registry_cached_id(&world->types, type);
+    int index = TW_LIKELY(id < place.block->type_bound) ? place.block->column_indices[id] : -1;
+    return (cell){TW_LIKELY(index >= 0) ? &place.block->columns[index] : NULL, place};
+}
+
 /* Finds a component and gets leave to use it. When that fails, the error is the world's last. Undeclared access is an
  * error even where the entity lacks the type, so that it does not hide until one has it. */
 TW_INLINE cell reach(tw_world *world, tw_entity entity, const tw_type *type, bool write, bool optional) {
@@ -30,13 +41,15 @@ TW_INLINE void *value_of(cell found) {
     return found.column ? tw_column_at(found.column, found.place.slot, found.place.row) : NULL;
 }
 
+TW_INLINE void stamp_on_main_thread(tw_world *world, cell found) {
+    tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1, tw_world_stamp(world));
+}
+
 TW_INLINE void stamp(tw_world *world, cell found) {
     const tw_task *task = tw_task_of(world);
-    if (TW_UNLIKELY(task && task->parallel))
-        tw_column_stamp_contended(found.column, found.place.slot, found.place.row, task->stamp);
-    else
-        tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1,
-                             task ? task->stamp : tw_world_stamp(world));
+    if (!task) stamp_on_main_thread(world, found);
+    else if (task->parallel) tw_column_stamp_contended(found.column, found.place.slot, found.place.row, task->stamp);
+    else tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1, task->stamp);
 }
 
 bool tw_entity_exists(const tw_world *world, tw_entity entity) { return tw_record_find(&world->storage, entity); }
@@ -45,22 +58,35 @@ bool tw_entity_has(const tw_world *world, tw_entity entity, const tw_type *type)
     return find(world, entity, tw_registry_resolve(&world->types, type)).column;
 }
 
+static TW_NOINLINE const void *get_slowly(tw_world *world, tw_entity entity, const tw_type *type, bool optional) {
+    return value_of(reach(world, entity, type, false, optional));
+}
+
 const void *tw_entity_get(tw_world *world, tw_entity entity, const tw_type *type) {
-    return value_of(reach(world, entity, type, false, false));
+    cell found = reach_quickly(world, entity, type);
+    return TW_LIKELY(found.column) ? value_of(found) : get_slowly(world, entity, type, false);
 }
 
 const void *tw_entity_try_get(tw_world *world, tw_entity entity, const tw_type *type) {
-    return value_of(reach(world, entity, type, false, true));
+    cell found = reach_quickly(world, entity, type);
+    return found.column ? value_of(found) : get_slowly(world, entity, type, true);
 }
 
-void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type) {
+static TW_NOINLINE void *modify_slowly(tw_world *world, tw_entity entity, const tw_type *type) {
     cell found = reach(world, entity, type, true, false);
-    if (TW_UNLIKELY(!found.column)) return NULL;
-    if (TW_UNLIKELY(type->kind == TW_KIND_SHARED)) {
+    if (!found.column) return NULL;
+    if (type->kind == TW_KIND_SHARED) {
         tw_fail_kind(world, type, "writable in place: use tw_entity_set");
         return NULL;
     }
     stamp(world, found);
+    return value_of(found);
+}
+
+void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type) {
+    cell found = reach_quickly(world, entity, type);
+    if (TW_UNLIKELY(!found.column || !found.column->size)) return modify_slowly(world, entity, type);
+    stamp_on_main_thread(world, found);
     return value_of(found);
 }
 
@@ -75,7 +101,7 @@ static TW_NOINLINE tw_error set_shared_of_entity(tw_world *world, tw_entity enti
     return set_shared(world, &(tw_targets){.entities = &entity, .entity_count = 1}, type, value);
 }
 
-tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
+static TW_NOINLINE tw_error set_slowly(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
     if (TW_UNLIKELY(!type || !value)) return tw_fail_null(world, type ? "value" : "type");
     if (TW_UNLIKELY(type->kind == TW_KIND_SHARED)) return set_shared_of_entity(world, entity, type, value);
     if (TW_UNLIKELY(type->kind != TW_KIND_DATA && type->kind != TW_KIND_CHUNK))
@@ -84,6 +110,15 @@ tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, c
     if (TW_UNLIKELY(!found.column)) return tw_last_error();
     stamp(world, found);
     tw_copy(value_of(found), value, found.column->type->type.size);
+    return TW_OK;
+}
+
+tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
+    cell found = reach_quickly(world, entity, type);
+    if (TW_UNLIKELY(!found.column || !value || type->kind != TW_KIND_DATA))
+        return set_slowly(world, entity, type, value);
+    stamp_on_main_thread(world, found);
+    tw_copy(value_of(found), value, found.column->size);
     return TW_OK;
 }
 
@@ -96,23 +131,27 @@ tw_error tw_chunk_set(tw_world *world, uint32_t chunk, const tw_type *type, cons
     if (type->kind == TW_KIND_CHUNK) return tw_entity_set(world, first, type, value);
     TW_TRY(tw_guard_structure(world, __func__));
     if (!tw_entity_has(world, first, type)) return tw_fail_missing(world, first, type);
-    return set_shared(world, &(tw_targets){.chunks = &head, .chunk_count = 1}, type, value);
+    return set_shared(world, &(tw_targets){.chunks = &(tw_place){head->block, head->slot, 0}, .chunk_count = 1}, type,
+                      value);
+}
+
+static TW_NOINLINE tw_error enable_slowly(tw_world *world, tw_entity entity, const tw_type *type, bool enabled) {
+    cell found = reach(world, entity, type, true, false);
+    if (!found.column) return tw_last_error();
+    if (!found.column->enabled) return tw_fail_kind(world, type, "enableable");
+    /* The word holds the bits of other entities, which other workers may be changing. */
+    uint64_t *word = &found.column->enabled[found.place.slot].words[found.place.row / 64];
+    if (enabled) __atomic_fetch_or(word, 1ull << found.place.row % 64, __ATOMIC_RELAXED);
+    else __atomic_fetch_and(word, ~(1ull << found.place.row % 64), __ATOMIC_RELAXED);
+    stamp(world, found);
+    return TW_OK;
 }
 
 tw_error tw_entity_enable(tw_world *world, tw_entity entity, const tw_type *type, bool enabled) {
-    cell found = reach(world, entity, type, true, false);
-    if (TW_UNLIKELY(!found.column)) return tw_last_error();
-    if (TW_UNLIKELY(!found.column->enabled)) return tw_fail_kind(world, type, "enableable");
-    tw_mask *bits = &found.column->enabled[found.place.slot];
-    if (TW_LIKELY(!tw_current_task)) {
-        tw_mask_put(bits, found.place.row, enabled);
-    } else {
-        /* The word holds the bits of other entities, which other workers may be changing. */
-        uint64_t *word = &bits->words[found.place.row / 64], bit = 1ull << found.place.row % 64;
-        if (enabled) __atomic_fetch_or(word, bit, __ATOMIC_RELAXED);
-        else __atomic_fetch_and(word, ~bit, __ATOMIC_RELAXED);
-    }
-    stamp(world, found);
+    cell found = reach_quickly(world, entity, type);
+    if (TW_UNLIKELY(!found.column || !found.column->enabled)) return enable_slowly(world, entity, type, enabled);
+    tw_mask_put(&found.column->enabled[found.place.slot], found.place.row, enabled);
+    stamp_on_main_thread(world, found);
     return TW_OK;
 }
 

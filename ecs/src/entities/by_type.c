@@ -12,7 +12,7 @@ tw_entity tw_singleton_entity(tw_world *world, const tw_type *type) {
     uint32_t count = known ? tw_storage_count_in_play(&world->storage, known->id, &archetype) : 0;
     if (count == 1) {
         const tw_block *block = archetype->first;
-        tw_mask used = tw_mask_without(tw_mask_below(block->slot_count), block->vacant);
+        tw_mask used = tw_block_chunks(block);
         return *tw_chunk_entities(block, tw_mask_pop(&used));
     }
     if (!type) tw_fail_null(world, "type");

@@ -73,20 +73,23 @@ static bool can_transplant(tw_chunk_head *const *chunks, uint32_t count) {
     uint32_t rows = 0, capacity = block->archetype->capacity;
     if (count != block->chunk_count || !target || stays_in_archetype(chunks[0])) return false;
     for (uint32_t i = 0; i < count; i++) rows += tw_head_count(chunks[i]);
-    return target->archetype->capacity == capacity && rows * 2 >= block->slot_count * capacity;
+    return target->archetype->capacity == capacity && rows * 2 >= count * capacity;
 }
 
-static uint32_t chunks_in_block(const tw_targets *targets, uint32_t first) {
-    uint32_t end = first + 1;
-    while (end < targets->chunk_count && targets->chunks[end]->block == targets->chunks[first]->block) end++;
-    return end - first;
+/* Lists the heads of the chunks from `first` on that share its block, and returns their number. The list lasts only
+ * until something is reserved in that block's archetype. */
+static uint32_t chunks_in_block(const tw_targets *targets, uint32_t first, tw_chunk_head **heads) {
+    uint32_t count = 0;
+    do heads[count] = tw_place_head(targets->chunks[first + count]);
+    while (first + ++count < targets->chunk_count && targets->chunks[first + count].block == heads[0]->block);
+    return count;
 }
 
 static tw_error reserve_chunks(plan *change, const tw_targets *targets) {
     tw_world *world = change->world;
     for (uint32_t first = 0, count; first < targets->chunk_count; first += count) {
-        tw_chunk_head *const *chunks = targets->chunks + first;
-        count = chunks_in_block(targets, first);
+        tw_chunk_head *chunks[TW_MAX_SLOTS];
+        count = chunks_in_block(targets, first, chunks);
         for (uint32_t i = 0; i < count; i++) {
             TW_TRY(aim(change, chunks[i]->bin, *tw_chunk_entities(chunks[i]->block, chunks[i]->slot)));
             TW_TRY(tw_given_reserve(world, change->add, change->add_count, tw_head_count(chunks[i])));
@@ -188,10 +191,10 @@ static void transplant(plan *change, tw_chunk_head *const *chunks, uint32_t coun
 static void commit(plan *change, const tw_targets *targets) {
     /* Chunks that stay go first: entities may then arrive in them without being changed twice. */
     for (uint32_t i = 0; i < targets->chunk_count; i++)
-        if (stays_in_archetype(targets->chunks[i])) relabel(change, targets->chunks[i]);
+        if (stays_in_archetype(tw_place_head(targets->chunks[i]))) relabel(change, tw_place_head(targets->chunks[i]));
     for (uint32_t first = 0, count; first < targets->chunk_count; first += count) {
-        tw_chunk_head *const *chunks = targets->chunks + first;
-        count = chunks_in_block(targets, first);
+        tw_chunk_head *chunks[TW_MAX_SLOTS];
+        count = chunks_in_block(targets, first, chunks);
         if (change->transplants[first]) {
             transplant(change, chunks, count, change->transplants[first]);
             continue;
@@ -241,7 +244,8 @@ static tw_error carry_out(plan *change, tw_targets *targets) {
     if (!error) commit(change, targets);
     for (uint32_t i = 0; error && i < targets->chunk_count; i++)
         if (change->transplants[i])
-            tw_block_discard_columns(world, change->transplants[i], targets->chunks[i]->bin->target->archetype);
+            tw_block_discard_columns(world, change->transplants[i],
+                                     tw_place_head(targets->chunks[i])->bin->target->archetype);
     tw_given_free(world, change->add, change->add_count);
     world->scratch.top = mark;
     return tw_world_settle(world, error);

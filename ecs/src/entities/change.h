@@ -5,7 +5,7 @@
 
 /* Whole chunks and single entities. No chunk is in it twice. */
 typedef struct tw_targets {
-    tw_chunk_head *const *chunks; /* Those of one block side by side. */
+    const tw_place *chunks; /* Their first rows; those of one block side by side. */
     uint32_t chunk_count;
     const tw_entity *entities;
     uint32_t entity_count;

@@ -1,4 +1,5 @@
 /* Compaction: rows move towards the start of each archetype, so that chunks fill and the last blocks empty. */
+#include "storage/block.h"
 #include "storage/rows.h"
 #include "types/layout.h"
 #include "workers/guard.h"
@@ -59,24 +60,45 @@ static void relocate(tw_world *world, tw_chunk_head *head) {
     move_to_first(world, head, tw_head_count(head));
 }
 
-static void empty_last_blocks(tw_world *world, tw_archetype *archetype) {
-    for (tw_block *last;
-         (last = archetype->last) && archetype->chunk_count <= archetype->slot_count - last->slot_count;) {
-        for (uint32_t slot = 0; slot < last->slot_count; slot++)
-            if (last->counts[slot]) relocate(world, &last->heads[slot]);
-        tw_world_settle(world, TW_OK);
-    }
+/* Gives the first blocks the memory to hold all of the archetype's chunks. */
+static bool reserve_packing(tw_world *world, tw_archetype *archetype) {
+    uint32_t left = archetype->chunk_count;
+    for (tw_block *block = archetype->first; left; left -= TW_MIN(left, TW_MAX_SLOTS), block = block->next)
+        if (block->slot_count < TW_MIN(left, TW_MAX_SLOTS) && !tw_block_resize(world, block, tw_block_size_for(left)))
+            return false;
+    return true;
+}
+
+/* Moves the last chunks into the first vacant slots, until there is no gap. */
+static void pack_chunks(tw_world *world, tw_archetype *archetype) {
+    for (tw_block *last = archetype->last; last; last = last->previous)
+        for (uint32_t slot = last->slot_count; slot--;) {
+            if (!last->counts[slot]) continue;
+            const tw_block *roomy = tw_block_first_vacant(archetype);
+            if (!roomy || roomy->serial > last->serial || (roomy == last && last->chunk_count == slot + 1)) return;
+            relocate(world, &last->heads[slot]);
+        }
+}
+
+static void compact(tw_world *world, tw_archetype *archetype) {
+    merge_chunks(world, archetype);
+    pack_chunks(world, archetype);
+    tw_world_settle(world, TW_OK);
+    /* Without the memory for a smaller copy, it keeps what it has. */
+    tw_block *last = archetype->last;
+    if (last && tw_block_size_for(last->chunk_count) < last->slot_count)
+        tw_block_resize(world, last, tw_block_size_for(last->chunk_count));
+    tw_world_settle(world, TW_OK);
 }
 
 tw_error tw_world_compact(tw_world *world) {
     TW_TRY(tw_guard_structure(world, __func__));
+    const tw_archetype_list *archetypes = &world->storage.archetypes;
+    for (uint32_t i = 0; i < archetypes->count; i++)
+        if (!reserve_packing(world, archetypes->items[i])) return tw_world_settle(world, tw_fail_memory(world));
     bool held = world->writer_held;
     if (!held) tw_writer_hold(world, world->writer.author);
-    for (uint32_t i = 0; i < world->storage.archetypes.count; i++) {
-        merge_chunks(world, world->storage.archetypes.items[i]);
-        tw_world_settle(world, TW_OK);
-        empty_last_blocks(world, world->storage.archetypes.items[i]);
-    }
+    for (uint32_t i = 0; i < archetypes->count; i++) compact(world, archetypes->items[i]);
     if (!held) tw_writer_release(world);
     tw_recycler_empty(&world->recycler);
     tw_arena_trim(&world->scratch);

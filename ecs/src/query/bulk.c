@@ -8,7 +8,7 @@
 typedef struct collection {
     tw_selection selection;
     bool destroying;
-    tw_chunk_head **chunks;
+    tw_place *chunks;
     tw_entity *entities;
     uint32_t chunk_count;
     uint32_t entity_count;
@@ -21,7 +21,7 @@ static bool collect(void *context, const tw_span *span) {
         uint32_t slot = tw_mask_pop(&slots);
         tw_mask rows = tw_selection_rows(&all->selection, span, slot);
         if (!by_entity && tw_mask_count(rows) == span->block->counts[slot]) {
-            if (all->chunks) all->chunks[all->chunk_count] = &span->block->heads[slot];
+            if (all->chunks) all->chunks[all->chunk_count] = (tw_place){span->block, slot, 0};
             all->chunk_count++;
         } else if (!all->entities) {
             all->entity_count += tw_mask_count(rows);

@@ -37,16 +37,18 @@ uint32_t tw_query_entities(tw_query *query, tw_entity *entities, uint32_t capaci
     return count(query, (tally){.entities = entities, .capacity = entities ? capacity : 0}, __func__);
 }
 
-static uint32_t count_unfiltered(const tw_query *query, bool stop_at_first, const char *call) {
-    /* The matches are only a cache, so bringing them up to date leaves the query as it was. */
-    if (query ? tw_guard_main(query->world, call) || tw_query_refresh((tw_query *)query) : tw_fail_null(NULL, "query"))
-        return 0;
+/* The matches are only a cache, so bringing them up to date leaves the query as it was. */
+static tw_error refresh(const tw_query *query, const char *call) {
+    if (!query) return tw_fail_null(NULL, "query");
+    TW_TRY(tw_guard_main(query->world, call));
+    return tw_query_refresh((tw_query *)query);
+}
+
+uint32_t tw_query_count_unfiltered(const tw_query *query) {
+    if (refresh(query, __func__)) return 0;
     uint32_t sum = 0;
-    for (uint32_t i = 0; i < query->match_count && !(sum && stop_at_first); i++)
-        sum += tw_query_match(query, i)->archetype->entity_count;
+    for (uint32_t i = 0; i < query->match_count; i++) sum += tw_query_match(query, i)->archetype->entity_count;
     return sum;
 }
 
-uint32_t tw_query_count_unfiltered(const tw_query *query) { return count_unfiltered(query, false, __func__); }
-
-bool tw_query_is_empty_unfiltered(const tw_query *query) { return !count_unfiltered(query, true, __func__); }
+bool tw_query_is_empty_unfiltered(const tw_query *query) { return refresh(query, __func__) || !query->spans.count; }

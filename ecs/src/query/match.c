@@ -1,4 +1,4 @@
-/* Which archetypes a query matches. Archetypes are only ever added, so a query looks at each once. */
+/* Which archetypes and blocks a query matches. Archetypes are only ever added, so a query looks at each once. */
 #include "query/query.h"
 
 #include "storage/records.h"
@@ -45,6 +45,18 @@ static tw_archetype_list candidates(const tw_query *query) {
     return shortest;
 }
 
+static bool list_spans(tw_query *query) {
+    query->spans.count = 0;
+    for (uint32_t i = 0; i < query->match_count; i++) {
+        const tw_match *match = tw_query_match(query, i);
+        for (tw_block *block = match->archetype->first; block; block = block->next)
+            if (!TW_ARRAY_PUSH(&query->world->heap, &query->spans, ((tw_span){match, block, 0, block->slot_count})))
+                return false;
+    }
+    for (uint32_t i = 1; i < query->spans.count; i++) query->spans.items[i - 1].next = &query->spans.items[i];
+    return true;
+}
+
 tw_error tw_query_update_matches(tw_query *query) {
     tw_world *world = query->world;
     if (query->reset != world->queries.reset) {
@@ -61,6 +73,7 @@ tw_error tw_query_update_matches(tw_query *query) {
         if (!tw_query_failed_term(query, archetype) && !add_match(query, archetype)) return tw_fail_memory(world);
         query->archetypes_seen = archetype->id + 1;
     }
+    if (!list_spans(query)) return tw_fail_memory(world);
     query->revision = world->queries.revision;
     return TW_OK;
 }

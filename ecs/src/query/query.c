@@ -162,6 +162,7 @@ void tw_query_free(tw_query *query) {
     *(query->previous ? &query->previous->next : &world->queries.first) = query->next;
     if (query->next) query->next->previous = query->previous;
     tw_heap_free(&world->heap, query->matches.items);
+    tw_heap_free(&world->heap, query->spans.items);
     tw_heap_free(&world->heap, query->terms.items);
     tw_heap_free(&world->heap, query->lookups.items);
     tw_heap_free(&world->heap, query);

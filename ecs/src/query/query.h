@@ -19,16 +19,21 @@ typedef struct tw_match {
     int16_t columns[]; /* For each term; -1 for a lookup, or a type that the archetype lacks. */
 } tw_match;
 
+/* Some slots of a block that matches. */
+typedef struct tw_span {
+    const tw_match *match;
+    tw_block *block;
+    uint32_t begin;
+    uint32_t end;
+    const struct tw_span *next; /* What is likely to be visited after it, or null. */
+} tw_span;
+
 struct tw_query {
     tw_world *world;
     tw_system *system;
     uint64_t since;
-    uint64_t revision; /* Of the world's queries, when the matches were brought up to date. */
-    uint64_t reset;
-    TW_ARRAY(unsigned char) matches; /* In the order of the archetypes, `match_size` bytes each. */
-    uint32_t match_count;
-    uint32_t match_size;
-    uint32_t archetypes_seen;
+    uint64_t revision;             /* Of the world's queries, when the matches and spans were brought up to date. */
+    TW_ARRAY(tw_span) spans;       /* One for each block of the matches, so a walk never meets an empty archetype. */
     TW_ARRAY(tw_query_term) terms; /* Those of `desc`, then the implied ones. */
     uint32_t write_count;
     uint32_t filter_count; /* Of shared filters. */
@@ -39,6 +44,11 @@ struct tw_query {
     const tw_shared_value **filters; /* Room for a selection's. */
     tw_lookups lookups;              /* Its own and its system's. */
     tw_query_desc desc;
+    uint64_t reset;
+    TW_ARRAY(unsigned char) matches; /* In the order of the archetypes, `match_size` bytes each. */
+    uint32_t match_count;
+    uint32_t match_size;
+    uint32_t archetypes_seen;
     const tw_query_desc *origin; /* What it was made from; only ever compared. */
     tw_query *previous, *next;
 };

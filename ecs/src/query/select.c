@@ -21,30 +21,26 @@ void tw_query_claim(const tw_query *query, tw_claimant *claimant, tw_claim_scope
         bool decides =
             term->flags & TW_CHANGED || (term->type->type.flags & TW_ENABLEABLE && term->clause <= TW_DISABLED);
         if (!tw_term_has_access(term) || (scope == TW_CLAIM_FILTERS && !decides)) continue;
-        for (uint32_t i = 0; i < query->match_count; i++) {
-            const tw_match *match = tw_query_match(query, i);
-            if (match->columns[t] >= 0 && match->archetype->first)
+        const tw_match *claimed = NULL;
+        for (uint32_t i = 0; i < query->spans.count; i++) {
+            const tw_match *match = query->spans.items[i].match;
+            if (match != claimed && match->columns[t] >= 0)
                 tw_claim_column(claimant, match->archetype, match->columns[t],
                                 scope == TW_CLAIM_DECLARED && term->flags & TW_WRITE);
+            claimed = match;
         }
     }
 }
 
 tw_error tw_selection_begin(tw_selection *selection, tw_query *query, tw_claim_scope scope, const char *call) {
     if (!query) return tw_fail_null(NULL, "query");
-    tw_world *world = query->world;
-    if (TW_UNLIKELY(tw_current_task)) TW_TRY(tw_guard_main(world, call));
-    TW_TRY(tw_selection_init(selection, query));
-    if (world->jobs.guarded) {
-        tw_claimant claimant = tw_main_claimant(world);
-        tw_query_claim(query, &claimant, scope);
-    }
-    return TW_OK;
+    TW_TRY(tw_guard_main(query->world, call));
+    return tw_selection_claim(selection, query, scope);
 }
 
 uint32_t tw_query_chunk_count(const tw_query *query) {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < query->match_count; i++) count += tw_query_match(query, i)->archetype->chunk_count;
+    for (uint32_t i = 0; i < query->spans.count; i++) count += query->spans.items[i].block->chunk_count;
     return count;
 }
 

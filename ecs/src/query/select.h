@@ -12,14 +12,6 @@ typedef struct tw_selection {
     uint32_t filter_count;
 } tw_selection;
 
-/* Some slots of a block that matches. */
-typedef struct tw_span {
-    const tw_match *match;
-    tw_block *block;
-    uint32_t begin;
-    uint32_t end;
-} tw_span;
-
 /* Returns false to end the walk. */
 typedef bool tw_span_function(void *context, const tw_span *span);
 
@@ -40,7 +32,17 @@ typedef enum tw_claim_scope {
 
 void tw_query_claim(const tw_query *query, tw_claimant *claimant, tw_claim_scope scope);
 
-/* Begins a public call on a query: checks the caller, selects, and waits for the jobs in the way. */
+/* Selects, on the main thread, and waits for the jobs in the way. */
+TW_INLINE tw_error tw_selection_claim(tw_selection *selection, tw_query *query, tw_claim_scope scope) {
+    TW_TRY(tw_selection_init(selection, query));
+    if (TW_UNLIKELY(query->world->jobs.guarded)) {
+        tw_claimant claimant = tw_main_claimant(query->world);
+        tw_query_claim(query, &claimant, scope);
+    }
+    return TW_OK;
+}
+
+/* The same for a public call, whose caller it checks first. */
 tw_error tw_selection_begin(tw_selection *selection, tw_query *query, tw_claim_scope scope, const char *call);
 
 /* The chunks of the matching archetypes, filters aside. */
@@ -48,14 +50,28 @@ uint32_t tw_query_chunk_count(const tw_query *query);
 
 bool tw_selection_walk_by_value(const tw_selection *selection, tw_span_function *function, void *context);
 
+TW_INLINE void tw_span_prefetch_block(const tw_span *span) {
+    TW_PREFETCH(span->block);
+    TW_PREFETCH(span->block->counts);
+    TW_PREFETCH(span->match);
+}
+
+TW_INLINE void tw_span_prefetch_columns(const tw_span *span) {
+    for (int line = 0; line < 3; line++) TW_PREFETCH((const char *)span->block->columns + line * TW_CACHE_LINE);
+}
+
 /* Gives `function` spans that cover every chunk that may pass, in order. For the main thread. */
 TW_INLINE void tw_selection_walk(const tw_selection *selection, tw_span_function *function, void *context) {
     if (TW_UNLIKELY(selection->filter_count) && tw_selection_walk_by_value(selection, function, context)) return;
     const tw_query *query = selection->query;
-    for (uint32_t i = 0; i < query->match_count; i++) {
-        const tw_match *match = tw_query_match(query, i);
-        for (tw_block *block = match->archetype->first; block; block = block->next)
-            if (!function(context, &(tw_span){match, block, 0, block->slot_count})) return;
+    const tw_span *spans = query->spans.items;
+    for (uint32_t i = 0, count = query->spans.count; i < count; i++) {
+        /* With many archetypes, blocks are small and cold. Each step fetches what the next one needs to fetch more. */
+        if (i + 2 < count) {
+            tw_span_prefetch_columns(&spans[i + 2]);
+            if (i + 4 < count) tw_span_prefetch_block(&spans[i + 4]);
+        }
+        if (!function(context, &spans[i])) return;
     }
 }
 

@@ -96,6 +96,7 @@ TW_INLINE bool leave(tw_visit *visit, uint32_t rows) {
 static TW_NOINLINE bool visit_selectively(tw_visit *visit, const tw_span *span, uint32_t audit_period) {
     const tw_selection *selection = &visit->pass->selection;
     tw_query *query = selection->query;
+    visit->selective = true;
     for (tw_mask slots = tw_selection_slots(selection, span); !tw_mask_is_empty(slots);) {
         uint32_t slot = tw_mask_pop(&slots);
         tw_mask rows = tw_selection_rows(selection, span, slot);
@@ -113,24 +114,39 @@ static TW_NOINLINE bool visit_selectively(tw_visit *visit, const tw_span *span, 
     return true;
 }
 
+/* Starts fetching the first lines of a span's columns. The CPU follows a stream by itself, but cannot know where the
+ * next one begins. */
+TW_INLINE void prefetch(const tw_span *span, uint32_t term_count) {
+    for (uint32_t i = 0; i < term_count; i++) {
+        if (span->match->columns[i] < 0) continue;
+        const tw_column *column = &span->block->columns[span->match->columns[i]];
+        const char *data = tw_column_at(column, span->begin, 0);
+        for (int line = 0; line < 4; line++) TW_PREFETCH(data + line * TW_CACHE_LINE);
+        TW_PREFETCH(&column->stamps[span->begin]);
+    }
+}
+
 bool tw_visit_span(void *context, const tw_span *span) {
     tw_visit *visit = context;
     const tw_query *query = visit->pass->selection.query;
-    uint32_t audit_period = query->write_count && query->system ? visit->chunk.world->observer.audit : 0;
+    uint32_t audit_period = visit->chunk.world->observer.audit;
+    if (TW_UNLIKELY(audit_period) && !(query->write_count && query->system)) audit_period = 0;
     visit->span = span;
     if (tw_selection_is_partial(&visit->pass->selection, span->match) || query->writes_tracked || audit_period)
         return visit_selectively(visit, span, audit_period);
-    for (uint32_t slot = span->begin; slot < span->end; slot++) {
-        uint32_t rows = span->block->counts[slot];
+    const uint8_t *counts = span->block->counts;
+    for (uint32_t slot = span->begin, end = span->end, term_count = query->desc.term_count; slot < end; slot++) {
+        uint32_t rows = counts[slot];
         if (!rows) continue;
-        bind(visit, span, slot, query->desc.term_count);
+        if (span->next && (slot + 1 == end || !counts[slot + 1])) prefetch(span->next, term_count);
+        bind(visit, span, slot, term_count);
         call(visit, query, span, slot);
         if (!leave(visit, rows)) return false;
     }
     return true;
 }
 
-void tw_pass_run_here(const tw_pass *pass) {
+TW_INLINE void run_here(const tw_pass *pass) {
     tw_world *world = pass->task.world;
     tw_query *query = pass->selection.query;
     void *columns[TW_MAX_TERMS];
@@ -145,17 +161,17 @@ void tw_pass_run_here(const tw_pass *pass) {
     if (!system) return;
     system->work.entities += visit.entity_count;
     system->work.chunks += visit.chunk_count;
-    system->work.candidate_chunks += visit.chunk.stop ? visit.chunk_count : tw_query_chunk_count(query);
+    bool filtered = visit.selective || pass->selection.filter_count;
+    system->work.candidate_chunks += filtered && !visit.chunk.stop ? tw_query_chunk_count(query) : visit.chunk_count;
 }
 
-tw_error tw_query_each(tw_query *query, tw_chunk_function *function, void *context) {
-    tw_pass pass;
-    TW_TRY(tw_selection_begin(&pass.selection, query, TW_CLAIM_DECLARED, __func__));
+void tw_pass_run_here(const tw_pass *pass) { run_here(pass); }
+
+tw_error tw_query_run(tw_query *query, tw_chunk_function *function, void *context) {
     tw_world *world = query->world;
-    if (!function) return tw_fail_null(world, "function");
     tw_system *system = world->schedule.current;
-    bool held = world->writer_held;
-    if (!held) tw_writer_hold(world, world->writer.author);
+    tw_pass pass;
+    TW_TRY(tw_selection_claim(&pass.selection, query, TW_CLAIM_DECLARED));
     pass.task = (tw_task){.world = world, .system = system, .stamp = world->writer};
     pass.function = function;
     pass.context = context;
@@ -163,7 +179,17 @@ tw_error tw_query_each(tw_query *query, tw_chunk_function *function, void *conte
     pass.dt = system ? system->dt : (float)(1 / world->hz);
     pass.no_commands = false;
     pass.has_index = true;
-    tw_pass_run_here(&pass);
-    if (!held) tw_writer_release(world);
+    run_here(&pass);
     return TW_OK;
+}
+
+tw_error tw_query_each(tw_query *query, tw_chunk_function *function, void *context) {
+    if (!query || !function) return tw_fail_null(query ? query->world : NULL, query ? "function" : "query");
+    tw_world *world = query->world;
+    TW_TRY(tw_guard_main(world, __func__));
+    bool held = world->writer_held;
+    if (!held) tw_writer_hold(world, world->writer.author);
+    tw_error error = tw_query_run(query, function, context);
+    if (!held) tw_writer_release(world);
+    return error;
 }

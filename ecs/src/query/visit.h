@@ -24,21 +24,27 @@ typedef struct tw_visit {
     tw_stamp stamp;
     uint32_t entity_count;
     uint32_t chunk_count;
+    bool selective; /* It may have passed chunks over. */
     tw_commands commands;
 } tw_visit;
 
 /* `columns` has room for the query's terms; visits that take turns may share it. */
 TW_INLINE void tw_visit_init(tw_visit *visit, const tw_pass *pass, tw_worker *worker, void **columns) {
     tw_world *world = pass->task.world;
-    *visit = (tw_visit){.chunk = {.columns = columns,
-                                  .dt = pass->dt,
-                                  .tick = world->tick + 1,
-                                  .world = world,
-                                  .commands = pass->no_commands ? NULL : &visit->commands,
-                                  .context = pass->context},
-                        .pass = pass,
-                        .stamp = pass->task.stamp,
-                        .commands = {world, &worker->commands, pass->task.system, {.order = pass->order}}};
+    /* Field by field: zeroing the struct first would cost a near-empty system a fifth of its time. */
+    tw_chunk *chunk = &visit->chunk;
+    chunk->masked = chunk->stop = visit->selective = false;
+    chunk->columns = columns;
+    chunk->first_index = 0;
+    chunk->dt = pass->dt;
+    chunk->tick = world->tick + 1;
+    chunk->world = world;
+    chunk->commands = pass->no_commands ? NULL : &visit->commands;
+    chunk->context = pass->context;
+    visit->pass = pass;
+    visit->stamp = pass->task.stamp;
+    visit->entity_count = visit->chunk_count = 0;
+    visit->commands = (tw_commands){world, &worker->commands, pass->task.system, {.order = pass->order}};
     if (!pass->no_commands) tw_commands_rekey(&visit->commands);
 }
 
@@ -47,6 +53,9 @@ bool tw_visit_span(void *context, const tw_span *span);
 
 /* Runs a whole pass on the main thread, which has waited for what is in its way, and credits its system. */
 void tw_pass_run_here(const tw_pass *pass);
+
+/* tw_query_each, for a caller that is known to be on the main thread, in a system or an edit. */
+tw_error tw_query_run(tw_query *query, tw_chunk_function *function, void *context);
 
 /* Readies a column to take the visit's stamp, and returns that. A visit outside any system takes a version only when it
  * has something to stamp. */

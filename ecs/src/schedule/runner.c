@@ -4,7 +4,7 @@
 enum {
     SPANS_PER_WORKER = 8, /* So that none is left with a long tail of the work. */
     MAX_SHARED_SPAN = 32,
-    FUSED_SLOTS = 2,    /* Taken through all passes together: few enough to stay in the first cache. */
+    FUSED_SLOTS = 4,    /* Taken through all passes together: few enough to stay in the first cache. */
     SAMPLE_PERIOD = 16, /* Of such groups; reading the clock for each would cost what fusing gains. */
 };
 

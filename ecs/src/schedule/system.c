@@ -85,8 +85,8 @@ static tw_system *allocate(tw_world *world, tw_system_desc desc) {
 }
 
 bool tw_system_note_access(tw_system *system, const tw_type *type, bool write, bool lookup) {
-    for (tw_system_access *known = system->access.items; known && known < system->access.items + system->access.count;
-         known++) {
+    for (uint32_t i = 0; i < system->access.count; i++) {
+        tw_system_access *known = &system->access.items[i];
         if (known->type != type) continue;
         known->write |= write;
         known->lookup |= lookup;

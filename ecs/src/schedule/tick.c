@@ -63,11 +63,11 @@ TW_INLINE void end_update(tw_world *world, tw_system *system) {
     tw_system_leave(world);
 }
 
-static void run_on_main_thread(tw_world *world, tw_system *system) {
+TW_INLINE void run_on_main_thread(tw_world *world, tw_system *system) {
     if (TW_UNLIKELY(world->trace.on)) tw_trace_open_main(world, system, system->name);
     begin_update(world, system);
     if (system->update) tw_system_call(system, system->update);
-    else tw_query_each(system->queries[0], system->each_chunk, system->context);
+    else tw_query_run(system->queries[0], system->each_chunk, system->context);
     end_update(world, system);
     if (TW_UNLIKELY(world->trace.on)) tw_trace_close_main(world);
 }
@@ -186,7 +186,7 @@ static void pause_tick(tw_world *world) {
 
 tw_error tw_world_tick(tw_world *world) {
     TW_TRY(resume(world, __func__));
-    bool fuse = world->optimizations & TW_OPTIMIZE_FUSION;
+    bool fuse = world->optimizations & TW_OPTIMIZE_FUSION && !world->observer.unfused;
     for (tw_system *system; (system = advance(world));) take_step(world, system, fuse);
     return TW_OK;
 }

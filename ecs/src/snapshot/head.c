@@ -107,6 +107,7 @@ static tw_error read_archetype(tw_stored *stored, tw_reader *in, tw_stored_arche
 
 tw_error tw_stored_read(tw_stored *stored) {
     tw_world *world = stored->world;
+    tw_registry_init(&stored->registry);
     tw_snapshot_part head = tw_snapshot_part_at(stored->snapshot, TW_PART_HEAD);
     tw_reader in = {head.data, head.size, stored->snapshot->part_count < TW_FIRST_BLOCK_PART};
     if (tw_read_u32(&in) != TW_SNAPSHOT_MAGIC) return tw_fail(world, TW_ERROR_CORRUPT, "these bytes are no snapshot");

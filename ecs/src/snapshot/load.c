@@ -217,7 +217,7 @@ static tw_error load_block(loader *state, const tw_stored_block *stored) {
     if (state->exact) {
         if (stored->id < world->storage.blocks.count && world->storage.blocks.items[stored->id])
             return tw_fail_corrupt(world, "blocks");
-        if (!(block = tw_block_create(world, archetype->target, stored->id, stored->slot_count)))
+        if (!(block = tw_block_create(world, archetype->target, stored->id, tw_block_size_for(stored->slot_count))))
             return tw_last_error();
     }
     for (uint32_t slot = 0; slot < stored->slot_count; slot++)

@@ -84,8 +84,8 @@ static void put_archetype(writer *out, const tw_archetype *archetype) {
     put_u32(out, count);
     for (const tw_block *block = archetype->first; block; block = block->next) {
         put_u32(out, block->id);
-        put_u32(out, block->slot_count);
-        put(out, block->counts, block->slot_count);
+        put_u32(out, tw_block_end(block));
+        put(out, block->counts, tw_block_end(block));
     }
     size_t count_offset = out->size;
     put_u32(out, count = 0);

@@ -130,12 +130,10 @@ static uint32_t chunks_for(const tw_bin *bin, uint32_t rows) {
 tw_error tw_bin_reserve(tw_world *world, tw_bin *bin, uint32_t rows) {
     tw_archetype *archetype = bin->archetype;
     unsettle(&world->storage, bin);
-    archetype->promised_chunks += chunks_for(bin, bin->promised_rows + rows) - chunks_for(bin, bin->promised_rows);
+    uint32_t more = chunks_for(bin, bin->promised_rows + rows) - chunks_for(bin, bin->promised_rows);
+    archetype->promised_chunks += more;
     bin->promised_rows += rows;
-    while (archetype->slot_count - archetype->chunk_count < archetype->promised_chunks)
-        if (!tw_block_create(world, archetype, 0, TW_MIN(archetype->slot_count + 1, TW_MAX_SLOTS)))
-            return tw_last_error();
-    return TW_OK;
+    return more ? tw_blocks_reserve(world, archetype, archetype->promised_chunks) : TW_OK;
 }
 
 /* Puts the chunk into the ring: at its start if it has a free row, and otherwise at its end. */
@@ -183,6 +181,7 @@ void tw_chunk_rebin(tw_storage *storage, tw_chunk_head *head, tw_bin *bin) {
 }
 
 tw_chunk_head *tw_chunk_open(tw_world *world, tw_block *block, uint32_t slot, tw_bin *bin) {
+    TW_ASSERT(slot < block->slot_count);
     tw_chunk_head *head = &block->heads[slot];
     *head = (tw_chunk_head){.block = block, .slot = slot};
     tw_mask_put(&block->vacant, slot, false);
@@ -195,7 +194,6 @@ tw_chunk_head *tw_chunk_open(tw_world *world, tw_block *block, uint32_t slot, tw
 }
 
 tw_chunk_head *tw_chunk_open_next(tw_world *world, tw_bin *bin) {
-    TW_ASSERT(bin->archetype->chunk_count < bin->archetype->slot_count);
     tw_block *block = tw_block_first_vacant(bin->archetype);
     tw_mask vacant = block->vacant;
     return tw_chunk_open(world, block, tw_mask_pop(&vacant), bin);

@@ -64,13 +64,17 @@ void tw_block_offer_vacancy(tw_block *block) {
 }
 
 tw_block *tw_block_first_vacant(tw_archetype *archetype) {
-    while (tw_mask_is_empty(archetype->first_vacant->vacant)) archetype->first_vacant = archetype->first_vacant->next;
+    while (archetype->first_vacant && tw_mask_is_empty(archetype->first_vacant->vacant))
+        archetype->first_vacant = archetype->first_vacant->next;
     return archetype->first_vacant;
 }
 
-static void join(tw_storage *storage, tw_block *block, tw_archetype *archetype) {
+static void join(tw_world *world, tw_block *block, tw_archetype *archetype) {
+    world->queries.revision++;
     block->archetype = archetype;
-    block->serial = ++storage->block_serial;
+    block->column_indices = archetype->columns;
+    block->type_bound = archetype->type_bound;
+    block->serial = ++world->storage.block_serial;
     block->previous = archetype->last;
     block->next = NULL;
     *(archetype->last ? &archetype->last->next : &archetype->first) = block;
@@ -80,7 +84,8 @@ static void join(tw_storage *storage, tw_block *block, tw_archetype *archetype) 
     tw_block_offer_vacancy(block);
 }
 
-static void leave(tw_block *block) {
+static void leave(tw_world *world, tw_block *block) {
+    world->queries.revision++;
     tw_archetype *archetype = block->archetype;
     *(block->previous ? &block->previous->next : &archetype->first) = block->next;
     *(block->next ? &block->next->previous : &archetype->last) = block->previous;
@@ -103,35 +108,123 @@ static tw_error reserve_id(tw_world *world, uint32_t *id) {
     return TW_OK;
 }
 
+/* The heads of so many slots, followed by their ids. */
+static tw_chunk_head *create_heads(tw_world *world, const tw_block *block, uint32_t slot_count, tw_entity **entities) {
+    size_t heads_size = TW_ROUND_UP(slot_count * sizeof(tw_chunk_head), TW_CACHE_LINE);
+    char *memory =
+        tw_recycler_take(&world->recycler, heads_size + sizeof **entities * slot_count * block->entity_stride);
+    *entities = memory ? (tw_entity *)(memory + heads_size) : NULL;
+    return (tw_chunk_head *)memory;
+}
+
 tw_block *tw_block_create(tw_world *world, tw_archetype *archetype, uint32_t id, uint32_t slot_count) {
     if (reserve_id(world, &id)) return NULL;
-    size_t head_size = TW_ROUND_UP(sizeof(tw_block) + slot_count * sizeof(tw_chunk_head), TW_CACHE_LINE);
-    size_t id_slice_size = tw_slice_size(archetype->capacity, sizeof(tw_entity));
-    tw_block *block = tw_recycler_take(&world->recycler, head_size + slot_count * id_slice_size);
-    tw_column *columns = block ? create_columns(world, NULL, archetype, slot_count) : NULL;
-    if (!columns) {
-        tw_recycler_give(&world->recycler, block);
+    tw_block fresh = {.entity_stride = tw_slice_size(archetype->capacity, sizeof(tw_entity)) / sizeof(tw_entity),
+                      .id = id,
+                      .slot_count = slot_count,
+                      .vacant = tw_mask_below(TW_MAX_SLOTS)};
+    fresh.heads = create_heads(world, &fresh, slot_count, &fresh.entities);
+    fresh.columns = fresh.heads ? create_columns(world, NULL, archetype, slot_count) : NULL;
+    tw_block *block = fresh.columns ? tw_recycler_take(&world->recycler, sizeof *block) : NULL;
+    if (!block) {
+        tw_block_discard_columns(world, fresh.columns, archetype);
+        tw_recycler_give(&world->recycler, fresh.heads);
         tw_fail_memory(world);
         return NULL;
     }
-    *block = (tw_block){.columns = columns,
-                        .entities = (tw_entity *)((unsigned char *)block + head_size),
-                        .entity_stride = (uint32_t)(id_slice_size / sizeof(tw_entity)),
-                        .id = id,
-                        .slot_count = slot_count,
-                        .vacant = tw_mask_below(slot_count)};
+    *block = fresh;
     world->storage.blocks.items[id] = block;
-    join(&world->storage, block, archetype);
+    join(world, block, archetype);
     tw_block_unsettle(&world->storage, block);
     return block;
 }
 
+static void outgrow(tw_storage *storage, void *memory) {
+    *(void **)memory = storage->outgrown;
+    storage->outgrown = memory;
+}
+
+void tw_blocks_free_outgrown(tw_world *world) {
+    for (void *memory; (memory = world->storage.outgrown);) {
+        world->storage.outgrown = *(void **)memory;
+        tw_recycler_give(&world->recycler, memory);
+    }
+}
+
+static void copy_column(tw_column *to, const tw_column *from, size_t slots) {
+    memcpy(to->data, from->data, slots * to->stride);
+    memcpy(to->stamps, from->stamps, slots * sizeof *to->stamps);
+    if (to->enabled) memcpy(to->enabled, from->enabled, slots * sizeof *to->enabled);
+    if (to->versions) memcpy(to->versions, from->versions, slots * sizeof *to->versions);
+    TW_STORE(&to->newest, TW_LOAD(&from->newest));
+}
+
+/* Puts `to` in the place of `from` in its bin's ring. */
+static void move_head(tw_chunk_head *to, tw_chunk_head *from) {
+    from->previous->next = to;
+    (from->next == to ? from : from->next)->previous = to;
+    *to = *from;
+    if (to->bin->first == from) to->bin->first = to;
+}
+
+bool tw_block_resize(tw_world *world, tw_block *block, uint32_t slot_count) {
+    tw_archetype *archetype = block->archetype;
+    tw_entity *entities;
+    tw_chunk_head *heads = create_heads(world, block, slot_count, &entities);
+    tw_column *columns = heads ? create_columns(world, NULL, archetype, slot_count) : NULL;
+    if (!columns) {
+        tw_recycler_give(&world->recycler, heads);
+        return false;
+    }
+    uint32_t used = tw_block_end(block);
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        copy_column(&columns[i], &block->columns[i], used);
+        outgrow(&world->storage, block->columns[i].stamps);
+    }
+    for (uint32_t slot = 0; slot < used; slot++)
+        if (block->counts[slot]) move_head(&heads[slot], &block->heads[slot]);
+    memcpy(entities, block->entities, sizeof *entities * used * block->entity_stride);
+    outgrow(&world->storage, block->heads);
+    tw_recycler_give(&world->recycler, block->columns);
+    archetype->slot_count += slot_count - block->slot_count;
+    block->columns = columns;
+    block->heads = heads;
+    block->entities = entities;
+    block->slot_count = slot_count;
+    tw_block_unsettle(&world->storage, block);
+    world->queries.revision++;
+    return true;
+}
+
+uint32_t tw_block_size_for(uint32_t slots) {
+    uint32_t size = 1;
+    while (size < TW_MIN(slots, TW_MAX_SLOTS)) size *= 2;
+    return size;
+}
+
+tw_error tw_blocks_reserve(tw_world *world, tw_archetype *archetype, uint32_t count) {
+    for (tw_block *block = tw_block_first_vacant(archetype); count; block = block->next) {
+        /* An archetype that has filled one block is likely to fill the next, so that starts at its full size. */
+        if (!block &&
+            !(block = tw_block_create(world, archetype, 0, tw_block_size_for(archetype->chunk_count + count))))
+            return tw_last_error();
+        /* Vacant slots are taken lowest first, so this many chunks end at that slot, unless some lie past it already.
+         */
+        uint32_t chunks = TW_MIN(block->chunk_count + count, TW_MAX_SLOTS);
+        if (chunks > block->slot_count && !tw_block_resize(world, block, tw_block_size_for(chunks)))
+            return tw_fail_memory(world);
+        count -= chunks - block->chunk_count;
+    }
+    return TW_OK;
+}
+
 void tw_block_destroy(tw_world *world, tw_block *block) {
     tw_storage *storage = &world->storage;
-    leave(block);
+    leave(world, block);
     storage->blocks.items[block->id] = NULL;
     storage->first_free_block = TW_MIN(storage->first_free_block, block->id);
     tw_block_discard_columns(world, block->columns, block->archetype);
+    tw_recycler_give(&world->recycler, block->heads);
     tw_recycler_give(&world->recycler, block);
 }
 
@@ -152,8 +245,8 @@ void tw_block_transplant(tw_world *world, tw_block *block, tw_archetype *target,
     }
     tw_block_discard_columns(world, block->columns, source);
     block->columns = columns;
-    leave(block);
-    join(&world->storage, block, target);
+    leave(world, block);
+    join(world, block, target);
     for (uint32_t slot = 0; slot < block->slot_count; slot++) {
         source->entity_count -= block->counts[slot];
         target->entity_count += block->counts[slot];

@@ -7,13 +7,24 @@
  * block gets follows from the storage alone, and not from its past. Null on error. */
 tw_block *tw_block_create(tw_world *world, tw_archetype *archetype, uint32_t id, uint32_t slot_count);
 
+/* Gives a block memory for exactly so many slots, which must cover its chunks. Its chunks' heads move, and so do its
+ * values, which can still be read at their old addresses until the next settling. False when there is no memory. */
+bool tw_block_resize(tw_world *world, tw_block *block, uint32_t slot_count);
+void tw_blocks_free_outgrown(tw_world *world);
+
+/* The memory that a block is given when it needs so many slots. */
+uint32_t tw_block_size_for(uint32_t slots);
+
+/* Makes sure that the archetype's first `count` vacant slots have memory, by growing blocks and adding others. */
+tw_error tw_blocks_reserve(tw_world *world, tw_archetype *archetype, uint32_t count);
+
 /* The buffers in its rows must have been freed. */
 void tw_block_destroy(tw_world *world, tw_block *block);
 
 /* Has the next settling free the block if it is empty then. */
 void tw_block_unsettle(tw_storage *storage, tw_block *block);
 
-/* The first block of the archetype with a vacant slot, of which there must be one. */
+/* The first block of the archetype with a vacant slot, or null. */
 tw_block *tw_block_first_vacant(tw_archetype *archetype);
 
 /* Notes that the block has a vacant slot. */

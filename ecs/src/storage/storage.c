@@ -43,6 +43,7 @@ void tw_storage_release_unsettled(tw_world *world) {
         block->unsettled = false;
         if (!block->chunk_count) tw_block_destroy(world, block);
     }
+    tw_blocks_free_outgrown(world);
 }
 
 static void free_table(tw_heap *heap, tw_table *table) {
@@ -60,6 +61,7 @@ void tw_storage_free(tw_world *world) {
             tw_rows_free_buffers(world, (tw_place){block, slot, 0}, block->counts[slot], NULL);
         tw_block_destroy(world, block);
     }
+    tw_blocks_free_outgrown(world);
     for (uint32_t i = 0; i < storage->archetypes_by_type.count; i++)
         tw_heap_free(heap, storage->archetypes_by_type.items[i].items);
     free_table(heap, &storage->archetypes_by_key);

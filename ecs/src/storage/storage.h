@@ -3,6 +3,9 @@
  * An *archetype* holds a list of *blocks*. A block has one array for each *column*, cut into up to 128 *slots*, and a
  * slot with entities in it is a *chunk*. A *bin* lists the chunks of an archetype that have the same shared values.
  *
+ * A block has memory for only its first slots, and doubles that by copying when it needs more. So an archetype of up to
+ * 128 chunks is one unbroken array a column. How much memory a block has never decides where an entity goes.
+ *
  * A change comes in three parts, so that it happens whole or not at all: reserve all that it needs, which can fail;
  * make it, which cannot; and settle, which frees what was reserved in vain or has become empty. */
 #pragma once
@@ -35,7 +38,7 @@ typedef struct tw_row_versions {
 
 /* One type's part of a block, in one allocation that begins with `stamps`. */
 typedef struct tw_column {
-    unsigned char *data;
+    _Alignas(TW_CACHE_LINE) unsigned char *data;
     uint32_t size;   /* From row to row; 0 if rows have no value of their own. */
     uint32_t stride; /* From slot to slot. */
     tw_stamp *stamps;
@@ -54,22 +57,25 @@ typedef struct tw_chunk_head {
     uint32_t slot;
 } tw_chunk_head;
 
+/* What a lookup or a visit reads fills the first cache line. */
 struct tw_block {
+    tw_column *columns;            /* In the order of the archetype's types. */
+    const int16_t *column_indices; /* These two are the archetype's, one step nearer. */
+    uint32_t type_bound;
+    uint32_t id;
     tw_archetype *archetype;
-    tw_column *columns; /* In the order of the archetype's types. */
     tw_entity *entities;
     uint32_t entity_stride; /* In entities. */
-    uint32_t id;
-    uint32_t slot_count;
     uint32_t chunk_count;
-    tw_block *previous, *next;
     uint64_t order_version; /* The newest of its chunks'. */
-    uint64_t serial;        /* Rises along an archetype's list, and is never used again. */
-    tw_mask vacant;
+    uint32_t slot_count;    /* That it has memory for. */
     bool unsettled;
-    tw_block *next_unsettled;
     uint8_t counts[TW_MAX_SLOTS];
-    tw_chunk_head heads[];
+    tw_mask vacant;
+    tw_chunk_head *heads; /* In one allocation with `entities`. */
+    tw_block *previous, *next;
+    uint64_t serial; /* Rises along an archetype's list, and is never used again. */
+    tw_block *next_unsettled;
 };
 
 /* A distinct value of a shared type. */
@@ -157,6 +163,7 @@ typedef struct tw_storage {
     tw_table names_by_text;
     tw_table names_by_entity;
     tw_block *unsettled_blocks;
+    void *outgrown; /* Blocks' old memory, linked through its first bytes. A caller's values may lie in it. */
     tw_bin *unsettled_bins;
     bool restored; /* From a snapshot. */
 } tw_storage;
@@ -169,6 +176,17 @@ typedef struct tw_place {
 } tw_place;
 
 static inline uint32_t tw_chunk_id(const tw_block *block, uint32_t slot) { return block->id << TW_SLOT_BITS | slot; }
+
+static inline tw_mask tw_block_chunks(const tw_block *block) {
+    return tw_mask_without(tw_mask_below(TW_MAX_SLOTS), block->vacant);
+}
+
+/* Just past its last chunk. */
+static inline uint32_t tw_block_end(const tw_block *block) {
+    tw_mask chunks = tw_block_chunks(block);
+    if (chunks.words[1]) return 128 - (uint32_t)__builtin_clzll(chunks.words[1]);
+    return chunks.words[0] ? 64 - (uint32_t)__builtin_clzll(chunks.words[0]) : 0;
+}
 
 static inline tw_entity *tw_chunk_entities(const tw_block *block, uint32_t slot) {
     return block->entities + (size_t)slot * block->entity_stride;
@@ -188,7 +206,7 @@ static inline int tw_archetype_column(const tw_archetype *archetype, uint32_t ty
 
 /* Null if the block lacks the type. */
 static inline tw_column *tw_block_column(const tw_block *block, uint32_t type_id) {
-    int index = tw_archetype_column(block->archetype, type_id);
+    int index = type_id < block->type_bound ? block->column_indices[type_id] : -1;
     return index < 0 ? NULL : &block->columns[index];
 }
 

@@ -55,8 +55,8 @@ tw_error tw_guard_access_slowly(tw_world *world, tw_type_record *type, bool writ
         if (world->jobs.guarded) tw_claim_type_now(world, type, write);
         return TW_OK;
     }
-    for (const tw_lookup *lookup = task->lookups.items; lookup < task->lookups.items + task->lookups.count; lookup++)
-        if (lookup->type == type && (!write || lookup->flags & TW_WRITE)) return TW_OK;
+    for (uint32_t i = 0; i < task->lookups.count; i++)
+        if (task->lookups.items[i].type == type && (!write || task->lookups.items[i].flags & TW_WRITE)) return TW_OK;
     return tw_fail(world, TW_ERROR_UNDECLARED, "a job of %s %s %s by entity, but has not declared (%s, %s)",
                    task->system->name, write ? "writes" : "reads", type->type.name, write ? "lookup_write" : "lookup",
                    type->type.name);

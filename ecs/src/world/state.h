@@ -36,7 +36,7 @@ typedef struct tw_module_state {
 
 typedef struct tw_query_state {
     tw_query *first;
-    uint64_t revision; /* Rises whenever some query's matches may be out of date. */
+    uint64_t revision; /* Rises whenever an archetype or a block comes or goes. */
     uint64_t reset;    /* Rises when all matches must be thrown away. */
 } tw_query_state;
 

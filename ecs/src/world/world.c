@@ -65,6 +65,7 @@ tw_world *tw_world_create(const tw_world_desc *desc) {
     world->lineage = tw_hash_mix((uintptr_t)world, tw_nanoseconds());
     world->log.write = desc->log ? desc->log : tw_log_to_standard_error;
     world->log.context = desc->log_context;
+    tw_registry_init(&world->types);
     tw_stopwatch_init(&world->stopwatch);
     tw_mutex_init(&world->log.mutex);
     tw_mutex_init(&world->commands.mutex);

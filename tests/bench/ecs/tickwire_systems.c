@@ -35,16 +35,22 @@ static void *create_swarm(bench_size size) {
 }
 
 static void *create_fragmented(bench_size size) {
-    scene *s = create_iterate(size);
+    scene *s = scene_create(size, &Position_type, 1);
+    const tw_type *tags[FRAGMENT_TAGS];
     for (unsigned bit = 0; bit < FRAGMENT_TAGS; bit++) {
         char name[16];
         snprintf(name, sizeof name, "Fragment%u", bit);
-        const tw_type *tag = tw_type_register(s->world, &(tw_type){.name = name, .kind = TW_KIND_TAG});
-        for (size_t i = 0; i < size.entities; i++) {
-            if (i % size.variety >> bit & 1) tw_entity_add(s->world, s->ids[i], tag, NULL);
-        }
+        tags[bit] = tw_type_register(s->world, &(tw_type){.name = name, .kind = TW_KIND_TAG});
     }
-    return s;
+    for (size_t i = 0; i < size.entities; i++) {
+        tw_component components[2 + FRAGMENT_TAGS] = {TW_WITH(Position, position_of(i)),
+                                                      TW_WITH(Velocity, velocity_of(i))};
+        uint32_t count = 2;
+        for (unsigned bit = 0; bit < FRAGMENT_TAGS; bit++)
+            if (i % size.variety >> bit & 1) components[count++] = (tw_component){tags[bit]};
+        s->ids[i] = tw_entity_create(s->world, components, count);
+    }
+    return with_system(s, "Move", &Movers_query, move_chunk);
 }
 
 /* The same movers, after half of them have gone and come back in random order, five times over. */

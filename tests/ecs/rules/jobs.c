@@ -241,15 +241,16 @@ typedef struct visitor {
     char *visits;
 } visitor;
 
+/* Notes the first six turns that the systems take. */
 static void note_visit(tw_chunk *chunk) {
     const visitor *own = chunk->context;
-    own->visits[strlen(own->visits)] = own->letter;
+    size_t turns = strlen(own->visits);
+    if (turns < 6 && (!turns || own->visits[turns - 1] != own->letter)) own->visits[turns] = own->letter;
 }
 
-/* Three systems over two chunks, the last with a lookup. */
 static void check_visits(uint32_t disabled, const tw_type *lookup, bool stepped, const char *expected) {
     tw_world *world = open_world((tw_world_desc){.disabled_optimizations = disabled});
-    SPAWN_MANY(world, 200, NULL, TW_ZERO(A), TW_ZERO(B));
+    SPAWN_MANY(world, 4000, NULL, TW_ZERO(A), TW_ZERO(B));
     char visits[16] = "";
     visitor visitors[] = {{'a', visits}, {'b', visits}, {'c', visits}};
     tw_system *first = SYSTEM(world, "a", .query = DESC(WRITE(A)), .each_chunk = note_visit, .parallel = true,
@@ -260,19 +261,19 @@ static void check_visits(uint32_t disabled, const tw_type *lookup, bool stepped,
     if (stepped) OK(tw_world_step(world, NULL));
     run_ticks(world, 1);
     SAME_TEXT(visits, expected);
-    EQUAL(tw_system_inspect(first).fused, expected[1] != 'a');
-    EQUAL(tw_system_inspect(first).entities, 200);
+    EQUAL(tw_system_inspect(first).fused, strchr(expected + 1, 'a') != NULL);
+    EQUAL(tw_system_inspect(first).entities, 4000);
     close_world(world);
 }
 
 Test(fusion, neighbouring_parallel_systems_take_each_chunk_in_turn) {
     check_visits(0, &C_type, false, "abcabc");
-    check_visits(TW_OPTIMIZE_FUSION, &C_type, false, "aabbcc");
+    check_visits(TW_OPTIMIZE_FUSION, &C_type, false, "abc");
 }
 
 Test(fusion, a_lookup_of_a_written_type_or_a_step_splits_the_run) {
-    check_visits(0, &A_type, false, "ababcc");
-    check_visits(0, &C_type, true, "aabcbc");
+    check_visits(0, &A_type, false, "ababab");
+    check_visits(0, &C_type, true, "abcbcb");
 }
 
 static void draw_numbers(tw_chunk *chunk) {
