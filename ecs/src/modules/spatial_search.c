@@ -218,6 +218,7 @@ uint32_t tw_spatial_nearest(const tw_spatial *grid, tw_vec3 center, float radius
 
     /* Looks ever further out, until all that could beat the worst hit has been seen. */
     region done = {.high = {-1, -1, -1}};
+    uint64_t everything = region_size(region_around(s.cells, center, INFINITY));
     double reach = 0, step = 0.5 / s.cells->scale;
     for (;;) {
         region r = region_around(s.cells, center, reach);
@@ -226,10 +227,10 @@ uint32_t tw_spatial_nearest(const tw_spatial *grid, tw_vec3 center, float radius
             scan_table(&s);
             return s.count;
         }
-        if (size) offer_shell(&s, r, done);
+        if (size > region_size(done)) offer_shell(&s, r, done);
         done = r;
         double needed = s.count == capacity ? sqrt((double)s.radius_squared) : radius;
-        if (reach >= needed || size == region_size(region_around(s.cells, center, INFINITY))) break;
+        if (reach >= needed || size == everything) break;
         reach = fmin(reach * 1.5 + step, needed);
     }
     sort_heap(&s);
