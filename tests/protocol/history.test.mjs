@@ -118,11 +118,11 @@ test("resuming a copy that went its own way starts history afresh", async (t) =>
 test("history keeps to its budget, and says what it no longer has", async (t) => {
   const { client } = await startLedger(t, ["--history-mb", 1, "--set", "accounts=10000"]);
   for (let round = 0; round < 10; round++) {
-    await client.call("frame.step", { ticks: 150 });
+    await client.call("frame.step", { ticks: 500 });
     assert.ok((await client.call("history.info")).bytes <= 2 ** 20);
   }
   const { oldest, newest } = await client.call("history.info");
-  assert.ok(oldest > 0 && oldest < 1200 && newest === 1500, `${oldest} to ${newest}`);
+  assert.ok(oldest > 0 && oldest < 4500 && newest === 5000, `${oldest} to ${newest}`);
   assert.equal(await inPast(client, oldest, async (world) => (await heroOf(client, world)).Account.balance), oldest);
   for (const tick of [oldest - 1, newest + 1]) {
     const error = await client.fail("history.open", { tick });
