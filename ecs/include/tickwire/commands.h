@@ -26,6 +26,8 @@ TW_API void tw_cmd_sort_key(tw_commands *commands, uint32_t key);
  * in the entity fields of their values; there it becomes the real id. It is good for nothing else. */
 TW_API tw_entity tw_cmd_create(tw_commands *commands, const tw_component *components, uint32_t component_count);
 TW_API tw_entity tw_cmd_instantiate(tw_commands *commands, tw_entity original);
+TW_API tw_entity tw_cmd_instantiate_with(tw_commands *commands, tw_entity original, const tw_component *components,
+                                         uint32_t component_count);
 
 TW_API tw_error tw_cmd_destroy(tw_commands *commands, tw_entity entity);
 TW_API tw_error tw_cmd_add(tw_commands *commands, tw_entity entity, const tw_type *type, const void *value);

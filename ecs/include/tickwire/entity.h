@@ -40,7 +40,11 @@ TW_API tw_error tw_entities_create(tw_world *world, const tw_component *componen
  * entity fields that point within the group point within the copy. Null on error. */
 TW_API tw_entity tw_entity_instantiate(tw_world *world, tw_entity original);
 
-/* Makes `count` such copies, all or none. `out`, which may be null, receives the copies of `original` itself. */
+/* The same, with components that the copy of `original` itself gets as by tw_entities_change. */
+TW_API tw_entity tw_entity_instantiate_with(tw_world *world, tw_entity original, const tw_component *components,
+                                            uint32_t component_count);
+
+/* Makes `count` plain copies, all or none. `out`, which may be null, receives the copies of `original` itself. */
 TW_API tw_error tw_entities_instantiate(tw_world *world, tw_entity original, uint32_t count, tw_entity *out);
 
 /* Destroys an entity and its linked group. One with cleanup types stays as a *remnant* that has only those, and
@@ -59,6 +63,9 @@ TW_API tw_error tw_entities_change(tw_world *world, const tw_entity *entities, u
 TW_API bool tw_entity_exists(const tw_world *world, tw_entity entity);
 TW_API bool tw_entity_has(const tw_world *world, tw_entity entity, const tw_type *type);
 
+/* Whether it exists and is no remnant. */
+TW_API bool tw_entity_is_alive(const tw_world *world, tw_entity entity);
+
 /* The value, or a buffer's tw_buffer, for reading. Null, with an error, if the entity is dead or lacks the type. */
 TW_API const void *tw_entity_get(tw_world *world, tw_entity entity, const tw_type *type);
 
@@ -71,6 +78,12 @@ TW_API void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *
 /* Copies a value in. A new shared value moves the entity to a chunk that has it; a chunk component changes for the
  * entity's whole chunk. */
 TW_API tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value);
+
+/* Add elements to the end of a buffer, or put them in place of all that it has. `items` must not point into it. */
+TW_API tw_error tw_entity_append(tw_world *world, tw_entity entity, const tw_type *type, const void *items,
+                                 uint32_t count);
+TW_API tw_error tw_entity_replace(tw_world *world, tw_entity entity, const tw_type *type, const void *items,
+                                  uint32_t count);
 
 /* Turns an enableable component on or off, keeping its value. It counts as a write of the type. */
 TW_API tw_error tw_entity_enable(tw_world *world, tw_entity entity, const tw_type *type, bool enabled);

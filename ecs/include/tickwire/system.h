@@ -63,6 +63,7 @@ typedef struct tw_system_desc {
     const char *after[TW_MAX_LIST];
     uint32_t every; /* Runs at the first of each n updates of its group, with n times the group's dt. */
     bool disabled;
+    bool in_order; /* For a group: the order in which its members were registered is meant, so none is ambiguous. */
 
     /* Run conditions, all of which must hold. They ignore filters and enable bits. */
     const tw_query_desc *require[TW_MAX_LIST];     /* Each has an entity. */

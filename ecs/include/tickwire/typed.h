@@ -21,12 +21,14 @@
 
 /* TW_SPAWN(world, TW_WITH(Position, {1, 2}), TW_ZERO(Frozen)) */
 #define TW_SPAWN(world, ...) tw_entity_create(world, TW_COMPONENTS(__VA_ARGS__))
+#define TW_INSTANTIATE(world, original, ...) tw_entity_instantiate_with(world, original, TW_COMPONENTS(__VA_ARGS__))
 
 #define TW_ADD(world, entity, T, ...) tw_entity_add(world, entity, &T##_type, TW_PP_VALUE(T, __VA_ARGS__))
 #define TW_ADD_ZERO(world, entity, T) tw_entity_add(world, entity, &T##_type, NULL)
 #define TW_REMOVE(world, entity, T) tw_entity_remove(world, entity, &T##_type)
 #define TW_HAS(world, entity, T) tw_entity_has(world, entity, &T##_type)
 #define TW_SET(world, entity, T, ...) tw_entity_set(world, entity, &T##_type, TW_PP_VALUE(T, __VA_ARGS__))
+#define TW_PUSH(world, entity, T, ...) tw_entity_append(world, entity, &T##_type, TW_PP_VALUE(T, __VA_ARGS__), 1)
 
 /* These give a T. For a buffer they give its row, whose `buffer` is the tw_buffer. */
 #define TW_GET(world, entity, T) ((const T##_row *)tw_entity_get(world, entity, &T##_type))
@@ -40,6 +42,8 @@
 #define TW_BUFFER_PUSH(world, buffer, T, ...) tw_buffer_append(world, &T##_type, buffer, TW_PP_VALUE(T, __VA_ARGS__), 1)
 
 #define TW_CMD_SPAWN(commands, ...) tw_cmd_create(commands, TW_COMPONENTS(__VA_ARGS__))
+#define TW_CMD_INSTANTIATE(commands, original, ...) \
+    tw_cmd_instantiate_with(commands, original, TW_COMPONENTS(__VA_ARGS__))
 #define TW_CMD_ADD(commands, entity, T, ...) tw_cmd_add(commands, entity, &T##_type, TW_PP_VALUE(T, __VA_ARGS__))
 #define TW_CMD_ADD_ZERO(commands, entity, T) tw_cmd_add(commands, entity, &T##_type, NULL)
 #define TW_CMD_REMOVE(commands, entity, T) tw_cmd_remove(commands, entity, &T##_type)

@@ -97,36 +97,22 @@ static tw_error make_values_real(const playback *all, const tw_type *type, unsig
 }
 
 static tw_error apply_creation(const playback *all, const tw_run *run, tw_entity *item) {
-    tw_entity *created = find_created(all, *item);
-    if (run->kind == TW_COMMAND_INSTANTIATE) {
-        TW_TRY(make_real(all, item + 1));
-        *created = tw_entity_instantiate(all->world, item[1]);
-    } else {
-        tw_component components[TW_MAX_COMPONENTS];
-        unsigned char *bytes = (unsigned char *)(item + 1);
-        for (uint32_t i = 0; i < run->argument; i++) {
-            const tw_recorded_component *recorded = (const tw_recorded_component *)bytes;
-            bytes += sizeof *recorded;
-            TW_TRY(make_values_real(all, recorded->type, bytes, recorded->count));
-            components[i] = (tw_component){recorded->type, recorded->size ? bytes : NULL, recorded->count};
-            bytes += recorded->size;
-        }
-        *created = tw_entity_create(all->world, run->argument ? components : NULL, run->argument);
+    tw_entity *created = find_created(all, *item), *original = item + 1;
+    TW_TRY(make_real(all, original));
+    tw_component components[TW_MAX_COMPONENTS], *listed = run->argument ? components : NULL;
+    unsigned char *bytes = (unsigned char *)(original + 1);
+    for (uint32_t i = 0; i < run->argument; i++) {
+        const tw_recorded_component *recorded = (const tw_recorded_component *)bytes;
+        bytes += sizeof *recorded;
+        TW_TRY(make_values_real(all, recorded->type, bytes, recorded->count));
+        components[i] = (tw_component){recorded->type, recorded->given ? bytes : NULL, recorded->count};
+        bytes += recorded->size;
     }
+    *created = run->kind == TW_COMMAND_CREATE
+                   ? tw_entity_create(all->world, listed, run->argument)
+                   : tw_entity_instantiate_with(all->world, *original, listed, run->argument);
     if (!created->id) return tw_last_error();
     *item = *created;
-    return TW_OK;
-}
-
-static tw_error edit_buffer(tw_world *world, const tw_run *run, tw_entity entity, const void *items) {
-    /* It stamps the buffer only once the edit has succeeded. */
-    tw_type_record *type = tw_registry_resolve(&world->types, run->type);
-    TW_TRY(tw_guard_access(world, type, true));
-    tw_buffer *buffer = (tw_buffer *)tw_entity_get(world, entity, run->type);
-    if (!buffer) return tw_last_error();
-    uint32_t kept = run->kind == TW_COMMAND_APPEND ? buffer->count : 0;
-    TW_TRY(tw_buffer_splice(world, run->type, buffer, kept, buffer->count - kept, items, run->argument));
-    tw_entity_modify(world, entity, run->type);
     return TW_OK;
 }
 
@@ -144,7 +130,8 @@ static tw_error apply(const playback *all, const tw_run *run, tw_entity *item) {
     case TW_COMMAND_ENABLE: return tw_entity_enable(world, *item, run->type, run->argument);
     case TW_COMMAND_ACTIVATE: return tw_entity_activate(world, *item, run->argument);
     case TW_COMMAND_SET_NAME: return tw_entity_set_name(world, *item, value);
-    default: return edit_buffer(world, run, *item, value);
+    case TW_COMMAND_APPEND: return tw_entity_append(world, *item, run->type, value, run->argument);
+    default: return tw_entity_replace(world, *item, run->type, value, run->argument);
     }
 }
 

@@ -89,22 +89,26 @@ static tw_entity next_placeholder(const tw_commands *commands) {
         tw_placeholder_id(commands->world->commands.playbacks, stream->index, stream->placeholder_count)};
 }
 
-static tw_error record_create(tw_commands *commands, const tw_component *components, uint32_t count) {
+/* Both kinds of creation hold an original, which is null for a create, and then their components. */
+static tw_error record_creation(tw_commands *commands, tw_command_kind kind, tw_entity original,
+                                const tw_component *components, uint32_t count) {
     if (!commands) return fail_no_commands();
     if (count > TW_MAX_COMPONENTS) return tw_fail_too_many_components(commands->world);
     if (count && !components) return tw_fail_null(commands->world, "list of components");
     tw_recorded_component recorded[TW_MAX_COMPONENTS];
-    size_t size = count * sizeof *recorded;
+    size_t size = sizeof original + count * sizeof *recorded;
     for (uint32_t i = 0; i < count; i++) {
         const tw_type *type = components[i].type;
         TW_TRY(make_lasting(commands, &type));
         uint32_t values = !components[i].value ? 0 : type->kind == TW_KIND_BUFFER ? components[i].count : 1;
         size_t bytes = TW_ROUND_UP((size_t)values * type->size, 8);
-        recorded[i] = (tw_recorded_component){type, values, (uint32_t)bytes};
+        recorded[i] = (tw_recorded_component){type, values, (uint32_t)bytes, components[i].value != NULL};
         size += bytes;
     }
-    unsigned char *bytes = append(commands, TW_COMMAND_CREATE, next_placeholder(commands), NULL, count, size);
+    unsigned char *bytes = append(commands, kind, next_placeholder(commands), NULL, count, size);
     if (!bytes) return tw_last_error();
+    memcpy(bytes, &original, sizeof original);
+    bytes += sizeof original;
     for (uint32_t i = 0; i < count; i++) {
         memcpy(bytes, &recorded[i], sizeof *recorded);
         bytes += sizeof *recorded;
@@ -122,13 +126,18 @@ static tw_entity take_placeholder(tw_commands *commands) {
 }
 
 tw_entity tw_cmd_create(tw_commands *commands, const tw_component *components, uint32_t component_count) {
-    return record_create(commands, components, component_count) ? (tw_entity){0} : take_placeholder(commands);
+    tw_error error = record_creation(commands, TW_COMMAND_CREATE, (tw_entity){0}, components, component_count);
+    return error ? (tw_entity){0} : take_placeholder(commands);
+}
+
+tw_entity tw_cmd_instantiate_with(tw_commands *commands, tw_entity original, const tw_component *components,
+                                  uint32_t component_count) {
+    tw_error error = record_creation(commands, TW_COMMAND_INSTANTIATE, original, components, component_count);
+    return error ? (tw_entity){0} : take_placeholder(commands);
 }
 
 tw_entity tw_cmd_instantiate(tw_commands *commands, tw_entity original) {
-    tw_entity placeholder = commands ? next_placeholder(commands) : (tw_entity){0};
-    tw_error error = record(commands, TW_COMMAND_INSTANTIATE, placeholder, NULL, 0, &original, sizeof original);
-    return error ? (tw_entity){0} : take_placeholder(commands);
+    return tw_cmd_instantiate_with(commands, original, NULL, 0);
 }
 
 tw_error tw_cmd_destroy(tw_commands *commands, tw_entity entity) {

@@ -18,11 +18,12 @@ typedef struct tw_run {
     uint32_t count;
 } tw_run;
 
-/* A create command holds one of these for each component, each followed by its value. */
+/* After its original, a creation holds one of these for each component, each followed by its value. */
 typedef struct tw_recorded_component {
     const tw_type *type;
     uint32_t count; /* Of values. */
     uint32_t size;  /* Their bytes, rounded up to 8. */
+    bool given;     /* Even if it is a buffer of no elements. */
 } tw_recorded_component;
 
 typedef struct tw_segment_key {

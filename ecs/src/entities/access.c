@@ -54,6 +54,11 @@ TW_INLINE void stamp(tw_world *world, cell found) {
 
 bool tw_entity_exists(const tw_world *world, tw_entity entity) { return tw_record_find(&world->storage, entity); }
 
+bool tw_entity_is_alive(const tw_world *world, tw_entity entity) {
+    const tw_entity_record *record = tw_record_find(&world->storage, entity);
+    return record && !tw_record_place(&world->storage, record).block->archetype->remnant;
+}
+
 bool tw_entity_has(const tw_world *world, tw_entity entity, const tw_type *type) {
     return find(world, entity, tw_registry_resolve(&world->types, type)).column;
 }
@@ -120,6 +125,27 @@ tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, c
     stamp_on_main_thread(world, found);
     tw_copy(value_of(found), value, found.column->size);
     return TW_OK;
+}
+
+static tw_error edit_buffer(tw_world *world, tw_entity entity, const tw_type *type, const void *items, uint32_t count,
+                            bool keep) {
+    if (!type || type->kind != TW_KIND_BUFFER) return tw_fail_kind(world, type, "a buffer");
+    if (count && !items) return tw_fail_null(world, "list of elements");
+    cell found = reach(world, entity, type, true, false);
+    if (!found.column) return tw_last_error();
+    tw_buffer *buffer = value_of(found);
+    uint32_t kept = keep ? buffer->count : 0;
+    TW_TRY(tw_buffer_splice(world, type, buffer, kept, buffer->count - kept, items, count));
+    stamp(world, found);
+    return TW_OK;
+}
+
+tw_error tw_entity_append(tw_world *world, tw_entity entity, const tw_type *type, const void *items, uint32_t count) {
+    return edit_buffer(world, entity, type, items, count, true);
+}
+
+tw_error tw_entity_replace(tw_world *world, tw_entity entity, const tw_type *type, const void *items, uint32_t count) {
+    return edit_buffer(world, entity, type, items, count, false);
 }
 
 tw_error tw_chunk_set(tw_world *world, uint32_t chunk, const tw_type *type, const void *value) {

@@ -263,15 +263,9 @@ static tw_error resolve(plan *change, const tw_change *described) {
         if (removes(change, type)) return tw_fail_given_twice(world, &type->type);
         change->remove[change->remove_count] = type;
     }
-    for (const tw_given *added = change->add; added < change->add + change->add_count; added++) {
-        bool twice = removes(change, added->type);
-        for (const tw_given *earlier = change->add; earlier < added; earlier++) twice |= earlier->type == added->type;
-        if (twice) return tw_fail_given_twice(world, &added->type->type);
-        if (added->per_entity)
-            return tw_fail(world, TW_ERROR_INVALID, "only a creation takes a value of %s for each entity",
-                           added->type->type.name);
-    }
-    return TW_OK;
+    for (const tw_given *added = change->add; added < change->add + change->add_count; added++)
+        if (removes(change, added->type)) return tw_fail_given_twice(world, &added->type->type);
+    return tw_given_check_additions(world, change->add, change->add_count);
 }
 
 tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_change *described) {

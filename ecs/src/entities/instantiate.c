@@ -7,7 +7,7 @@
 /* One entity of the group, and its copies. */
 typedef struct member {
     tw_entity original;
-    tw_given *given; /* They point into the original's row, which stays where it is while entities are created. */
+    tw_given *given; /* They point into the original's row, which can be read until the change settles. */
     uint32_t given_count;
     tw_bin *bin;
     tw_entity *copies; /* Null if nobody needs their ids. */
@@ -17,12 +17,14 @@ typedef struct group {
     member *members; /* The owner first. */
     void **by_id;    /* The same, sorted. Null if the owner has no Linked buffer, and so nothing is redirected. */
     uint32_t count;
+    const tw_given *extras; /* For the copy of the owner. */
+    uint32_t extra_count;
 } group;
 
-static tw_error describe(tw_world *world, member *described) {
+static tw_error describe(tw_world *world, member *described, uint32_t extra_count) {
     tw_place place = tw_entity_place(&world->storage, described->original);
     uint32_t type_count = place.block->archetype->type_count;
-    if (!(described->given = tw_arena_allocate(&world->scratch, type_count * sizeof(tw_given))))
+    if (!(described->given = tw_arena_allocate(&world->scratch, (type_count + extra_count) * sizeof(tw_given))))
         return tw_fail_memory(world);
     for (const tw_column *column = place.block->columns; column < place.block->columns + type_count; column++) {
         const tw_type *type = &column->type->type;
@@ -38,6 +40,16 @@ static tw_error describe(tw_world *world, member *described) {
         }
     }
     return TW_OK;
+}
+
+static void add_extras(const group *all, member *owner) {
+    for (uint32_t i = 0; i < all->extra_count; i++) {
+        const tw_given *extra = &all->extras[i];
+        tw_given *same = owner->given;
+        while (same < owner->given + owner->given_count && same->type != extra->type) same++;
+        if (same == owner->given + owner->given_count) owner->given[owner->given_count++] = *extra;
+        else if (extra->value) *same = (tw_given){extra->type, extra->value, extra->count, .disabled = same->disabled};
+    }
 }
 
 static bool has_lower_id(const void *a, const void *b) {
@@ -59,7 +71,8 @@ static tw_error reserve(tw_world *world, group *all, uint32_t copies, tw_entity 
         if (linked) all->by_id[i] = next;
         if (linked && !next->copies && !(next->copies = tw_arena_allocate(scratch, copies * sizeof(tw_entity))))
             return tw_fail_memory(world);
-        TW_TRY(describe(world, next));
+        TW_TRY(describe(world, next, i ? 0 : all->extra_count));
+        if (!i) add_extras(all, next);
         TW_TRY(tw_creation_reserve(world, next->given, next->given_count, copies, &next->bin));
     }
     if (linked) tw_sort(all->by_id, count, has_lower_id);
@@ -96,12 +109,11 @@ static void redirect(tw_world *world, const group *all, const member *owner, uin
     }
 }
 
-static tw_error instantiate(tw_world *world, tw_entity original, uint32_t copies, tw_entity *out) {
+static tw_error instantiate(tw_world *world, tw_entity original, group all, uint32_t copies, tw_entity *out) {
     TW_TRY(tw_linked_gather(world, &original, 1));
     if (tw_entity_place(&world->storage, original).block->archetype->remnant) return tw_fail_dead(world, original);
     if (!copies) return TW_OK;
     tw_arena_mark mark = world->scratch.top;
-    group all = {0};
     tw_error error = reserve(world, &all, copies, out);
     tw_stamp stamp = error ? (tw_stamp){0} : tw_world_stamp(world);
     for (uint32_t i = 0; i < all.count; i++) {
@@ -117,11 +129,20 @@ static tw_error instantiate(tw_world *world, tw_entity original, uint32_t copies
 
 tw_error tw_entities_instantiate(tw_world *world, tw_entity original, uint32_t count, tw_entity *out) {
     TW_TRY(tw_guard_structure(world, __func__));
-    return instantiate(world, original, count, out);
+    return instantiate(world, original, (group){0}, count, out);
+}
+
+tw_entity tw_entity_instantiate_with(tw_world *world, tw_entity original, const tw_component *components,
+                                     uint32_t component_count) {
+    tw_given extras[TW_MAX_COMPONENTS];
+    tw_entity copy = {0};
+    if (!tw_guard_structure(world, "tw_entity_instantiate") &&
+        !tw_given_resolve(world, components, component_count, extras) &&
+        !tw_given_check_additions(world, extras, component_count))
+        instantiate(world, original, (group){.extras = extras, .extra_count = component_count}, 1, &copy);
+    return copy;
 }
 
 tw_entity tw_entity_instantiate(tw_world *world, tw_entity original) {
-    tw_entity copy = {0};
-    if (!tw_guard_structure(world, __func__)) instantiate(world, original, 1, &copy);
-    return copy;
+    return tw_entity_instantiate_with(world, original, NULL, 0);
 }

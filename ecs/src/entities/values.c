@@ -22,6 +22,17 @@ tw_error tw_given_resolve(tw_world *world, const tw_component *components, uint3
     return TW_OK;
 }
 
+tw_error tw_given_check_additions(tw_world *world, const tw_given *given, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const tw_type *type = &given[i].type->type;
+        for (uint32_t earlier = 0; earlier < i; earlier++)
+            if (given[earlier].type == given[i].type) return tw_fail_given_twice(world, type);
+        if (given[i].per_entity)
+            return tw_fail(world, TW_ERROR_INVALID, "only a creation takes a value of %s for each entity", type->name);
+    }
+    return TW_OK;
+}
+
 tw_error tw_given_reserve(tw_world *world, tw_given *given, uint32_t count, uint32_t rows) {
     for (uint32_t i = 0; i < count; i++)
         if (given[i].count)

@@ -18,6 +18,9 @@ typedef struct tw_given {
 /* Checks the components and registers their types. `given` has room for TW_MAX_COMPONENTS. */
 tw_error tw_given_resolve(tw_world *world, const tw_component *components, uint32_t count, tw_given *given);
 
+/* Checks that they can be added to what an entity has: no type twice, and one value each. */
+tw_error tw_given_check_additions(tw_world *world, const tw_given *given, uint32_t count);
+
 /* Allocates what writing them into `rows` more rows needs; tw_given_free frees what is left of that. */
 tw_error tw_given_reserve(tw_world *world, tw_given *given, uint32_t count, uint32_t rows);
 void tw_given_free(tw_world *world, tw_given *given, uint32_t count);

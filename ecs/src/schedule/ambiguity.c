@@ -75,7 +75,7 @@ static bool is_ordered(const closure *after, const tw_system *first, const tw_sy
     while (first->depth > second->depth) first = first->group;
     while (second->depth > first->depth) second = second->group;
     for (; first->group != second->group; second = second->group) first = first->group;
-    return tw_system_rank(first) != tw_system_rank(second) ||
+    return (first->group && first->group->desc.in_order) || tw_system_rank(first) != tw_system_rank(second) ||
            after->bits[first->position * after->words + second->position / 64] >> second->position % 64 & 1;
 }
 

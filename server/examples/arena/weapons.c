@@ -33,10 +33,9 @@ static void fire(tw_commands *commands, tw_entity prefab, tw_entity shooter, Vec
     int barrels = weapon.barrels < MAX_BARRELS ? weapon.barrels : MAX_BARRELS;
     for (int barrel = 0; barrel < barrels; barrel++) {
         Vector way = direction(add(facing, scale(leftward(facing), SPREAD * (float)(2 * barrel + 1 - barrels) / 2)));
-        tw_entity bullet = tw_cmd_instantiate(commands, prefab);
-        TW_CMD_SET(commands, bullet, Position, add(from, scale(way, SHIP_RADIUS)));
-        TW_CMD_SET(commands, bullet, Velocity, scale(way, BULLET_SPEED));
-        TW_CMD_SET(commands, bullet, Bullet, {shooter, weapon.damage, BULLET_SECONDS});
+        TW_CMD_INSTANTIATE(commands, prefab, TW_WITH(Position, add(from, scale(way, SHIP_RADIUS))),
+                           TW_WITH(Velocity, scale(way, BULLET_SPEED)),
+                           TW_WITH(Bullet, {shooter, weapon.damage, BULLET_SECONDS}));
     }
 }
 

@@ -213,3 +213,22 @@ WORLD_TEST(singletons, reading_does_not_stamp_and_modifying_does) {
     CHECK(TW_SINGLETON_MODIFY(world, Sample));
     EQUAL(CHANGE_OF(world, entity, Sample), created + 1);
 }
+
+WORLD_TEST(buffers, elements_are_appended_and_replaced_by_entity) {
+    tw_entity entity = TW_SPAWN(world, TW_ZERO(Waypoint), TW_ZERO(A));
+    for (int step = 0; step < 5; step++) OK(TW_PUSH(world, entity, Waypoint, {step}));
+    EQUAL(CHANGE_OF(world, entity, Waypoint), version_of(world));
+    EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, entity, Waypoint)->buffer, Waypoint)[4].step, 4);
+    OK(tw_entity_replace(world, entity, &Waypoint_type, &(Waypoint){9}, 1));
+    EQUAL(TW_GET(world, entity, Waypoint)->buffer.count, 1);
+    EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, entity, Waypoint)->buffer, Waypoint)->step, 9);
+    REFUSED(world, TW_ERROR_WRONG_KIND, TW_PUSH(world, entity, A, {1}));
+    REFUSED(world, TW_ERROR_MISSING_TYPE, TW_PUSH(world, entity, Fat, {1}));
+}
+
+WORLD_TEST(cleanup, a_remnant_exists_but_is_not_alive) {
+    tw_entity entity = TW_SPAWN(world, TW_ZERO(Handle));
+    CHECK(tw_entity_is_alive(world, entity));
+    OK(tw_entity_destroy(world, entity));
+    CHECK(tw_entity_exists(world, entity) && !tw_entity_is_alive(world, entity));
+}

@@ -128,3 +128,36 @@ WORLD_TEST(linked_groups, the_owner_itself_repeats_rings_and_dead_members_do_no_
     EQUAL(COUNT(world, READ(tw_disabled)), 2);
     EQUAL(tw_world_inspect(world).entities, 2);
 }
+
+WORLD_TEST(prefabs, a_copy_can_be_given_components_as_it_is_created) {
+    Waypoint route[3] = {{1}, {2}, {3}};
+    tw_entity prefab = TW_SPAWN(world, TW_ZERO(tw_prefab), TW_WITH(A, {1}), TW_WITH(B, {2}), TW_WITH(Team, {3}),
+                                TW_WITH(Shield, {4}), TW_ITEMS(Waypoint, route, 3));
+    OK(tw_entity_enable(world, prefab, &Shield_type, false));
+#define OWN                                                                                     \
+    TW_WITH(A, {10}), TW_ZERO(B), TW_WITH(Team, {30}), TW_WITH(Shield, {40}), TW_WITH(C, {50}), \
+        TW_ITEMS(Waypoint, route, 0)
+    tw_entity direct = TW_INSTANTIATE(world, prefab, OWN);
+    tw_commands *commands = tw_world_commands(world);
+    OK(tw_cmd_set_name(commands, TW_CMD_INSTANTIATE(commands, prefab, OWN), "deferred"));
+    OK(tw_world_playback(world));
+    tw_entity copies[] = {direct, tw_entity_find(world, "deferred")};
+    for (tw_entity *copy = copies; copy < copies + 2; copy++) {
+        EQUAL(TW_GET(world, *copy, A)->value, 10);
+        EQUAL(TW_GET(world, *copy, B)->value, 2);
+        EQUAL(TW_GET(world, *copy, Team)->value, 30);
+        EQUAL(TW_GET(world, *copy, Shield)->value, 40);
+        EQUAL(TW_GET(world, *copy, C)->value, 50);
+        EQUAL(TW_GET(world, *copy, Waypoint)->buffer.count, 0);
+        CHECK(!tw_entity_is_enabled(world, *copy, &Shield_type));
+    }
+    EQUAL(TW_GET(world, prefab, A)->value, 1);
+    REFUSED(world, TW_ERROR_INVALID, TW_INSTANTIATE(world, prefab, TW_ZERO(A), TW_ZERO(A)));
+}
+
+WORLD_TEST(prefabs, an_original_may_lie_in_a_block_that_grows_for_its_copies) {
+    tw_entity original = TW_SPAWN(world, TW_WITH(A, {7}), TW_ITEMS(Waypoint, &(Waypoint){8}, 1)), copies[1000];
+    OK(tw_entities_instantiate(world, original, 1000, copies));
+    EQUAL(TW_GET(world, copies[999], A)->value, 7);
+    EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, copies[999], Waypoint)->buffer, Waypoint)->step, 8);
+}

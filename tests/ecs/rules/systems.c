@@ -223,6 +223,15 @@ WORLD_TEST(order, conflicting_systems_that_only_registration_orders_are_ambiguou
     SAME_TEXT(found[0].type->name, "A");
 }
 
+WORLD_TEST(order, a_group_can_say_that_the_order_of_its_members_is_meant) {
+    SYSTEM(world, "Group", TW_SYSTEM_GROUP, .in_order = true);
+    IDLE(world, "Writer", .queries = {DESC(WRITE(A))}, .group = "Group");
+    IDLE(world, "Reader", .queries = {DESC(READ(A))}, .group = "Group");
+    EQUAL(tw_systems_ambiguities(world, NULL, 0), 0);
+    IDLE(world, "Outsider", .queries = {DESC(READ(A))});
+    EQUAL(tw_systems_ambiguities(world, NULL, 0), 1);
+}
+
 WORLD_TEST(conditions, a_system_without_any_runs_even_when_its_queries_are_empty) {
     diary log = {""};
     tw_system *system = NOTED(world, &log, "Always", .queries = {DESC(READ(A))});
