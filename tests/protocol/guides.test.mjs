@@ -53,7 +53,7 @@ test("TypeScript", async (t) => {
 });
 
 test("Python", async (t) => {
-  assert.match((await runSample(t, "python", "python3")).stderr, /Ran 2 tests[^]*OK/);
+  assert.match((await runSample(t, "python", "python3")).stderr, /Ran 2 tests.*OK/s);
 });
 
 test("every term in the tables of query text is taken", async (t) => {

@@ -70,6 +70,18 @@ test("text and objects select by components and by values", async (t) => {
   for (const [query, names] of cases) assert.equal(await lab.names(query), names, JSON.stringify(query));
 });
 
+test("NaN is found in a float of either width, in any row", async (t) => {
+  const lab = await startLab(t);
+  const { entities } = await lab.call("entity.spawn", {
+    count: 200,
+    components: { Position: { x: "Infinity" }, Every: {} },
+  });
+  await lab.call("entity.set", { entity: entities[3], components: { Every: { f64: "NaN" } } });
+  await lab.call("entity.set", { entity: entities[199], components: { Position: { y: "NaN" } } });
+  assert.deepEqual(await lab.ids("isnan(*)"), [entities[3], entities[199]]);
+  assert.equal((await lab.ids("Position.x > 1e38, Position.y >= 0")).length, 199);
+});
+
 test("a mistake in query text gives its column and cause", async (t) => {
   const lab = await startCast(t);
   const cases = [
@@ -152,6 +164,26 @@ test("every row of a long list can be reached, by cursor or by offset", async (t
     const whole = await lab.call(method);
     assert.deepEqual([whole.total, whole.next], [whole[key].length, null]);
     assert.deepEqual(await everyItem(lab, method, key, { limit: 3 }), whole[key]);
+  }
+});
+
+test("a page from deep in a very long list is the same as by cursor", async (t) => {
+  const lab = await startLab(t, { encoding: "msgpack" });
+  const random = randomFrom(2);
+  const values = () => (random(8) ? { Position: { x: random(9) ? random(60) - 30 : "NaN" } } : {});
+  const entities = Array.from({ length: 300 }, () => ({ count: 20 + random(100), components: values() }));
+  await lab.call("world.import", { scene: { version: 1, entities } });
+  for (const sort of ["-entity", "Position.x", "-Position.x"]) {
+    const all = await lab.ids("entity != 77", { sort, select: [], limit: 7000 });
+    assert.ok(all.length > 20_000 && new Set(all).size === all.length);
+    for (const offset of [0, 900, 5000, 12_345, 19_000, all.length - 10]) {
+      const { rows } = await lab.call("query.run", { query: "entity != 77", sort, offset, limit: 30, select: [] });
+      assert.deepEqual(
+        rows.map((row) => row.entity),
+        all.slice(offset, offset + 30),
+        `${sort} ${offset}`,
+      );
+    }
   }
 });
 

@@ -175,6 +175,9 @@ bool tw_stage_turn(tw_stage *stage) {
     serve(stage, now, now + HOST_BUDGET);
     if (pace->steps) run_steps(stage);
     if (!stage->paused) pace->credit = fmin(pace->credit + pace->speed, CATCH_UP_TICKS);
-    for (; !stage->paused && pace->credit >= 1 && !pace->quit; pace->credit--) tick_on_time(stage, period_of(stage));
+    while (!stage->paused && pace->credit >= 1 && !pace->quit) {
+        pace->credit--;
+        tick_on_time(stage, period_of(stage));
+    }
     return !pace->quit;
 }

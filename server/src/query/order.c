@@ -1,4 +1,5 @@
-/* Finds one page without sorting all the rows: it keeps the best so far, and halves them whenever they double. */
+/* Finds one page without sorting all the rows: it keeps the best so far, and halves them whenever they double. In a
+ * long list a sorted sample first brackets the page, so that nearly every row is turned away by one comparison. */
 #include "query/order.h"
 
 #include <inttypes.h>
@@ -10,6 +11,8 @@
 #include "values/read.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
+#define SAMPLES 2048
+#define SAMPLE_MARGIN 80 /* Over three standard deviations of a rank in the sample. */
 
 typedef struct ordering {
     enum { BY_ENTITY, BY_NAME, BY_FIELD } by;
@@ -22,9 +25,9 @@ typedef struct contest {
     const ordering *order;
     tw_ranked *rows;
     size_t count, wanted; /* There is room for twice `wanted`. */
-    const tw_ranked *after;
-    tw_ranked bar; /* Once `has_bar`, `wanted` rows stand before it. */
-    bool has_bar;
+    tw_ranked after, bar; /* Only rows between these two take part. */
+    bool has_after, has_bar;
+    size_t passed; /* The rows up to `after`. */
 } contest;
 
 static inline bool precedes(const ordering *order, const tw_ranked *left, const tw_ranked *right) {
@@ -68,14 +71,17 @@ static void keep_best(contest *field) {
     field->count = field->wanted;
 }
 
-static uint64_t key_of_leaf(const tw_field *leaf, const uint8_t *bytes) {
-    if (!tw_place_is_float(leaf))
-        return tw_leaf_is_signed(leaf) ? (uint64_t)tw_leaf_signed(leaf, bytes) ^ SIGN_BIT
-                                       : tw_leaf_unsigned(leaf, bytes);
-    double number = tw_leaf_number(leaf, bytes);
+static inline uint64_t key_of_float(double number) {
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
-    return isnan(number) ? UINT64_MAX : bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+    return isnan(number) ? UINT64_MAX : bits ^ (-(bits >> 63) | SIGN_BIT);
+}
+
+static inline uint64_t key_of_leaf(const tw_field *leaf, const uint8_t *bytes) {
+    if (leaf->kind == TW_FIELD_F32)
+        return key_of_float(*(float *)memcpy(&(float){0}, bytes + leaf->offset, sizeof(float)));
+    if (leaf->kind == TW_FIELD_F64) return key_of_float(tw_leaf_number(leaf, bytes));
+    return tw_leaf_is_signed(leaf) ? (uint64_t)tw_leaf_signed(leaf, bytes) ^ SIGN_BIT : tw_leaf_unsigned(leaf, bytes);
 }
 
 static inline tw_ranked rank_row(const ordering *order, const tw_world *world, const tw_column_info *column,
@@ -96,19 +102,85 @@ static inline tw_ranked rank_row(const ordering *order, const tw_world *world, c
     return ranked;
 }
 
-static void enter_chunk(contest *field, tw_world *world, const tw_match *match) {
+static tw_column_info column_of(const ordering *order, tw_world *world, uint32_t chunk) {
+    return order->by == BY_FIELD ? tw_column_inspect(world, chunk, order->path.component) : (tw_column_info){0};
+}
+
+/* Clears the rows whose key alone puts them outside the bounds, without a branch on the data. */
+static void sift(contest *field, const tw_chunk_info *chunk, const tw_column_info *column, tw_match *match) {
     const ordering *order = field->order;
-    tw_chunk_info chunk = tw_chunk_inspect(world, match->chunk);
-    tw_column_info column = {0};
-    if (order->by == BY_FIELD) column = tw_column_inspect(world, match->chunk, order->path.component);
-    for (uint32_t row = 0; row < chunk.count; row++) {
-        if (!tw_mask_has(match->mask, row)) continue;
-        tw_ranked ranked = rank_row(order, world, &column, chunk.entities[row], row);
-        if (field->has_bar && !precedes(order, &ranked, &field->bar)) continue;
-        if (field->after && !precedes(order, field->after, &ranked)) continue;
-        field->rows[field->count++] = ranked;
-        if (field->count == field->wanted * 2) keep_best(field);
+    uint64_t flip = order->descending ? UINT64_MAX : 0;
+    uint64_t low = field->has_after && !field->after.missing ? field->after.key ^ flip : 0;
+    uint64_t high = field->has_bar && !field->bar.missing ? field->bar.key ^ flip : UINT64_MAX;
+    for (uint32_t first = 0; first < chunk->count; first += 64) {
+        uint64_t below = 0, above = 0, *mask = &match->mask[first / 64];
+        for (uint32_t row = chunk->count < first + 64 ? chunk->count : first + 64; row-- > first;) {
+            uint64_t key = flip ^ (order->by == BY_ENTITY
+                                       ? chunk->entities[row].id
+                                       : key_of_leaf(&order->path.place,
+                                                     (const uint8_t *)column->values + (size_t)row * column->row_size));
+            below = below << 1 | (key < low);
+            above = above << 1 | (key > high);
+        }
+        field->passed += (size_t)__builtin_popcountll(*mask & below);
+        *mask &= ~(below | above);
     }
+}
+
+static void enter_chunk(contest *field, tw_world *world, tw_match match) {
+    const ordering *order = field->order;
+    tw_chunk_info chunk = tw_chunk_inspect(world, match.chunk);
+    tw_column_info column = column_of(order, world, match.chunk);
+    if (order->by == BY_ENTITY || (!order->textual && tw_column_exists(&column))) sift(field, &chunk, &column, &match);
+    TW_EACH_MATCHING_ROW(&match, row) {
+        tw_ranked ranked = rank_row(order, world, &column, chunk.entities[row], row);
+        if (field->has_after && !precedes(order, &field->after, &ranked)) {
+            field->passed++;
+        } else if (!field->has_bar || precedes(order, &ranked, &field->bar)) {
+            field->rows[field->count++] = ranked;
+            if (field->count == field->wanted * 2) keep_best(field);
+        }
+    }
+}
+
+static void enter_all(contest *field, const tw_selection *selection) {
+    for (uint32_t i = 0; i < selection->match_count; i++) enter_chunk(field, selection->world, selection->matches[i]);
+}
+
+static void take_samples(const ordering *order, const tw_selection *selection, tw_ranked *samples) {
+    const tw_match *match = selection->matches;
+    for (uint64_t i = 0, start = 0; i < SAMPLES; i++) {
+        /* Somewhere within its stretch of the list, so that a pattern in the data does not line up with the stride. */
+        uint64_t index = (i * selection->total + i * UINT64_C(2654435761) % selection->total) / SAMPLES;
+        while (index >= start + match->count) start += match++->count;
+        uint32_t row = tw_match_next_row(match, 0);
+        for (; index > start; index--) row = tw_match_next_row(match, row + 1);
+        tw_column_info column = column_of(order, selection->world, match->chunk);
+        tw_entity entity = tw_chunk_inspect(selection->world, match->chunk).entities[row];
+        samples[i] = rank_row(order, selection->world, &column, entity, row);
+    }
+    qsort_r(samples, SAMPLES, sizeof *samples, compare_rows, (void *)order);
+}
+
+/* Runs the contest within bounds from a sample, and takes the rows before them off the offset. False, with nothing
+ * changed, in the rare case that the page was not within them. */
+static bool try_within_bounds(contest *field, const tw_selection *selection, uint64_t *offset) {
+    tw_ranked *samples = malloc(SAMPLES * sizeof *samples);
+    if (!samples) return false;
+    take_samples(field->order, selection, samples);
+    contest bounded = *field;
+    uint64_t low = *offset * SAMPLES / selection->total,
+             high = field->wanted * SAMPLES / selection->total + SAMPLE_MARGIN;
+    if ((bounded.has_after = low >= SAMPLE_MARGIN)) bounded.after = samples[low - SAMPLE_MARGIN];
+    if ((bounded.has_bar = high < SAMPLES)) bounded.bar = samples[high];
+    free(samples);
+
+    enter_all(&bounded, selection);
+    if (bounded.passed > *offset || (high < SAMPLES && bounded.passed + bounded.count < field->wanted)) return false;
+    *offset -= bounded.passed;
+    bounded.wanted -= bounded.passed;
+    *field = bounded;
+    return true;
 }
 
 static bool read_sort(tw_call *call, const tw_world *world, const char *sort, ordering *order) {
@@ -146,17 +218,18 @@ bool tw_order_take(tw_call *call, const tw_selection *selection, const char *sor
                    uint32_t limit, tw_order_page *page) {
     *page = (tw_order_page){0};
     ordering order;
-    tw_ranked after;
+    tw_ranked after = {0};
     if (!read_sort(call, selection->world, sort, &order) || (cursor && !read_cursor(call, &order, cursor, &after)))
         return false;
-    if (offset >= selection->total) return true;
+    if (!limit || offset >= selection->total) return true;
 
     /* One row beyond the page tells whether there is another. */
-    contest field = {.order = &order, .wanted = offset + limit + 1, .after = cursor ? &after : NULL};
+    contest field = {.order = &order, .wanted = offset + limit + 1, .after = after, .has_after = cursor != NULL};
     field.rows =
         malloc((field.wanted * 2 < selection->total ? field.wanted * 2 : selection->total) * sizeof *field.rows);
     if (!field.rows) return tw_call_fail_memory(call);
-    for (uint32_t i = 0; i < selection->match_count; i++) enter_chunk(&field, selection->world, &selection->matches[i]);
+    if (cursor || selection->total < SAMPLES * 8 || !try_within_bounds(&field, selection, &offset))
+        enter_all(&field, selection);
     keep_best(&field);
 
     size_t count = field.count > offset ? field.count - offset : 0;

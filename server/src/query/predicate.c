@@ -1,6 +1,7 @@
 /* Evaluates predicates a column at a time. */
 #include "query/predicate.h"
 
+#include <math.h>
 #include <string.h>
 #include <tickwire/entity.h>
 
@@ -44,41 +45,64 @@ typedef struct column_test {
     tw_column_info column;
     uint32_t count;
     row_set *rows;
+    bool suspect; /* It may hold a NaN. */
 } column_test;
 
-/* Nearly every predicate is on one of these two kinds, and their loops are several times faster than the general. */
-#define TEST_PLAIN_COLUMN(T, test, right)                                           \
-    for (uint32_t row = 0; row < (test)->count; row++) {                            \
-        T left;                                                                     \
-        memcpy(&left, values + (size_t)row * (test)->column.row_size, sizeof left); \
-        add_row(&rows, row, outcomes &COMPARE(left, right));                        \
+/* Nearly every predicate is on an f32 or an i32. Their loop has no branch, since real data would mispredict half. */
+static void test_plain_column(column_test *test) {
+    const tw_predicate *predicate = &test->predicate;
+    const uint8_t *values = (const uint8_t *)test->column.values + predicate->place.offset;
+    double right = (double)predicate->number;
+    bool is_float = predicate->place.kind == TW_FIELD_F32;
+    for (uint32_t first = 0; first < test->count; first += 64) {
+        uint64_t bits = 0;
+        for (uint32_t row = test->count < first + 64 ? test->count : first + 64; row-- > first;) {
+            union {
+                float real;
+                int32_t whole;
+            } value;
+            memcpy(&value, values + (size_t)row * test->column.row_size, sizeof value);
+            double left = is_float ? (double)value.real : (double)value.whole;
+            /* The position of the outcome's bit: less 0, equal 1, greater 2, and unordered, which is neither, 3. */
+            unsigned outcome =
+                (unsigned)!(left < right) + (unsigned)!(left <= right) + (unsigned)isunordered(left, right);
+            bits = bits << 1 | (predicate->outcomes >> outcome & 1);
+        }
+        test->rows->words[first / 64] |= bits;
     }
+}
 
 static void test_column(column_test *test) {
     const tw_predicate *predicate = &test->predicate;
-    const uint8_t *values = (const uint8_t *)test->column.values + predicate->place.offset;
-    bool plain = predicate->type->kind != TW_KIND_BUFFER;
-    unsigned outcomes = predicate->outcomes;
-    double number = (double)predicate->number;
-    row_set rows = *test->rows;
-    if (plain && predicate->place.kind == TW_FIELD_F32) {
-        TEST_PLAIN_COLUMN(float, test, number)
-    } else if (plain && predicate->place.kind == TW_FIELD_I32) {
-        TEST_PLAIN_COLUMN(int32_t, test, number)
-    } else {
-        for (uint32_t row = 0; row < test->count; row++) {
-            tw_cell cell = tw_cell_of_row(predicate->type, &test->column, row);
-            for (size_t i = 0; i < cell.count; i++)
-                add_row(&rows, row, test_leaf(predicate, cell.bytes + i * predicate->type->size));
-        }
+    tw_field_kind kind = predicate->place.kind;
+    if (predicate->type->kind != TW_KIND_BUFFER && (kind == TW_FIELD_F32 || kind == TW_FIELD_I32)) {
+        test_plain_column(test);
+        return;
     }
-    *test->rows = rows;
+    for (uint32_t row = 0; row < test->count; row++) {
+        tw_cell cell = tw_cell_of_row(predicate->type, &test->column, row);
+        for (size_t i = 0; i < cell.count; i++)
+            add_row(test->rows, row, test_leaf(predicate, cell.bytes + i * predicate->type->size));
+    }
+}
+
+/* A NaN of either width has an aligned word with all these bits set, so one quick pass clears most columns. */
+static bool may_hold_nan(const tw_type *type, const tw_column_info *column, uint32_t count) {
+    const uint32_t exponent = 0x7f800000;
+    if (type->kind != TW_KIND_DATA || column->row_size % sizeof exponent) return true;
+    uint32_t found = 0;
+    for (size_t at = 0; at < (size_t)count * column->row_size; at += sizeof exponent) {
+        uint32_t word;
+        memcpy(&word, (const uint8_t *)column->values + at, sizeof word);
+        found |= (word & exponent) == exponent;
+    }
+    return found;
 }
 
 static bool test_leaf_for_nan(void *context, const tw_field *leaf) {
     column_test *test = context;
     test->predicate.place = *leaf;
-    if (tw_place_is_float(leaf)) test_column(test);
+    if (tw_place_is_float(leaf) && (test->suspect || leaf->offset % sizeof(float))) test_column(test);
     return false;
 }
 
@@ -88,7 +112,9 @@ static void find_nans(tw_world *world, uint32_t id, const tw_type *type, const t
                         .column = tw_column_inspect(world, id, type),
                         .count = tw_chunk_inspect(world, id).count,
                         .rows = rows};
-    if (tw_column_exists(&test.column)) tw_place_find_leaf(place, test_leaf_for_nan, &test);
+    if (!tw_column_exists(&test.column)) return;
+    test.suspect = may_hold_nan(type, &test.column, test.count);
+    tw_place_find_leaf(place, test_leaf_for_nan, &test);
 }
 
 static void find_any_nans(tw_world *world, uint32_t id, row_set *rows) {

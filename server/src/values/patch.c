@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "values/lookup.h"
-#include "values/path.h"
+#include "values/read.h"
 #include "values/schema.h"
 
 /* Of all the buffers in one map. A short message can name many large elements. */
@@ -41,7 +41,7 @@ static void store_integer(decoding *state, const tw_field *leaf, uint64_t bits) 
 }
 
 static bool decode_integer(decoding *state, const tw_field *leaf, const tw_value *value) {
-    bool is_signed = leaf->kind == TW_FIELD_NESTED || leaf->kind <= TW_FIELD_I64;
+    bool is_signed = tw_leaf_is_signed(leaf);
     uint64_t high = UINT64_MAX >> (64 - leaf->size * 8 + is_signed);
     int64_t low = is_signed ? -(int64_t)high - 1 : 0;
     uint64_t positive;
