@@ -85,10 +85,12 @@ for (const state of ["running", "paused"]) {
     if (state === "running") await lab.call("frame.resume");
 
     const { jobs, edges, spans, sync_points, ambiguities, workers } = await lab.call("schedule.get");
-    const edge = edges.find(({ cause }) => cause === "Mask waits for Glitch, which writes Velocity");
+    const edge = edges.find(({ cause }) => cause === "Move waits for Glitch, which writes Velocity");
     assert.ok(edge, JSON.stringify(edges));
-    assert.deepEqual([jobs[edge.from].system, jobs[edge.to].system, edge.component], ["Glitch", "Mask", "Velocity"]);
-    assert.ok(jobs[edge.from].end_us <= jobs[edge.to].end_us);
+    assert.deepEqual([jobs[edge.from].system, jobs[edge.to].system, edge.component], ["Glitch", "Move", "Velocity"]);
+    assert.ok(jobs[edge.from].end_us <= jobs[edge.to].start_us);
+    const usual = await lab.call("schedule.get", { fused: true });
+    assert.ok(usual.jobs.some(({ system, fused }) => system === "Glitch" && fused === 2));
     assert.ok(jobs.some(({ critical }) => critical));
     assert.ok(spans.length > 0 && spans.every(({ job, worker }) => job < jobs.length && worker < workers));
     assert.ok(sync_points.some(({ system }) => system === "EndSimulation"));

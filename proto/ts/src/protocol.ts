@@ -974,8 +974,14 @@ export interface Methods {
     },
   ];
   /** Traces the next tick, and gives its jobs and why each waited. A paused world runs that tick in a copy, and one that is paused within a tick gives that tick so far. */
-  "schedule.get": [object, Schedule];
-  /** Traces the next ticks as `schedule.get` does, and gives the workers' timings as a Chrome trace, which Perfetto opens. A copy runs for half a second at most. */
+  "schedule.get": [
+    {
+      /** Let systems fuse, as in any other tick. By default each has jobs of its own, so that every edge shows. */
+      fused?: boolean;
+    },
+    Schedule,
+  ];
+  /** Traces the next ticks as `schedule.get` does with `fused`, and gives the workers' timings as a Chrome trace, which Perfetto opens. A copy runs for half a second at most. */
   "schedule.trace": [
     {
       /** 1 by default. */

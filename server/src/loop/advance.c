@@ -15,7 +15,9 @@ static void take_command(void *context, const tw_command_info *command) {
 tw_observer tw_probes_observer(const tw_world *world, unsigned probes) {
     /* An audit copies each chunk that it looks at, so in a large world it takes a sample. */
     uint32_t one_in = 1 + tw_world_inspect(world).chunks / 512;
-    return (tw_observer){.trace = probes & TW_PROBE_TRACE, .audit = probes & TW_PROBE_AUDIT ? one_in : 0};
+    return (tw_observer){.trace = probes & TW_PROBE_TRACE,
+                         .unfused = probes & TW_PROBE_UNFUSED,
+                         .audit = probes & TW_PROBE_AUDIT ? one_in : 0};
 }
 
 static void observe(tw_stage *stage, bool stepping) {

@@ -8,7 +8,11 @@
 #define TW_MAX_ERRANDS 64 /* In one list. */
 
 /* What a tick can be asked to record, at some cost. */
-typedef enum tw_probe { TW_PROBE_TRACE = 1 << 0, TW_PROBE_AUDIT = 1 << 1 } tw_probe;
+typedef enum tw_probe {
+    TW_PROBE_TRACE = 1 << 0,
+    TW_PROBE_AUDIT = 1 << 1,
+    TW_PROBE_UNFUSED = 1 << 2,
+} tw_probe;
 
 typedef struct tw_errand tw_errand;
 struct tw_errand {

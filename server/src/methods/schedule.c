@@ -133,7 +133,8 @@ static void describe_schedule(tw_errand *errand, tw_world *world) {
 }
 
 static void get_schedule(tw_call *call) {
-    tw_watch_ticks(&(tw_errand){.call = call, .total = 1, .probes = TW_PROBE_TRACE, .on_end = describe_schedule});
+    unsigned probes = TW_PROBE_TRACE | (tw_value_get_bool(call->params, "fused", false) ? 0 : TW_PROBE_UNFUSED);
+    tw_watch_ticks(&(tw_errand){.call = call, .total = 1, .probes = probes, .on_end = describe_schedule});
 }
 
 /* A Chrome trace has a row for each `tid`: here one for the ticks, and then one for each worker. */
@@ -263,10 +264,14 @@ static const tw_method methods[] = {
          "Traces the next tick, and gives its jobs and why each waited. A paused world runs that tick in a copy, "
          "and one that is paused within a tick gives that tick so far.",
      .flags = TW_METHOD_STEPS,
+     .params = TW_MEMBERS(
+         {"fused?", "bool",
+          "Let systems fuse, as in any other tick. By default each has jobs of its own, so that every edge shows."}),
      .result = TW_MEMBERS({"...", "Schedule"}),
      .handle = get_schedule},
     {.name = "schedule.trace",
-     .summary = "Traces the next ticks as `schedule.get` does, and gives the workers' timings as a Chrome trace, which "
+     .summary = "Traces the next ticks as `schedule.get` does with `fused`, and gives the workers' timings as a Chrome "
+                "trace, which "
                 "Perfetto opens. A copy runs for half a second at most.",
      .flags = TW_METHOD_STEPS,
      .params = TW_MEMBERS({"ticks?", "uint", "1 by default.", 1, 10000}),

@@ -1,9 +1,10 @@
 // Pages through 100,000 rows of a world at 60 Hz. A tick is missed if two steps pass between the starts of two ticks.
 import assert from "node:assert/strict";
-import { buildModule, ENCODINGS, startServer } from "../../support/server.mjs";
+import { join } from "node:path";
+import { buildModule, ENCODINGS, ROOT, startServer } from "../../support/server.mjs";
 
 const [ENTITIES, PASSES, STEP_MS] = [100_000, 5, 1000 / 60];
-const server = await startServer(null, [buildModule(new URL("../server/metronome.c", import.meta.url))]);
+const server = await startServer(null, [buildModule(join(ROOT, "tests/bench/server/metronome.c"))]);
 
 for (const encoding of ENCODINGS) {
   const client = await server.connect({ encoding });
