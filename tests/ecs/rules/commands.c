@@ -27,7 +27,8 @@ WORLD_TEST(commands, each_kind_waits_for_the_playback_and_copies_its_values) {
     OK(tw_cmd_activate(commands, tw_cmd_instantiate(commands, doomed), false));
     OK(tw_cmd_destroy(commands, doomed));
     CHECK(tw_cmd_create(commands, &(tw_component){.type = &W_type, .value = &value}, 1).id);
-    value.value = steps[0].step = steps[1].step = name[0] = 0;
+    steps[0].step = steps[1].step = value.value = 0;
+    name[0] = 0;
     EQUAL(state_digest(world), state);
 
     OK(tw_world_playback(world));
