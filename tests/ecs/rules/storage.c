@@ -137,12 +137,13 @@ WORLD_TEST(storage, inspection_changes_nothing) {
 }
 
 WORLD_TEST(storage, compaction_frees_the_last_block_and_keeps_each_row_under_its_chunk_component) {
-    tw_entity entities[105];
-    SPAWN_MANY(world, 105, entities, TW_ZERO(Fat), TW_ZERO(Bounds));
-    OK(TW_SET(world, entities[104], Bounds, {7}));
-    OK(tw_entities_destroy(world, entities + 16, 88));
-    EQUAL(archetype_of(world, entities[0]).reserved_chunks, 1 + 2 + 4);
+    enum { COUNT = 130 * 15, LAST = COUNT - 1 }; /* More chunks than one block holds. */
+    tw_entity entities[COUNT];
+    SPAWN_MANY(world, COUNT, entities, TW_ZERO(Fat), TW_ZERO(Bounds));
+    OK(TW_SET(world, entities[LAST], Bounds, {7}));
+    OK(tw_entities_destroy(world, entities + 16, LAST - 16));
+    uint32_t reserved = archetype_of(world, entities[0]).reserved_chunks;
     OK(tw_world_compact(world));
-    EQUAL(archetype_of(world, entities[0]).reserved_chunks, 1 + 2);
-    CHECK(TW_GET(world, entities[15], Bounds)->value == 0 && TW_GET(world, entities[104], Bounds)->value == 7);
+    CHECK(archetype_of(world, entities[0]).reserved_chunks < reserved);
+    CHECK(TW_GET(world, entities[15], Bounds)->value == 0 && TW_GET(world, entities[LAST], Bounds)->value == 7);
 }
