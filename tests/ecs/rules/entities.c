@@ -199,3 +199,14 @@ WORLD_TEST(entities, a_name_is_valid_utf8) {
     for (uint32_t i = 0; i < LENGTH(broken); i++)
         REFUSED(world, TW_ERROR_INVALID, tw_entity_set_name(world, ship, broken[i]));
 }
+
+WORLD_TEST(entities, a_value_may_come_from_the_block_that_the_call_makes_grow) {
+    tw_entity first = TW_SPAWN(world, TW_WITH(A, {7}), TW_WITH(B, {8})), copies[300];
+    for (int i = 0; i < 300; i++) {
+        tw_entity entity = TW_SPAWN(world, TW_ZERO(A));
+        OK(tw_entity_add(world, entity, &B_type, TW_GET(world, first, B)));
+        EQUAL(TW_GET(world, entity, B)->value, 8);
+    }
+    SPAWN_MANY(world, 300, copies, {&A_type, TW_GET(world, first, A)}, {&B_type, TW_GET(world, first, B)});
+    EQUAL(TW_GET(world, copies[299], A)->value * TW_GET(world, copies[299], B)->value, 7 * 8);
+}
