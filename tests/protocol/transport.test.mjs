@@ -206,9 +206,8 @@ describe("transport", () => {
     const head = await server.request("app.js", { method: "HEAD" });
     assert.deepEqual([Number(head.headers["content-length"]), head.body.length], [script.body.length, 0]);
 
-    for (const path of ["/missing", "/../CMakeLists.txt", "/%2e%2e/app.js/x", "/app.js%00.css"]) {
-      const { status } = await server.request("", { path }).catch(() => ({ status: 400 }));
-      assert.ok(status >= 400 || path.includes("%00"), `${path} gave ${status}`);
+    for (const path of ["/missing", "/../CMakeLists.txt", "/%2e%2e/app.js/x"]) {
+      assert.equal((await server.request("", { path })).status, 404, path);
     }
     assert.equal((await server.request("rpc")).status, 405);
     assert.equal((await server.request("", { body: "{}" })).status, 405);
