@@ -108,7 +108,7 @@ static void steer(tw_chunk *chunk) {
     }
 }
 
-TW_QUERY(Moving, (write, Position, position), (read, Velocity, velocity));
+TW_QUERY(Moving, (read, Velocity, velocity), (write, Position, position));
 
 static void move(tw_chunk *chunk) {
     Moving m = Moving_view(chunk);

@@ -21,14 +21,19 @@ function remember(label: string, undo: () => Promise<unknown>): void {
   undoStack.value = [...undoStack.value.slice(1 - UNDO_DEPTH), { label, undo }];
 }
 
+let undoing = Promise.resolve();
+
+/** Undoings run in turn, since one can take two requests. */
 export function undo(): Promise<void> {
-  return attempt(async () => {
-    const last = undoStack.value.at(-1);
-    if (!last) return notify("Nothing to undo");
-    undoStack.value = undoStack.value.slice(0, -1);
-    await last.undo();
-    notify(`Undid ${last.label}`);
-  });
+  const last = undoStack.value.at(-1);
+  undoStack.value = undoStack.value.slice(0, -1);
+  undoing = undoing.then(() =>
+    attempt(async () => {
+      await last?.undo();
+      notify(last ? `Undid ${last.label}` : "Nothing to undo");
+    }),
+  );
+  return undoing;
 }
 
 export async function setValues(entity: number, label: string, after: Components, before: Components): Promise<void> {

@@ -33,3 +33,7 @@ export const eventProblems = computed(() => {
   }
   return [...found.values()];
 });
+
+export function describeProblem({ message, affects = [] }: Problem): string {
+  return affects.length > 0 ? `${message}. That defeats the change filter of ${affects.join(", ")}` : message;
+}

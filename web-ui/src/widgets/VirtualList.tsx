@@ -67,9 +67,11 @@ export function VirtualList<T>(props: VirtualListProps<T>): JSX.Element {
   const { startIndex = 0, endIndex = -1 } = virtualizer.range ?? {};
 
   useEffect(() => props.onRange?.(startIndex, endIndex), [startIndex, endIndex]);
+  // A row that only changes place must not drag the view along with it.
+  const revealed = items[reveal];
   useEffect(() => {
     if (reveal >= 0) virtualizer.scrollToIndex(reveal);
-  }, [reveal]);
+  }, [revealed && props.keyOf ? props.keyOf(revealed) : reveal]);
 
   const press = (event: KeyboardEvent): void => {
     if (!onPick || event.target !== scroller.current || event.ctrlKey || event.metaKey || event.altKey) return;

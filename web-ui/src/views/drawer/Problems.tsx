@@ -1,7 +1,7 @@
 // Problems: writes that change nothing, ambiguous order, failed commands, overruns and divergence.
 import type { JSX } from "preact";
 import { formatCount } from "../../lib/format.js";
-import { eventProblems, useWorldProblems } from "../../state/problems.js";
+import { describeProblem, eventProblems, useWorldProblems } from "../../state/problems.js";
 
 import { Icon } from "../../widgets/Icon.js";
 import { Sentence } from "../../widgets/Links.js";
@@ -23,7 +23,9 @@ const order = [...titles.keys()];
 export function Problems(): JSX.Element {
   const found = useWorldProblems();
   const problems = [
-    ...(found ?? []).map(({ kind, message }) => ({ kind, message, when: "" })),
+    ...[...(found ?? [])]
+      .sort((a, b) => (b.affects?.length ?? 0) - (a.affects?.length ?? 0))
+      .map((problem) => ({ kind: problem.kind, message: describeProblem(problem), when: "" })),
     ...eventProblems.value.map(({ event: { kind, message, tick }, count }) => ({
       kind,
       message,

@@ -142,6 +142,7 @@ export function Table({ page, onOffset, children }: TableProps & { children: JSX
         key={page.offset}
         label="Entities"
         items={page.rows}
+        keyOf={({ entity }) => entity}
         columns={`104px ${columns.map(({ width }) => `${width}px`).join(" ")} minmax(0, 1fr)`}
         minWidth={200 + sum(columns, ({ width }) => width + 8)}
         heading={heading}

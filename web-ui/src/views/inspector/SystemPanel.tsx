@@ -7,7 +7,7 @@ import { readOnly } from "../../state/connection.js";
 import { stepUpTo, toggleSystem } from "../../state/control.js";
 import { call } from "../../state/cursor.js";
 import { useRequest } from "../../state/hooks.js";
-import { useWorldProblems } from "../../state/problems.js";
+import { describeProblem, useWorldProblems } from "../../state/problems.js";
 import { toQuery } from "../../state/route.js";
 import { systems } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
@@ -21,9 +21,9 @@ function IdleWrites({ name }: { name: string }): JSX.Element {
   );
   return (
     <>
-      {problems.map(({ message }) => (
-        <p key={message} class="callout">
-          <Sentence wrap text={message} />
+      {problems.map((problem) => (
+        <p key={`${problem.system} ${problem.component}`} class="callout">
+          <Sentence wrap text={describeProblem(problem)} />
         </p>
       ))}
     </>

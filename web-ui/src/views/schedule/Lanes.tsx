@@ -23,8 +23,7 @@ interface Picture {
   selected: string | undefined;
 }
 
-export function jobLabel({ system, name, fused }: Job): string {
-  if (fused > 1) return `${system} + ${fused - 1} fused`;
+export function jobLabel({ system, name }: Job): string {
   return name === "" || name === system ? system : `${system}: ${name}`;
 }
 

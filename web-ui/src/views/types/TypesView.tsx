@@ -13,7 +13,7 @@ import { ByteLayout, Empty, Fact, Names, Section, type Segment } from "../../wid
 import { VirtualList } from "../../widgets/VirtualList.js";
 import "./types.css";
 
-const kinds: Record<Component["kind"], string> = {
+const kinds: Partial<Record<Component["kind"], string>> = {
   data: "A value for each entity",
   tag: "A tag, with no data",
   buffer: "A growable array for each entity",
