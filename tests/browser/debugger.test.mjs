@@ -1,0 +1,44 @@
+// The debugger in Chromium, against the real server. The suites share one browser, which is slow to start.
+import assert from "node:assert/strict";
+import { after, before, describe } from "node:test";
+import { launchBrowser } from "../support/browser.mjs";
+import { startServer } from "../support/server.mjs";
+import { editing } from "./editing.mjs";
+import { health } from "./health.mjs";
+import { jobs } from "./jobs.mjs";
+import { Screen } from "./screen.mjs";
+import { views } from "./views.mjs";
+
+describe("the debugger", () => {
+  let browser;
+  let context;
+  before(async () => {
+    browser = await launchBrowser();
+    context = await browser.newContext({
+      viewport: { width: 1280, height: 720 },
+      permissions: ["clipboard-read", "clipboard-write"],
+    });
+  });
+  after(() => browser.close());
+
+  /**
+   * Starts `tickwire serve ARGS`, lets `prepare` set the world up through a client, and opens the page. The test
+   * fails on any console error that `tolerate` does not match.
+   */
+  async function open(t, args, { prepare, hash = "", token, tolerate, ...options } = {}) {
+    let screen;
+    // The page closes before the server does, or it would complain of the lost connection.
+    t.after(async () => {
+      await screen?.page.close();
+      await server.close();
+      assert.deepEqual(screen?.errors.filter((error) => !tolerate?.test(error)) ?? [], []);
+    });
+    const server = await startServer(null, args, options);
+    const client = await server.connect({ token });
+    await prepare?.(client);
+    screen = await Screen.open(context, server.url + hash);
+    return { screen, server, client };
+  }
+
+  for (const suite of [jobs, views, editing, health]) describe(suite.name, () => suite(open));
+});

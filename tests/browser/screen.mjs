@@ -1,0 +1,102 @@
+// The debugger as a user sees it: its panels, found by their roles and labels, and the moves that tests repeat.
+import assert from "node:assert/strict";
+import { PATIENCE_MS, until } from "../support/wait.mjs";
+
+export class Screen {
+  /** Console errors and uncaught exceptions. */
+  errors = [];
+
+  /** Opens the page in a tab of `context`. */
+  static async open(context, url) {
+    const screen = new Screen(await context.newPage());
+    await screen.page.goto(url);
+    return screen;
+  }
+
+  constructor(page) {
+    this.page = page;
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on("pageerror", (error) => this.errors.push(error.stack));
+    page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
+    this.state = page.locator('[aria-label="State"]');
+    this.systems = page.locator('nav[aria-label="Systems"]');
+    this.view = page.locator("main");
+    this.inspector = page.locator('aside[aria-label="Inspector"]');
+    this.drawer = page.locator('section[aria-label="Drawer"]');
+  }
+
+  /** Waits until the text of `locator`, with its white space as single spaces, matches. Returns the match. */
+  async sees(locator, pattern) {
+    let text;
+    const matches = async () => {
+      text = (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ");
+      return typeof pattern === "string" ? text.includes(pattern) : pattern.exec(text);
+    };
+    return until(matches).catch(() =>
+      assert.fail(`expected ${pattern} in ${locator}, but saw: ${text}\n${this.errors}`),
+    );
+  }
+
+  /** Waits until the Inspector's editor for a field shows exactly `text`. */
+  async seesValue(path, text) {
+    let shown;
+    const matches = async () => {
+      shown = await this.editor(path).inputValue();
+      return shown === text;
+    };
+    await until(matches).catch(() => assert.fail(`expected ${text} in ${path}, but saw ${shown}`));
+  }
+
+  async tick() {
+    return Number((await this.sees(this.state, /tick ([\d,]+)/))[1].replaceAll(",", ""));
+  }
+
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  tab(name) {
+    return this.page.getByRole("tab", { name: new RegExp(`^${name}`) }).click();
+  }
+
+  system(name) {
+    return this.systems.locator(`[role="option"]:has([title="${name}"])`);
+  }
+
+  selectSystem(name) {
+    return this.systems.getByTitle(name, { exact: true }).click();
+  }
+
+  field(path) {
+    return this.inspector.locator(`[data-field="${path}"]`);
+  }
+
+  editor(path) {
+    return this.inspector.locator(`:is(input, select)[aria-label="${path}"]`);
+  }
+
+  press(key) {
+    return this.page.keyboard.press(key);
+  }
+
+  /** Picks the first thing that the palette finds. */
+  async find(text) {
+    await this.sees(this.state, /(LIVE|PAUSED|PAST) tick/);
+    await this.press("Control+k");
+    const box = this.page.getByRole("combobox", { name: "Find" });
+    await box.fill(text);
+    await box.press("Enter");
+    await box.waitFor({ state: "detached" });
+  }
+
+  async edit(path, text) {
+    await this.editor(path).fill(text);
+    await this.editor(path).press("Enter");
+  }
+
+  async query(text) {
+    const box = this.view.getByRole("combobox", { name: "Query" });
+    await box.fill(text);
+    await box.press("Enter");
+  }
+}
