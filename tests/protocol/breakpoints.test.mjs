@@ -146,3 +146,16 @@ test("a wrong breakpoint is refused", async (t) => {
   for (let count = 0; count < 8; count++) await lab.call("break.add", { nan: true });
   await assertRefused(lab, "break.add", { nan: true }, "limit", /8 of them/);
 });
+
+test("breakpoints and streams carry over into a new epoch", async (t) => {
+  const lab = await startLab(t);
+  const entity = await lab.spawn({ Health: { hp: 12 }, Poison: { amount: 1 } });
+  const { id } = await lab.call("break.add", { where: "Health.hp < 10" });
+  await lab.call("break.add", { entity, on: "destroy" });
+  const rows = await lab.stream("query", { query: "Health", hz: 1000 });
+  await rows.next();
+  await lab.call("world.reload");
+  assert.equal((await rows.next(({ reset }) => reset)).data.upsert[0].entity, entity);
+  assert.equal((await lab.call("break.list")).breakpoints.length, 2);
+  assertHas((await run(lab)).stopped, { break: id, system: "Sicken", after: 9 });
+});
