@@ -9,6 +9,7 @@ tickwire_add_library(ecs
     src/base/sort.c
     src/base/table.c
     src/base/text.c
+    src/state/log.c
     src/types/layout.c
     src/types/registry.c
     src/types/values.c
@@ -16,6 +17,7 @@ tickwire_add_library(ecs
     src/storage/bin.c
     src/storage/block.c
     src/storage/names.c
+    src/storage/records.c
     src/storage/rows.c
     src/storage/storage.c
     src/storage/versions.c
@@ -27,7 +29,6 @@ tickwire_add_library(ecs
     src/entities/buffer.c
     src/entities/by_type.c
     src/entities/change.c
-    src/entities/compact.c
     src/entities/create.c
     src/entities/instantiate.c
     src/entities/linked.c
@@ -59,9 +60,9 @@ tickwire_add_library(ecs
     src/snapshot/restore.c
     src/snapshot/save.c
     src/snapshot/snapshot.c
+    src/world/compact.c
     src/world/hash.c
     src/world/inspect.c
-    src/world/log.c
     src/world/module.c
     src/world/types.c
     src/world/world.c)

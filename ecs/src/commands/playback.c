@@ -3,11 +3,12 @@
 #include "commands/playback.h"
 
 #include "base/sort.h"
+#include "commands/stream.h"
 #include "entities/structure.h"
+#include "state/system.h"
 #include "storage/records.h"
 #include "workers/guard.h"
 #include "workers/pool.h"
-#include "world/system.h"
 
 #include <string.h>
 #include <tickwire/commands.h>

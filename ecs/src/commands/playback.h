@@ -1,7 +1,7 @@
 /* Playing recorded commands. */
 #pragma once
 
-#include "world/state.h"
+#include "state/world.h"
 
 /* Waits for the jobs that can record, and says whether any command waits. */
 bool tw_commands_are_waiting(tw_world *world);

@@ -1,7 +1,8 @@
 /* Recording commands. It checks only what it needs in order to copy them; playback checks the rest. */
 #include "base/copy.h"
+#include "commands/stream.h"
+#include "state/system.h"
 #include "workers/guard.h"
-#include "world/system.h"
 
 #include <tickwire/commands.h>
 

@@ -1,5 +1,5 @@
 /* The pages of command streams, which all workers draw from one list. */
-#include "world/state.h"
+#include "commands/stream.h"
 
 #include <tickwire/commands.h>
 

@@ -1,7 +1,7 @@
 /* Setting whole buffers as part of a change that must not fail halfway. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 /* Fails if a buffer of the type cannot have so many elements. */
 tw_error tw_buffer_check_count(tw_world *world, const tw_type *type, uint64_t count);

@@ -1,7 +1,7 @@
 /* Linked groups. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 static inline bool tw_archetype_has_links(const tw_archetype *archetype) {
     return tw_archetype_column(archetype, TW_TYPE_LINKED) >= 0;

@@ -1,8 +1,9 @@
 /* What a chunk function can ask about its chunk. */
 #include "query/visit.h"
+#include "state/system.h"
+#include "storage/records.h"
 #include "storage/versions.h"
 #include "workers/guard.h"
-#include "world/system.h"
 
 static const tw_visit *visit_of(const tw_chunk *chunk) { return (const tw_visit *)chunk; }
 

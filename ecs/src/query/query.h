@@ -1,7 +1,7 @@
 /* A compiled query and its cache of matching archetypes. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 typedef struct tw_query_term {
     tw_type_record *type;

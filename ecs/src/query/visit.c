@@ -2,9 +2,9 @@
 #include "query/visit.h"
 
 #include "base/hash.h"
+#include "state/system.h"
 #include "storage/versions.h"
 #include "workers/guard.h"
-#include "world/system.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Whether a system runs in this tick, and the words for why not. */
 #pragma once
 
-#include "world/system.h"
+#include "state/system.h"
 
 tw_skip tw_system_test_conditions(tw_system *system);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/visit.h"
-#include "world/system.h"
+#include "state/system.h"
 
 /* Fails if a parallel job with these lookups could race with itself. `query` may be null. */
 tw_error tw_job_check_parallel(tw_system *system, const tw_query *query, tw_lookups lookups);

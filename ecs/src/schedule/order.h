@@ -1,7 +1,7 @@
 /* The order of the systems. */
 #pragma once
 
-#include "world/system.h"
+#include "state/system.h"
 
 /* Orders the systems if any was added since they last were. */
 tw_error tw_schedule_order(tw_world *world);

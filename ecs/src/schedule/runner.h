@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/visit.h"
-#include "world/system.h"
+#include "state/system.h"
 
 #include <tickwire/job.h>
 

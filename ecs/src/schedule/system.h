@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/query.h"
-#include "world/system.h"
+#include "state/system.h"
 
 /* Adds the root groups and their playback points. */
 tw_error tw_systems_add_roots(tw_world *world);

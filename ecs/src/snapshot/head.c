@@ -50,7 +50,8 @@ static tw_error read_type(tw_stored *stored, tw_reader *in, uint32_t index) {
     }
     out->write_groups = read_u32_list(in);
     out->record = in->failed ? NULL : tw_registry_add(stored->world, &stored->registry, &type);
-    if (!in->failed && !out->record && tw_last_error() == TW_ERROR_NO_MEMORY) return TW_ERROR_NO_MEMORY;
+    bool out_of_memory = tw_last_error() == TW_ERROR_NO_MEMORY || TW_LOAD(&stored->world->heap.at_limit);
+    if (!in->failed && !out->record && out_of_memory) return tw_last_error();
     return out->record && out->record->id == index ? TW_OK : tw_fail_corrupt(stored->world, "types");
 }
 
@@ -108,6 +109,7 @@ static tw_error read_archetype(tw_stored *stored, tw_reader *in, tw_stored_arche
 tw_error tw_stored_read(tw_stored *stored) {
     tw_world *world = stored->world;
     tw_registry_init(&stored->registry);
+    TW_STORE(&world->heap.at_limit, false);
     tw_snapshot_part head = tw_snapshot_part_at(stored->snapshot, TW_PART_HEAD);
     tw_reader in = {head.data, head.size, stored->snapshot->part_count < TW_FIRST_BLOCK_PART};
     if (tw_read_u32(&in) != TW_SNAPSHOT_MAGIC) return tw_fail(world, TW_ERROR_CORRUPT, "these bytes are no snapshot");

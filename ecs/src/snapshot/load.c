@@ -4,11 +4,11 @@
  * block and slot, and the world is exactly as it was. Otherwise the rows arrive as new ones would, in their order and
  * with their versions. */
 #include "snapshot/stored.h"
+#include "state/system.h"
 #include "storage/archetype.h"
 #include "storage/block.h"
 #include "storage/names.h"
 #include "storage/rows.h"
-#include "world/system.h"
 
 /* The sections of one stored column, each read from front to back. */
 typedef struct source {

@@ -1,5 +1,6 @@
 /* Restoring a snapshot: a new storage is built beside the old one, which goes only once nothing can fail. */
 #include "base/hash.h"
+#include "commands/stream.h"
 #include "schedule/system.h"
 #include "snapshot/stored.h"
 #include "workers/guard.h"

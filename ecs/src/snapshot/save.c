@@ -1,9 +1,9 @@
 /* Taking a snapshot. Each part is written twice: once to nowhere, to learn its size, and once for real. */
 #include "base/sort.h"
 #include "snapshot/snapshot.h"
+#include "state/system.h"
 #include "storage/names.h"
 #include "workers/guard.h"
-#include "world/system.h"
 
 #include <string.h>
 

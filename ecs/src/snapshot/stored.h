@@ -4,7 +4,7 @@
 
 #include "snapshot/reader.h"
 #include "snapshot/snapshot.h"
-#include "world/state.h"
+#include "storage/storage.h"
 
 /* One number, string or entity of a stored value, and where it goes. */
 typedef struct tw_conversion {

@@ -1,7 +1,7 @@
 /* Archetypes: finding one by its types, and the shape of its chunks. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 typedef struct tw_type_ids {
     const uint32_t *ids;

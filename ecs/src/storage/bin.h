@@ -1,7 +1,7 @@
 /* Bins and shared values: which chunk an arriving entity joins, and how chunks fill and empty. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 /* The distinct value equal to `bytes`; null if no bin has it. */
 tw_shared_value *tw_shared_find(const tw_storage *storage, const tw_type_record *type, const void *bytes);

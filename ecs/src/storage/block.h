@@ -1,7 +1,7 @@
 /* Blocks and their columns: the memory under chunks. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 /* Adds an empty block at the end of an archetype. `id` must be free; 0 takes the lowest that is, so that which id a
  * block gets follows from the storage alone, and not from its past. Null on error. */

@@ -1,7 +1,7 @@
 /* Entity ids: the table that says where each entity is, and which ids are free. */
 #pragma once
 
-#include "world/state.h"
+#include "storage/storage.h"
 
 enum {
     TW_RECORD_NAMED = 1 << 0,
@@ -10,6 +10,10 @@ enum {
     TW_RECORD_FLAG_BITS = 3,
     TW_MAX_GENERATION = (1 << 21) - 1,
 };
+
+/* `type` is as the caller gave it. */
+TW_COLD tw_error tw_fail_dead(tw_world *world, tw_entity entity);
+TW_COLD tw_error tw_fail_missing(tw_world *world, tw_entity entity, const tw_type *type);
 
 static inline uint32_t tw_entity_index(tw_entity entity) { return (uint32_t)entity.id; }
 

@@ -2,7 +2,7 @@
 #include "types/layout.h"
 
 #include "base/text.h"
-#include "world/state.h"
+#include "state/world.h"
 
 #include <string.h>
 #include <tickwire/buffer.h>

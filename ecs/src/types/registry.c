@@ -2,8 +2,8 @@
 #include "types/registry.h"
 
 #include "base/hash.h"
+#include "state/world.h"
 #include "types/layout.h"
-#include "world/state.h"
 
 #include <string.h>
 

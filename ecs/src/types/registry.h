@@ -1,46 +1,7 @@
-/* The types that a world knows, and the way from any description of one to the world's record of it. */
+/* The way from any description of a type to the world's record of it. */
 #pragma once
 
-#include "base/table.h"
-
-#include <tickwire/type.h>
-
-/* The types that are registered first in every world, by id. */
-enum { TW_TYPE_PREFAB, TW_TYPE_DISABLED, TW_TYPE_LINKED, TW_BUILT_IN_TYPES };
-
-typedef struct tw_type_record {
-    tw_type type; /* First, so that the world's own description leads straight to its record. */
-    uint32_t id;
-    uint32_t row_size;
-    uint32_t alignment;
-    uint32_t padding;
-    uint32_t depth; /* Of its nested structs. */
-    bool from_setup;
-    uint64_t name_hash;
-    unsigned char *field_bytes;              /* 0xff for each byte of a field, else 0. Null without padding. */
-    TW_ARRAY(uint32_t) entity_offsets;       /* Of every entity field, however nested. */
-    TW_ARRAY(const tw_type *) write_groups;  /* The types that it claims. */
-    TW_ARRAY(const tw_type *) group_members; /* The types that claim it. */
-    struct tw_type_usage *usage;             /* The jobs that use it in this tick, if `usage_epoch` is current. */
-    uint64_t usage_epoch;
-} tw_type_record;
-
-enum { TW_TYPE_CACHE_BITS = 10 };
-
-typedef struct tw_registry {
-    TW_ARRAY(tw_type_record *) records;
-    tw_table by_name;
-    /* Each entry is a description's address << 16 | its id. As one word, it can be read and written by any thread. */
-    _Atomic uint64_t cache[1 << TW_TYPE_CACHE_BITS];
-} tw_registry;
-
-static inline tw_type_record *tw_record_of(const tw_type *registered) { return (tw_type_record *)registered; }
-
-static inline bool tw_type_is_component(const tw_type *type) { return type->kind < TW_KIND_STRUCT; }
-
-static inline bool tw_type_is_per_chunk(const tw_type *type) {
-    return type->kind == TW_KIND_SHARED || type->kind == TW_KIND_CHUNK;
-}
+#include "state/types.h"
 
 static inline size_t tw_registry_cache_index(const tw_type *type) {
     return (uint64_t)(uintptr_t)type * 0x9e3779b97f4a7c15u >> (64 - TW_TYPE_CACHE_BITS);

@@ -4,7 +4,7 @@
  * A claim makes it wait for the earlier claims that conflict. The main thread claims too, but waits on the spot. */
 #pragma once
 
-#include "world/state.h"
+#include "state/world.h"
 
 /* Who claims. `node` is the world's main node, which may be null, for the main thread. */
 typedef struct tw_claimant {

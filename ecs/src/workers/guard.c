@@ -1,10 +1,11 @@
-/* The slow halves of the guards. */
+/* The slow halves of the guards, and the registering of types, which every guarded call may come to. */
 #include "workers/guard.h"
 
+#include "state/system.h"
+#include "types/layout.h"
 #include "workers/graph.h"
 #include "workers/pool.h"
 #include "workers/trace.h"
-#include "world/system.h"
 
 tw_error tw_guard_main(tw_world *world, const char *call) {
     if (!world) return tw_fail_null(NULL, "world");
@@ -60,6 +61,26 @@ tw_error tw_guard_access_slowly(tw_world *world, tw_type_record *type, bool writ
     return tw_fail(world, TW_ERROR_UNDECLARED, "a job of %s %s %s by entity, but has not declared (%s, %s)",
                    task->system->name, write ? "writes" : "reads", type->type.name, write ? "lookup_write" : "lookup",
                    type->type.name);
+}
+
+const tw_type *tw_type_register(tw_world *world, const tw_type *type) {
+    if (!world && tw_fail_null(NULL, "world")) return NULL;
+    const tw_type_record *record = tw_registry_resolve(&world->types, type);
+    if (record) return &record->type;
+    if (tw_guard_main(world, "the registering of a type")) return NULL;
+    tw_jobs_sync(world, __func__); /* Jobs read the registry. */
+    uint32_t first = world->types.records.count;
+    record = tw_registry_add(world, &world->types, type);
+    for (uint32_t id = first; id < world->types.records.count; id++) {
+        const tw_type_record *added = world->types.records.items[id];
+        uint32_t offset = tw_layout_first_unexplained(added);
+        if (offset < added->type.size)
+            tw_log(world, TW_LOG_WARNING,
+                   "type %s has bytes from offset %u that neither a field nor padding explains; unless it is listed, a "
+                   "field is not shown, hashed or migrated",
+                   added->type.name, offset);
+    }
+    return record ? &record->type : NULL;
 }
 
 tw_type_record *tw_component_register(tw_world *world, const tw_type *type) {

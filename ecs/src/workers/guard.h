@@ -1,13 +1,7 @@
 /* The checks and waits that stand before every use of the storage. Each costs two tests when no job is about. */
 #pragma once
 
-#include "world/state.h"
-
-/* The job of this world that the thread is in; null on the main thread. */
-TW_INLINE const tw_task *tw_task_of(const tw_world *world) {
-    const tw_task *task = tw_current_task;
-    return TW_UNLIKELY(task) && task->world == world ? task : NULL;
-}
+#include "storage/storage.h"
 
 /* Fails in a job. `call` names the public function, for the message. */
 tw_error tw_guard_main(tw_world *world, const char *call);

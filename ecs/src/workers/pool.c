@@ -7,8 +7,6 @@
 /* A parked thread takes 10 to 20 microseconds to wake, so it pays to spin for a little longer than that. */
 enum { SPIN_CYCLES = 80000, LOCK_TRIES = 200 };
 
-TW_THREAD_LOCAL const tw_task *tw_current_task;
-
 static void lock(tw_pool *pool) {
     for (int i = 0; i < LOCK_TRIES; i++) {
         if (tw_mutex_try_lock(&pool->mutex)) return;

@@ -1,7 +1,7 @@
 /* The threads that run jobs. All of this is called by the main thread, which works too whenever it waits. */
 #pragma once
 
-#include "world/state.h"
+#include "state/world.h"
 
 tw_error tw_pool_start(tw_world *world, uint32_t worker_count);
 void tw_pool_stop(tw_world *world);

@@ -1,7 +1,7 @@
 /* The record of a tick: where its time went, and who waited for whom. Only sync points are kept without tracing. */
 #pragma once
 
-#include "world/state.h"
+#include "state/world.h"
 
 #define TW_NOT_TRACED UINT32_MAX
 

@@ -1,27 +1,6 @@
 /* The public calls on a world's types and write groups. */
 #include "query/query.h"
-#include "types/layout.h"
 #include "workers/guard.h"
-
-const tw_type *tw_type_register(tw_world *world, const tw_type *type) {
-    if (!world && tw_fail_null(NULL, "world")) return NULL;
-    const tw_type_record *record = tw_registry_resolve(&world->types, type);
-    if (record) return &record->type;
-    if (tw_guard_main(world, "the registering of a type")) return NULL;
-    tw_jobs_sync(world, __func__); /* Jobs read the registry. */
-    uint32_t first = world->types.records.count;
-    record = tw_registry_add(world, &world->types, type);
-    for (uint32_t id = first; id < world->types.records.count; id++) {
-        const tw_type_record *added = world->types.records.items[id];
-        uint32_t offset = tw_layout_first_unexplained(added);
-        if (offset < added->type.size)
-            tw_log(world, TW_LOG_WARNING,
-                   "type %s has bytes from offset %u that neither a field nor padding explains; unless it is listed, a "
-                   "field is not shown, hashed or migrated",
-                   added->type.name, offset);
-    }
-    return record ? &record->type : NULL;
-}
 
 const tw_type *tw_type_find(const tw_world *world, const char *name) {
     const tw_type_record *record = tw_registry_find(&world->types, name);

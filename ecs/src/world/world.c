@@ -1,6 +1,7 @@
 /* Creating and destroying a world, and what belongs to it as a whole. */
 #include "base/hash.h"
 #include "base/text.h"
+#include "commands/stream.h"
 #include "query/query.h"
 #include "schedule/job.h"
 #include "schedule/system.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "commands/stream.h"
+#include "state/commands.h"
 
 #include <tickwire/observe.h>
 

@@ -1,4 +1,5 @@
 /* Compaction: rows move towards the start of each archetype, so that chunks fill and the last blocks empty. */
+#include "commands/stream.h"
 #include "storage/block.h"
 #include "storage/rows.h"
 #include "types/layout.h"

@@ -3,10 +3,9 @@
 
 #include "base/arena.h"
 #include "base/recycler.h"
-#include "commands/stream.h"
-#include "storage/storage.h"
-#include "types/registry.h"
-#include "workers/state.h"
+#include "state/commands.h"
+#include "state/jobs.h"
+#include "state/storage.h"
 
 #include <tickwire/module.h>
 #include <tickwire/world.h>
@@ -95,13 +94,17 @@ tw_error tw_last_error(void);
 /* The errors that several folders report. `type` is as the caller gave it. */
 TW_COLD tw_error tw_fail_memory(tw_world *world);
 TW_COLD tw_error tw_fail_null(tw_world *world, const char *what);
-TW_COLD tw_error tw_fail_dead(tw_world *world, tw_entity entity);
-TW_COLD tw_error tw_fail_missing(tw_world *world, tw_entity entity, const tw_type *type);
 TW_COLD tw_error tw_fail_kind(tw_world *world, const tw_type *type, const char *wanted);
 TW_COLD tw_error tw_fail_given_twice(tw_world *world, const tw_type *type);
 TW_COLD tw_error tw_fail_too_many_components(tw_world *world);
 
 void tw_log_to_standard_error(void *context, const tw_log_entry *entry);
+
+/* The job of this world that the thread is in; null on the main thread. */
+TW_INLINE const tw_task *tw_task_of(const tw_world *world) {
+    const tw_task *task = tw_current_task;
+    return TW_UNLIKELY(task) && task->world == world ? task : NULL;
+}
 
 /* The stamp for a write by the main thread. Call it once for each operation, when that can no longer fail. */
 TW_INLINE tw_stamp tw_world_stamp(tw_world *world) {
@@ -122,11 +125,4 @@ static inline void tw_writer_hold(tw_world *world, tw_author author) {
 static inline void tw_writer_release(tw_world *world) {
     world->writer = (tw_stamp){0};
     world->writer_held = false;
-}
-
-/* Ends a structural change, whether it was made or not. Returns `error`. */
-TW_INLINE tw_error tw_world_settle(tw_world *world, tw_error error) {
-    if (TW_UNLIKELY(world->storage.unsettled_bins || world->storage.unsettled_blocks))
-        tw_storage_release_unsettled(world);
-    return error;
 }

@@ -1,7 +1,7 @@
 /* A system's struct. Like the world's, it is seen by every folder that does work in a system's name. */
 #pragma once
 
-#include "world/state.h"
+#include "state/world.h"
 
 typedef enum tw_skip {
     TW_SKIP_NONE,
