@@ -79,7 +79,7 @@ static const char *keep(tw_world *world, tw_entity player, const void *arguments
 static const char *jot(tw_world *world, tw_entity player, const void *arguments) {
     const Jot *note = arguments;
     if (note->number < 0) return "no debts";
-    TW_BUFFER_PUSH(world, &TW_MODIFY(world, avatar(world, player), Note)->buffer, Note, *note);
+    TW_PUSH(world, avatar(world, player), Note, *note);
     TW_SPAWN(world, TW_WITH(Jotted, *note), TW_ZERO(tw_audience));
     return NULL;
 }

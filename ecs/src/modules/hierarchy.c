@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <tickwire/hierarchy.h>
-#include <tickwire/inspect.h>
 #include <tickwire/system.h>
 #include <tickwire/typed.h>
 
@@ -21,11 +20,6 @@ typedef struct hierarchy {
     tw_entity_list bereaved; /* Parents whose Children have to be looked at. */
     bool incomplete;
 } hierarchy;
-
-static bool is_destroyed(const tw_world *world, tw_entity entity) {
-    tw_entity_info info = tw_entity_inspect(world, entity);
-    return !info.chunk || tw_archetype_inspect(world, info.archetype).remnant;
-}
 
 static tw_entity listed_parent(tw_world *world, tw_entity entity) {
     const tw_previous_parent *previous = TW_TRY_GET(world, entity, tw_previous_parent);
@@ -56,7 +50,7 @@ static void find_unparented(tw_chunk *chunk) {
 }
 
 static void find_orphans(tw_chunk *chunk) {
-    if (!is_destroyed(chunk->world, chunk->entities[0])) return;
+    if (tw_entity_is_alive(chunk->world, chunk->entities[0])) return;
     hierarchy *h = chunk->context;
     Parents p = Parents_view(chunk);
     TW_EACH(chunk, i) {
@@ -108,7 +102,7 @@ static bool closes_cycle(tw_world *world, tw_entity child, tw_entity parent) {
 static tw_error join(tw_world *world, tw_entity child, tw_entity parent) {
     tw_error error = TW_ADD_ZERO(world, child, tw_previous_parent);
     if (!error) error = TW_ADD_ZERO(world, parent, tw_child);
-    if (!error) error = TW_BUFFER_PUSH(world, &TW_MODIFY(world, parent, tw_child)->buffer, tw_child, {child});
+    if (!error) error = TW_PUSH(world, parent, tw_child, {child});
     return error ? error : TW_SET(world, child, tw_previous_parent, {parent});
 }
 
@@ -119,7 +113,7 @@ static tw_error attach(tw_world *world, tw_entity child) {
     tw_entity parent = wanted ? wanted->entity : TW_NULL_ENTITY;
     if (!parent.id) return TW_REMOVE(world, child, tw_previous_parent);
 
-    if (!is_destroyed(world, parent)) {
+    if (tw_entity_is_alive(world, parent)) {
         if (!closes_cycle(world, child, parent)) return join(world, child, parent);
         tw_fail(world, TW_ERROR_INVALID, "the Parent of entity %llu, %llu, would close a cycle, and is removed",
                 (unsigned long long)child.id, (unsigned long long)parent.id);

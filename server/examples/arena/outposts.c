@@ -105,17 +105,16 @@ tw_entity outposts_prefab(tw_world *world) {
                      TW_ZERO(Controls), TW_ZERO(Team), TW_ZERO(Reload),
                      TW_WITH(Weapon, {.damage = 5, .interval = 0.7f, .barrels = 1}), TW_WITH(tw_parent, {hub}),
                      TW_WITH(tw_local_transform, {.position = mounts[t], .scale = 1}), TW_ZERO(tw_local_to_world));
-        TW_BUFFER_PUSH(world, &TW_MODIFY(world, hub, tw_linked)->buffer, tw_linked, {turret});
+        TW_PUSH(world, hub, tw_linked, {turret});
     }
     return hub;
 }
 
 void outposts_build(tw_world *world, Vector at, Color color) {
-    tw_entity hub = tw_entity_instantiate(world, TW_SINGLETON(world, Arena)->outpost);
+    tw_entity hub =
+        TW_INSTANTIATE(world, TW_SINGLETON(world, Arena)->outpost, TW_WITH(Position, at), TW_WITH(Team, {color}),
+                       TW_WITH(tw_local_transform, {.position = point(at), .rotation = {.w = 1}, .scale = 1}));
     if (!hub.id) return;
-    TW_SET(world, hub, Position, at);
-    TW_SET(world, hub, tw_local_transform, {.position = point(at), .rotation = {.w = 1}, .scale = 1});
-    TW_SET(world, hub, Team, {color});
 
     /* Setting a shared value moves an entity, which ends the life of a pointer to any value: so get it anew each time.
      */

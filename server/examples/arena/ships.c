@@ -121,13 +121,7 @@ tw_entity ships_launch(tw_world *world, Color color, const char *pilot, tw_rando
     const Arena *arena = TW_SINGLETON(world, Arena);
     if (!arena) return TW_NULL_ENTITY;
     Vector at = scatter(random, (Vector){0, 0}, arena->extent - 60);
-    tw_entity ship = tw_entity_instantiate(world, arena->ship);
-    if (!ship.id) return ship;
-
     Pilot record = {{0}};
     snprintf(record.name, sizeof record.name, "%s", pilot);
-    TW_SET(world, ship, Pilot, record);
-    TW_SET(world, ship, Position, at);
-    TW_SET(world, ship, Team, {color});
-    return ship;
+    return TW_INSTANTIATE(world, arena->ship, TW_WITH(Pilot, record), TW_WITH(Position, at), TW_WITH(Team, {color}));
 }
