@@ -104,11 +104,6 @@ bool tw_lookup_free_name(tw_call *call, const tw_world *world, const char *name)
     return !call->fault;
 }
 
-bool tw_entity_is_alive(const tw_world *world, tw_entity entity) {
-    tw_entity_info place = tw_entity_inspect(world, entity);
-    return place.chunk && !tw_archetype_inspect(world, place.archetype).remnant;
-}
-
 tw_label tw_entity_label(tw_entity entity, const char *name) {
     tw_label label;
     if (name && *name) snprintf(label.text, sizeof label.text, "%s", name);

@@ -23,9 +23,6 @@ tw_entity tw_lookup_entity(tw_call *call, const tw_world *world, const tw_value 
 /* Whether an entity could be given this name. */
 bool tw_lookup_free_name(tw_call *call, const tw_world *world, const char *name);
 
-/* Whether an entity exists and is not a remnant. */
-bool tw_entity_is_alive(const tw_world *world, tw_entity entity);
-
 /* How messages speak of an entity: by its name, or if that is NULL or empty, as "entity 12". */
 typedef struct tw_label {
     char text[TW_MAX_NAME + 1];
