@@ -75,7 +75,13 @@ static void check_errors(const tw_server *server, tw_client *client) {
     CHECK(!tw_client_next(client, 0, &error) && strcmp(error.kind, "timeout") == 0);
 
     /* The late reply to a call that gave up is not taken for the next one's. */
-    CHECK(!tw_client_call(client, "world.hash", NULL, 0, &error) && strcmp(error.kind, "timeout") == 0);
+    tw_document *document = tw_document_create(0);
+    tw_value *endless = tw_value_map(document);
+    tw_value_put_uint(endless, "ticks", 1000000);
+    CHECK(!tw_client_call(client, "frame.step", endless, 1, &error) && strcmp(error.kind, "timeout") == 0);
+    tw_document_destroy(document);
+    CHECK(call(client, "frame.pause", "{}"));
+    CHECK(tw_value_get(call(client, "world.hash", "{}"), "hash"));
     CHECK(tw_value_get_uint(call(client, "world.info", "{}"), "entities", 0) == THREADS * ROUNDS);
 }
 
@@ -94,8 +100,9 @@ static void *drive(void *server) {
 int main(void) {
     tw_server *server = tw_server_create(
         &(tw_server_desc){.hz = 500, .workers = 1, .access = {.listen = "127.0.0.1:0", .token = "secret"}}, NULL);
+    CHECK(server);
     pthread_t driver;
-    CHECK(server && pthread_create(&driver, NULL, drive, server) == 0);
+    CHECK(pthread_create(&driver, NULL, drive, server) == 0);
     tw_server_run(server);
     void *client;
     pthread_join(driver, &client);
