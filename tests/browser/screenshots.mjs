@@ -11,7 +11,6 @@ const SETTLE_MS = 5000;
 /** What to do for each picture. The first is of the arena, and the others of the mystery. */
 const pictures = {
   async debugger(screen) {
-    await screen.find("Move");
     await screen.find("bot-3");
     await sleep(SETTLE_MS);
     await screen.selectSystem("Move");

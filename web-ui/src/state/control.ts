@@ -48,7 +48,7 @@ export function stepTick(): Promise<void> {
 
 function showStep(step: Step): void {
   lastStep.value = step;
-  if (route.drawer.peek() !== "commands") go({ drawer: undefined }, "replace");
+  if (route.drawer.peek() !== "commands") go({ drawer: "diff" }, "replace");
 }
 
 export function stepSystem(): Promise<void> {

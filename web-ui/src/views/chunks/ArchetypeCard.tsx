@@ -67,7 +67,7 @@ function layoutOf({ columns, capacity, chunk_bytes }: Archetype): Segment[] {
     const access = accessOf(component);
     const label = component === "entity" ? "ids" : component;
     return {
-      label: `${label} ${size}`,
+      label: `${label} ${size}\u00a0B`,
       bytes: size * capacity,
       color: `var(--${access || (component === "entity" ? "faint" : "series-5")})`,
       title: `${label}: ${capacity} rows × ${size} B, at offset ${formatCount(offset)}`,

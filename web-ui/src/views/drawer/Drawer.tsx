@@ -1,6 +1,6 @@
 // The drawer: what the last step did, and the lists that stay out of the way until wanted.
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+
 import { lastStep } from "../../state/control.js";
 import { drawerHeight } from "../../state/preferences.js";
 import { eventProblems, worldProblems } from "../../state/problems.js";
@@ -16,9 +16,6 @@ import { StepDiff } from "./StepDiff.js";
 import "./drawer.css";
 
 export function Drawer(): JSX.Element {
-  // It is closed only until the next step, whose diff is the reason for stepping.
-  const [closedAt, setClosedAt] = useState<{ step: unknown } | undefined>(undefined);
-  const open = closedAt === undefined || (lastStep.value !== undefined && closedAt.step !== lastStep.value);
   const tabs = [
     { id: "diff", label: "Step diff", Panel: StepDiff, count: lastStep.value?.changes_total },
     { id: "commands", label: "Commands", Panel: Commands, count: lastStep.value?.commands_total },
@@ -32,21 +29,18 @@ export function Drawer(): JSX.Element {
     },
     { id: "log", label: "Log", Panel: Log },
   ];
-  const { id = "diff", Panel = StepDiff } = tabs.find((tab) => tab.id === route.drawer.value) ?? {};
-  const pick = (drawer: string): void => {
-    setClosedAt(undefined);
-    go({ drawer }, "replace");
-  };
+  const open = tabs.find(({ id }) => id === route.drawer.value);
+  const show = (drawer: string | undefined): void => go({ drawer }, "replace");
   return (
     <section class="drawer" aria-label="Drawer" style={{ height: open ? drawerHeight.value : undefined }}>
-      <Tabs label="Drawer" tabs={tabs} current={open ? id : undefined} onPick={pick}>
+      <Tabs label="Drawer" tabs={tabs} current={open?.id} onPick={show}>
         <Button
           icon={open ? "down" : "up"}
           title={`${open ? "Close" : "Open"} the drawer`}
-          onClick={() => setClosedAt(open ? { step: lastStep.value } : undefined)}
+          onClick={() => show(open ? undefined : "diff")}
         />
       </Tabs>
-      {open && <Panel />}
+      {open && <open.Panel />}
     </section>
   );
 }

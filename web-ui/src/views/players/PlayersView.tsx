@@ -55,6 +55,11 @@ function PlayerDetails({ player, position }: { player: Player; position: Players
           <Fact label="Inputs">
             {formatCount(player.inputs_queued)} queued, {formatCount(player.inputs_dropped)} dropped
           </Fact>
+          {player.input_error && (
+            <Fact label="Last bad input">
+              <span class="danger">{player.input_error}</span>
+            </Fact>
+          )}
           <Fact label="Commands">{formatCount(player.commands)}</Fact>
           <Fact label="Interest">
             {player.interest ? (
@@ -67,7 +72,7 @@ function PlayerDetails({ player, position }: { player: Player; position: Players
           </Fact>
         </dl>
       </Section>
-      <Section title={`Bytes by component: ${formatBytes(total)}`}>
+      <Section title="Bytes by component" actions={<span class="muted">{formatBytes(total)} in all</span>}>
         <div class="shares">
           {shares.map(([name, bytes]) => (
             <div key={name} class="row">

@@ -3,8 +3,10 @@ import dagre from "@dagrejs/dagre";
 import type { Job, Schedule } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { formatCount } from "../../lib/format.js";
+import { formatCount, plural } from "../../lib/format.js";
+import { clamp } from "../../lib/numbers.js";
 import { route, toSystem } from "../../state/route.js";
+import { useSize } from "../../widgets/Canvas.js";
 import { Link } from "../../widgets/Links.js";
 import { hideTooltip, showTooltip } from "../../widgets/Tooltip.js";
 import { jobLabel, seriesOf } from "./Lanes.js";
@@ -13,6 +15,8 @@ import { jobLabel, seriesOf } from "./Lanes.js";
 const MOST_JOBS = 32;
 const MOST_EDGES = 48;
 const NODE_HEIGHT = 22;
+/** A wide graph shrinks this far, and then scrolls. */
+const SMALLEST_ZOOM = 0.85;
 
 type Edge = Schedule["edges"][number];
 type Place = { x: number; y: number };
@@ -24,18 +28,26 @@ interface Layout {
   routes: Place[][];
 }
 
-/** Drops the edges that a path of two others implies. The list under the graph has them all. */
+/** Drops the edges that a longer path implies. The list under the graph has them all. */
 function withoutShortcuts(edges: Edge[]): Edge[] {
-  const pairs = new Map(edges.map((edge) => [`${edge.from} ${edge.to}`, edge]));
-  const unique = [...pairs.values()];
-  return unique.filter(({ from, to }) => !unique.some((step) => step.from === from && pairs.has(`${step.to} ${to}`)));
+  const unique = [...new Map(edges.map((edge) => [`${edge.from} ${edge.to}`, edge])).values()];
+  const after = (job: number): number[] => unique.filter(({ from }) => from === job).map(({ to }) => to);
+  const known = new Map<number, Set<number>>();
+  const reachedFrom = (job: number): Set<number> => {
+    const reached = known.get(job) ?? new Set(after(job).flatMap((next) => [next, ...reachedFrom(next)]));
+    known.set(job, reached);
+    return reached;
+  };
+  return unique.filter(({ from, to }) => !after(from).some((next) => reachedFrom(next).has(to)));
 }
 
 function choose({ jobs, edges }: Schedule, system: string | undefined): { jobs: Job[]; edges: Edge[] } {
   const own = new Set(jobs.filter((job) => job.system === system).map(({ id }) => id));
   const near = new Set(edges.flatMap(({ from, to }) => (own.has(from) ? [to] : own.has(to) ? [from] : [])));
   const distance = (job: Job): number => (own.has(job.id) ? 0 : near.has(job.id) ? 1 : job.critical ? 2 : 3);
-  const chosen = [...jobs]
+  const linked = new Set(edges.flatMap(({ from, to }) => [from, to]));
+  const chosen = jobs
+    .filter(({ id }) => linked.has(id) || own.has(id))
     .sort((a, b) => distance(a) - distance(b))
     .slice(0, MOST_JOBS)
     .sort((a, b) => a.id - b.id);
@@ -49,7 +61,7 @@ function layOut(jobs: Job[], edges: Edge[]): Layout {
     rankdir: "LR",
     nodesep: 8,
     edgesep: 6,
-    ranksep: 30,
+    ranksep: 22,
     marginx: 10,
     marginy: 10,
   });
@@ -57,7 +69,7 @@ function layOut(jobs: Job[], edges: Edge[]): Layout {
     graph.setNode(String(job.id), { width: Math.min(170, 20 + 6.4 * jobLabel(job).length), height: NODE_HEIGHT });
   for (const { from, to } of edges) graph.setEdge(String(from), String(to), {});
   dagre.layout(graph);
-  const { width = 0, height = 0 } = graph.graph();
+  const { width = 0, height = 0 } = jobs.length > 0 ? graph.graph() : {};
   const nodes = jobs.map(({ id }) => graph.node(String(id)));
   const side = (id: number, sign: number): Place => {
     const node = graph.node(String(id));
@@ -85,6 +97,7 @@ export function Graph({ schedule }: { schedule: Schedule }): JSX.Element {
   const shape = JSON.stringify([jobs.map((job) => [job.id, jobLabel(job)]), edges.map(({ from, to }) => [from, to])]);
   const layout = useMemo(() => layOut(jobs, edges), [shape]);
   const scroller = useRef<HTMLDivElement>(null);
+  const { width } = useSize(scroller);
   useEffect(
     () => scroller.current?.querySelector(".selected")?.scrollIntoView({ block: "nearest", inline: "nearest" }),
     [selected, layout],
@@ -103,10 +116,18 @@ export function Graph({ schedule }: { schedule: Schedule }): JSX.Element {
     <div ref={scroller} class="scroll graph">
       {jobs.length < schedule.jobs.length && (
         <p class="faint">
-          {jobs.length} of {formatCount(schedule.jobs.length)} jobs. Select a system to see those around it.
+          {jobs.length === MOST_JOBS
+            ? `${MOST_JOBS} of ${formatCount(schedule.jobs.length)} jobs. Select a system to see those around it.`
+            : `Not drawn: ${plural(schedule.jobs.length - jobs.length, "job")} with no dependency.`}
         </p>
       )}
-      <div style={{ width: layout.width, height: layout.height }}>
+      <div
+        style={{
+          width: layout.width,
+          height: layout.height,
+          zoom: clamp(width / (layout.width || 1), SMALLEST_ZOOM, 1),
+        }}
+      >
         <svg width={layout.width} height={layout.height} role="img" aria-label="Dependencies between jobs">
           {edges.map((edge, at) => (
             <g

@@ -20,7 +20,8 @@ import { Scatter } from "./Scatter.js";
 import "./world.css";
 
 const MOST_POINTS = 5000;
-const SERIES = 8;
+/** The eighth colour is too like the grey of the rest. */
+const SERIES = 7;
 
 function FieldPicker({
   label,
