@@ -55,40 +55,67 @@ tw_error tw_entities_create(tw_world *world, const tw_component *components, uin
 
 enum { FAST_COMPONENTS = 16 };
 
-/* The common case: bare data and tags, a free id, and a chunk with room. False, with nothing done, in any other. */
-TW_INLINE bool create_quickly(tw_world *world, const tw_component *components, uint32_t count, tw_entity *out) {
-    tw_storage *storage = &world->storage;
-    if (count > FAST_COMPONENTS || !components || !(world->optimizations & TW_OPTIMIZE_FAST_PATHS)) return false;
-    if (!storage->free_record_count && storage->records.count >= TW_MIN(storage->records.capacity, TW_MAX_ENTITIES))
-        return false;
-    uint32_t ids[FAST_COMPONENTS];
-    uint64_t key = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const tw_type_record *type = tw_registry_resolve(&world->types, components[i].type);
-        if (!type || type->type.kind > TW_KIND_TAG || components[i].per_entity) return false;
-        ids[i] = type->id;
-        key += type->name_hash;
+TW_INLINE tw_archetype **recent_entry(tw_storage *storage, uint32_t sum_of_squared_ids) {
+    return &storage->recently_created[sum_of_squared_ids * 0x9e3779b9u >> 26];
+}
+
+/* Lets the next entity with the same types take the fast path, if they are all bare data and tags. */
+static void remember(tw_world *world, tw_archetype *archetype) {
+    uint32_t sum = 0;
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        if (archetype->types[i]->kind > TW_KIND_TAG) return;
+        sum += tw_record_of(archetype->types[i])->id * tw_record_of(archetype->types[i])->id;
     }
-    const tw_archetype *archetype = tw_archetype_find(storage, key, ids, count, false);
-    if (!archetype || !archetype->plain || !tw_bin_has_room(archetype->bin)) return false;
+    if (archetype->plain && world->optimizations & TW_OPTIMIZE_FAST_PATHS)
+        *recent_entry(&world->storage, sum) = archetype;
+}
+
+/* The common case: such types again, a free id, and a chunk with room. Null, with nothing done, in any other. */
+TW_INLINE tw_entity create_quickly(tw_world *world, const tw_component *components, uint32_t count) {
+    tw_storage *storage = &world->storage;
+    uint32_t columns[FAST_COMPONENTS], sum = 0, seen = 0;
+    if (count > FAST_COMPONENTS || !components) return (tw_entity){0};
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t id = tw_registry_cached_id(&world->types, components[i].type);
+        if (id >= TW_MAX_TYPES || components[i].per_entity) return (tw_entity){0};
+        columns[i] = (uint32_t)id;
+        sum += (uint32_t)(id * id);
+    }
+    const tw_archetype *archetype = *recent_entry(storage, sum);
+    if (!archetype || archetype->type_count != count || !tw_bin_has_room(archetype->bin)) return (tw_entity){0};
+    for (uint32_t i = 0; i < count; i++) {
+        columns[i] = (uint32_t)tw_archetype_column(archetype, columns[i]);
+        seen |= 1u << columns[i] % 32; /* A missing type sets the top bit, and one given twice leaves another clear. */
+    }
+    bool has_id =
+        storage->free_record_count || storage->records.count < TW_MIN(storage->records.capacity, TW_MAX_ENTITIES);
+    if (seen != (1u << count) - 1 || !has_id) return (tw_entity){0};
 
     tw_stamp stamp = tw_world_stamp(world);
     tw_chunk_head *head = archetype->bin->first;
     tw_place place = tw_head_place(head, tw_head_count(head));
-    *out = tw_chunk_entities(place.block, place.slot)[place.row] = tw_record_take(storage, tw_place_pack(place));
+    tw_entity entity = tw_record_take(storage, tw_place_pack(place));
+    tw_chunk_entities(place.block, place.slot)[place.row] = entity;
+    tw_column *all = place.block->columns;
+    tw_chunk_grow(head, 1, stamp);
+    world->structural_changes++;
     for (uint32_t i = 0; i < count; i++) {
-        tw_column *column = &place.block->columns[archetype->columns[ids[i]]];
+        tw_column *column = &all[columns[i]];
         tw_column_stamp(column, place.slot, stamp);
         tw_copy_or_zero(tw_column_at(column, place.slot, place.row), components[i].value, column->size);
     }
-    tw_chunk_grow(head, 1, stamp);
-    world->structural_changes++;
-    return true;
+    return entity;
+}
+
+static TW_NOINLINE tw_entity create_slowly(tw_world *world, const tw_component *components, uint32_t count) {
+    tw_entity entity = {0};
+    if (!create(world, components, count, 1, &entity))
+        remember(world, tw_entity_place(&world->storage, entity).block->archetype);
+    return entity;
 }
 
 tw_entity tw_entity_create(tw_world *world, const tw_component *components, uint32_t component_count) {
-    tw_entity entity = {0};
-    if (!tw_guard_structure(world, __func__) && !create_quickly(world, components, component_count, &entity))
-        create(world, components, component_count, 1, &entity);
-    return entity;
+    if (tw_guard_structure(world, __func__)) return (tw_entity){0};
+    tw_entity entity = create_quickly(world, components, component_count);
+    return TW_LIKELY(entity.id) ? entity : create_slowly(world, components, component_count);
 }

@@ -8,6 +8,13 @@
 
 #include <string.h>
 
+TW_INLINE void enter(tw_chunk *chunk, const tw_block *block, uint32_t slot) {
+    chunk->count = block->counts[slot];
+    chunk->entities = tw_chunk_entities(block, slot);
+    chunk->id = tw_chunk_id(block, slot);
+    chunk->unchanged = false;
+}
+
 TW_INLINE void bind(tw_visit *visit, const tw_span *span, uint32_t slot, uint32_t term_count) {
     const tw_block *block = span->block;
     const tw_column *columns = block->columns;
@@ -15,10 +22,7 @@ TW_INLINE void bind(tw_visit *visit, const tw_span *span, uint32_t slot, uint32_
     void **bound = (void **)visit->chunk.columns;
     for (uint32_t i = 0; i < term_count; i++)
         bound[i] = indices[i] < 0 ? NULL : tw_column_at(&columns[indices[i]], slot, 0);
-    visit->chunk.count = block->counts[slot];
-    visit->chunk.entities = tw_chunk_entities(block, slot);
-    visit->chunk.id = tw_chunk_id(block, slot);
-    visit->chunk.unchanged = false;
+    enter(&visit->chunk, block, slot);
 }
 
 /* The column of the query's nth write; null if the archetype lacks it. */
@@ -126,6 +130,46 @@ TW_INLINE void prefetch(const tw_span *span, uint32_t term_count) {
     }
 }
 
+/* Lists the stamps of the columns that the query writes, and returns how many there are. */
+TW_INLINE size_t begin_stamping(tw_visit *visit, const tw_query *query, const tw_span *span, tw_stamp **stamps) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < query->write_count; i++) {
+        tw_column *column = written_column(query, span, i);
+        if (!column) continue;
+        tw_visit_stamp(visit, column);
+        stamps[count++] = column->stamps;
+    }
+    return count;
+}
+
+/* Enters every chunk of the span, with all that is the same for each worked out beforehand. */
+TW_INLINE bool visit_plainly(tw_visit *visit, const tw_query *query, const tw_span *span) {
+    static const tw_column missing;
+    const tw_column *columns[TW_MAX_TERMS];
+    tw_stamp *stamps[TW_MAX_TERMS];
+    const tw_block *block = span->block;
+    size_t term_count = query->desc.term_count, stamp_count = SIZE_MAX;
+    for (size_t i = 0; i < term_count; i++)
+        columns[i] = span->match->columns[i] < 0 ? &missing : &block->columns[span->match->columns[i]];
+    tw_chunk *chunk = &visit->chunk;
+    for (uint32_t slot = span->begin, end = span->end; slot < end; slot++) {
+        uint32_t rows = block->counts[slot];
+        if (!rows) continue;
+        if (span->next && (slot + 1 == end || !block->counts[slot + 1])) prefetch(span->next, (uint32_t)term_count);
+        void **bound = (void **)chunk->columns;
+        for (size_t i = 0; i < term_count; i++)
+            bound[i] = (void *)((uintptr_t)columns[i]->data + (size_t)slot * columns[i]->stride);
+        enter(chunk, block, slot);
+        visit->pass->function(chunk);
+        if (TW_LIKELY(!chunk->unchanged)) {
+            if (TW_UNLIKELY(stamp_count == SIZE_MAX)) stamp_count = begin_stamping(visit, query, span, stamps);
+            for (size_t i = 0; i < stamp_count; i++) stamps[i][slot] = visit->stamp;
+        }
+        if (!leave(visit, rows)) return false;
+    }
+    return true;
+}
+
 bool tw_visit_span(void *context, const tw_span *span) {
     tw_visit *visit = context;
     const tw_query *query = visit->pass->selection.query;
@@ -134,16 +178,7 @@ bool tw_visit_span(void *context, const tw_span *span) {
     visit->span = span;
     if (tw_selection_is_partial(&visit->pass->selection, span->match) || query->writes_tracked || audit_period)
         return visit_selectively(visit, span, audit_period);
-    const uint8_t *counts = span->block->counts;
-    for (uint32_t slot = span->begin, end = span->end, term_count = query->desc.term_count; slot < end; slot++) {
-        uint32_t rows = counts[slot];
-        if (!rows) continue;
-        if (span->next && (slot + 1 == end || !counts[slot + 1])) prefetch(span->next, term_count);
-        bind(visit, span, slot, term_count);
-        call(visit, query, span, slot);
-        if (!leave(visit, rows)) return false;
-    }
-    return true;
+    return visit_plainly(visit, query, span);
 }
 
 TW_INLINE void run_here(const tw_pass *pass) {

@@ -165,7 +165,8 @@ typedef struct tw_storage {
     tw_block *unsettled_blocks;
     void *outgrown; /* Blocks' old memory, linked through its first bytes. A caller's values may lie in it. */
     tw_bin *unsettled_bins;
-    bool restored; /* From a snapshot. */
+    tw_archetype *recently_created[64]; /* Where single entities went, by a hash of their types' ids. */
+    bool restored;                      /* From a snapshot. */
 } tw_storage;
 
 /* A row of a chunk. */

@@ -11,6 +11,15 @@ typedef struct type_set {
     bool remnant;
 } type_set;
 
+static bool has_types(const void *item, const void *key) {
+    const tw_archetype *archetype = item;
+    const type_set *set = key;
+    if (archetype->type_count != set->count || archetype->remnant != set->remnant) return false;
+    for (uint32_t i = 0; i < set->count; i++)
+        if (tw_archetype_column(archetype, set->types[i]->id) < 0) return false;
+    return true;
+}
+
 static bool has_lower_id(const void *a, const void *b) { return tw_record_of(a)->id < tw_record_of(b)->id; }
 
 uint32_t tw_archetype_chunk_size(const tw_archetype *archetype, uint32_t capacity) {
@@ -54,6 +63,7 @@ static bool reserve_lists(tw_world *world, const type_set *set, uint32_t type_bo
 
 static tw_error create(tw_world *world, const type_set *set, uint64_t key, tw_archetype **created) {
     tw_storage *storage = &world->storage;
+    if (set->count > TW_MAX_COMPONENTS) return tw_fail_too_many_components(world);
     if (storage->archetypes.count == TW_MAX_ARCHETYPES)
         return tw_fail(world, TW_ERROR_LIMIT, "a world holds at most %d archetypes", TW_MAX_ARCHETYPES);
     void *sorted[TW_MAX_COMPONENTS];
@@ -90,18 +100,11 @@ static tw_error create(tw_world *world, const type_set *set, uint64_t key, tw_ar
 }
 
 tw_archetype *tw_archetype_get(tw_world *world, tw_type_record *const *types, uint32_t count, bool remnant) {
-    if (count > TW_MAX_COMPONENTS) {
-        tw_fail_too_many_components(world);
-        return NULL;
-    }
-    uint32_t ids[TW_MAX_COMPONENTS];
+    type_set set = {types, count, remnant};
     uint64_t key = remnant;
-    for (uint32_t i = 0; i < count; i++) {
-        ids[i] = types[i]->id;
-        key += types[i]->name_hash;
-    }
-    tw_archetype *archetype = tw_archetype_find(&world->storage, key, ids, count, remnant);
-    if (!archetype) create(world, &(type_set){types, count, remnant}, key, &archetype);
+    for (uint32_t i = 0; i < count; i++) key += types[i]->name_hash;
+    tw_archetype *archetype = tw_table_find(&world->storage.archetypes_by_key, key, has_types, &set);
+    if (!archetype) create(world, &set, key, &archetype);
     return archetype;
 }
 

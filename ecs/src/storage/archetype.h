@@ -3,28 +3,6 @@
 
 #include "storage/storage.h"
 
-typedef struct tw_type_ids {
-    const uint32_t *ids;
-    uint32_t count;
-    bool remnant;
-} tw_type_ids;
-
-static inline bool tw_archetype_has_exactly(const void *item, const void *key) {
-    const tw_archetype *archetype = item;
-    const tw_type_ids *set = key;
-    if (archetype->type_count != set->count || archetype->remnant != set->remnant) return false;
-    for (uint32_t i = 0; i < set->count; i++)
-        if (tw_archetype_column(archetype, set->ids[i]) < 0) return false;
-    return true;
-}
-
-/* The archetype with these type ids, in any order, or null. `key` is the sum of their name hashes and `remnant`. */
-TW_INLINE tw_archetype *tw_archetype_find(const tw_storage *storage, uint64_t key, const uint32_t *ids, uint32_t count,
-                                          bool remnant) {
-    return tw_table_find(&storage->archetypes_by_key, key, tw_archetype_has_exactly,
-                         &(tw_type_ids){ids, count, remnant});
-}
-
 /* The archetype with these types, in any order, created if need be. Null on error, such as a type given twice. */
 tw_archetype *tw_archetype_get(tw_world *world, tw_type_record *const *types, uint32_t count, bool remnant);
 
