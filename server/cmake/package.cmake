@@ -2,7 +2,7 @@
 
 install(TARGETS tickwire RUNTIME DESTINATION bin)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/tickwire DESTINATION lib)
-install(DIRECTORY server/examples DESTINATION share/tickwire)
+install(DIRECTORY server/examples DESTINATION share/tickwire REGEX "/examples/CMakeLists.txt$" EXCLUDE)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
