@@ -166,13 +166,12 @@ static bool move_tail(tw_world *world, tw_place first, tw_type_record *type, boo
     uint32_t count = rows_from(first);
     tw_archetype *target = tw_archetype_neighbour(world, source, type);
     tw_bin *bin = target ? tw_given_bin(world, target, NULL, 0, tw_place_head(first)->bin) : NULL;
-    bool reserved = bin && !tw_bin_reserve(world, bin, count);
-    if (reserved) {
+    tw_error error = bin ? tw_bin_reserve(world, bin, count) : tw_last_error();
+    if (!error) {
         tw_rows_move(world, first, count, bin, tw_world_stamp(world), values ? write_strided : NULL, values);
         world->structural_changes += count;
     }
-    tw_world_settle(world, TW_OK);
-    return reserved;
+    return !tw_world_settle(world, error);
 }
 
 bool tw_tail_add(tw_world *world, tw_place first, tw_type_record *type, const void *values, size_t stride) {

@@ -306,5 +306,6 @@ tw_error tw_stored_load(tw_stored *stored) {
             TW_TRY(load_block(&state, &state.archetype->blocks[i]));
     for (const tw_stored_archetype *archetype = first; archetype < end; archetype++)
         if (archetype->target) TW_TRY(finish_archetype(&state, archetype));
-    return tw_world_settle(world, load_names(&state));
+    TW_TRY(load_names(&state));
+    return tw_world_settle(world, TW_OK);
 }

@@ -165,6 +165,7 @@ typedef struct tw_storage {
     tw_block *unsettled_blocks;
     void *outgrown; /* Blocks' old memory, linked through its first bytes. A caller's values may lie in it. */
     tw_bin *unsettled_bins;
+    uint32_t unsettled_archetypes;      /* So many at the end of the list were made for the change in progress. */
     tw_archetype *recently_created[64]; /* Where single entities went, by a hash of their types' ids. */
     bool restored;                      /* From a snapshot. */
 } tw_storage;

@@ -94,6 +94,7 @@ static tw_error create(tw_world *world, const type_set *set, uint64_t key, tw_ar
     describe(archetype);
     storage->archetypes.items[storage->archetypes.count++] = archetype;
     tw_table_insert(&storage->archetypes_by_key, key, archetype);
+    storage->unsettled_archetypes++;
     world->queries.revision++;
     *created = archetype;
     return TW_OK;
@@ -106,6 +107,25 @@ tw_archetype *tw_archetype_get(tw_world *world, tw_type_record *const *types, ui
     tw_archetype *archetype = tw_table_find(&world->storage.archetypes_by_key, key, has_types, &set);
     if (!archetype) create(world, &set, key, &archetype);
     return archetype;
+}
+
+void tw_archetypes_withdraw(tw_world *world, uint32_t count) {
+    tw_storage *storage = &world->storage;
+    uint32_t kept = storage->archetypes.count - count;
+    for (uint32_t id = 0; id < kept; id++) {
+        tw_archetype *archetype = storage->archetypes.items[id];
+        for (size_t i = 0; i < sizeof archetype->edges / sizeof *archetype->edges; i++)
+            if (archetype->edges[i].type && archetype->edges[i].archetype->id >= kept)
+                archetype->edges[i] = (tw_edge){0};
+    }
+    while (storage->archetypes.count > kept) {
+        tw_archetype *archetype = storage->archetypes.items[--storage->archetypes.count];
+        TW_ASSERT(!archetype->first);
+        for (uint32_t i = 0; i < archetype->type_count; i++)
+            storage->archetypes_by_type.items[tw_record_of(archetype->types[i])->id].count--;
+        tw_table_remove(&storage->archetypes_by_key, archetype->key, archetype);
+        tw_heap_free(&world->heap, archetype);
+    }
 }
 
 tw_archetype *tw_archetype_find_neighbour(tw_world *world, tw_archetype *archetype, tw_type_record *type) {

@@ -6,6 +6,10 @@
 /* The archetype with these types, in any order, created if need be. Null on error, such as a type given twice. */
 tw_archetype *tw_archetype_get(tw_world *world, tw_type_record *const *types, uint32_t count, bool remnant);
 
+/* Takes back the newest archetypes, which have no block and which no query has seen. Queries go by the order in which
+ * archetypes were made, so one that a failed change left behind would alter all that follows. */
+void tw_archetypes_withdraw(tw_world *world, uint32_t count);
+
 tw_archetype *tw_archetype_find_neighbour(tw_world *world, tw_archetype *archetype, tw_type_record *type);
 
 /* The archetype that differs from this one in just that type. Null on error. */

@@ -30,7 +30,7 @@ uint32_t tw_storage_count_in_play(const tw_storage *storage, uint32_t type_id, c
     return count;
 }
 
-void tw_storage_release_unsettled(tw_world *world) {
+void tw_storage_release_unsettled(tw_world *world, bool failed) {
     tw_storage *storage = &world->storage;
     for (tw_bin *bin; (bin = storage->unsettled_bins);) {
         storage->unsettled_bins = bin->next_unsettled;
@@ -44,6 +44,8 @@ void tw_storage_release_unsettled(tw_world *world) {
         if (!block->chunk_count) tw_block_destroy(world, block);
     }
     tw_blocks_free_outgrown(world);
+    if (failed && storage->unsettled_archetypes) tw_archetypes_withdraw(world, storage->unsettled_archetypes);
+    storage->unsettled_archetypes = 0;
 }
 
 static void free_table(tw_heap *heap, tw_table *table) {

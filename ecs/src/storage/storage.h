@@ -13,12 +13,13 @@ tw_archetype_list tw_storage_archetypes_with(const tw_storage *storage, uint32_t
 /* The entities that have a type and are no prefabs. `last` receives an archetype that holds one. */
 uint32_t tw_storage_count_in_play(const tw_storage *storage, uint32_t type_id, const tw_archetype **last);
 
-void tw_storage_release_unsettled(tw_world *world);
+void tw_storage_release_unsettled(tw_world *world, bool failed);
 void tw_storage_free(tw_world *world);
 
 /* Ends a structural change, whether it was made or not. Returns `error`. */
 TW_INLINE tw_error tw_world_settle(tw_world *world, tw_error error) {
-    if (TW_UNLIKELY(world->storage.unsettled_bins || world->storage.unsettled_blocks))
-        tw_storage_release_unsettled(world);
+    const tw_storage *storage = &world->storage;
+    if (TW_UNLIKELY(storage->unsettled_bins || storage->unsettled_blocks || storage->unsettled_archetypes))
+        tw_storage_release_unsettled(world, error != TW_OK);
     return error;
 }

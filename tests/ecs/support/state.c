@@ -29,6 +29,7 @@ uint64_t state_digest(tw_world *world) {
     tw_world_info info = tw_world_inspect(world);
     mix(&digest, info.tick);
     mix(&digest, info.version);
+    mix(&digest, tw_archetype_count(world));
     for (uint32_t a = 0; a < tw_archetype_count(world); a++) {
         tw_archetype_info archetype = tw_archetype_inspect(world, a);
         if (archetype.order_version) mix(&digest, archetype.order_version);
