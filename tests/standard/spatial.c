@@ -313,3 +313,15 @@ Test(spatial, a_search_that_makes_no_sense_finds_nothing) {
     cr_assert_eq(tw_spatial_nearest(grid, (tw_vec3){0}, NAN, NULL, NULL, &hit, 1), 0);
     cr_assert_eq(tw_spatial_box(grid, (tw_vec3){1, 1}, (tw_vec3){-1, -1}, &hit, 1), 0);
 }
+
+Test(spatial, a_grid_with_no_system_sees_two_writes_that_share_a_version) {
+    tw_spatial *grid = tw_spatial_create(world, &plain);
+    cr_assert_eq(tw_edit_begin(world, (tw_author){TW_AUTHOR_HOST}), TW_OK);
+    tw_entity entity = TW_SPAWN(world, TW_ZERO(Position));
+    cr_assert_eq(tw_spatial_update(grid), TW_OK);
+    TW_SET(world, entity, Position, {100, 0});
+    tw_edit_end(world);
+    cr_assert_eq(tw_spatial_update(grid), TW_OK);
+    cr_assert_eq(tw_spatial_radius(grid, (tw_vec3){100, 0}, 1, NULL, 0), 1);
+    tw_spatial_destroy(grid);
+}

@@ -29,6 +29,10 @@ static tw_mirror *fit_mirror(tw_spatial *grid, const tw_chunk *chunk) {
     tw_mirror_row *rows = tw_array_reserve(chunk->world, mirror->rows, &mirror->capacity, count, sizeof *rows);
     if (!rows) return NULL;
     mirror->rows = rows;
+    if (!mirror->count) {
+        mirror->next = grid->first_mirror;
+        grid->first_mirror = chunk->id;
+    }
     truncate_mirror(grid, mirror, count);
     while (mirror->count < count) rows[mirror->count++] = (tw_mirror_row){.key = TW_NO_CELL};
     return mirror;
@@ -105,7 +109,7 @@ static void mirror_chunk(tw_chunk *chunk) {
     mirror->mask[1] = mask[1];
     mirror->order_version = order_version;
     bool placed = place_rows(grid, mirror, chunk);
-    mirror->version = placed ? version : 0;
+    mirror->version = placed && version != grid->open_version && order_version != grid->open_version ? version : 0;
     grid->incomplete |= !placed;
 }
 
@@ -113,18 +117,21 @@ static void mirror_chunk(tw_chunk *chunk) {
 static void begin_update(tw_spatial *grid) {
     if (grid->incomplete) tw_query_set_since(grid->query, 0);
     grid->incomplete = false;
-    for (uint32_t id = 0; id < grid->mirror_count; id++) {
+    for (uint32_t id = grid->first_mirror; id; id = grid->mirrors[id].next) {
         tw_mirror *mirror = &grid->mirrors[id];
-        if (!mirror->count) continue;
         tw_chunk_info chunk = tw_chunk_inspect(grid->cells.world, id);
         mirror->doubtful = !grid->filtered || !chunk.count || chunk.order.version != mirror->order_version;
     }
 }
 
 static void end_update(tw_spatial *grid) {
-    for (uint32_t id = 0; id < grid->mirror_count; id++) {
-        tw_mirror *mirror = &grid->mirrors[id];
-        if (!mirror->doubtful) continue;
+    for (uint32_t *link = &grid->first_mirror; *link;) {
+        tw_mirror *mirror = &grid->mirrors[*link];
+        if (!mirror->doubtful) {
+            link = &mirror->next;
+            continue;
+        }
+        *link = mirror->next;
         truncate_mirror(grid, mirror, 0);
         *mirror = (tw_mirror){.rows = mirror->rows, .capacity = mirror->capacity};
     }
@@ -136,7 +143,7 @@ static void clear(tw_spatial *grid) {
     for (uint32_t id = 0; id < grid->mirror_count; id++) tw_world_free(world, grid->mirrors[id].rows);
     tw_world_free(world, grid->mirrors);
     grid->mirrors = NULL;
-    grid->mirror_count = 0;
+    grid->mirror_count = grid->first_mirror = 0;
     tw_cells_clear(&grid->cells);
 }
 
@@ -260,6 +267,7 @@ tw_error tw_spatial_update(tw_spatial *grid) {
     tw_world *world = grid->cells.world;
     if (grid->has_system)
         return tw_fail(world, TW_ERROR_INVALID, "a grid from tw_spatial_add is updated by its system");
+    grid->open_version = tw_world_inspect(world).version;
     begin_update(grid);
     tw_error error = tw_query_each(grid->query, mirror_chunk, grid);
     if (error) return error;

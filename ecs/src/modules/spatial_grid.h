@@ -18,9 +18,10 @@ typedef struct tw_mirror {
     tw_mirror_row *rows;
     uint32_t count;
     uint32_t capacity;
-    uint64_t version; /* Of the position. 0 if the mirror is not complete. */
+    uint64_t version; /* Of the position. 0 if the next update must not rely on it. */
     uint64_t order_version;
     uint64_t mask[2];
+    uint32_t next; /* The id of another mirror that has rows, or 0. */
     bool doubtful; /* The chunk may have left the query: it has, unless this update enters it. */
 } tw_mirror;
 
@@ -28,9 +29,11 @@ struct tw_spatial {
     tw_cells cells;
     tw_mirror *mirrors; /* By chunk id. */
     uint32_t mirror_count;
+    uint32_t first_mirror; /* Of those that have rows. Chunk ids are sparse, so an update follows this list. */
     const tw_type *type;
     tw_axis axes[3];
     tw_query *query;
+    uint64_t open_version; /* Of the system or edit that may be updating it, and may write again under that version. */
     bool has_system;
     /* The query filters on changes. It cannot if a chunk can leave it with no change of order: through enable bits, or
      * through a shared value. The grid then enters every chunk, and compares versions itself. */
