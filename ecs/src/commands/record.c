@@ -13,6 +13,24 @@ static tw_error fail_no_commands(void) {
                    task->system->name);
 }
 
+/* The main thread's commands are the only ones that code can keep, and so use where it must not. */
+static TW_COLD tw_error check_main_recorder(tw_world *world) {
+    const tw_task *task = tw_task_of(world);
+    if (task)
+        return tw_fail(world, TW_ERROR_BUSY,
+                       "a job of %s records into the main thread's commands; use those of its chunk or batch",
+                       task->system->name);
+    return world->commands.playing ? tw_fail(world, TW_ERROR_BUSY, "a command cannot be recorded within a playback")
+                                   : TW_OK;
+}
+
+TW_INLINE tw_error check_recorder(const tw_commands *commands) {
+    if (TW_UNLIKELY(!commands)) return fail_no_commands();
+    tw_world *world = commands->world;
+    bool doubtful = commands == &world->commands.main && (tw_current_task || world->commands.playing);
+    return TW_UNLIKELY(doubtful) ? check_main_recorder(world) : TW_OK;
+}
+
 static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type, tw_command_kind kind,
                                       uint32_t argument, size_t item_size) {
     tw_stream *stream = commands->stream;
@@ -64,7 +82,7 @@ TW_INLINE tw_error make_lasting(tw_commands *commands, const tw_type **type) {
 
 TW_INLINE tw_error record(tw_commands *commands, tw_command_kind kind, tw_entity entity, const tw_type *type,
                           uint32_t argument, const void *value, size_t size) {
-    if (TW_UNLIKELY(!commands)) return fail_no_commands();
+    TW_TRY(check_recorder(commands));
     unsigned char *bytes = append(commands, kind, entity, type, argument, size);
     if (TW_UNLIKELY(!bytes)) return tw_last_error();
     if (size) tw_copy(bytes, value, size);
@@ -76,12 +94,9 @@ tw_commands *tw_world_commands(tw_world *world) {
 }
 
 void tw_cmd_sort_key(tw_commands *commands, uint32_t key) {
-    if (!commands) {
-        fail_no_commands();
-    } else if (commands->key.sort_key != key) {
-        commands->key.sort_key = key;
-        tw_commands_rekey(commands);
-    }
+    if (check_recorder(commands) || commands->key.sort_key == key) return;
+    commands->key.sort_key = key;
+    tw_commands_rekey(commands);
 }
 
 static tw_entity next_placeholder(const tw_commands *commands) {
@@ -93,7 +108,7 @@ static tw_entity next_placeholder(const tw_commands *commands) {
 /* Both kinds of creation hold an original, which is null for a create, and then their components. */
 static tw_error record_creation(tw_commands *commands, tw_command_kind kind, tw_entity original,
                                 const tw_component *components, uint32_t count) {
-    if (!commands) return fail_no_commands();
+    TW_TRY(check_recorder(commands));
     if (count > TW_MAX_COMPONENTS) return tw_fail_too_many_components(commands->world);
     if (count && !components) return tw_fail_null(commands->world, "list of components");
     tw_recorded_component recorded[TW_MAX_COMPONENTS];

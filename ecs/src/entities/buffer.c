@@ -60,9 +60,12 @@ tw_error tw_buffer_splice(tw_world *world, const tw_type *type, tw_buffer *buffe
     if (index > buffer->count || remove > buffer->count - index)
         return tw_fail(world, TW_ERROR_INVALID, "a buffer of %s has %u elements, so it has no %u from index %u",
                        type->name, buffer->count, remove, index);
+    size_t size = record->type.size;
+    if (items && count && (uintptr_t)items - (uintptr_t)tw_buffer_items(buffer) < buffer->count * size)
+        return tw_fail(world, TW_ERROR_INVALID, "a buffer of %s cannot be given its own elements: copy them first",
+                       type->name);
     uint32_t tail = buffer->count - index - remove;
     TW_TRY(grow(world, &record->type, buffer, (uint64_t)index + count + tail));
-    size_t size = record->type.size;
     unsigned char *at = (unsigned char *)tw_buffer_items(buffer) + index * size;
     memmove(at + count * size, at + remove * size, tail * size);
     if (items) memcpy(at, items, count * size);

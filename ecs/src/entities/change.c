@@ -216,9 +216,10 @@ static bool copy_to_scratch(tw_world *world, const void **bytes, size_t size) {
     return copy;
 }
 
-/* The caller's ids and values may lie in the very rows that are about to move. Those of a single row are read first. */
+/* The caller's ids and values may lie in the very rows that are about to move or be written. One value for one row is
+ * read first. */
 static bool detach_arguments(plan *change, tw_targets *targets) {
-    if (!targets->chunk_count && targets->entity_count <= 1) return true;
+    if (!targets->chunk_count && targets->entity_count <= 1 && change->add_count <= 1) return true;
     for (tw_given *added = change->add; added < change->add + change->add_count; added++) {
         size_t count = added->type->type.kind == TW_KIND_BUFFER ? added->count : 1;
         if (!copy_to_scratch(change->world, &added->value, count * added->type->type.size)) return false;

@@ -73,6 +73,7 @@ static tw_error reserve(tw_world *world, group *all, uint32_t copies, tw_entity 
             return tw_fail_memory(world);
         TW_TRY(describe(world, next, i ? 0 : all->extra_count));
         if (!i) add_extras(all, next);
+        if (next->given_count > TW_MAX_COMPONENTS) return tw_fail_too_many_components(world);
         TW_TRY(tw_creation_reserve(world, next->given, next->given_count, copies, &next->bin));
     }
     if (linked) tw_sort(all->by_id, count, has_lower_id);
@@ -95,11 +96,18 @@ static void redirect_field(const group *all, uint32_t copy, unsigned char *field
     }
 }
 
+/* Whether the value came from the caller, who meant the entities that it names and not their copies. */
+static bool is_extra(const group *all, const member *owner, const tw_type_record *type) {
+    for (uint32_t i = 0; owner == all->members && i < all->extra_count; i++)
+        if (all->extras[i].type == type) return all->extras[i].value;
+    return false;
+}
+
 static void redirect(tw_world *world, const group *all, const member *owner, uint32_t copy) {
     tw_place place = tw_entity_place(&world->storage, owner->copies[copy]);
     for (const tw_given *given = owner->given; given < owner->given + owner->given_count; given++) {
         const tw_type_record *type = given->type;
-        if (!type->entity_offsets.count || tw_type_is_per_chunk(&type->type)) continue;
+        if (!type->entity_offsets.count || tw_type_is_per_chunk(&type->type) || is_extra(all, owner, type)) continue;
         void *row = tw_column_at(tw_block_column(place.block, type->id), place.slot, place.row);
         bool is_buffer = type->type.kind == TW_KIND_BUFFER;
         unsigned char *value = is_buffer ? tw_buffer_items(row) : row;

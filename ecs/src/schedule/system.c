@@ -17,12 +17,24 @@ tw_system *tw_system_find(const tw_world *world, const char *name) {
     return name ? tw_table_find(&world->schedule.by_name, tw_hash_text(name), has_name, name) : NULL;
 }
 
+/* A list ends at its first null, so whatever stood after that would be dropped in silence. */
+static bool has_gap(const tw_system_desc *desc) {
+    for (int i = 1; i < TW_MAX_LIST; i++)
+        if ((desc->queries[i] && !desc->queries[i - 1]) || (desc->lookups[i].type && !desc->lookups[i - 1].type) ||
+            (desc->require[i] && !desc->require[i - 1]) || (desc->require_any[i] && !desc->require_any[i - 1]) ||
+            (desc->require_types[i] && !desc->require_types[i - 1]))
+            return true;
+    return false;
+}
+
 static const char *shape_problem(const tw_system_desc *desc) {
     if ((uint32_t)desc->kind > TW_SYSTEM_PLAYBACK || (uint32_t)desc->order > TW_ORDER_LAST)
         return "has an unknown kind or order";
-    if (desc->kind != TW_SYSTEM_ORDINARY)
-        return desc->update || desc->each_chunk || desc->query ? "is a group or a playback point, which has no code"
-                                                               : NULL;
+    if (has_gap(desc)) return "has a null before the end of a list of queries, lookups or conditions";
+    if (desc->kind != TW_SYSTEM_ORDINARY) {
+        if (desc->update || desc->each_chunk || desc->query) return "is a group or a playback point, which has no code";
+        return desc->parallel ? "is a group or a playback point, so `parallel` belongs in its systems" : NULL;
+    }
     if (!desc->update == !desc->each_chunk) return "needs either `update` or `each_chunk`";
     if (desc->each_chunk && !desc->query) return "has `each_chunk` but no `query`";
     if (desc->update && (desc->parallel || desc->indexed || desc->no_commands))
@@ -100,6 +112,9 @@ static tw_error add_query(tw_system *system, const tw_query_desc *desc) {
     tw_query *query = tw_query_compile(world, desc, system);
     if (!query) return tw_last_error();
     system->queries[system->query_count++] = query;
+    /* tw_system_query goes by the name, and would give a function the columns of the other one. */
+    if (tw_system_query(system, desc)->origin != desc)
+        return tw_fail(world, TW_ERROR_CONFLICT, "system %s has two queries named %s", system->name, desc->name);
     for (uint32_t i = 0; i < system->lookups.count; i++)
         TW_TRY(tw_lookups_add(world, &query->lookups, system->lookups.items[i].type, system->lookups.items[i].flags));
     for (const tw_query_term *term = query->terms.items; term < query->terms.items + desc->term_count; term++)

@@ -70,6 +70,7 @@ tw_error tw_fail(tw_world *world, tw_error error, const char *format, ...) {
 tw_error tw_last_error(void) { return last_error; }
 
 tw_failure tw_world_last_error(tw_world *world) {
+    if (!world) return (tw_failure){TW_ERROR_INVALID, "the world is null"};
     tw_mutex_lock(&world->log.mutex);
     tw_failure failure = world->log.last;
     tw_mutex_unlock(&world->log.mutex);

@@ -210,3 +210,11 @@ WORLD_TEST(entities, a_value_may_come_from_the_block_that_the_call_makes_grow) {
     SPAWN_MANY(world, 300, copies, {&A_type, TW_GET(world, first, A)}, {&B_type, TW_GET(world, first, B)});
     EQUAL(TW_GET(world, copies[299], A)->value * TW_GET(world, copies[299], B)->value, 7 * 8);
 }
+
+WORLD_TEST(entities, a_change_may_swap_the_values_of_one_entity) {
+    tw_entity entity = TW_SPAWN(world, TW_WITH(A, {1}), TW_WITH(B, {2}));
+    tw_component swapped[] = {{&A_type, TW_GET(world, entity, B)}, {&B_type, TW_GET(world, entity, A)}};
+    OK(tw_entities_change(world, &entity, 1, &(tw_change){swapped, 2}));
+    EQUAL(TW_GET(world, entity, A)->value, 2);
+    EQUAL(TW_GET(world, entity, B)->value, 1);
+}

@@ -347,3 +347,74 @@ WORLD_TEST(misuse, groups_nested_too_deep) {
     }
     REFUSED(world, TW_ERROR_LIMIT, tw_world_tick(world));
 }
+
+WORLD_TEST(misuse, a_failed_change_does_not_decide_the_order_of_archetypes) {
+    tw_entity dead = TW_SPAWN(world, TW_ZERO(A)), both[] = {TW_SPAWN(world, TW_ZERO(A)), dead}, found[3];
+    OK(tw_entity_destroy(world, dead));
+    REFUSED(world, TW_ERROR_DEAD_ENTITY, tw_entities_change(world, both, 2, ADDING(TW_ZERO(B), TW_WITH(Team, {1}))));
+    tw_entity second = TW_SPAWN(world, TW_ZERO(A), TW_ZERO(C));
+    tw_entity third = TW_SPAWN(world, TW_ZERO(A), TW_ZERO(B), TW_WITH(Team, {1}));
+    EQUAL(tw_query_entities(QUERY(world, READ(A)), found, 3), 3);
+    CHECK(found[1].id == second.id && found[2].id == third.id);
+}
+
+WORLD_TEST(misuse, a_copy_with_too_many_components) {
+    static tw_component tags[2 * TW_MAX_COMPONENTS];
+    for (uint32_t i = 0; i < LENGTH(tags); i++) {
+        char name[16];
+        snprintf(name, sizeof name, "Tag%u", i);
+        tags[i].type = tw_type_register(world, &(tw_type){name, TW_KIND_TAG});
+    }
+    tw_entity full = tw_entity_create(world, tags, TW_MAX_COMPONENTS);
+    REFUSED(world, TW_ERROR_LIMIT,
+            tw_entity_instantiate_with(world, full, tags + TW_MAX_COMPONENTS, TW_MAX_COMPONENTS));
+}
+
+WORLD_TEST(misuse, a_buffer_given_its_own_elements) {
+    tw_entity entity = TW_SPAWN(world, TW_ITEMS(Waypoint, ((Waypoint[]){{1}, {2}, {3}}), 3));
+    const Waypoint *own = TW_BUFFER_ITEMS(&TW_GET(world, entity, Waypoint)->buffer, Waypoint);
+    REFUSED(world, TW_ERROR_INVALID, tw_entity_append(world, entity, &Waypoint_type, own, 3));
+    REFUSED(world, TW_ERROR_INVALID, tw_entity_replace(world, entity, &Waypoint_type, own + 1, 2));
+}
+
+WORLD_TEST(misuse, a_system_whose_description_would_be_misread) {
+    REFUSED(world, TW_ERROR_INVALID,
+            tw_system_add(world, &(tw_system_desc){"Physics", TW_SYSTEM_GROUP, .parallel = true}));
+    tw_system_desc gap = {"Gap", .update = ignore_update, .require_types = {NULL, &A_type}};
+    REFUSED(world, TW_ERROR_INVALID, tw_system_add(world, &gap));
+    tw_query_desc first = {"Same", (tw_term[]){READ(A)}, 1}, second = {"Same", (tw_term[]){WRITE(Health)}, 1};
+    tw_system_desc twice = {"Twice", .update = ignore_update, .queries = {&first, &second}};
+    REFUSED(world, TW_ERROR_CONFLICT, tw_system_add(world, &twice));
+    MENTIONS(LAST_MESSAGE(world), "Same");
+}
+
+static void spawn_through_context(tw_batch *batch) { CHECK(!TW_CMD_SPAWN(batch->context, TW_ZERO(A)).id); }
+
+static void lend_commands(tw_update *update) {
+    OK(tw_job_schedule(update, &(tw_job_desc){.run = spawn_through_context, .context = update->commands}, NULL));
+}
+
+WORLD_TEST(misuse, a_job_that_records_into_the_commands_of_its_system) {
+    SYSTEM(world, "Lend", .update = lend_commands);
+    OK(tw_world_tick(world));
+    LOGGED(world, TW_ERROR_BUSY);
+    EQUAL(tw_world_inspect(world).entities, 0);
+}
+
+static void spawn_when_told(void *commands, const tw_command_info *command) {
+    (void)command;
+    CHECK(!TW_CMD_SPAWN(commands, TW_ZERO(A)).id);
+}
+
+WORLD_TEST(misuse, an_observer_that_records_within_a_playback) {
+    tw_commands *commands = tw_world_commands(world);
+    tw_world_observe(world, &(tw_observer){.after_command = spawn_when_told, .context = commands});
+    TW_CMD_SPAWN(commands, TW_ZERO(A));
+    OK(tw_world_playback(world));
+    LOGGED(world, TW_ERROR_BUSY);
+    EQUAL(tw_world_inspect(world).entities, 1);
+}
+
+Test(misuse, the_last_error_of_a_world_that_was_not_created) {
+    EQUAL(tw_world_last_error(NULL).error, TW_ERROR_INVALID);
+}

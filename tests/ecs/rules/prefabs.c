@@ -161,3 +161,11 @@ WORLD_TEST(prefabs, an_original_may_lie_in_a_block_that_grows_for_its_copies) {
     EQUAL(TW_GET(world, copies[999], A)->value, 7);
     EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, copies[999], Waypoint)->buffer, Waypoint)->step, 8);
 }
+
+WORLD_TEST(prefabs, a_value_given_to_a_copy_is_not_redirected) {
+    tw_entity original = TW_SPAWN(world, TW_ZERO(tw_linked), TW_ZERO(Waypoint));
+    OK(TW_PUSH(world, original, Waypoint, {1, original}));
+    tw_entity copy = TW_INSTANTIATE(world, original, TW_WITH(Health, {1, original}), TW_ZERO(Waypoint));
+    EQUAL(TW_GET(world, copy, Health)->attacker.id, original.id);
+    EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, copy, Waypoint)->buffer, Waypoint)->target.id, copy.id);
+}
