@@ -248,7 +248,9 @@ void tw_history_blame(tw_call *call) {
     *self = (search){
         .history = history,
         .call = call,
-        .stage = {.config = stage->config, .game = tw_game_retain(stage->game), .workers = 1},
+        .stage = {.config = stage->config,
+                  .game = tw_game_retain(stage->game),
+                  .workers = tw_replay_workers(stage->config)},
         .until = tw_stage_moment(stage),
         .is_past = stage != history->live,
         .writes = tw_value_put_array(call->result, "writes"),

@@ -169,7 +169,8 @@ void tw_pasts_open(tw_pasts *pasts, tw_call *call, uint64_t tick, uint64_t segme
     const tw_stage *now = pasts->recorder->stage;
     *past = (tw_past){.pasts = pasts, .call = call, .tick = tick, .opener = call->session};
     past->desc = (tw_replay_desc){
-        .stage = {now->config, tw_game_retain(now->game), .id = ++pasts->last_id, .epoch = now->epoch, .workers = 1},
+        .stage = {now->config, tw_game_retain(now->game), .id = ++pasts->last_id, .epoch = now->epoch,
+                  .workers = tw_replay_workers(now->config)},
         .timeline = pasts->recorder->timeline,
         .segment = segment,
     };
@@ -229,7 +230,7 @@ static void end_resumption(tw_resumption *resumption) {
     free(resumption);
 }
 
-/* A past world has one worker, so the live one is a copy of it. */
+/* A past world has fewer workers, so the live one is a copy of it. */
 static bool prepare(tw_resumption *resumption, tw_replay *replay, tw_problem *problem) {
     tw_stage *past = replay->stage;
     if (tw_stage_moment(past).place) tw_stage_tick(past);

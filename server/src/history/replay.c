@@ -191,7 +191,8 @@ tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_prob
 
 tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem) {
     tw_stage *stage = replay->stage;
-    tw_stage_desc desc = {.config = stage->config, .game = stage->game, .workers = 1, .replaying = true};
+    tw_stage_desc desc = {.config = stage->config, .game = stage->game, .replaying = true};
+    desc.workers = tw_replay_workers(stage->config);
     tw_replay *self =
         follow(tw_stage_copy(stage, &desc, NULL, NULL, problem), replay->timeline, replay->bookmark, problem);
     if (!self) return NULL;

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { startServer } from "../../support/server.mjs";
 
 const ENTITIES = 1_000_000;
-const TURNS = 15;
-const TURN_MS = 2000;
+const TURNS = 12;
+const TURN_TICKS = 120;
 
 /** What the page opens before anything is clicked. */
 const DEFAULT_STREAMS = [
@@ -22,14 +22,18 @@ async function start(...flags) {
   const server = await startServer(null, ["swarm", "--paused", "--set", `entities=${ENTITIES}`, ...flags]);
   const client = await server.connect({ encoding: "msgpack" });
   await client.call("frame.step", { ticks: 30 });
-  return { server, client, durations: new Map() };
+  return { server, client, durations: new Map(), elapsed: 0 };
 }
 
 /** The first message of `frames` has the latest ticks, so they can be fetched while the world stands still. */
-async function takeTurn({ client, durations }) {
+async function takeTurn(side) {
+  const { client, durations } = side;
+  const start = performance.now();
   const from = (await client.call("frame.resume")).tick;
-  await sleep(TURN_MS);
+  do await sleep(500);
+  while ((await client.call("world.info")).tick < from + TURN_TICKS);
   await client.call("frame.pause");
+  side.elapsed += performance.now() - start;
   const frames = await client.stream("frames");
   for (const { tick, duration_us } of (await frames.next()).data.frames) {
     if (tick > from + 1) durations.set(tick, duration_us / 1000);
@@ -55,7 +59,7 @@ page.socket.on("message", (message) => {
 for (let turn = 0; turn < TURNS; turn++) {
   for (const side of turn % 2 ? [bare, observed] : [observed, bare]) await takeTurn(side);
 }
-const kilobytesPerSecond = bytes / (TURNS * TURN_MS);
+const kilobytesPerSecond = bytes / observed.elapsed;
 
 const { keyframes, newest } = await observed.client.call("history.info");
 assert.ok(keyframes > 2, "history took no keyframes");
