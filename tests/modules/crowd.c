@@ -33,7 +33,7 @@ static const tw_type *tag(tw_world *world, const char *family, int number) {
     return known ? known : tw_type_register(world, &(tw_type){.name = name, .kind = TW_KIND_TAG});
 }
 
-/* Each system moves the entities of one archetype. */
+/* Each system moves the entities of one archetype, which it shares with one other: so half of them have a wait. */
 static void setup(tw_world *world) {
     char group[24], name[24];
     for (int i = 0; i < SYSTEMS; i++) {
@@ -44,10 +44,11 @@ static void setup(tw_world *world) {
         const tw_term terms[] = {Movers_query.terms[0],
                                  Movers_query.terms[1],
                                  {.type = tag(world, "Kind", i % KINDS)},
-                                 {.type = tag(world, "Zone", i / KINDS)}};
+                                 {.type = tag(world, "Zone", i / KINDS / 2)}};
         const tw_query_desc query = {.terms = terms, .term_count = sizeof terms / sizeof *terms};
         snprintf(name, sizeof name, "Move%d", i);
-        tw_system_add(world, &(tw_system_desc){.name = name, .group = group, .query = &query, .each_chunk = move});
+        tw_system_add(world, &(tw_system_desc){
+                                 .name = name, .group = group, .query = &query, .each_chunk = move, .parallel = true});
     }
 }
 

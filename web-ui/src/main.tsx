@@ -8,4 +8,5 @@ import { pressKey, releaseFocus } from "./app/commands.js";
 
 addEventListener("keydown", pressKey);
 addEventListener("pointerup", releaseFocus);
-render(<App />, document.body);
+// Apart from loading the modules, so that neither makes a long task.
+setTimeout(() => render(<App />, document.body));

@@ -1,4 +1,4 @@
-// How each topic's messages add up to a state. Every update gives a new state object; a map inside it may be the same one.
+// How each topic's messages add up to a state. A map in a state is changed in place.
 import { unpack } from "./packed.js";
 import type { Archetype, Author, Entity, Row, SystemLayout, SystemStats, Version } from "./protocol.js";
 import type { DataOf, Topic } from "./signatures.js";
@@ -78,7 +78,7 @@ function withCounts(archetype: Archetype, entities: number, chunks: number): Arc
 }
 
 function mirrorArchetypes(state: States["archetypes"] | undefined, data: DataOf<"archetypes">): States["archetypes"] {
-  const archetypes = new Map(state);
+  const archetypes = state ?? new Map<number, Archetype>();
   for (const id of data.remove) archetypes.delete(id);
   for (const archetype of data.upsert) archetypes.set(archetype.id, archetype);
   const counts = unpack(data.counts ?? "", Uint32Array);

@@ -1,14 +1,13 @@
 // Short, rounded figures for labels. Exact values are written by values.ts.
 
-const grouped = new Intl.NumberFormat("en-US");
-
 function threeDigits(value: number): string {
   return value >= 99.95 ? value.toFixed(0) : value >= 9.995 ? value.toFixed(1) : value.toFixed(2);
 }
 
 /** 100001 as "100,001". */
 export function formatCount(count: number): string {
-  return grouped.format(count);
+  // Intl would do, but loading it takes longer than drawing the first view.
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** 20400 as "20.4k". */

@@ -1,17 +1,6 @@
-// Passes streams' updates on once a frame, so that a page that falls behind skips states and catches up at once.
-import { batch } from "@preact/signals";
+// Passes a stream's updates on once a frame, so that a page that falls behind skips states and catches up at once.
 import type { StateOf, StreamHandlers, Topic, TopicParamsOf } from "@tickwire/client";
 import { client } from "./connection.js";
-
-const due = new Map<object, () => void>();
-
-function flush(): void {
-  const updates = [...due.values()];
-  due.clear();
-  batch(() => {
-    for (const update of updates) update();
-  });
-}
 
 /** Opens a stream, and returns the function that closes it. */
 export function openPaced<T extends Topic>(
@@ -20,16 +9,22 @@ export function openPaced<T extends Topic>(
   show: (state: StateOf<T>, tick: number) => void,
   handlers: StreamHandlers<T> = {},
 ): () => void {
+  let due = false;
+  const flush = (): void => {
+    if (due && stream.state !== undefined) show(stream.state, stream.tick);
+    due = false;
+  };
   const stream = client.stream(topic, params, {
     ...handlers,
     onUpdate: (state, update) => {
       handlers.onUpdate?.(state, update);
-      if (due.size === 0) requestAnimationFrame(flush);
-      due.set(stream, () => show(state, update.tick));
+      // In a task of its own, after the frame: within it, the redrawing would add to layout and painting.
+      if (!due) requestAnimationFrame(() => setTimeout(flush));
+      due = true;
     },
   });
   return () => {
-    due.delete(stream);
+    due = false;
     stream.close();
   };
 }

@@ -20,10 +20,14 @@ import { go, route, toEntity, toSystem } from "./route.js";
 const TIME_SAMPLES = 32;
 
 /** A stream on the world that the cursor shows. The old state stays until the new world's arrives. */
-function follow<T extends Topic>(topic: T, params: TopicParamsOf<T>): ReadonlySignal<StateOf<T> | undefined> {
-  const state = signal<StateOf<T> | undefined>(undefined);
-  effect(() => openPaced(topic, { ...params, world: pastWorld.value }, (next) => (state.value = next)));
-  return state;
+function follow<T extends Topic>(
+  topic: T,
+  params: TopicParamsOf<T>,
+): ReadonlySignal<{ state: StateOf<T> } | undefined> {
+  // Boxed, because a signal takes the same map, changed in place, for no change.
+  const box = signal<{ state: StateOf<T> } | undefined>(undefined);
+  effect(() => openPaced(topic, { ...params, world: pastWorld.value }, (state) => (box.value = { state })));
+  return box;
 }
 
 const pastInfo = signal<StateOf<"world"> | undefined>(undefined);
@@ -85,14 +89,19 @@ export const revision = computed(
 );
 
 const archetypeState = follow("archetypes", { hz: 4, compact: true });
-export const archetypes = computed(() => archetypeState.value ?? new Map<number, Archetype>());
+export const archetypes = computed<ReadonlyMap<number, Archetype>>(() => new Map(archetypeState.value?.state));
 export const archetypesLoaded = computed(() => archetypeState.value !== undefined);
 
 const systemState = follow("systems", { hz: 4, packed: true });
-export const systems = computed<System[]>(() => systemState.value ?? []);
+export const systems = computed<System[]>(() => systemState.value?.state ?? []);
 export const systemsLoaded = computed(() => systemState.value !== undefined);
 export const systemsByName = computed(() => new Map(systems.value.map((system) => [system.name, system])));
 export const selectedSystem = computed(() => systemsByName.value.get(route.system.value ?? ""));
+
+/** The selected system's name, unless it is a group or a playback, which have no queries. */
+export const filteringSystem = computed(() =>
+  selectedSystem.value?.kind === "system" ? selectedSystem.value.name : undefined,
+);
 
 /** What the selected system reads and writes, to light those columns wherever they show. */
 export const selectedAccess = structure(() => ({

@@ -37,7 +37,7 @@ function useVirtualizer(
     count: heights.length,
     getScrollElement: () => scroller.current,
     estimateSize: (index: number) => heights[index] ?? ROW_HEIGHT,
-    overscan: 3,
+    overscan: (heights[0] ?? 0) > ROW_HEIGHT ? 1 : 3,
     scrollMargin: headingHeight,
     scrollPaddingStart: headingHeight,
     observeElementRect,

@@ -7,7 +7,7 @@ import { formatBytes, formatCount, formatEntities, formatPercent, plural } from 
 import { sum } from "../../lib/numbers.js";
 import { useStream } from "../../state/hooks.js";
 import { go, route, toChunk, toQuery, toType } from "../../state/route.js";
-import { paused, selectedSystem, types } from "../../state/world.js";
+import { filteringSystem, paused, types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Canvas, pointOf } from "../../widgets/Canvas.js";
 import { accessOf, Link, TypeLink } from "../../widgets/Links.js";
@@ -58,7 +58,7 @@ export function shapeOf(archetype: Archetype, chunks: number, width: number): Ca
 
 /** The chunk stream's parameters for whole archetypes or, with `zoom`, a part of one. */
 export function chunkParams(archetypes: number[], zoom?: Zoom): Parameters<typeof useStream<"chunks">>[1] {
-  const system = selectedSystem.value?.kind === "system" ? selectedSystem.value.name : undefined;
+  const system = filteringSystem.value;
   return archetypes.length > 0 ? { archetypes, width: MOST_CELLS, system, compact: true, hz: 5, ...zoom } : undefined;
 }
 

@@ -3,10 +3,10 @@ import type { Archetype } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { formatBytes, formatCount, formatEntities, plural } from "../../lib/format.js";
-import { sum } from "../../lib/numbers.js";
+import { clamp, sum } from "../../lib/numbers.js";
 import { useStream } from "../../state/hooks.js";
 import { route } from "../../state/route.js";
-import { archetypes, archetypesLoaded, selectedSystem, types } from "../../state/world.js";
+import { archetypes, archetypesLoaded, filteringSystem, types } from "../../state/world.js";
 import { useSize } from "../../widgets/Canvas.js";
 import { EmptyWorld } from "../../widgets/EmptyWorld.js";
 import { Empty, Swatch } from "../../widgets/Parts.js";
@@ -15,17 +15,17 @@ import { ArchetypeCard, type CardShape, chunkParams, shapeOf } from "./Archetype
 import { ages } from "./heat.js";
 import "./chunks.css";
 
-/** What to sort by, greatest first. `peak` is the most chunks that it has had, which keeps cards from trading places. */
+/** What to sort by, greatest first. */
 const orders = {
-  Memory: (archetype: Archetype, peak: number): number => peak * archetype.chunk_bytes,
-  Waste: (archetype: Archetype): number => archetype.bytes_wasted,
-  Entities: (archetype: Archetype): number => archetype.entities,
-  Creation: (archetype: Archetype): number => -archetype.id,
+  Memory: ({ archetype, peak }: Card): number => peak * archetype.chunk_bytes,
+  Waste: ({ archetype }: Card): number => archetype.bytes_wasted,
+  Entities: ({ archetype }: Card): number => archetype.entities,
+  Creation: ({ archetype }: Card): number => -archetype.id,
 };
 type Order = keyof typeof orders;
 
 function Legend({ all }: { all: Archetype[] }): JSX.Element {
-  const system = selectedSystem.value?.kind === "system" ? selectedSystem.value.name : undefined;
+  const system = filteringSystem.value;
   const bytes = sum(all, ({ chunks, chunk_bytes }) => chunks * chunk_bytes);
   return (
     <footer class="legend">
@@ -56,38 +56,68 @@ function Legend({ all }: { all: Archetype[] }): JSX.Element {
   );
 }
 
+interface Card {
+  archetype: Archetype;
+  /** The most chunks that it has had of late. Going by this keeps cards from changing size and trading places. */
+  peak: number;
+  shape: CardShape;
+}
+
+/** A card for each archetype. There may be thousands, so one that has not changed keeps its card. */
+function useCards(width: number): Card[] {
+  const known = useMemo(() => new Map<number, Card>(), [width, types.value]);
+  return useMemo(
+    () =>
+      Array.from(archetypes.value.values(), (archetype) => {
+        const last = known.get(archetype.id);
+        if (last?.archetype === archetype) return last;
+        const peak = clamp(last?.peak ?? 0, archetype.chunks, archetype.chunks + 2);
+        const card = { archetype, peak, shape: shapeOf(archetype, peak, width) };
+        known.set(archetype.id, card);
+        return card;
+      }),
+    [known, archetypes.value],
+  );
+}
+
+const heightOf = ({ shape }: Card): number => shape.height;
+
+function Cards({ cards }: { cards: Card[] }): JSX.Element {
+  const [[first, last], setRange] = useState([0, -1]);
+  const inSight = cards.slice(Math.max(0, first - 1), last + 2).map(({ archetype }) => archetype.id);
+  const chunks = useStream("chunks", chunkParams(inSight.sort((a, b) => a - b))).value;
+  const chosen = Number(route.archetype.value);
+  return (
+    <VirtualList
+      label="Archetypes"
+      items={cards}
+      keyOf={({ archetype }) => archetype.id}
+      heightOf={heightOf}
+      reveal={cards.findIndex(({ archetype }) => archetype.id === chosen)}
+      onRange={(start, end) => setRange([start, end])}
+    >
+      {({ archetype, shape }) => <ArchetypeCard archetype={archetype} shape={shape} state={chunks} />}
+    </VirtualList>
+  );
+}
+
 function Archetypes({ width }: { width: number }): JSX.Element {
   const [order, setOrder] = useState<Order>("Memory");
   const [filter, setFilter] = useState("");
   const [withEmpty, setWithEmpty] = useState(false);
-  const [[first, last], setRange] = useState([0, -1]);
-  const peaks = useRef(new Map<number, number>()).current;
-
-  const all = [...archetypes.value.values()];
-  for (const { id, chunks } of all) peaks.set(id, Math.max(chunks, Math.min(peaks.get(id) ?? 0, chunks + 2)));
-  const peakOf = ({ id }: Archetype): number => peaks.get(id) ?? 0;
-  // There may be thousands, and a card's shape follows only from its components and its room for chunks.
-  const shapes = useMemo(() => new Map<number, CardShape>(), [width, types.value]);
-  const shapeFor = (archetype: Archetype): CardShape => {
-    const key = archetype.id * 8 + Math.min(7, peakOf(archetype));
-    const shape = shapes.get(key) ?? shapeOf(archetype, peakOf(archetype), width);
-    shapes.set(key, shape);
-    return shape;
-  };
+  const all = useCards(width);
   const words = filter
     .toLowerCase()
     .split(/[\s,]+/)
     .filter(Boolean);
+  const matches = ({ components }: Archetype): boolean =>
+    words.every((word) => components.some((name) => name.toLowerCase().includes(word)));
+  const rank = orders[order];
   const listed = all
-    .filter((archetype) => withEmpty || peakOf(archetype) > 0)
-    .filter(({ components }) => words.every((word) => components.some((name) => name.toLowerCase().includes(word))))
-    .map((archetype) => ({ archetype, rank: orders[order](archetype, peakOf(archetype)) }))
-    .sort((a, b) => b.rank - a.rank || a.archetype.id - b.archetype.id)
-    .map(({ archetype }) => archetype);
-  const inSight = listed.slice(Math.max(0, first - 1), last + 2).map(({ id }) => id);
-  const chunks = useStream("chunks", chunkParams(inSight.sort((a, b) => a - b))).value;
+    .filter(({ archetype, peak }) => (withEmpty || peak > 0) && matches(archetype))
+    .sort((a, b) => rank(b) - rank(a));
 
-  if (archetypesLoaded.value && all.every((archetype) => peakOf(archetype) === 0)) return <EmptyWorld />;
+  if (archetypesLoaded.value && all.every(({ peak }) => peak === 0)) return <EmptyWorld />;
   return (
     <>
       <div class="toolbar">
@@ -115,18 +145,8 @@ function Archetypes({ width }: { width: number }): JSX.Element {
         </span>
       </div>
       {listed.length === 0 && words.length > 0 && <Empty title="No archetype has all of those components" />}
-      <VirtualList
-        key={order}
-        label="Archetypes"
-        items={listed}
-        keyOf={({ id }) => id}
-        heightOf={(archetype) => shapeFor(archetype).height}
-        reveal={listed.findIndex(({ id }) => String(id) === route.archetype.value)}
-        onRange={(start, end) => setRange([start, end])}
-      >
-        {(archetype) => <ArchetypeCard archetype={archetype} shape={shapeFor(archetype)} state={chunks} />}
-      </VirtualList>
-      <Legend all={all} />
+      <Cards key={order} cards={listed} />
+      <Legend all={all.map(({ archetype }) => archetype)} />
     </>
   );
 }

@@ -6,8 +6,6 @@ import { events } from "../../state/live.js";
 import { EntityLink, Link, Sentence } from "../../widgets/Links.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
 
-const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
-
 export function Log(): JSX.Element {
   const [filter, setFilter] = useState("");
   const { events: all, dropped } = events.value;
@@ -42,7 +40,7 @@ export function Log(): JSX.Element {
     >
       {({ time, tick, kind, level, message, client, entity }) => (
         <div class="row">
-          <span class="faint">{clock.format(time)}</span>
+          <span class="faint">{new Date(time).toTimeString().slice(0, 8)}</span>
           <Link to={{ tick }} class="number muted" title="Go to this tick">
             {formatCount(tick)}
           </Link>

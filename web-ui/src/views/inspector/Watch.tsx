@@ -1,8 +1,8 @@
 // A watched field, plotted over the ticks since the plot appeared.
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useEffect, useRef } from "preact/hooks";
-import UPlot from "uplot";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type UPlot from "uplot";
 import "uplot/dist/uPlot.min.css";
 import { formatCount } from "../../lib/format.js";
 import { type Path, pathText, valueAt } from "../../lib/values.js";
@@ -27,7 +27,7 @@ export function toggleWatch(entity: number, path: Path): void {
   watched.value = next;
 }
 
-function optionsFor(width: number, { font, faint, line, accent }: Tokens): UPlot.Options {
+function optionsFor(Plot: typeof UPlot, width: number, { font, faint, line, accent }: Tokens): UPlot.Options {
   const axis = { font, stroke: faint, gap: 3, grid: { stroke: line, width: 1 }, ticks: { show: false } };
   return {
     width,
@@ -46,7 +46,7 @@ function optionsFor(width: number, { font, faint, line, accent }: Tokens): UPlot
       },
       { ...axis, size: 44, space: 20 },
     ],
-    series: [{}, { stroke: accent, width: 1.5, points: { show: false }, paths: UPlot.paths.stepped?.({ align: 1 }) }],
+    series: [{}, { stroke: accent, width: 1.5, points: { show: false }, paths: Plot.paths.stepped?.({ align: 1 }) }],
   };
 }
 
@@ -64,16 +64,19 @@ export function Watch({ entity, path }: { entity: number; path: Path }): JSX.Ele
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | undefined>(undefined);
   const samples = useRef<Sample[]>([]);
+  const [{ Plot }, setLibrary] = useState<{ Plot?: typeof UPlot }>({});
   const { width } = useSize(box);
   const theme = tokens.value;
   const { value: state, tick = 0 } = useStream("query", { entity, select: [String(path[0])], hz: 30 });
   const now = Math.max(tick, info.value?.tick ?? 0);
 
+  // Starting uPlot loads Intl, which is slow, so it waits for the first watch.
+  useEffect(() => void import("uplot").then((module) => setLibrary({ Plot: module.default })), []);
   useEffect(() => {
-    if (!box.current || width === 0) return;
-    plot.current = new UPlot(optionsFor(width, theme), [[], []], box.current);
+    if (!Plot || !box.current || width === 0) return;
+    plot.current = new Plot(optionsFor(Plot, width, theme), [[], []], box.current);
     return () => plot.current?.destroy();
-  }, [width, theme]);
+  }, [Plot, width, theme]);
   useEffect(() => {
     if (!state) return;
     const value = Number(valueAt(state.rows.get(entity)?.components, path));

@@ -94,6 +94,8 @@ export function drawTimeline(surface: Surface, picture: TimelinePicture): void {
   context.setLineDash([2, 4]);
   strokeLine(surface, tokens.faint, 40, budgetY, width, budgetY);
   context.setLineDash([]);
+  context.fillStyle = tokens.panel;
+  context.fillRect(0, 0, 40, budgetY + 7);
   fillText(surface, tokens.faint, "budget", 3, budgetY + 1);
   drawMarks(surface, picture);
   if (picture.cursor === undefined) return;

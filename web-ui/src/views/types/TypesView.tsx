@@ -150,7 +150,7 @@ function TypeDetails({ type }: { type: Component }): JSX.Element {
 
 export function TypesView(): JSX.Element {
   const [filter, setFilter] = useState("");
-  const all = [...types.value.values()].sort((a, b) => a.name.localeCompare(b.name));
+  const all = [...types.value.values()].sort((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
   const listed = rank(all, filter.trim(), ({ name }) => name);
   const shown = types.value.get(route.type.value ?? "") ?? listed[0];
   return (

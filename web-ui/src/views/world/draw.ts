@@ -30,7 +30,7 @@ function drawGrid(surface: Surface, camera: Camera): void {
   for (const value of axisTicks(valueX(camera, 0), valueX(camera, width), width / 90)) {
     const x = pixelX(camera, value);
     strokeLine(surface, value === 0 ? tokens.lineStrong : tokens.line, x, 0, x, height);
-    if (x > 40) fillText(surface, tokens.faint, String(value), x + 4, height - 8);
+    if (x > 40 && x < width - 36) fillText(surface, tokens.faint, String(value), x + 4, height - 8);
   }
   for (const value of axisTicks(valueY(camera, height), valueY(camera, 0), height / 90)) {
     const y = pixelY(camera, value);
