@@ -170,6 +170,12 @@ static tw_error load_stretch(loader *state, uint32_t first, tw_place place, uint
     return TW_OK;
 }
 
+static bool has_chunk_components(const tw_archetype *archetype) {
+    for (uint32_t i = 0; i < archetype->type_count; i++)
+        if (archetype->types[i]->kind == TW_KIND_CHUNK) return true;
+    return false;
+}
+
 /* `block` is null unless the chunk goes back to its own slot. */
 static tw_error load_chunk(loader *state, tw_block *block, uint32_t slot, uint32_t count) {
     tw_world *world = state->world;
@@ -184,10 +190,13 @@ static tw_error load_chunk(loader *state, tw_block *block, uint32_t slot, uint32
     tw_bin *bin = find_bin(state);
     world->scratch.top = mark;
     if (!bin) return tw_last_error();
+    bool apart = !block && has_chunk_components(bin->archetype); /* Joining another chunk would lose their values. */
     if (block) tw_chunk_open(world, block, slot, bin);
+    else if (apart) TW_TRY(tw_blocks_reserve(world, bin->archetype, (count - 1) / bin->archetype->capacity + 1));
     else TW_TRY(tw_bin_reserve(world, bin, count));
     for (uint32_t first = 0, stretch; first < count; first += stretch) {
         stretch = count - first;
+        if (apart) tw_chunk_open_next(world, bin);
         tw_stamp newer = tw_bin_has_room(bin) && bin->first->order.version > order.version ? bin->first->order : order;
         tw_place place = tw_bin_append(world, bin, &stretch, newer);
         TW_TRY(load_stretch(state, first, place, stretch));

@@ -262,3 +262,14 @@ Test(migration, a_type_of_another_kind_leaves_a_sound_world) {
         }
     }
 }
+
+Test(migration, chunks_that_are_cut_anew_keep_their_own_chunk_components) {
+    heir result;
+    const tw_type *small = ONE(TW_FIELD_I32), *large = ONE(TW_FIELD_I32, .count = 40);
+    tw_world *world = open_declaring(small);
+    SPAWN_MANY(world, ENTITIES, result.entities, {small}, TW_WITH(Bounds, {1}));
+    OK(TW_SET(world, result.entities[ENTITIES - 1], Bounds, {2}));
+    inherit(&result, world, large, KEEPS);
+    for (int i = 0; i < ENTITIES; i++) EQUAL(TW_GET(result.world, result.entities[i], Bounds)->value, i < 128 ? 1 : 2);
+    finish(&result);
+}
