@@ -1,4 +1,7 @@
-// Takes the pictures in docs/images, by doing what the tutorial describes. Usage: node tests/browser/screenshots.mjs [NAME...]
+// Takes the pictures in docs/images, by doing what the tutorial describes. It needs pngquant.
+// Usage: node tests/browser/screenshots.mjs [NAME...]
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser } from "../support/browser.mjs";
@@ -11,10 +14,11 @@ const SETTLE_MS = 5000;
 /** What to do for each picture. The first is of the arena, and the others of the mystery. */
 const pictures = {
   async debugger(screen) {
-    await screen.find("bot-3");
-    await sleep(SETTLE_MS);
+    await screen.view.getByLabel("Sort by").selectOption("Entities");
     await screen.selectSystem("Move");
     await screen.button("Step it").click();
+    await screen.drawer.getByText("Position.x").first().click();
+    await screen.sees(screen.inspector, "Earlier writes");
   },
   async "tutorial-nan"(screen) {
     await screen.tab("World");
@@ -64,7 +68,7 @@ const pictures = {
 async function take(browser, name, act) {
   const arena = name === "debugger";
   const server = await startServer(null, [arena ? "arena" : "mystery", "--paused", "--workers", "2"]);
-  const viewport = arena ? { width: 1440, height: 860 } : { width: 1280, height: 720 };
+  const viewport = arena ? { width: 1600, height: 900 } : { width: 1280, height: 720 };
   const context = await browser.newContext({ viewport, colorScheme: "dark" });
   try {
     const client = await server.connect();
@@ -75,7 +79,8 @@ async function take(browser, name, act) {
     await act(screen);
     await screen.page.mouse.move(0, 0);
     await sleep(1000);
-    await screen.page.screenshot({ path: join(ROOT, "docs/images", `${name}.png`) });
+    const picture = execFileSync("pngquant", ["--nofs", "--strip", "-"], { input: await screen.page.screenshot() });
+    writeFileSync(join(ROOT, "docs/images", `${name}.png`), picture);
   } finally {
     await context.close();
     await server.close();

@@ -116,9 +116,9 @@ test("a stream starts afresh, once, on a restarted server", async (t) => {
   await stream.until(({ rows }) => rows.size === 5);
   assert.equal(resets.length, 2);
   assert.deepEqual([...new Set(statuses)], ["open", "reconnecting"]);
-  assert.equal((await again.metrics()).get("tickwire_streams"), 1);
+  assert.equal((await again.metrics()).tickwire_streams, 1);
   stream.close();
-  await until(async () => (await again.metrics()).get("tickwire_streams") === 0);
+  await until(async () => (await again.metrics()).tickwire_streams === 0);
 });
 
 test("a refused stream ends, and a long call can be cancelled", async (t) => {

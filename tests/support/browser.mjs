@@ -8,5 +8,5 @@ export function launchBrowser() {
   const executablePath = process.env.CHROMIUM ?? PLACES.find(existsSync);
   if (!executablePath) throw new Error("Chromium is not installed: install it, or set CHROMIUM to its path");
   // Without a GPU, Chromium would emulate one, which is slower than its plain software drawing.
-  return chromium.launch({ executablePath, args: ["--disable-gpu"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-lcd-text"] });
 }

@@ -50,7 +50,7 @@ export interface CardShape {
 export function shapeOf(archetype: Archetype, chunks: number, width: number): CardShape {
   const columns = heatColumns(archetype);
   const columnWidth = (width - 20 - LABEL_WIDTH - FILL_WIDTH) / (columns.length + 1);
-  const longTitle = archetype.components.join(", ").length * 6.6 > width - 60;
+  const longTitle = archetype.components.join(", ").length * 6.2 > width - 50;
   const slanted = columns.some((name) => name.length * 5.8 > columnWidth);
   const heat = chunks === 0 ? 0 : (slanted ? 42 : 19) + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
   return { longTitle, slanted, height: 75 + (longTitle ? 17 : 0) + heat };

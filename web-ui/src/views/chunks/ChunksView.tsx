@@ -44,7 +44,7 @@ function Legend({ all }: { all: Archetype[] }): JSX.Element {
           <span class="clip">{system}</span>
           <Swatch color="var(--read)">reads</Swatch>
           <Swatch color="var(--write)">writes</Swatch>
-          <Swatch color="var(--live)">would enter</Swatch>
+          <Swatch color="var(--live)">would enter now</Swatch>
         </>
       ) : (
         <span class="clip">

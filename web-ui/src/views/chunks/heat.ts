@@ -25,7 +25,7 @@ export interface Heat {
   columns: string[];
   capacity: number;
 
-  /** Whether to outline what the very last version wrote. */
+  /** Whether to mark what the very last version wrote. */
   stepping: boolean;
   system: string | undefined;
 }
@@ -61,6 +61,7 @@ function drawChunk(surface: Surface, heat: Heat, cell: number): void {
   const middle = top + tall / 2 + 0.5;
   const roomy = rowHeight >= 12;
   const rows = heat.strip.counts[cell] ?? 0;
+  const skipped = heat.strip.passes?.[cell] === 0;
 
   context.fillStyle = tokens.line;
   context.fillRect(LABEL_WIDTH, top, FILL_WIDTH - 4, tall);
@@ -87,8 +88,10 @@ function drawChunk(surface: Surface, heat: Heat, cell: number): void {
     const step = ages.findIndex(({ ticks }) => age <= ticks);
     const left = Math.round(LABEL_WIDTH + FILL_WIDTH + column * columnWidth);
     const wide = Math.round(LABEL_WIDTH + FILL_WIDTH + (column + 1) * columnWidth) - left - 1;
+    context.globalAlpha = skipped ? 0.22 : 1;
     context.fillStyle = tokens.heat[step] ?? tokens.line;
     context.fillRect(left, top, wide, tall);
+    context.globalAlpha = 1;
     if (heat.stepping && version === heat.state.version) {
       context.fillStyle = tokens.accent;
       context.fillRect(left, top, 4, tall);
@@ -98,17 +101,14 @@ function drawChunk(surface: Surface, heat: Heat, cell: number): void {
     const fits = Math.floor((wide - 6) / 6.4);
     const digits = String(version);
     const text = digits.length <= fits ? digits : `…${digits.slice(1 - fits)}`;
-    if (fits >= 3) fillText(surface, tokens.heatText[step] ?? tokens.text, text, left + wide / 2, middle, "center");
+    const color = skipped ? tokens.muted : (tokens.heatText[step] ?? tokens.text);
+    if (fits >= 3) fillText(surface, color, text, left + wide / 2, middle, "center");
   }
 }
 
 export function drawHeat(surface: Surface, heat: Heat): void {
   const { strip } = heat;
-  for (let cell = 0; cell < strip.cells; cell++) {
-    surface.context.globalAlpha = strip.passes && !strip.passes[cell] ? 0.3 : 1;
-    drawChunk(surface, heat, cell);
-  }
-  surface.context.globalAlpha = 1;
+  for (let cell = 0; cell < strip.cells; cell++) drawChunk(surface, heat, cell);
   if (rowHeightOf(heat, surface.height) >= 12) return;
   fillText(surface, surface.tokens.faint, `[${strip.first}]`, 0, 6);
   fillText(surface, surface.tokens.faint, `[${strip.first + strip.span - 1}]`, 0, surface.height - 6);
@@ -136,9 +136,10 @@ export function describeCell(heat: Heat, cell: number, column: number): string[]
     lines.push(
       `${count === 1 ? "Version" : "Newest version"} ${formatCount(version)}${author ? `, by ${author}` : ""}`,
     );
-    if (version > 0) lines.push(age <= 1 ? "Within the last tick" : `About ${plural(age, "tick")} ago`);
+    if (heat.stepping && version === state.version) lines.push("The latest write (marked in blue)");
+    else if (version > 0) lines.push(age <= 1 ? "Within the last tick" : `About ${plural(age, "tick")} ago`);
   }
   lines.push(`${plural(rows, "row")}, ${formatPercent(rows / (count * heat.capacity))} full`);
-  if (strip.passes) lines.push(`${heat.system} would ${strip.passes[cell] ? "enter" : "skip"} it`);
+  if (strip.passes) lines.push(`Run now, ${heat.system} would ${strip.passes[cell] ? "enter" : "skip"} it`);
   return [...lines, count === 1 ? "Click to list its rows" : "Click to zoom in"];
 }

@@ -9,7 +9,7 @@ import { call } from "../../state/cursor.js";
 import { useRequest } from "../../state/hooks.js";
 import { describeProblem, useWorldProblems } from "../../state/problems.js";
 import { toQuery } from "../../state/route.js";
-import { systems } from "../../state/world.js";
+import { nextSystem, systems } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Link, Sentence, SystemLink, TypeLink } from "../../widgets/Links.js";
 import { Fact, Names, Section } from "../../widgets/Parts.js";
@@ -79,6 +79,7 @@ function Actions({ system: { name, kind, enabled } }: { system: System }): JSX.E
 export function SystemPanel({ system }: { system: System }): JSX.Element {
   const { name, kind, group, parallel, every, reads, writes, queries } = system;
   const { value: why } = useRequest(() => explain(name), [name], 500);
+  const filtered = queries.some(({ text }) => text.includes("changed("));
   const typeLink = (type: string): JSX.Element => <TypeLink name={type} />;
   return (
     <div class="scroll">
@@ -99,7 +100,7 @@ export function SystemPanel({ system }: { system: System }): JSX.Element {
             <Sentence wrap text={why.reason} />
           </p>
         )}
-        {queries.some(({ text }) => text.includes("changed(")) && <IdleWrites name={name} />}
+        {filtered && <IdleWrites name={name} />}
       </div>
       <Section title="Last tick">
         <dl class="facts">
@@ -151,6 +152,11 @@ export function SystemPanel({ system }: { system: System }): JSX.Element {
               ))}
             </Fragment>
           ))}
+          {filtered && nextSystem.value !== name && (
+            <p class="faint">
+              Its filter is judged on the changes so far. Break before it to see those that it will really get.
+            </p>
+          )}
         </Section>
       )}
       <Section title="Why it stands here">

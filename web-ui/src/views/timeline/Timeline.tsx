@@ -5,7 +5,7 @@ import { formatBytes, formatCount, formatDuration, formatPercent, plural } from 
 import { clamp, sum } from "../../lib/numbers.js";
 import { readOnly } from "../../state/connection.js";
 import { downloadRecording, lastStep, scrub } from "../../state/control.js";
-import { keptTicks, pastWorld, returnToLive, seek, wantedTick } from "../../state/cursor.js";
+import { keptTicks, pastWorld, returnToLive, seek, seeking, wantedTick } from "../../state/cursor.js";
 import { events, heartbeat, liveInfo } from "../../state/live.js";
 import { openOverlay } from "../../state/overlay.js";
 import { info, rate } from "../../state/world.js";
@@ -38,7 +38,9 @@ function Track(): JSX.Element {
   const { frames = [] } = heartbeat.value ?? {};
   const newest = Math.max(liveInfo.value?.tick ?? 0, frames.at(-1)?.tick ?? 0);
   const oldest = keptTicks.value?.oldest;
-  const cursor = wantedTick.value === undefined || info.value?.paused ? wantedTick.value : info.value?.tick;
+  const position = wantedTick.value === undefined || info.value?.paused ? wantedTick.value : info.value?.tick;
+  // Part of the way through a tick, the cursor is on that tick, as in the top bar.
+  const cursor = position !== undefined && !seeking.value && info.value?.next_system ? position + 1 : position;
   const span = zoom ?? clamp(frames.length, 600, 30 * rate.value);
   const first = Math.max(0, Math.min(newest - span, (cursor ?? newest) - span / 10));
   const range = dragRange.current ?? { first, last: Math.max(newest, first + span, cursor ?? 0) };

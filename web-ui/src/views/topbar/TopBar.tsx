@@ -178,8 +178,8 @@ export function TopBar(): JSX.Element {
           Observing
         </Button>
       )}
-      <Controls />
       <Traffic />
+      <Controls />
       <Button icon="search" kind="quiet" title="Find anything" onClick={() => openOverlay("palette")}>
         <kbd>Ctrl K</kbd>
       </Button>
