@@ -30,6 +30,10 @@ test("a wrong flag gives one line and status 2", async () => {
     [["serve", "--set", "bots"], /KEY=VALUE/],
     [["serve", "--log-format", "xml"], /text\|json/],
     [["serve", "--tls-cert", "cert.pem"], /go together/],
+    [["serve", "--allow-origin", "tools.example"], /--allow-origin: 'tools.example' is not an origin/],
+    [["serve", "--path-prefix", "/a b"], /--path-prefix: the path prefix/],
+    [["serve", "--play-listen", "127.0.0.1:0", "--play-allow-origin", "x"], /--play-allow-origin: 'x' is not/],
+    [["serve", "--play-listen", "127.0.0.1:0", "--play-path-prefix", "/a/../b"], /--play-path-prefix: the path/],
     [["serve", "a", "b"], /unexpected argument 'b'/],
     [["serve"], /TICKWIRE_HZ takes a number/, { TICKWIRE_HZ: "fast" }],
     [["serve"], /TICKWIRE_PAUSED takes true or false/, { TICKWIRE_PAUSED: "maybe" }],
@@ -47,8 +51,6 @@ test("a server that cannot start gives one line and status 1", async (t) => {
   writeFileSync(notModule, "text");
   assertOneLine(await serve(notModule), 1, /game\.so/);
   assertOneLine(await serve("swram"), 1, /swram/);
-  assertOneLine(await serve("--allow-origin", "tools.example"), 1, /is not an origin/);
-  assertOneLine(await serve("--path-prefix", "/a b"), 1, /path prefix/);
 });
 
 test("every command has help, and the manual has every flag", async () => {

@@ -7,6 +7,7 @@
 #include "cli/crash.h"
 #include "cli/serve.h"
 #include "net/address.h"
+#include "net/listener.h"
 #include "play/ticket.h"
 
 #define FIELD(name) offsetof(tw_serve_settings, desc.name)
@@ -88,29 +89,41 @@ const tw_flag tw_serve_log_flags[] = {
     {0},
 };
 
-static bool check_play_flags(const tw_play_port_desc *play, tw_problem *problem) {
+/* The flags that both ports have. `dashes` starts each one's name: "--" or "--play-". */
+static bool check_port_flags(const char *dashes, const tw_listener_desc *port, tw_problem *problem) {
     tw_address address;
+    const char *wrong = port->address && !tw_address_parse(port->address, &address, problem) ? "listen"
+                        : !tw_guard_check_origins(port->allow_origins, problem)              ? "allow-origin"
+                        : !tw_guard_check_prefix(port->path_prefix, problem)                 ? "path-prefix"
+                                                                                             : NULL;
+    if (wrong) return tw_problem_set(problem, "%s%s: %s", dashes, wrong, problem->message);
+    return !port->tls_cert == !port->tls_key ||
+           tw_problem_set(problem, "%stls-cert and %stls-key go together", dashes, dashes);
+}
+
+static bool check_play_flags(const tw_play_port_desc *play, tw_problem *problem) {
     if (!play->listen) return !play->anonymous || tw_problem_set(problem, "--anonymous needs --play-listen");
-    if (!tw_address_parse(play->listen, &address, problem))
-        return tw_problem_set(problem, "--play-listen: %s", problem->message);
-    if (!play->tls_cert != !play->tls_key)
-        return tw_problem_set(problem, "--play-tls-cert and --play-tls-key go together");
-    return !play->ticket_secret || tw_ticket_check_secret(play->ticket_secret, problem);
+    tw_listener_desc port = {.address = play->listen,
+                             .tls_cert = play->tls_cert,
+                             .tls_key = play->tls_key,
+                             .path_prefix = play->path_prefix,
+                             .allow_origins = play->allow_origins};
+    return check_port_flags("--play-", &port, problem) &&
+           (!play->ticket_secret || tw_ticket_check_secret(play->ticket_secret, problem));
 }
 
 /* The server would refuse these too, but they are wrong flags, which have a status of their own. */
 static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
-    tw_address address;
-    if (desc->access.listen && !tw_address_parse(desc->access.listen, &address, problem)) {
-        return tw_problem_set(problem, "--listen: %s", problem->message);
-    }
     for (const char *const *parameter = desc->parameters; parameter && *parameter; parameter++) {
         if (**parameter == '=' || !strchr(*parameter, '='))
             return tw_problem_set(problem, "--set takes KEY=VALUE, not '%s'", *parameter);
     }
-    if (!desc->access.tls_cert != !desc->access.tls_key)
-        return tw_problem_set(problem, "--tls-cert and --tls-key go together");
-    return check_play_flags(&desc->play, problem);
+    tw_listener_desc port = {.address = desc->access.listen,
+                             .tls_cert = desc->access.tls_cert,
+                             .tls_key = desc->access.tls_key,
+                             .path_prefix = desc->access.path_prefix,
+                             .allow_origins = desc->access.allow_origins};
+    return check_port_flags("--", &port, problem) && check_play_flags(&desc->play, problem);
 }
 
 static void print_links(const tw_server *server) {

@@ -97,7 +97,6 @@ tw_refusal tw_guard_check(const tw_listener *listener, struct lws *wsi, char ori
 const char *tw_guard_strip_prefix(const tw_listener *listener, const char *path);
 /* The bearer token, in `buffer`, or NULL. */
 const char *tw_guard_read_bearer(struct lws *wsi, char buffer[TW_NET_BEARER_SIZE]);
-bool tw_guard_check_origins(const char *origins, tw_problem *problem);
 
 /* http.c and websocket.c. Those that return an int are libwebsockets' callbacks: -1 closes the socket. */
 int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path);

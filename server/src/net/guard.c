@@ -32,6 +32,16 @@ bool tw_guard_check_origins(const char *origins, tw_problem *problem) {
     return true;
 }
 
+bool tw_guard_check_prefix(const char *prefix, tw_problem *problem) {
+    static const char allowed[] = "/-._~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    if (!prefix) return true;
+    size_t length = strspn(prefix, allowed);
+    if (!prefix[length] && length <= TW_NET_PATH_SIZE / 2 && !strstr(prefix, "..") && !strstr(prefix, "//"))
+        return true;
+    return tw_problem_set(problem, "the path prefix '%s' must be names of letters, digits and -._~ between slashes",
+                          prefix);
+}
+
 static bool is_listed(const char *list, const char *wanted) {
     const char *origin;
     for (size_t length; list && next_origin(&list, &origin, &length);) {

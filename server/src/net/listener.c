@@ -179,25 +179,17 @@ static const char *keep(tw_listener *listener, const char *text) {
 }
 
 /* Any of "a/b", "/a/b" and "/a/b/" becomes "/a/b". */
-static bool keep_prefix(tw_listener *listener, const char *given, tw_problem *problem) {
-    static const char allowed[] = "/-._~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+static const char *keep_prefix(tw_listener *listener, const char *given) {
     const char *prefix = given + strspn(given, "/");
     size_t length = strlen(prefix);
     while (length && prefix[length - 1] == '/') length--;
-    if (strspn(prefix, allowed) < length || length > TW_NET_PATH_SIZE / 2 || strstr(given, "..") ||
-        memmem(prefix, length, "//", 2)) {
-        return tw_problem_set(problem, "the path prefix '%s' must be names of letters, digits and -._~ between slashes",
-                              given);
-    }
-    listener->desc.path_prefix =
-        tw_value_text(tw_value_format(listener->strings, "%s%.*s", length ? "/" : "", (int)length, prefix));
-    return true;
+    return tw_value_text(tw_value_format(listener->strings, "%s%.*s", length ? "/" : "", (int)length, prefix));
 }
 
 static bool open_socket(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
     tw_address address;
     if (!tw_address_parse(desc->address, &address, problem) || !tw_guard_check_origins(desc->allow_origins, problem) ||
-        !keep_prefix(listener, desc->path_prefix ? desc->path_prefix : "", problem) ||
+        !tw_guard_check_prefix(desc->path_prefix, problem) ||
         !tw_tls_check_files(desc->tls_cert, desc->tls_key, problem)) {
         return false;
     }
@@ -205,6 +197,7 @@ static bool open_socket(tw_listener *listener, const tw_listener_desc *desc, tw_
     listener->desc.subprotocol = keep(listener, desc->subprotocol);
     listener->desc.tls_cert = keep(listener, desc->tls_cert);
     listener->desc.tls_key = keep(listener, desc->tls_key);
+    listener->desc.path_prefix = keep_prefix(listener, desc->path_prefix ? desc->path_prefix : "");
     listener->desc.allow_origins = keep(listener, desc->allow_origins);
     if (tw_document_failed(listener->strings)) return tw_problem_set(problem, "out of memory");
 

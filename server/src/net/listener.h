@@ -67,6 +67,10 @@ typedef struct tw_listener_desc {
     void *context;
 } tw_listener_desc;
 
+/* Whether a desc may have these origins, or this prefix; either may be NULL. Creating a listener checks both. */
+bool tw_guard_check_origins(const char *origins, tw_problem *problem);
+bool tw_guard_check_prefix(const char *prefix, tw_problem *problem);
+
 typedef struct tw_listener_stats {
     uint64_t clients; /* Open websockets. */
     uint64_t bytes_received, bytes_sent;
