@@ -120,3 +120,13 @@ test("a thousand clients are served, and leave nothing behind when they vanish",
     return metrics.tickwire_clients === 0 && metrics.tickwire_streams === 0 && descriptors() <= before + 1;
   });
 });
+
+test("a batch of costly reads cannot hold up the tick for long, and its edits still run", async (t) => {
+  const args = ["swarm", "--set", "entities=200000", "--paused", "--history-mb", 0, "--max-batch", 20000];
+  const client = await (await startServer(t, args)).connect();
+  const responses = await client.batch([...Array(19999).fill(["world.hash"]), ["entity.spawn"]]);
+  assert.ok(responses[0].result);
+  assert.equal(responses.at(-2).error.data.kind, "limit");
+  assert.match(responses.at(-2).error.message, /time limit of 500 ms/);
+  assert.equal(responses.at(-1).result.entities.length, 1);
+});

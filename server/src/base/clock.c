@@ -1,4 +1,4 @@
-/* The two clocks, on POSIX. */
+/* The clocks, on POSIX. */
 #include "base/clock.h"
 
 #include <errno.h>
@@ -13,6 +13,8 @@ static int64_t read_ns(clockid_t source) {
 int64_t tw_monotonic_ns(void) { return read_ns(CLOCK_MONOTONIC); }
 
 int64_t tw_unix_ms(void) { return read_ns(CLOCK_REALTIME) / TW_MILLISECOND; }
+
+int64_t tw_thread_time_ns(void) { return read_ns(CLOCK_THREAD_CPUTIME_ID); }
 
 void tw_monotonic_condition_init(pthread_cond_t *condition) {
     pthread_condattr_t attributes;

@@ -1,4 +1,4 @@
-/* The two clocks, and waiting on the steady one. */
+/* The clocks, and waiting on the steady one. */
 #pragma once
 
 #include <pthread.h>
@@ -14,6 +14,8 @@
 int64_t tw_monotonic_ns(void);
 /* Milliseconds since 1970. */
 int64_t tw_unix_ms(void);
+/* The processor time that this thread has had, which a busy machine does not inflate. */
+int64_t tw_thread_time_ns(void);
 
 /* Initialises a condition for tw_monotonic_wait. */
 void tw_monotonic_condition_init(pthread_cond_t *condition);

@@ -6,6 +6,9 @@
 
 /* A client stops being read long before it could fill this; only those that have gone leave requests behind. */
 enum { CAPACITY = 8192 };
+/* No tick can come within a batch, so one that has worked this long gets no more reads. Its writes still run, since a
+ * script that is left with half of them is worse off than one that waits. */
+enum { BATCH_READING_MS = 500 };
 
 tw_inbox *tw_inbox_create(void *target, void (*dispatch)(tw_call *call)) {
     tw_inbox *inbox = malloc(sizeof *inbox);
@@ -41,8 +44,11 @@ void tw_inbox_refuse(tw_inbox *inbox, tw_fault fault, const char *message, const
     }
 }
 
+static bool only_reads(const tw_call *call) { return !(call->method->flags & (TW_METHOD_EDITS | TW_METHOD_CONTROLS)); }
+
 static void run_request(tw_inbox *inbox, tw_request *request) {
     size_t result_bytes = 0, budget = TW_RPC_TREE_BYTES_PER_BYTE * request->session->rpc->limits.queued_bytes;
+    int64_t reads_end = request->batch ? tw_thread_time_ns() + BATCH_READING_MS * TW_MILLISECOND : 0;
     for (size_t i = 0; i < request->count; i++) {
         tw_call *call = &request->calls[i].call;
         if (!request->calls[i].needs_world) continue;
@@ -50,6 +56,9 @@ static void run_request(tw_inbox *inbox, tw_request *request) {
             tw_call_fail(call, TW_FAULT_CANCELLED, "the request was cancelled before it ran");
         } else if (result_bytes > budget) {
             tw_call_fail(call, TW_FAULT_LIMIT, "the batch's results so far are over the limit of queued bytes");
+        } else if (request->batch && only_reads(call) && tw_thread_time_ns() > reads_end) {
+            tw_call_fail(call, TW_FAULT_LIMIT, "the batch is over its time limit of %d ms: ask for the rest in another",
+                         BATCH_READING_MS);
         } else {
             call->target = inbox->target;
             if (inbox->dispatch) inbox->dispatch(call);
