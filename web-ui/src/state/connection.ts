@@ -19,7 +19,7 @@ const firstToken = keptToken(takeTokenFromUrl());
 
 export const serverUrl = new URL(".", location.href).href;
 export const status = signal<Status>("connecting");
-export const statusCause = signal<string | undefined>(undefined);
+
 export const hasToken = signal(firstToken !== undefined);
 export const observing = signal(false);
 /** Counts connections. Whatever belonged to the last one, such as a past world, is gone when it changes. */
@@ -31,10 +31,10 @@ export const readOnly = computed(() => status.value !== "open" || observing.valu
 
 export const client: Client = new Client(serverUrl, {
   token: firstToken,
-  onStatus: (next, error) =>
+  onStatus: (next) =>
     batch(() => {
       status.value = next;
-      statusCause.value = error?.message;
+
       if (next !== "open") return;
       observing.value = client.role === "observe";
       session.value += 1;

@@ -5,6 +5,7 @@ import { client, status } from "./connection.js";
 import { openPaced } from "./paced.js";
 
 const STALE_AFTER_MS = 1000;
+const RATE_WINDOW_MS = 6000;
 const ABANDON_AFTER_MS = 15_000;
 
 export const liveInfo = signal<StateOf<"world"> | undefined>(undefined);
@@ -16,17 +17,15 @@ export const measuredRate = signal<number | undefined>(undefined);
 /** Whole seconds since the last heartbeat. */
 const silence = signal(0);
 let lastBeat = performance.now();
-let rateMark: { time: number; tick: number } | undefined;
+let recentBeats: { time: number; tick: number }[] = [];
 
 function measureRate(tick: number, paused: boolean): void {
   const time = performance.now();
-  if (paused || !rateMark || tick < rateMark.tick) {
-    measuredRate.value = undefined;
-    rateMark = paused ? undefined : { time, tick };
-  } else if (time - rateMark.time >= 2000) {
-    measuredRate.value = (1000 * (tick - rateMark.tick)) / (time - rateMark.time);
-    rateMark = { time, tick };
-  }
+  const comparable = recentBeats.filter((beat) => beat.tick <= tick && time - beat.time < RATE_WINDOW_MS);
+  recentBeats = paused ? [] : [...comparable, { time, tick }];
+  const [first = { time, tick }] = recentBeats;
+  const elapsed = time - first.time;
+  measuredRate.value = elapsed > RATE_WINDOW_MS / 2 ? Math.round((1000 * (tick - first.tick)) / elapsed) : undefined;
 }
 
 function noteHeartbeat(state: FramesState, { tick }: { tick: number }): void {

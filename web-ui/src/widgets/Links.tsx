@@ -60,12 +60,12 @@ export function accessOf(type: string): "write" | "read" | "" {
   return writes.includes(type) ? "write" : reads.includes(type) ? "read" : "";
 }
 
-export function TypeLink({ name, chip }: { name: string; chip?: boolean }): JSX.Element {
+export function TypeLink({ name }: { name: string }): JSX.Element {
   const access = accessOf(name);
   return (
     <Link
       to={toType(name)}
-      class={`${chip ? "chip" : "clip"} ${access}`}
+      class={`clip ${access}`}
       title={access ? `${name}: the selected system ${access}s it` : name}
     >
       {name}

@@ -18,7 +18,8 @@ export function Log(): JSX.Element {
       <span class="number">Tick</span>
       <span>Kind</span>
       <span>
-        {filter && `${formatCount(listed.length)} of `}the last {plural(all.length, "event")}
+        {filter && `${formatCount(listed.length)} of `}
+        {plural(all.length, "recent event")}
         {dropped > 0 && `; the server dropped ${formatCount(dropped)}`}
       </span>
       <input

@@ -7,7 +7,7 @@ import { nextUndo, undo } from "../../state/edits.js";
 import { useRequest } from "../../state/hooks.js";
 import { go, route } from "../../state/route.js";
 import { selection, useSelectionLoader } from "../../state/selection.js";
-import { info, selectedSystem } from "../../state/world.js";
+import { info, selectedSystem, types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Sentence } from "../../widgets/Links.js";
@@ -39,12 +39,12 @@ function Verdict({ system, entity, name }: { system: string; entity: number; nam
 /** With nothing selected: the world in figures, and where to start. */
 function Overview(): JSX.Element | null {
   if (!info.value) return null;
-  const { entities, archetypes, chunks, types, memory, workers, version, epoch } = info.value;
+  const { entities, archetypes, chunks, memory, workers, version, epoch } = info.value;
   const counts = {
     Entities: entities,
     Archetypes: archetypes,
     Chunks: chunks,
-    Types: types,
+    Components: types.value.size,
     Workers: workers,
     Version: version,
     Epoch: epoch,

@@ -152,7 +152,7 @@ export function TypesView(): JSX.Element {
   const [filter, setFilter] = useState("");
   const all = [...types.value.values()].sort((a, b) => (a.name.toLowerCase() < b.name.toLowerCase() ? -1 : 1));
   const listed = rank(all, filter.trim(), ({ name }) => name);
-  const shown = types.value.get(route.type.value ?? "") ?? listed[0];
+  const shown = types.value.get(route.type.value ?? "") ?? listed.find(({ kind }) => kind === "data") ?? listed[0];
   return (
     <div class="panels">
       <div class="stack type-list">
