@@ -130,3 +130,17 @@ test("a batch of costly reads cannot hold up the tick for long, and its edits st
   assert.match(responses.at(-2).error.message, /time limit of 500 ms/);
   assert.equal(responses.at(-1).result.entities.length, 1);
 });
+
+test("what the server keeps for one client's streams is bounded, and comes back when one closes", async (t) => {
+  const server = await startServer(t, ["--paused", "--max-stream-bytes", 100000]);
+  const [client, bystander] = [await server.connect(), await server.connect()];
+  await client.call("entity.spawn", { count: 1000 });
+  const first = await client.stream("query");
+  await first.next();
+  const more = [await client.stream("query"), await client.stream("query")];
+  await until(() => more.some((stream) => /stream memory limit of 100000/.test(stream.ended)));
+  assert.equal(first.ended, null);
+  await (await bystander.stream("query")).next();
+  await first.close();
+  await until(async () => (await client.stream("query")).next().catch(() => false));
+});

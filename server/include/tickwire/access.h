@@ -11,7 +11,8 @@ typedef struct tw_limits {
     uint64_t streams;       /* Open streams of one client: 64. */
     uint64_t queued_bytes;  /* Bytes waiting to be sent to one client: 64 MiB. */
     uint64_t clients;       /* Websockets and unanswered POST requests at one time: 128. */
-    uint64_t reserved[6];   /* Must be zero. */
+    uint64_t stream_bytes;  /* Memory that the server keeps for all of one client's streams: 1 GiB. */
+    uint64_t reserved[5];   /* Must be zero. */
 } tw_limits;
 
 /* The strings are copied. */

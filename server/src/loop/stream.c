@@ -72,6 +72,7 @@ static bool update(tw_stage *stage, tw_stream **link) {
     tw_stage_mute(stage, true);
     tw_stream_update outcome = stream->source->update(stream->state, &call);
     tw_stage_mute(stage, false);
+    if (stream->source->weigh) tw_outlet_keep(stream->outlet, stream->source->weigh(stream->state), &call);
     if (call.fault) {
         end_stream(link, call.message);
         tw_document_destroy(call.document);

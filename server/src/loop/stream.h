@@ -22,6 +22,8 @@ typedef struct tw_stream_source {
     tw_stream_update (*update)(void *state, tw_call *call);
     /* Optional: frees what the state points to. */
     void (*stop)(void *state);
+    /* Optional, where that grows with the entities: its bytes, which count against the client's limit. */
+    size_t (*weigh)(const void *state);
 } tw_stream_source;
 
 /* Serves a topic's `open`. */

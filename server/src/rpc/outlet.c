@@ -136,6 +136,14 @@ bool tw_outlet_ready(tw_outlet *outlet) {
     return tw_session_has_room(outlet->session);
 }
 
+void tw_outlet_keep(tw_outlet *outlet, size_t bytes, tw_call *call) {
+    uint64_t limit = outlet->session->rpc->limits.stream_bytes;
+    outlet->session->kept += bytes - outlet->kept;
+    if (bytes > outlet->kept && outlet->session->kept > limit)
+        tw_call_fail(call, TW_FAULT_LIMIT, "this client is over the stream memory limit of %" PRIu64 " bytes", limit);
+    outlet->kept = bytes;
+}
+
 void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, uint64_t tick, unsigned flags) {
     data_letter *letter = tw_outlet_closed(outlet) || tw_document_failed(document) ? NULL : malloc(sizeof *letter);
     if (!letter) {
@@ -150,6 +158,7 @@ void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, ui
 
 void tw_outlet_end(tw_outlet *outlet, const char *reason) {
     set_inbox(outlet, NULL);
+    outlet->session->kept -= outlet->kept;
     snprintf(outlet->reason, sizeof outlet->reason, "%s", reason ? reason : "the stream has ended");
     outlet->end.deliver = deliver_end;
     tw_rpc_post(outlet->session->rpc, &outlet->end);

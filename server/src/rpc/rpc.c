@@ -87,6 +87,7 @@ static tw_limits with_defaults(const tw_limits *given) {
         .streams = or_default(given->streams, 64),
         .queued_bytes = or_default(given->queued_bytes, 64 << 20),
         .clients = or_default(given->clients, 128),
+        .stream_bytes = or_default(given->stream_bytes, 1 << 30),
     };
 }
 

@@ -74,6 +74,7 @@ struct tw_outlet {
     double hz;
     tw_encoding encoding;
     atomic_uint references;
+    size_t kept; /* The owner's: its share of the session's `kept`. */
     atomic_bool announced, closed, wants_wake;
     atomic_bool broken; /* A message was lost for want of memory. */
 };
@@ -95,6 +96,7 @@ struct tw_session {
     atomic_uint waiting; /* Requests in an inbox. */
     atomic_bool closed;
     atomic_size_t posted, queued; /* Bytes of letters in the outbox, and of messages in the connection. */
+    atomic_size_t kept;           /* Bytes that its streams' owners keep. */
 };
 
 struct tw_inbox {

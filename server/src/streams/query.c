@@ -178,9 +178,14 @@ static void stop(void *state) {
     tw_bytes_free(&self->removals);
 }
 
+static size_t weigh(const void *state) {
+    const query_state *self = state;
+    return self->known.size * sizeof(known_row) + self->records.capacity + self->removals.capacity;
+}
+
 static void open_topic(tw_call *call, tw_outlet *outlet) {
-    static const tw_stream_source rows = {sizeof(query_state), start, update_rows, stop};
-    static const tw_stream_source plot = {sizeof(query_state), start, update_plot, stop};
+    static const tw_stream_source rows = {sizeof(query_state), start, update_rows, stop, weigh};
+    static const tw_stream_source plot = {sizeof(query_state), start, update_plot, stop, NULL};
     tw_stream_open(call, outlet, tw_value_get(call->params, "fields") ? &plot : &rows);
 }
 
