@@ -230,3 +230,38 @@ test("looking at everything moves neither versions nor the hash", async (t) => {
     await lab.call(method, params);
   assert.deepEqual(await lab.state(), before);
 });
+
+test("an enum's values are exact up to its top bit, and one that does not fit is refused", async (t) => {
+  const lab = await startLab(t);
+  const define = (name, size, ...numbers) => ({
+    name,
+    kind: "enum",
+    size,
+    values: numbers.map((value, index) => ({ name: `V${index}`, value })),
+  });
+  for (const [size, low, high] of [
+    [1, 1, 200],
+    [2, 0, 65535],
+    [4, 1, 2 ** 31],
+    [1, -128, 127],
+  ]) {
+    const name = `Holder${size}_${high}`;
+    await lab.call("component.define", define(`Of${name}`, size, low, high));
+    await lab.call("component.define", { name, fields: [{ name: "e", type: `Of${name}` }] });
+    const [top, bottom] = [await lab.spawn({ [name]: { e: high } }), await lab.spawn({ [name]: { e: "V0" } })];
+    assert.deepEqual(await lab.get(top), { [name]: { e: "V1" } });
+    assert.deepEqual(await lab.ids(`${name}.e == V1`), [top]);
+    assert.deepEqual(await lab.ids(name, { sort: `${name}.e` }), [bottom, top]);
+  }
+  for (const numbers of [[256], [-129], [-1, 128]])
+    await assertRefused(lab, "component.define", define("Wide", 1, ...numbers), "invalid", /do not fit/);
+});
+
+test("no type or field can have a name that JavaScript cannot decode", async (t) => {
+  const lab = await startLab(t);
+  for (const definition of [
+    { name: "__proto__", kind: "tag" },
+    { name: "Odd", fields: [{ name: "__proto__", type: "u8" }] },
+  ])
+    await assertRefused(lab, "component.define", definition, "invalid", /reserved/);
+});

@@ -26,7 +26,11 @@ tw_cell tw_cell_of_entity(tw_world *world, tw_entity entity, const tw_type *type
 }
 
 bool tw_leaf_is_signed(const tw_field *leaf) {
-    return leaf->kind == TW_FIELD_NESTED || (leaf->kind >= TW_FIELD_I8 && leaf->kind <= TW_FIELD_I64);
+    if (leaf->kind != TW_FIELD_NESTED) return leaf->kind >= TW_FIELD_I8 && leaf->kind <= TW_FIELD_I64;
+    /* An enum is, unless a constant needs its top bit. */
+    for (uint32_t i = 0; i < leaf->type->constant_count; i++)
+        if (leaf->type->constants[i].value > INT64_MAX >> (64 - leaf->size * 8)) return false;
+    return true;
 }
 
 #define LOAD(T, leaf, bytes) (*(T *)memcpy(&(T){0}, (bytes) + (leaf)->offset, sizeof(T)))
@@ -62,7 +66,7 @@ bool tw_leaf_equal(const tw_field *leaf, const uint8_t *left, const uint8_t *rig
 }
 
 static tw_value *read_enum(tw_document *document, const tw_field *leaf, const uint8_t *bytes) {
-    int64_t number = tw_leaf_signed(leaf, bytes);
+    int64_t number = tw_leaf_is_signed(leaf) ? tw_leaf_signed(leaf, bytes) : (int64_t)tw_leaf_unsigned(leaf, bytes);
     for (uint32_t i = 0; i < leaf->type->constant_count; i++)
         if (leaf->type->constants[i].value == number) return tw_value_string(document, leaf->type->constants[i].name);
     return tw_value_int(document, number);

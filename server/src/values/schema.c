@@ -1,6 +1,7 @@
 /* Describes a world's types to clients, and makes types from their descriptions. */
 #include "values/schema.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -177,6 +178,27 @@ static bool read_constant(tw_call *call, const tw_value *map, tw_constant *const
     return !call->fault;
 }
 
+/* The constants must all fit the enum's bytes, as signed numbers or else as unsigned ones. */
+static bool check_constants(tw_call *call, const tw_type *type) {
+    uint32_t size = type->size ? type->size : sizeof(int32_t);
+    if (size >= sizeof(int64_t)) return true;
+    int64_t low = 0, high = 0, half = INT64_C(1) << (size * 8 - 1);
+    for (uint32_t i = 0; i < type->constant_count; i++) {
+        if (type->constants[i].value < low) low = type->constants[i].value;
+        if (type->constants[i].value > high) high = type->constants[i].value;
+    }
+    if (low >= -half && high < (low ? half : half * 2)) return true;
+    tw_call_fail(call, TW_FAULT_INVALID, "values from %" PRId64 " to %" PRId64 " do not fit an enum of size %u", low,
+                 high, size);
+    return false;
+}
+
+/* Types' and fields' names are keys of maps, and JavaScript's decoders refuse or lose this one. */
+static bool check_name(tw_call *call, const char *name) {
+    if (strcmp(name, "__proto__") == 0) tw_call_fail(call, TW_FAULT_INVALID, "the name '%s' is reserved", name);
+    return !call->fault;
+}
+
 static const tw_type *fail_at(tw_call *call, const char *list, size_t index) {
     char path[48];
     snprintf(path, sizeof path, "%s[%zu]", list, index);
@@ -209,9 +231,12 @@ const tw_type *tw_schema_define(tw_call *call, tw_world *world, const tw_world *
     for (size_t i = 0; i < LENGTH(flag_names); i++)
         if (tw_value_get_bool(definition, flag_names[i].name, false)) type.flags |= flag_names[i].flag;
     for (size_t i = 0; i < type.field_count; i++)
-        if (!read_field(call, world, others, tw_value_at(field_list, i), &fields[i])) return fail_at(call, "fields", i);
+        if (!read_field(call, world, others, tw_value_at(field_list, i), &fields[i]) ||
+            !check_name(call, fields[i].name))
+            return fail_at(call, "fields", i);
     for (size_t i = 0; i < type.constant_count; i++)
         if (!read_constant(call, tw_value_at(value_list, i), &constants[i])) return fail_at(call, "values", i);
+    if (!check_name(call, type.name) || !check_constants(call, &type)) return NULL;
     const tw_type *registered = tw_type_register(world, &type);
     if (registered) return registered;
     tw_call_fail_world(call, world);
