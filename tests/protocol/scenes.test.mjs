@@ -170,3 +170,27 @@ test("a broken file gives one line with its line, column and cause", async () =>
   const { stderr } = await run(["serve", "--listen", "127.0.0.1:0", "--scene", tempDir()]);
   assert.match(stderr, /cannot read the scene .*directory/);
 });
+
+test("copies and scenes that the world has no memory for change nothing", async (t) => {
+  const lab = await startLab(t, { args: ["--max-memory-mb", 32] });
+  await lab.call("component.define", { name: "Big", fields: [{ name: "bytes", type: "u8", count: 60000 }] });
+  await lab.spawn({ Prefab: {}, Health: {} }, { name: "small" });
+  await lab.spawn({ Prefab: {}, Big: {} }, { name: "large" });
+  const before = await lab.state();
+  const scene = (...entities) => ({
+    scene: { version: 1, types: [{ name: "New", kind: "tag" }], entities: [{ components: { New: {} } }, ...entities] },
+  });
+  for (const [method, params] of [
+    ["entity.spawn", { count: 5000, prefab: "small", components: { Big: {} } }],
+    ["world.import", scene({ count: 5000, components: { Big: {} } })],
+    ["world.import", scene({ count: 5000, prefab: "large" })],
+    ["world.import", scene({ count: 5000, prefab: "later" }, { name: "later", components: { Big: {} } })],
+  ]) {
+    await assertRefused(lab, method, params, "limit", /memory limit/);
+    assert.deepEqual(await lab.state(), before);
+  }
+  for (let round = 0; round < 2; round++) {
+    await lab.call("world.import", scene({ count: 300, prefab: "large" }));
+    await lab.call("entity.destroy", { query: "Big" });
+  }
+});

@@ -116,6 +116,9 @@ static void rename_entity(tw_call *call) {
 
 static void create_all(const targets *all, tw_entity prefab, const tw_patches *patches, const char *name) {
     tw_call *call = all->call;
+    if (prefab.id && patches->count &&
+        !tw_call_check_memory(call, all->world, all->count * tw_patches_weigh(patches, all->world, prefab)))
+        return;
     if (prefab.id ? tw_entities_instantiate(all->world, prefab, all->count, all->entities) != TW_OK
                   : !tw_patches_create(patches, call, all->world, all->count, all->entities)) {
         tw_call_fail_world(call, all->world);

@@ -19,6 +19,7 @@ typedef struct entry {
     const char *name;
     uint64_t id;
     uint32_t first, count; /* Its stretch of `created`. */
+    uint64_t bytes;        /* About what each takes. */
     bool waits;            /* It was filled before an entity that it refers to existed. */
 } entry;
 
@@ -242,7 +243,24 @@ static bool check_disabled(importer *in, const entry *item, const tw_patches *pa
 }
 
 static bool check_entry(importer *in, entry *item, const tw_patches *patches) {
-    return check_prefab(in, item) && check_disabled(in, item, patches);
+    const entry *target;
+    tw_entity prefab = {0};
+    if (!check_prefab(in, item) || !check_disabled(in, item, patches)) return false;
+    if (item->prefab) resolve(in, item->prefab, &target, &prefab);
+    item->bytes = tw_patches_weigh(patches, in->world, prefab);
+    return true;
+}
+
+static bool check_memory(importer *in) {
+    uint64_t bytes = 0;
+    for (entry *item = in->entries; item < in->entries + in->count; item++) {
+        const entry *target = NULL;
+        tw_entity prefab;
+        if (item->prefab) resolve(in, item->prefab, &target, &prefab);
+        if (target) item->bytes += target->bytes; /* One that is a copy itself came earlier, and has its whole sum. */
+        bytes += item->count * item->bytes;
+    }
+    return tw_call_check_memory(in->call, in->world, bytes);
 }
 
 static bool create_entry(importer *in, entry *item, const tw_patches *patches) {
@@ -304,7 +322,7 @@ bool tw_scene_import(tw_call *call, tw_world *world, const tw_value *scene, uint
     const tw_value *types = tw_value_get(scene, "types");
     bool good = check_head(call, scene) && check_types(&in, types) &&
                 read_entries(&in, tw_value_get(scene, "entities"), limit) && each_entry(&in, is_any, check_entry) &&
-                create_types(&in, types) && create_entities(&in);
+                check_memory(&in) && create_types(&in, types) && create_entities(&in);
     tw_value *list = good ? tw_value_put_array(call->result, "entities") : NULL;
     for (uint64_t i = 0; good && i < in.total; i++) tw_value_push_uint(list, in.created[i].id);
     if (in.scratch) tw_world_destroy(in.scratch);

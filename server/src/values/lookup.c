@@ -138,6 +138,13 @@ bool tw_call_check_entities(tw_call *call, uint64_t count, uint32_t limit) {
     return false;
 }
 
+bool tw_call_check_memory(tw_call *call, const tw_world *world, uint64_t bytes) {
+    tw_world_info info = tw_world_inspect(world);
+    if (!info.memory_limit || info.memory + bytes <= info.memory_limit) return true;
+    tw_call_fail(call, TW_FAULT_LIMIT, "the world would pass its memory limit of %zu bytes", info.memory_limit);
+    return false;
+}
+
 void tw_call_locate(tw_call *call, const char *prefix, const char *path) {
     tw_fault fault = call->fault;
     const tw_value *old_data = call->error_data;

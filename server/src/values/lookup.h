@@ -39,5 +39,9 @@ static inline bool tw_call_fail_memory(tw_call *call) {
 /* Fails the call if it is for more entities than one request may be. */
 bool tw_call_check_entities(tw_call *call, uint64_t count, uint32_t limit);
 
+/* Fails the call if the world has no room for that many more bytes. An edit of several steps asks first, since it
+ * cannot take back the early ones without a trace. */
+bool tw_call_check_memory(tw_call *call, const tw_world *world, uint64_t bytes);
+
 /* Puts `prefix` before a failed call's message, and `path` before its `data.path`. */
 void tw_call_locate(tw_call *call, const char *prefix, const char *path);

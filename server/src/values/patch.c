@@ -255,6 +255,24 @@ static tw_component component_of(const tw_patch *patch) {
                           .count = patch->type->kind == TW_KIND_BUFFER ? patch->count : 0};
 }
 
+static uint64_t weigh_values(const tw_type *type, uint32_t count) {
+    if (type->kind == TW_KIND_SHARED || type->kind == TW_KIND_CHUNK) return 0;
+    if (type->kind != TW_KIND_BUFFER) return type->size;
+    uint64_t elements = (uint64_t)type->inline_capacity + (count > type->inline_capacity ? count : 0);
+    return sizeof(tw_buffer) + elements * type->size;
+}
+
+uint64_t tw_patches_weigh(const tw_patches *patches, tw_world *world, tw_entity prefab) {
+    uint64_t bytes = 2 * sizeof(tw_entity); /* Its id, and its record. */
+    for (uint32_t i = 0; i < patches->count; i++)
+        bytes += weigh_values(patches->items[i].type, patches->items[i].count);
+    if (!tw_entity_exists(world, prefab)) return bytes;
+    tw_archetype_info archetype = tw_archetype_inspect(world, tw_entity_inspect(world, prefab).archetype);
+    for (uint32_t i = 0; i < archetype.type_count; i++)
+        bytes += weigh_values(archetype.types[i], tw_cell_of_entity(world, prefab, archetype.types[i]).count);
+    return bytes;
+}
+
 bool tw_patches_create(const tw_patches *patches, tw_call *call, tw_world *world, uint32_t count, tw_entity *entities) {
     tw_component components[TW_MAX_COMPONENTS];
     for (uint32_t i = 0; i < patches->count; i++) components[i] = component_of(&patches->items[i]);

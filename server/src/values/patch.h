@@ -34,6 +34,9 @@ typedef struct tw_decoder {
 bool tw_patches_decode(tw_patches *patches, const tw_decoder *decoder, const tw_value *components);
 void tw_patches_free(tw_patches *patches);
 
+/* About the bytes that an entity takes with these values, as a copy of `prefab` unless that is null. */
+uint64_t tw_patches_weigh(const tw_patches *patches, tw_world *world, tw_entity prefab);
+
 /* Creates `count` entities with these values. */
 bool tw_patches_create(const tw_patches *patches, tw_call *call, tw_world *world, uint32_t count, tw_entity *entities);
 
