@@ -9,6 +9,7 @@ import {
   inPast,
   LEDGER,
   ledgerWith,
+  limitFiles,
   newPath,
   setNote,
   startLedger,
@@ -156,6 +157,24 @@ test("a reload that may lose data first backs the world file up", async (t) => {
   assert.equal((await heroOf(client)).Account.note, undefined);
   await client.call("world.save");
   assert.equal(await hashOf((await startLedger(t, ["--data", `${path}.backup-1`])).client), hash);
+});
+
+test("the backup that follows a failing disk holds the last good state", async (t) => {
+  const path = newPath();
+  const { server, client, module } = await startReloadable(t, ["--data", path]);
+  await client.call("world.save");
+  const good = await client.call("world.hash");
+  limitFiles(server, 1000);
+  await client.call("history.resume", { world: (await client.call("history.open", { tick: 10 })).world });
+  /* A world that runs tries the disk again only with a keyframe, and this one is too slow to reach any. */
+  await client.call("frame.speed", { factor: 0.001 });
+  await client.call("frame.resume");
+  await client.fail("world.save");
+  limitFiles(server, "unlimited");
+  copyFileSync(LOSSY["a dropped field"][0], module);
+  await client.call("world.reload", { allow_data_loss: true });
+  await client.call("world.save");
+  assert.deepEqual(await (await startLedger(t, ["--data", `${path}.backup-1`])).client.call("world.hash"), good);
 });
 
 test("--watch reloads a running world when the file changes, and outlives a broken build", async (t) => {

@@ -1,4 +1,5 @@
 // What the tests of history, world files and reloading share: the ledger game, its other builds, and random edits.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -48,6 +49,9 @@ export function filesBeside(path) {
       .digest("hex");
   return Object.fromEntries(readdirSync(dirname(path)).map((name) => [name, sum(name)]));
 }
+
+/** Makes a server's writes fail beyond so many bytes of a file, until it is given "unlimited". */
+export const limitFiles = (server, bytes) => execFileSync("prlimit", [`--pid=${server.pid}`, `--fsize=${bytes}:`]);
 
 /** A seeded source of integers from 0 to below a bound. */
 export function randomFrom(seed) {

@@ -310,10 +310,11 @@ void tw_storage_flush(tw_storage *storage, tw_waiter waiter) {
     pthread_mutex_unlock(&storage->mutex);
 }
 
-/* A newer checkpoint that stands alone takes the place, and the waiters, of one that has not been started. */
+/* A newer checkpoint that stands alone takes the place, and the waiters, of one that has not been started. Once
+ * records have been dropped, the file's journal leads nowhere, and must not be marked as if it did. */
 static void place_order(tw_storage *self, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind) {
     order *ordered = &self->ordered;
-    if (kind == TW_CHECKPOINT_ALONE || stands_alone(ordered)) {
+    if (kind == TW_CHECKPOINT_ALONE || stands_alone(ordered) || !takes_records(self)) {
         tw_bytes_free(&self->waiting.records);
     } else {
         tw_journal_append(&self->waiting.records, &(tw_record){.moment = self->reached, .kind = TW_RECORD_MARK});
