@@ -1,7 +1,7 @@
 // --data: resuming after a stop, a kill and a crash; durable writes; files that are refused; a disk that fails.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,6 +11,7 @@ import {
   heroOf,
   inPast,
   LEDGER,
+  limitFiles,
   newPath,
   playAtRandom,
   randomFrom,
@@ -205,6 +206,30 @@ test("a file that is not sound is refused with the reason, and left as it was", 
   assert.match((await serve(LEDGER, join(folder, "no/such"))).stderr, /No such file/);
 });
 
+test("a newer format is refused also while only the log says so", async (t) => {
+  const { path } = await savedWorld(t);
+  const upgrade =
+    "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute('PRAGMA user_version = 2'); os._exit(0)";
+  execFileSync("python3", ["-c", upgrade, path]);
+  assert.equal(readFileSync(path).readUInt32BE(60), 1);
+  const before = filesBeside(path);
+  for (const { status, stderr } of [await run(["replay", path]), await serve(LEDGER, path)]) {
+    assert.deepEqual([status, /format 2, which is newer/.test(stderr)], [1, true], stderr);
+  }
+  assert.deepEqual(filesBeside(path), before);
+});
+
+test("a log without its file is named, and kept", async (t) => {
+  const path = newPath();
+  await (await startLedger(t, ["--data", path])).server.kill();
+  rmSync(path);
+  const before = filesBeside(path);
+  assert.match((await serve(LEDGER, path)).stderr, /is missing, but its log .*-wal is there/);
+  assert.deepEqual(filesBeside(path), before);
+  rmSync(`${path}-wal`);
+  await startLedger(t, ["--data", path]);
+});
+
 test("a flipped bit anywhere is refused, or was in bytes that do not count", async (t) => {
   const { path, hash } = await savedWorld(t);
   const good = readFileSync(path);
@@ -224,7 +249,6 @@ test("a flipped bit anywhere is refused, or was in bytes that do not count", asy
 
 test("a disk that fails is reported, stops no tick, harms nothing, and is used again once it can be", async (t) => {
   const path = newPath();
-  const limitFiles = (server, bytes) => execFileSync("prlimit", [`--pid=${server.pid}`, `--fsize=${bytes}:`]);
   let { server, client } = await startLedger(t, ["--data", path]);
   await setNote(client, 1, { durable: true });
   limitFiles(server, statSync(`${path}-wal`).size + 1000);

@@ -75,6 +75,21 @@ static bool is_whole(const tw_file *file, const unsigned char *header) {
            access(journal, F_OK) == 0;
 }
 
+static bool check_format(const tw_file *file, uint32_t format, tw_problem *problem) {
+    if (format > TW_FILE_FORMAT) {
+        return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)",
+                              file->path, format, TW_FILE_FORMAT);
+    }
+    return format || tw_problem_set(problem, "%s is corrupt: it has no format version", file->path);
+}
+
+/* A later release that upgraded the file, and was killed, has left the new header in the log alone. */
+static bool check_logged_format(tw_file *file, tw_problem *problem) {
+    int64_t format;
+    if (!tw_file_ask(file, "PRAGMA user_version", &format)) return true; /* Reading will say what is wrong. */
+    return check_format(file, (uint32_t)format, problem);
+}
+
 /* Judges the file by its first bytes, so that SQLite, which may write on opening, never sees one that is not ours. */
 static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) {
     static const char magic[] = "SQLite format 3";
@@ -90,13 +105,18 @@ static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) 
     if (!database || big_endian(header + APPLICATION_OFFSET) != APPLICATION_ID) {
         return tw_problem_set(problem, "%s is not a Tickwire world file", file->path);
     }
-    uint32_t format = big_endian(header + FORMAT_OFFSET);
-    if (format > TW_FILE_FORMAT) {
-        return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)",
-                              file->path, format, TW_FILE_FORMAT);
-    }
-    if (!format) return tw_problem_set(problem, "%s is corrupt: it has no format version", file->path);
+    if (!check_format(file, big_endian(header + FORMAT_OFFSET), problem)) return false;
     return log_size(file, log) > 0 || is_whole(file, header) || tw_problem_set(problem, "%s is truncated", file->path);
+}
+
+/* A killed server's file was deleted or moved without its log. A new file in its place would destroy that. */
+static bool check_no_stray_log(const tw_file *file, tw_problem *problem) {
+    char log[PATH_MAX];
+    struct stat status;
+    snprintf(log, sizeof log, "%s-wal", file->path);
+    if (access(file->path, F_OK) == 0 || stat(log, &status) != 0 || !status.st_size) return true;
+    return tw_problem_set(problem, "%s is missing, but its log %s is there: put the file back, or delete the log",
+                          file->path, log);
 }
 
 static bool take_lock(tw_file *file, tw_file_mode mode, tw_problem *problem) {
@@ -157,8 +177,9 @@ tw_file *tw_file_open(const char *path, tw_file_mode mode, tw_problem *problem) 
         return NULL;
     }
     file->next_batch = file->committed_next_batch = 1;
-    if (take_lock(file, mode, problem) && check_header(file, mode, problem) && open_database(file, mode, problem) &&
-        (mode == TW_FILE_READ || create_if_empty(file, problem))) {
+    if (check_no_stray_log(file, problem) && take_lock(file, mode, problem) && check_header(file, mode, problem) &&
+        open_database(file, mode, problem) && (mode == TW_FILE_READ || create_if_empty(file, problem)) &&
+        check_logged_format(file, problem)) {
         return file;
     }
     tw_file_close(file);
