@@ -86,6 +86,12 @@ static bool replay_tail(attempt *self, tw_recovery *recovery, tw_problem *proble
     tw_replay *replay = open_last_checkpoint(self, problem);
     if (!replay) return false;
     while (tw_replay_advance(replay)) continue;
+    if (tw_stage_moment(replay->stage).tick < replay->end.tick) {
+        tw_problem_set(problem, "cannot open %s: a tick cannot be run: %s", self->path,
+                       tw_world_last_error(replay->stage->world).message);
+        tw_replay_destroy(replay);
+        return false;
+    }
     recovery->matched = !replay->diverged && !self->migration.count;
     recovery->exact = recovery->matched && self->same_build;
     recovery->loses_data = self->migration.loses_data || replay->failed_entries;
