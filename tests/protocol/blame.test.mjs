@@ -67,6 +67,19 @@ test("a dead entity's whole life, and a type that was defined on the way", async
   assert.deepEqual((await blame(client, coin, "Mood")).at(0), [67, "Spend", "command", { level: [1, 2] }, null]);
 });
 
+test("a copy that has left the record is not explained by it", async (t) => {
+  const { client } = await startLedger(t);
+  await setNote(client, 1);
+  await client.call("frame.step", { ticks: 5 });
+  for (const depart of [(world) => setNote(client, 2, { world }), (world) => client.call("frame.step", { world })]) {
+    const { world } = await client.call("history.open", { tick: 5 });
+    const params = { world, entity: "hero", component: "Account", field: "note" };
+    assert.equal((await client.call("history.blame", params)).writes[0].after, 1);
+    await depart(world);
+    assert.match((await client.fail("history.blame", params)).message, /departed from history/);
+  }
+});
+
 test("a wrong name is refused, with the nearest", async (t) => {
   const { client } = await startLedger(t);
   for (const [params, hint] of [

@@ -234,6 +234,11 @@ static bool read_parameters(tw_call *call, search *self) {
 void tw_history_blame(tw_call *call) {
     tw_stage *stage = tw_call_stage(call);
     tw_history *history = tw_call_history(call);
+    if (stage->standing && strcmp(stage->standing, "recorded") != 0) {
+        tw_call_fail(call, TW_FAULT_CONFLICT, "this copy has %s from history, which cannot explain its values",
+                     stage->standing);
+        return;
+    }
     if (stage == history->live) tw_recorder_check(&history->recorder);
     tw_timeline_info kept = tw_timeline_inspect(&history->timeline);
     if (!kept.segments || tw_stage_moment(stage).tick < kept.oldest) {
