@@ -45,7 +45,6 @@ export const tokens = computed(() => {
   return {
     font: `10px ${token("font")}`,
     panel: token("panel"),
-    raised: token("raised"),
     line: token("line"),
     lineStrong: token("line-strong"),
     text: token("text"),
@@ -57,7 +56,6 @@ export const tokens = computed(() => {
     paused: token("paused"),
     past: token("past"),
     danger: token("danger"),
-    write: token("write"),
     heat: scale("heat", 6),
     heatText: scale("heat-text", 6),
     shades: scale("shade", 5),

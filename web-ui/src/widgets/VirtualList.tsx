@@ -4,7 +4,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
 import { clamp } from "../lib/numbers.js";
 
-export const ROW_HEIGHT = 22;
+const ROW_HEIGHT = 22;
 
 interface VirtualListProps<T> {
   label: string;
