@@ -5,6 +5,12 @@
 #include <tickwire/server.h>
 
 #define SECRET UINT64_C(0x5EC2E75EC2E75EC2) /* Must never be on the wire. */
+#ifndef AMOUNT
+#define AMOUNT int32_t
+#endif
+#ifndef DX_STEP
+#define DX_STEP 0
+#endif
 enum { HALF_WIDTH = 120, MAX_CRITTERS = 512 };
 
 typedef struct {
@@ -91,7 +97,7 @@ TW_COMPONENT(Boom, (victim), (witness));
 TW_COMPONENT(News, (number), (text));
 
 typedef struct {
-    int32_t amount;
+    AMOUNT amount;
 } Earn;
 typedef struct {
     tw_entity target;
@@ -224,7 +230,7 @@ static bool can_see(tw_world *world, tw_entity player, tw_entity entity) {
 }
 
 static const char *earn(tw_world *world, tw_entity player, const void *arguments) {
-    int32_t amount = ((const Earn *)arguments)->amount;
+    AMOUNT amount = ((const Earn *)arguments)->amount;
     if (amount == 13) return "unlucky";
     TW_MODIFY(world, avatar_of(world, player), Purse)->gold += (uint32_t)amount;
     return NULL;
@@ -275,7 +281,7 @@ static void setup(tw_world *world) {
                                                        tw_parameter_integer(world, "churn", 0, 0, 1000)};
     bool everything = tw_parameter_integer(world, "see_all", 0, 0, 1);
     tw_play_desc play = {
-        .input = {&Stick_type, {{"dx", -1, 1}}},
+        .input = {&Stick_type, {{"dx", -1, 1, DX_STEP}}},
         .catch_up = tw_parameter_integer(world, "catch_up", 1, 0, 1) ? catch_up : NULL,
         .on_join = on_join,
         .on_drop = on_drop,

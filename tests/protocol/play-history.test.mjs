@@ -62,6 +62,28 @@ test("after kill -9 and a restart, players get the same entities back", async (t
   assert.deepEqual(await after.visits(), { joins: 2, drops: 2, resumes: 2, leaves: 0 });
 });
 
+test("after a kill, inputs and commands are not misread by code that lays them out differently", async (t) => {
+  const changes = [
+    [{ AMOUNT: "uint32_t" }, (ann) => ann.command("Earn", { amount: 9 })],
+    [{ DX_STEP: 0.00001 }, (ann) => ann.input({ dx: 0.5 })],
+  ];
+  for (const [defines, act] of changes) {
+    const args = ["--paused", "--data", joinPath(tempDir(), "world.db")];
+    const game = await startMeadow(t, { args });
+    const ann = await game.join("ann");
+    act(ann);
+    await game.step(1, ann);
+    await game.tool.call("entity.spawn", { components: { Flag: {} }, durable: true });
+    await game.server.kill();
+
+    const module = buildModule(joinPath(ROOT, "tests/modules/meadow.c"), { defines });
+    const { status, stderr } = await run(["serve", module, ...args, "--listen", "127.0.0.1:0"]);
+    assert.deepEqual([status, /--allow-data-loss.*player's act does not fit/.test(stderr)], [1, true], stderr);
+    const server = await startServer(t, [module, ...args, "--allow-data-loss"]);
+    assert.equal((await (await server.connect()).call("world.info")).tick, 1);
+  }
+});
+
 test("a reload and a resume from the past welcome the players again, on the same socket", async (t) => {
   const game = await startMeadow(t, { args: ["--paused"], set: { critters: 30 } });
   const ann = await game.join("ann");

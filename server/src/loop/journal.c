@@ -59,7 +59,7 @@ bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem)
     tw_problem unread;
     if (!problem) problem = &unread;
     if (entry->kind == TW_ENTRY_PLAYER)
-        return apply(stage, *entry, NULL) || tw_problem_set(problem, "a player's entry had no effect");
+        return apply(stage, *entry, NULL) || tw_problem_set(problem, "a player's act does not fit this game");
     if (entry->kind != TW_ENTRY_METHOD) return tw_problem_set(problem, "the entry is of an unknown kind");
     tw_document *document = tw_document_create(0);
     bool applied = replay_method(stage, entry, document, problem);

@@ -178,13 +178,13 @@ static void leave(tw_rules *rules, tw_entity player) {
 }
 
 static bool run_command(tw_rules *rules, tw_entity player, tw_play_span rest) {
-    uint64_t id;
-    if (!take_into(&rest, &id, sizeof id)) return false;
+    uint64_t id, signature;
+    if (!take_into(&rest, &id, sizeof id) || !take_into(&rest, &signature, sizeof signature)) return false;
     const char *name = (const char *)take(&rest, strnlen((const char *)rest.data, rest.size) + 1);
     for (uint32_t i = 0; name && i < rules->commands.count; i++) {
         const tw_layout *layout = &rules->commands.items[i];
         if (strcmp(layout->row.name, name) != 0) continue;
-        if (!tw_row_check(&layout->row, rest, &(tw_codec_error){0})) return false;
+        if (signature != layout->signature || !tw_row_check(&layout->row, rest, &(tw_codec_error){0})) return false;
         TW_MODIFY(rules->world, player, tw_player_state)->last_command = id;
         tw_layout_unpack(layout, rest.data, rules->value);
         const char *refusal = rules->handlers[i](rules->world, player, rules->value);
@@ -198,7 +198,9 @@ static bool run_command(tw_rules *rules, tw_entity player, tw_play_span rest) {
 static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
     uint8_t kind;
     tw_entity player;
-    if (!rules->input.type) return false;
+    uint64_t signature;
+    if (!rules->input.type || !take_into(&rest, &signature, sizeof signature)) return false;
+    if (signature != rules->input.signature) return false;
     while (take_into(&rest, &kind, 1) && take_into(&rest, &player, sizeof player)) {
         tw_play_span row = {.size = kind == TW_ACT_NEUTRAL ? 0 : rules->input.row.size};
         if (!(row.data = take(&rest, row.size))) break;

@@ -13,8 +13,8 @@ typedef enum tw_act_kind {
     TW_ACT_CONFIRM, /* Retires the old token. */
     TW_ACT_DROP,
     TW_ACT_LEAVE,
-    TW_ACT_COMMAND, /* Its id (u64), its name and a NUL, and its row. */
-    TW_ACT_INPUTS,  /* The entity is 0. Any number of the three acts below: all that changed for one tick. */
+    TW_ACT_COMMAND, /* Its id (u64), its layout's signature (u64), its name and a NUL, and its row. */
+    TW_ACT_INPUTS,  /* The entity is 0. The input's signature, and any of the three acts below: one tick's changes. */
     TW_ACT_INPUT,   /* A row, which holds until the next. */
     TW_ACT_NEUTRAL,
     TW_ACT_CATCH_UP, /* A row. */

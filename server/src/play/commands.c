@@ -62,6 +62,7 @@ static const char *run(tw_play *play, tw_seat *seat, uint64_t id, const char *na
 
     tw_act_begin(&play->act, TW_ACT_COMMAND, seat->player);
     tw_bytes_append(&play->act, &id, sizeof id);
+    tw_bytes_append(&play->act, &layout->signature, sizeof layout->signature);
     tw_bytes_append(&play->act, name, strlen(name) + 1);
     tw_bytes_append(&play->act, row, size);
     if (!tw_act_submit(play->stage, &play->act)) return "the player is no longer in the world";

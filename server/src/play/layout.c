@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/nearest.h"
 
@@ -124,6 +125,23 @@ static tw_error check_all_used(const builder *state) {
     return TW_OK;
 }
 
+static uint64_t sign_text(uint64_t hash, const char *text) { return XXH3_64bits_withSeed(text, strlen(text), hash); }
+
+/* Covers what gives a row's bytes their meaning. A range only checks them, unless it is where the steps start. */
+static uint64_t sign_row(const tw_row_type *row) {
+    uint64_t hash = 0;
+    for (const tw_row_field *field = row->fields; field < row->fields + row->field_count; field++) {
+        double form[] = {field->kind, field->size, field->step > 0 ? field->low : 0, field->step};
+        hash = XXH3_64bits_withSeed(form, sizeof form, sign_text(hash, field->name));
+        for (size_t i = 0; i < tw_value_count(field->values); i++) {
+            int64_t value = 0;
+            tw_value_to_int(tw_value_at(field->values, i), &value);
+            hash = XXH3_64bits_withSeed(&value, sizeof value, sign_text(hash, tw_value_key_at(field->values, i)));
+        }
+    }
+    return hash;
+}
+
 tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type *declared) {
     layout->type = tw_type_register(world, declared->type);
     if (!layout->type) return tw_world_last_error(world).error;
@@ -138,6 +156,7 @@ tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type 
     if (error || (error = check_all_used(&state))) return error;
 
     layout->stride = layout->row.size;
+    layout->signature = sign_row(&layout->row);
     if (layout->type->kind != TW_KIND_BUFFER) return TW_OK;
     uint64_t items = declared->max_items ? declared->max_items : DEFAULT_ITEMS;
     uint64_t stride = sizeof(uint16_t) + items * layout->row.size;

@@ -11,8 +11,9 @@
 typedef struct tw_layout {
     const tw_type *type; /* The world's own. */
     tw_row_type row;
-    uint32_t *sources; /* For each of the row's fields, its offset in the type's struct. */
-    uint32_t stride;   /* The bytes of the longest row. */
+    uint32_t *sources;  /* For each of the row's fields, its offset in the type's struct. */
+    uint32_t stride;    /* The bytes of the longest row. */
+    uint64_t signature; /* Two layouts with the same one read a row alike. World files hold it. */
     bool has_entities;
     tw_document *texts;
 } tw_layout;

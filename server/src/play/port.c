@@ -62,6 +62,7 @@ static void before_tick(void *context, tw_stage *stage) {
 
     double hz = tw_world_inspect(stage->world).hz;
     tw_act_begin(&play->act, TW_ACT_INPUTS, TW_NULL_ENTITY);
+    if (play->rules) tw_bytes_append(&play->act, &play->rules->input.signature, sizeof play->rules->input.signature);
     size_t empty = play->act.size;
     for (size_t i = 0; i < play->seat_count; i++) {
         tw_seat *seat = play->seats[i];
