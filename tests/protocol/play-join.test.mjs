@@ -30,6 +30,7 @@ test("a bad ticket is refused with its reason and counted, and the world never h
     [ticket("ann", { exp: "Infinity" }), "bad_ticket", /exp/],
     [ticket("a".repeat(64)), "bad_ticket", /sub/],
     [ticket("a\nb"), "bad_ticket", /sub/],
+    [ticket("guest-0a1b2c"), "bad_ticket", /guest's name/],
     ["garbage", "bad_ticket", /not a JSON Web Token/],
     [null, "bad_ticket", /needs a ticket/],
   ];
@@ -38,7 +39,7 @@ test("a bad ticket is refused with its reason and counted, and the world never h
     assert.deepEqual([bye.reason, bye.retry], [reason, false]);
     assert.match(bye.message, message);
   }
-  await game.counted('closed_total{reason="bad_ticket"}', 11);
+  await game.counted('closed_total{reason="bad_ticket"}', 12);
   await game.counted('closed_total{reason="expired_ticket"}', 2);
   await game.counted('closed_total{reason="wrong_world"}', 2);
   assert.equal((await game.tool.call("world.info")).version, before.version);
@@ -120,6 +121,14 @@ test("leaving frees the seat, and a persistent world keeps the entities", async 
   assert.equal((await bob.ended()).reason, "removed");
   const again = await game.join("ann");
   assert.deepEqual([again.avatar, again.self.Purse.gold, again.welcome.last_command], [ann.avatar, 5, 1]);
+});
+
+test("a persistent world does not fill up with guests, who cannot come back", async (t) => {
+  const game = await startMeadow(t, { args: ["--anonymous"], set: { persistent: 1 } });
+  const guest = await join(t, game.url);
+  guest.send([5]);
+  await guest.ended();
+  assert.equal((await game.tool.call("query.run", { query: "Owner" })).total, 0);
 });
 
 test("garbage, floods and silence are refused and counted, while another player plays on", async (t) => {

@@ -89,7 +89,7 @@ typedef struct tw_play_desc {
     tw_player_function *on_resume; /* They are back, to the entities that they had. */
     tw_player_function *on_leave;  /* They left, or their grace ran out. What they own is destroyed after this. */
     double grace;                  /* The simulated seconds that a dropped player is waited for. Default 30. */
-    bool persistent;               /* Leaving destroys nothing, and a later ticket of the same name resumes. */
+    bool persistent;               /* A ticket's holder keeps their entities on leaving, for a later ticket. */
 
     /* Interest: a player sees the entities whose `position` is within `radius` of their avatar's, and goes on seeing
      * them out to `leave_radius`. Without `position`, they see every entity that has a replicated component. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "loop/journal.h"
+#include "play/ticket.h"
 
 void tw_act_begin(tw_bytes *act, tw_act_kind kind, tw_entity player) {
     tw_bytes_append(act, &(uint8_t){(uint8_t)kind}, 1);
@@ -162,8 +163,10 @@ static void leave(tw_rules *rules, tw_entity player) {
     tw_player_state *state = TW_MODIFY(world, player, tw_player_state);
     state->token = state->old_token = (tw_token_hash){0};
     state->away = true;
+    /* A guest has no ticket to come back with. */
+    bool stays = rules->desc.persistent && !tw_name_is_guest(TW_GET(world, player, tw_player)->name);
     if (state->joined) notify(rules, rules->desc.on_leave, player);
-    if (rules->desc.persistent) return;
+    if (stays) return;
 
     tw_world_playback(world);
     belongings list = {.player = player};

@@ -145,10 +145,8 @@ static tw_entity create_player(tw_play *play, const char *name) {
 }
 
 static bool name_guest(const tw_play *play, char name[TW_MAX_PLAYER_NAME + 1]) {
-    char random[TW_TOKEN_SIZE];
     do {
-        if (!tw_token_create(random)) return false;
-        snprintf(name, TW_MAX_PLAYER_NAME + 1, "guest-%.6s", random);
+        if (!tw_guest_create_name(name)) return false;
     } while (tw_player_by_name(play->rules, name).id);
     return true;
 }

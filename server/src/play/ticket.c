@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MIN_SECRET = 32, MAX_TICKET = 4096, MAX_CLAIMS = 256 };
+enum { MIN_SECRET = 32, MAX_TICKET = 4096, MAX_CLAIMS = 256, GUEST_DIGITS = 6 };
+
+#define GUEST_PREFIX "guest-"
 
 bool tw_ticket_check_secret(const char *secret, tw_problem *problem) {
     return strlen(secret) >= MIN_SECRET ||
@@ -60,6 +62,7 @@ bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, 
         return tw_problem_set(problem, "a player's name has 1 to %d bytes, and no control characters",
                               TW_MAX_PLAYER_NAME);
     }
+    if (tw_name_is_guest(claims->player)) return tw_problem_set(problem, "'%s' is a guest's name", claims->player);
     if (strlen(claims->world) > 255) return tw_problem_set(problem, "a world's name has at most 255 bytes");
     tw_document *document = tw_document_create(0);
     tw_value *map = tw_value_map(document);
@@ -113,6 +116,9 @@ static bool check_claims(const tw_value *header, const tw_value *claims, const c
     if (!is_name(tw_value_get_text(claims, "sub", ""))) {
         return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket needs `sub`, a player's name of 1 to 63 bytes");
     }
+    if (tw_name_is_guest(tw_value_get_text(claims, "sub", ""))) {
+        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's `sub` is a guest's name");
+    }
     if (tw_value_text(tw_value_get(claims, "exp")) || !tw_value_to_f64(tw_value_get(claims, "exp"), &expiry)) {
         return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket needs `exp`, a number");
     }
@@ -141,6 +147,19 @@ bool tw_ticket_verify(const char *ticket, const char *secret, const char *world,
     if (valid) snprintf(player, TW_MAX_PLAYER_NAME + 1, "%s", tw_value_get_text(claims, "sub", ""));
     tw_document_destroy(document);
     return valid;
+}
+
+bool tw_guest_create_name(char name[TW_MAX_PLAYER_NAME + 1]) {
+    char random[TW_TOKEN_SIZE];
+    if (!tw_token_create(random)) return false;
+    snprintf(name, TW_MAX_PLAYER_NAME + 1, GUEST_PREFIX "%.*s", GUEST_DIGITS, random);
+    return true;
+}
+
+bool tw_name_is_guest(const char *name) {
+    if (strncmp(name, GUEST_PREFIX, strlen(GUEST_PREFIX)) != 0) return false;
+    const char *digits = name + strlen(GUEST_PREFIX);
+    return strnlen(digits, GUEST_DIGITS + 1) == GUEST_DIGITS && strspn(digits, "0123456789abcdef") == GUEST_DIGITS;
 }
 
 bool tw_token_create(char token[TW_TOKEN_SIZE]) {

@@ -23,6 +23,10 @@ bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, 
 bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
                       char player[TW_MAX_PLAYER_NAME + 1], tw_bye *refusal);
 
+/* Guests have no ticket. Their names are of one form, which no ticket may take. False as for a token. */
+bool tw_guest_create_name(char name[TW_MAX_PLAYER_NAME + 1]);
+bool tw_name_is_guest(const char *name);
+
 /* 128 random bits, as text. False if the system has none to give. */
 bool tw_token_create(char token[TW_TOKEN_SIZE]);
 tw_token_hash tw_token_digest(const char *token);
