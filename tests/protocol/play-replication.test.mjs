@@ -199,6 +199,29 @@ test("a client that stops reading skips frames and loses no event, until too man
   assert.deepEqual([ann.bye.reason, ann.bye.retry], ["slow", true]);
 });
 
+test("falling behind gives no hold on what has since gone out of sight", async (t) => {
+  const game = await paused(t, { frame_hz: 60 });
+  const [ann, bob] = [await game.join("ann"), await game.join("bob")];
+  const cat = await game.spawn({ Position: { x: 5 } });
+  await game.step(1, ann, bob);
+  ann.acknowledges = false;
+  for (let i = 0; i < 3; i++) await game.step(30, bob);
+  await game.tool.call("entity.add", { entity: cat, components: { Cloak: {} } });
+  await game.step(1, bob);
+  const poke = ann.command("Poke", { target: cat });
+  await until(() => game.step(1, bob).then(async () => (await game.listed("ann")).commands === 1));
+  await game.spawn({ Boom: { victim: cat }, Audience: { near: cat } });
+  await game.tool.call("entity.destroy", { query: "Cloak" });
+  await game.step(1, bob);
+
+  ann.acknowledges = true;
+  ann.ping();
+  await game.step(1, ann);
+  assert.match((await ann.results.next(({ id }) => id === poke)).error, /not in view/);
+  const left = (list) => ann.frames.messages.flatMap((frame) => frame[list]);
+  assert.deepEqual([left("hidden"), left("destroyed"), ann.events.messages], [[cat], [], []]);
+});
+
 test("players are told of a pause, and never see half a tick", async (t) => {
   const game = await startMeadow(t);
   const ann = await game.join("ann");

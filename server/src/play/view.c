@@ -75,13 +75,18 @@ bool tw_view_survey(tw_view *view, tw_draft *draft, tw_entity player) {
     tw_rules_read_interest(draft->rules, player, &view->interest);
     if (!search(draft, &view->interest) || !TW_GROW(draft->dead, draft->dead_capacity, view->count)) return false;
     for (size_t i = 0; i < view->count; i++) {
-        uint64_t id = view->sightings[i].id;
+        tw_sighting *sighting = &view->sightings[i];
+        uint64_t id = sighting->id;
         tw_trace *trace = tw_play_shadow_trace(draft->shadow, id);
         bool replicated = trace && trace->id == id, stays = replicated && is_visible(draft, trace);
         if (trace) add_marks(draft, trace, stays ? SEEN : CROSSED);
         if (stays) prefetch_change(draft->shadow, trace);
         draft->leaving += !stays;
-        if (!replicated && is_destroyed(draft->rules->world, id)) draft->dead[draft->dead_count++] = id;
+        if (!replicated && !sighting->lapsed && is_destroyed(draft->rules->world, id)) {
+            draft->dead[draft->dead_count++] = id;
+        } else {
+            sighting->lapsed = !stays;
+        }
     }
     return true;
 }
@@ -104,7 +109,7 @@ bool tw_draft_saw(void *context, tw_entity entity) {
 bool tw_view_holds(void *context, tw_entity entity) {
     const tw_view *view = context;
     for (size_t i = 0; i < view->count; i++) {
-        if (view->sightings[i].id == entity.id) return true;
+        if (view->sightings[i].id == entity.id) return !view->sightings[i].lapsed;
     }
     return false;
 }

@@ -10,6 +10,7 @@ typedef struct tw_sighting {
     uint64_t id;
     uint64_t known; /* The components that the client has. */
     uint16_t slot;
+    bool lapsed; /* It has gone out of sight, which a client that is behind has yet to be told. */
 } tw_sighting;
 
 /* Start from zeros. */
@@ -55,7 +56,7 @@ bool tw_view_advance(tw_view *view, tw_draft *draft);
 bool tw_draft_sees(void *context, tw_entity entity);
 bool tw_draft_saw(void *context, tw_entity entity);
 
-/* At any time: whether the entity was in the last frame. The context is the view. */
+/* At any time: whether the entity was in the last frame, and has not lapsed. The context is the view. */
 bool tw_view_holds(void *context, tw_entity entity);
 
 /* Frees the memory, and leaves zeros. */
