@@ -77,7 +77,10 @@ static int write_next(tw_socket *socket, struct lws *wsi) {
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
     tw_socket *socket = user;
     if (!socket) return 0;
-    if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR || reason == LWS_CALLBACK_CLIENT_CLOSED) socket->wsi = NULL;
+    /* WSI_DESTROY is the one event that always comes before the library frees a connection. */
+    if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR || reason == LWS_CALLBACK_CLIENT_CLOSED ||
+        reason == LWS_CALLBACK_WSI_DESTROY)
+        socket->wsi = NULL;
     switch (reason) {
     case LWS_CALLBACK_CLIENT_ESTABLISHED: socket->open = true; return 0;
     case LWS_CALLBACK_CLIENT_RECEIVE: return receive(socket, wsi, in, size);
@@ -86,8 +89,10 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
         /* Two bytes of status come before the reason. */
         if (size > 2) tw_socket_fail(socket, "the server closed the connection: %.*s", (int)size - 2, (char *)in + 2);
+        else tw_socket_fail(socket, "the connection was lost");
         break;
-    case LWS_CALLBACK_CLIENT_CLOSED: tw_socket_fail(socket, "the connection was lost"); break;
+    case LWS_CALLBACK_CLIENT_CLOSED:
+    case LWS_CALLBACK_WSI_DESTROY: tw_socket_fail(socket, "the connection was lost"); break;
     default: return 0;
     }
     /* The library may go on to sleep, in the same turn of its loop. */
@@ -188,7 +193,7 @@ void tw_socket_close(tw_socket *socket) {
     free(socket);
 }
 
-bool tw_socket_is_open(const tw_socket *socket) { return socket->open && !socket->failure[0]; }
+bool tw_socket_is_open(const tw_socket *socket) { return socket->open && socket->wsi && !socket->failure[0]; }
 
 const char *tw_socket_failure(const tw_socket *socket) { return socket->failure[0] ? socket->failure : NULL; }
 
