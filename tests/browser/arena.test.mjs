@@ -12,6 +12,7 @@ import { buildModule, ROOT, startServer, tempDir, until } from "../support/serve
 
 const PLAY = ["--play-listen", "127.0.0.1:0", "--anonymous"];
 
+/** Call it before starting the server, so that it closes first: a page that outlives its server logs an error. */
 async function browse(t) {
   const browser = await launchBrowser();
   const errors = [];
@@ -39,6 +40,7 @@ async function shipOf(page) {
 const seenBy = (page, id) => page.evaluate((id) => arena.player.entities.get(id)?.components, id);
 
 test("two players fly, see each other and the bots, and one shoots the other down", async (t) => {
+  const open = await browse(t);
   const server = await startServer(t, ["arena", "--set", "bots=8", ...PLAY]);
   const admin = await server.connect();
   const place = (entity, x, y) =>
@@ -54,7 +56,6 @@ test("two players fly, see each other and the bots, and one shoots the other dow
     components: { Position: { x: 0, y: 250 }, Velocity: { x: 0, y: 0 } },
   });
 
-  const open = await browse(t);
   const far = await open((await startRelay(t, server.playUrl, 50)).url);
   const near = await open(server.playUrl);
   const [farShip, nearShip] = [await shipOf(far), await shipOf(near)];
@@ -125,11 +126,12 @@ test("the game of the guide builds, and a player grabs its coin", async (t) => {
     loader: { ".html": "copy" },
   });
   const module = buildModule(join(folder, "game.c"), { output: join(folder, "game.so") });
+  const open = await browse(t);
   const server = await startServer(t, [module, ...PLAY]);
   const admin = await server.connect();
   const total = async (query) => (await admin.call("query.run", { query })).total;
 
-  const page = await (await browse(t))(server.playUrl);
+  const page = await open(server.playUrl);
   await page.waitForFunction(
     () => document.querySelector("canvas").getContext("2d").getImageData(300, 300, 1, 1).data[0] === 255,
   );

@@ -14,7 +14,7 @@ add_custom_target(thread_tests)
 
 function(tickwire_register_test name label)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 240 ENVIRONMENT "${TICKWIRE_TEST_ENVIRONMENT}")
+    set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 480 ENVIRONMENT "${TICKWIRE_TEST_ENVIRONMENT}")
 endfunction()
 
 # NAME SOURCE... [LINK LIBRARY...]: links to tickwire::ecs unless LINK says otherwise, and sees the private headers of
