@@ -1,3 +1,1 @@
-if(TARGET tickwire)
-    tickwire_add_thread_test(c_client client.c LINK tickwire::server)
-endif()
+tickwire_add_thread_test(c_client client.c LINK tickwire::server)

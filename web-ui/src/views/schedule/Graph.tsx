@@ -121,6 +121,9 @@ export function Graph({ schedule }: { schedule: Schedule }): JSX.Element {
             : `Not drawn: ${plural(schedule.jobs.length - jobs.length, "job")} with no dependency.`}
         </p>
       )}
+      {edges.length === MOST_EDGES && (
+        <p class="faint">Only the first {MOST_EDGES} edges are drawn. The list has all.</p>
+      )}
       <div
         style={{
           width: layout.width,
