@@ -25,8 +25,6 @@ void tw_inbox_destroy(tw_inbox *inbox) {
     free(inbox);
 }
 
-void tw_inbox_set_target(tw_inbox *inbox, void *target) { inbox->target = target; }
-
 static tw_request *take(tw_inbox *inbox) {
     tw_request *request = (tw_request *)tw_queue_pop(&inbox->queue);
     if (request) request->session->waiting--;

@@ -14,8 +14,6 @@ typedef struct tw_inbox tw_inbox;
 tw_inbox *tw_inbox_create(void *target, void (*dispatch)(tw_call *call));
 /* Fails what still waits. First remove its route, or stop the server's tw_rpc. */
 void tw_inbox_destroy(tw_inbox *inbox);
-/* For later calls, when a world is swapped. Only on the thread that runs the inbox. */
-void tw_inbox_set_target(tw_inbox *inbox, void *target);
 
 /* Runs waiting requests, a batch always whole, until none is left or the deadline has passed, but at least one.
  * Returns how many ran. With a deadline of 0 it runs one, so that the caller can act between two. */

@@ -175,10 +175,6 @@ void tw_rpc_destroy(tw_rpc *rpc) {
 
 const char *tw_rpc_url(const tw_rpc *rpc) { return rpc->url; }
 
-const tw_method *tw_rpc_find_method(const tw_rpc *rpc, const char *name) {
-    return tw_table_find_method(&rpc->table, name, NULL);
-}
-
 bool tw_rpc_route(tw_rpc *rpc, uint64_t world, tw_inbox *inbox) {
     tw_route *added = inbox ? malloc(sizeof *added) : NULL;
     if (inbox && !added) return false;

@@ -34,8 +34,6 @@ void tw_rpc_destroy(tw_rpc *rpc);
 
 /* The debugger's link. If the server made the token, it ends in "#token=...". */
 const char *tw_rpc_url(const tw_rpc *rpc);
-/* A row of the table by name, or NULL. */
-const tw_method *tw_rpc_find_method(const tw_rpc *rpc, const char *name);
 
 /* Sends requests with this `world` (not 0) to `inbox`, or with NULL stops doing so. False when out of memory.
  * Any thread. */
