@@ -12,7 +12,7 @@ typedef struct tw_targets {
 } tw_targets;
 
 /* The caller has passed tw_guard_structure. */
-tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_change *change);
+tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_change *described);
 
 /* It follows the linked groups of the entities, but not those of the chunks. */
 tw_error tw_targets_destroy(tw_world *world, const tw_targets *targets);
