@@ -2,6 +2,7 @@
 #include "loop/stage.h"
 
 #include <assert.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -172,6 +173,10 @@ void tw_stage_swap(tw_stage *stage, tw_stage *other) {
     tw_streams_restart(stage);
     TW_STAGE_NOTIFY(stage, on_swap, stage);
     tw_stage_destroy(other);
+#ifdef __GLIBC__
+    /* Worlds are built on many threads, and glibc would keep the most that each has ever held. */
+    malloc_trim(0);
+#endif
 }
 
 void tw_stage_report(tw_stage *stage, tw_event event, const char *format, ...) {
