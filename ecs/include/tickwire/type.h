@@ -84,7 +84,6 @@ typedef struct tw_type_info {
     uint32_t alignment; /* Of its strictest field. */
     uint32_t row_size;  /* Its bytes in each row of a chunk. */
     uint32_t padding;   /* The bytes of a value that no field covers. */
-    uint32_t entities;  /* That have it. */
     bool from_setup;    /* A module's setup registered it; otherwise it came at run time. */
     bool built_in;
     const tw_type *const *write_groups; /* The types in whose write groups it is. */
@@ -103,6 +102,9 @@ TW_API const tw_type *tw_type_at(const tw_world *world, uint32_t index);
 
 /* All zero for a type that is not registered. */
 TW_API tw_type_info tw_type_inspect(const tw_world *world, const tw_type *type);
+
+/* The entities that have the type, prefabs and remnants included. It costs by the archetypes that have it. */
+TW_API uint32_t tw_type_count_entities(const tw_world *world, const tw_type *type);
 
 /* Makes `member` claim the writing of `target`: queries that write `target` and filter write groups then pass over
  * entities with `member`, unless they name it. */

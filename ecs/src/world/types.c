@@ -16,17 +16,22 @@ const tw_type *tw_type_at(const tw_world *world, uint32_t index) {
 tw_type_info tw_type_inspect(const tw_world *world, const tw_type *type) {
     const tw_type_record *record = tw_registry_resolve(&world->types, type);
     if (!record) return (tw_type_info){0};
-    tw_type_info info = {.id = record->id,
-                         .alignment = record->alignment,
-                         .row_size = record->row_size,
-                         .padding = record->padding,
-                         .from_setup = record->from_setup,
-                         .built_in = record->id < TW_BUILT_IN_TYPES,
-                         .write_groups = record->write_groups.items,
-                         .write_group_count = record->write_groups.count};
-    tw_archetype_list list = tw_storage_archetypes_with(&world->storage, record->id);
-    for (uint32_t i = 0; i < list.count; i++) info.entities += list.items[i]->entity_count;
-    return info;
+    return (tw_type_info){.id = record->id,
+                          .alignment = record->alignment,
+                          .row_size = record->row_size,
+                          .padding = record->padding,
+                          .from_setup = record->from_setup,
+                          .built_in = record->id < TW_BUILT_IN_TYPES,
+                          .write_groups = record->write_groups.items,
+                          .write_group_count = record->write_groups.count};
+}
+
+uint32_t tw_type_count_entities(const tw_world *world, const tw_type *type) {
+    const tw_type_record *record = tw_registry_resolve(&world->types, type);
+    tw_archetype_list list = record ? tw_storage_archetypes_with(&world->storage, record->id) : (tw_archetype_list){0};
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list.count; i++) count += list.items[i]->entity_count;
+    return count;
 }
 
 tw_error tw_write_group_add(tw_world *world, const tw_type *target, const tw_type *member) {

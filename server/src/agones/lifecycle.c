@@ -49,7 +49,7 @@ static void enter_allocation(tw_stage *stage, const tw_allocation *allocation) {
     tw_document *document = tw_document_create(0);
     if (tw_type_find(stage->world, tw_annotation_type.name)) replace_annotations(stage, document, allocation);
     const tw_type *tag = tw_type_find(stage->world, tw_allocated_type.name);
-    if (tag && tw_type_inspect(stage->world, tag).entities == 0) {
+    if (tag && tw_type_count_entities(stage->world, tag) == 0) {
         tw_value *params = tw_value_map(document);
         tw_value_put_map(tw_value_put_map(params, "components"), tag->name);
         edit(stage, "entity.spawn", params);

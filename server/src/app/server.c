@@ -73,7 +73,7 @@ static bool create_world(tw_server *server, const tw_server_desc *desc, tw_probl
 
 static uint32_t count_shutdown_tags(const tw_world *world) {
     const tw_type *tag = tw_type_find(world, tw_shutdown_type.name);
-    return tag ? tw_type_inspect(world, tag).entities : 0;
+    return tag ? tw_type_count_entities(world, tag) : 0;
 }
 
 static void note_shutdown_tags(void *context, tw_stage *stage) {

@@ -216,7 +216,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
 void tw_play_destroy(tw_play *play) {
     if (!play) return;
     const tw_type *shutdown = tw_type_find(play->stage->world, tw_shutdown_type.name);
-    bool over = shutdown && tw_type_inspect(play->stage->world, shutdown).entities;
+    bool over = shutdown && tw_type_count_entities(play->stage->world, shutdown);
     if (play->rules && play->attached && is_between_ticks(play)) tw_play_send_frames(play, true);
     if (over) tw_roster_close(play, TW_BYE_MATCH_OVER, "the match is over");
     else tw_roster_close(play, TW_BYE_STOPPING, "the server is stopping");

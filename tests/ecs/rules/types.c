@@ -79,7 +79,7 @@ WORLD_TEST(types, any_description_of_a_type_is_a_handle_for_it) {
     CHECK(tw_type_register(world, &Sample_type) == copy && tw_type_find(world, "Sample") == copy);
     CHECK(tw_entity_get(world, entity, &described) == tw_entity_get(world, entity, copy));
     CHECK(tw_type_at(world, tw_type_inspect(world, copy).id) == copy && !tw_type_at(world, tw_type_count(world)));
-    EQUAL(tw_type_inspect(world, copy).entities, 1);
+    EQUAL(tw_type_count_entities(world, copy), 1);
 
     name[0] = 'X';
     CHECK(!tw_entity_has(world, entity, &described));

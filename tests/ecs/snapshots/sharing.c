@@ -91,7 +91,7 @@ WORLD_TEST(snapshots, queries_carry_on_after_a_restore_and_hooks_see_the_restore
     SPAWN_MANY(world, 4, NULL, TW_ZERO(A), TW_ZERO(B), TW_WITH(Cell, {1}));
     EQUAL(tw_query_count(query), 7);
     OK(tw_snapshot_restore(world, snapshot, NULL));
-    CHECK(seen == 3 && tw_query_count(query) == 3 && tw_type_inspect(world, &B_type).entities == 0);
+    CHECK(seen == 3 && tw_query_count(query) == 3 && tw_type_count_entities(world, &B_type) == 0);
     TW_SPAWN(world, TW_ZERO(A), TW_ZERO(C), TW_WITH(Cell, {1}));
     EQUAL(entities_visited(query), 4);
     tw_snapshot_destroy(snapshot);
