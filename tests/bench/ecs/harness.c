@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 enum { MOST_CONTENDERS = 8, WARM_ROUNDS = 2, FEWEST_ROUNDS = 7, MOST_ROUNDS = 501 };
+enum { MOST_ENTT_ENTITIES = (1 << 20) - 1 }; /* Its default id has 20 bits of index. */
 static const double BUDGET_NS = 1e9;
 
 typedef struct entry {
@@ -120,6 +121,7 @@ static int run_row(const bench_row *row, bench_size size, const bench_contender 
     for (; *lists; lists++) {
         for (const bench_contender *contender = *lists; contender->row && count < MOST_CONTENDERS; contender++) {
             if (strcmp(contender->row, row->name) != 0) continue;
+            if (strncmp(contender->name, "EnTT", 4) == 0 && size.entities > MOST_ENTT_ENTITIES) continue;
             double before = resident_bytes();
             entry *e = &entries[count++];
             e->contender = contender;
