@@ -73,7 +73,7 @@ static void explain_filters(tw_explanation *out, const tw_selection *selection, 
         return;
     }
     out->exclusion = TW_EXCLUDED_UNCHANGED;
-    SAY(out, "excluded by the change filter: no change to ");
+    SAY(out, "excluded by the change filter so far: no change to ");
     say_list(out, query, true);
     if (query->desc.options & TW_ORDER_CHANGED) SAY(out, "%sits chunk's order", out->type ? " or " : "");
     SAY(out, " since version %llu", (unsigned long long)selection->since);
