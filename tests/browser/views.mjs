@@ -24,6 +24,24 @@ function watchStreams(page) {
 }
 
 export function views(open) {
+  it("opens any chunk of a heat map, and a point of the plot, by keyboard", async (t) => {
+    const { screen, client } = await open(t, ["arena", "--paused"]);
+    const card = screen.view.getByRole("article").first();
+    const archetype = Number((await card.getAttribute("aria-label")).split(" ")[1]);
+    const { chunks } = await client.call("chunk.list", { archetype });
+    await until(async () => {
+      await card.locator("canvas").blur();
+      for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await card.locator("canvas").press(key);
+      return screen.page.url().includes(`chunk=${chunks[1].id}`);
+    });
+
+    await screen.tab("World");
+    await until(async () => {
+      await screen.view.locator(".scatter canvas").press("Enter");
+      return screen.page.url().includes("entity=");
+    });
+  });
+
   it("shows layouts, chunk versions and systems, and pauses and steps by key", async (t) => {
     const { screen, client } = await open(t, ["versions"]);
     await screen.sees(screen.systems, /Writer [\d.]+ [nµm]s 16 2 Reader [\d.]+ [nµm]s 16 2\/5/);

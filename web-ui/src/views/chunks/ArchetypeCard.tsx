@@ -17,6 +17,7 @@ import {
   CHUNK_ROW_HEIGHT,
   describeCell,
   drawHeat,
+  drawHeatCursor,
   FILL_WIDTH,
   type Heat,
   hitHeat,
@@ -131,6 +132,16 @@ function HeatMap({
     if (range.count > 1) onZoom(range);
     else go(toChunk(strip.ids[cell] ?? 0, archetype.id));
   };
+  const [cursor, setCursor] = useState<number | undefined>(undefined);
+  const within = (cell: number): number => Math.max(0, Math.min(cell, (strip?.cells ?? 1) - 1));
+  const press = (event: KeyboardEvent): void => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.key === "Enter") open(within(cursor ?? 0));
+    else if (step) setCursor((cell) => within((cell ?? -1) + step));
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
   return (
     <>
       <div
@@ -155,10 +166,14 @@ function HeatMap({
       <Canvas
         label={`Chunk versions of archetype ${archetype.id}`}
         tabIndex={0}
-        draw={(surface) => heat && drawHeat(surface, heat)}
+        draw={(surface) => {
+          if (heat) drawHeat(surface, heat);
+          if (heat && cursor !== undefined) drawHeatCursor(surface, heat, within(cursor));
+        }}
+        onBlur={() => setCursor(undefined)}
         onPointerMove={hover}
         onClick={(event) => open(heat && hitHeat(heat, pointOf(event))?.cell)}
-        onKeyDown={(event) => event.key === "Enter" && open(0)}
+        onKeyDown={press}
       />
     </>
   );

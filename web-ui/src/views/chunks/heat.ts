@@ -114,6 +114,14 @@ export function drawHeat(surface: Surface, heat: Heat): void {
   fillText(surface, surface.tokens.faint, `[${strip.first + strip.span - 1}]`, 0, surface.height - 6);
 }
 
+/** Outlines the cell that the keyboard is on. */
+export function drawHeatCursor({ context, width, height, tokens }: Surface, heat: Heat, cell: number): void {
+  const rowHeight = rowHeightOf(heat, height);
+  context.strokeStyle = tokens.accent;
+  context.lineWidth = 2;
+  context.strokeRect(1, cell * rowHeight + 1, width - 2, Math.max(1, rowHeight - 2));
+}
+
 /** The cell at a point, and the column; a column below 0 is the chunk's label or fill. */
 export function hitHeat(heat: Heat, { x, y, width, height }: Point): { cell: number; column: number } | undefined {
   const cell = Math.floor(y / rowHeightOf(heat, height));

@@ -61,7 +61,12 @@ export function Scatter({ scene, fields }: { scene: Scene; fields: string[] }): 
     const camera = cameraFor(bounds, point, square);
     setChosen(zoomed(bounds, 1.002 ** event.deltaY, valueX(camera, point.x), valueY(camera, point.y)));
   };
-  const press = (event: KeyboardEvent): void => {
+  const pickAtCentre = ({ clientWidth: width, clientHeight: height }: HTMLCanvasElement): void => {
+    const index = nearestPoint(cameraFor(bounds, { width, height }, square), plot, width / 2, height / 2, Infinity);
+    if (index !== undefined) go(toEntity(plot.entities[index] ?? 0));
+  };
+  const press = (event: JSX.TargetedKeyboardEvent<HTMLCanvasElement>): void => {
+    if (event.key === "Enter") pickAtCentre(event.currentTarget);
     const [right, up] = { w: [0, 1], a: [-1, 0], s: [0, -1], d: [1, 0] }[event.key] ?? [];
     const factor = { "+": 0.8, "=": 0.8, "-": 1.25 }[event.key];
     if (factor) setChosen(zoomed(bounds, factor, bounds.x, bounds.y));
@@ -71,7 +76,7 @@ export function Scatter({ scene, fields }: { scene: Scene; fields: string[] }): 
   return (
     <div class="scatter">
       <Canvas
-        label={`${fields[1]} against ${fields[0]}. W, A, S and D pan; plus and minus zoom.`}
+        label={`${fields[1]} against ${fields[0]}. W, A, S and D pan; plus and minus zoom; Enter selects at the centre.`}
         tabIndex={0}
         draw={(surface) => drawScene(surface, cameraFor(bounds, surface, square), scene)}
         onPointerDown={grab}

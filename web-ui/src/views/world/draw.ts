@@ -125,9 +125,9 @@ export function drawScene(surface: Surface, camera: Camera, scene: Scene): void 
 }
 
 /** The index of the nearest point within reach of a pixel. */
-export function nearestPoint(camera: Camera, plot: Plot, x: number, y: number): number | undefined {
+export function nearestPoint(camera: Camera, plot: Plot, x: number, y: number, within = 14): number | undefined {
   const [xs, ys] = plot.columns;
-  let [nearest, reach]: [number | undefined, number] = [undefined, 14];
+  let [nearest, reach]: [number | undefined, number] = [undefined, within];
   for (let index = 0; index < plot.entities.length; index++) {
     const distance = Math.hypot(pixelX(camera, xs?.[index] ?? 0) - x, pixelY(camera, ys?.[index] ?? 0) - y);
     if (distance < reach) [nearest, reach] = [index, distance];
