@@ -33,6 +33,7 @@ find_package(Threads REQUIRED)
 
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 add_compile_options(
+    -UNDEBUG # An assert states a cheap invariant, and stays on in every build.
     -ffp-contract=off -fno-semantic-interposition
     -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wundef
     -Wno-missing-field-initializers # Zero means default in every desc.
@@ -42,6 +43,7 @@ add_compile_options(
 if(TICKWIRE_SANITIZE)
     add_compile_options(-fsanitize=${TICKWIRE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
     add_link_options(-fsanitize=${TICKWIRE_SANITIZE})
+    add_compile_definitions(TICKWIRE_VALIDATE) # Turns on the checks that cost too much for a release.
 endif()
 if(TICKWIRE_FUZZ)
     if(NOT CMAKE_C_COMPILER_ID MATCHES Clang)
