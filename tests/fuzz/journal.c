@@ -18,14 +18,15 @@ static void start(void) {
     if (!tw_settings_read(&settings, &desc, &problem)) abort();
     stage_desc = (tw_stage_desc){.config = &settings.config, .game = tw_game_wrap(&tw_module_entry, &problem)};
     tw_stage *stage = tw_stage_create(&stage_desc, &problem);
-    if (!stage || tw_module_populate(stage->world) || !(keyframe = tw_stage_snapshot(stage, NULL, &problem))) abort();
+    if (!stage || tw_module_populate(tw_stage_world(stage)) || !(keyframe = tw_stage_snapshot(stage, NULL, &problem)))
+        abort();
     tw_stage_destroy(stage);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!keyframe) start();
     tw_recording recording = {0};
-    tw_segment *segment = tw_recording_add(&recording, keyframe);
+    tw_recording_segment *segment = tw_recording_add(&recording, keyframe);
     tw_bytes_append(&segment->journal, data, size);
     if (tw_journal_is_sound(&segment->journal, &recording.end) && recording.end.tick <= MAX_TICKS) {
         tw_playback outcome;

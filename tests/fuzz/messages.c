@@ -99,24 +99,25 @@ static void check_last_message(void) {
 }
 
 static void exchange(tw_stage *stage, tw_session *session, const message *sent) {
-    bool still = stage->paused && !session->request_count;
-    uint64_t hash = tw_world_hash(stage->world), successes = rpc->call_count - rpc->error_count;
+    bool still = tw_stage_is_paused(stage) && !session->request_count;
+    uint64_t hash = tw_world_hash(tw_stage_world(stage)), successes = rpc->call_count - rpc->error_count;
     tw_request_receive(session, sent->data, sent->size, sent->encoding);
     tw_stage_turn(stage);
     tw_rpc_deliver(rpc);
     check_last_message();
     bool all_failed = !session->request_count && rpc->call_count - rpc->error_count == successes;
-    require(!still || !all_failed || tw_world_hash(stage->world) == hash, "a failed request changed the world");
+    require(!still || !all_failed || tw_world_hash(tw_stage_world(stage)) == hash,
+            "a failed request changed the world");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!rpc) start();
     tw_problem problem = {"cannot populate"};
     tw_stage *stage = tw_stage_create(&(tw_stage_desc){.config = &settings.config, .game = game, .epoch = 1}, &problem);
-    require(stage && tw_module_populate(stage->world) == TW_OK, problem.message);
+    require(stage && tw_module_populate(tw_stage_world(stage)) == TW_OK, problem.message);
     tw_stage_settle(stage);
     tw_pulse_beat(rpc->pulse, &(tw_pulse_state){0});
-    rpc->inbox = stage->inbox;
+    rpc->inbox = tw_stage_inbox(stage);
     tw_session *session = tw_session_open(rpc, NULL, true, NULL);
 
     message messages[MAX_MESSAGES];

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "agones/sidecar.h"
+#include "loop/hooks.h"
 #include "loop/journal.h"
 #include "play/port.h"
 
@@ -28,7 +29,7 @@ static void edit(tw_stage *stage, const char *method, tw_value *params) {
     tw_call call = tw_call_local(tw_stage_find_method(stage, method), params, tw_value_document(params), stage);
     if (params) tw_stage_dispatch(&call);
     if (params && call.fault == TW_FAULT_NONE) return;
-    tw_logger_write(stage->config->logger, TW_LOGGER_ERROR, "agones: the allocation did not reach the world: %s",
+    tw_logger_write(tw_stage_logger(stage), TW_LOGGER_ERROR, "agones: the allocation did not reach the world: %s",
                     call.message ? call.message : "out of memory");
 }
 
@@ -47,9 +48,9 @@ static void replace_annotations(tw_stage *stage, tw_document *document, const tw
 
 static void enter_allocation(tw_stage *stage, const tw_allocation *allocation) {
     tw_document *document = tw_document_create(0);
-    if (tw_type_find(stage->world, tw_annotation_type.name)) replace_annotations(stage, document, allocation);
-    const tw_type *tag = tw_type_find(stage->world, tw_allocated_type.name);
-    if (tag && tw_type_count_entities(stage->world, tag) == 0) {
+    if (tw_type_find(tw_stage_world(stage), tw_annotation_type.name)) replace_annotations(stage, document, allocation);
+    const tw_type *tag = tw_type_find(tw_stage_world(stage), tw_allocated_type.name);
+    if (tag && tw_type_count_entities(tw_stage_world(stage), tag) == 0) {
         tw_value *params = tw_value_map(document);
         tw_value_put_map(tw_value_put_map(params, "components"), tag->name);
         edit(stage, "entity.spawn", params);
@@ -59,8 +60,8 @@ static void enter_allocation(tw_stage *stage, const tw_allocation *allocation) {
 
 static void on_turn(void *context, tw_stage *stage) {
     tw_lifecycle *lifecycle = context;
-    atomic_store(&lifecycle->player_count, tw_play_count_players(stage->config->play));
-    if (!atomic_load(&lifecycle->waiting) || tw_world_inspect(stage->world).place != 0) return;
+    atomic_store(&lifecycle->player_count, tw_play_count_players(tw_stage_context(stage, TW_HOOKS_PLAYERS)));
+    if (!atomic_load(&lifecycle->waiting) || tw_world_inspect(tw_stage_world(stage)).place != 0) return;
     tw_allocation *allocation = atomic_exchange(&lifecycle->waiting, NULL);
     enter_allocation(stage, allocation);
     free(allocation);
@@ -78,14 +79,14 @@ bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, tw_problem *pr
 
     tw_lifecycle *made = calloc(1, sizeof *made);
     if (!made) return tw_problem_set(problem, "out of memory");
-    made->pulse = live->pulse;
-    tw_sidecar_desc desc = {(uint16_t)port, live->config->logger, made, is_alive, count_players, hand_over};
+    made->pulse = tw_stage_inspect(live).pulse;
+    tw_sidecar_desc desc = {(uint16_t)port, tw_stage_logger(live), made, is_alive, count_players, hand_over};
     made->sidecar = tw_sidecar_start(&desc, problem);
     if (!made->sidecar) {
         free(made);
         return false;
     }
-    tw_stage_add_hooks(live, &(tw_stage_hooks){.context = made, .on_turn = on_turn});
+    tw_stage_attach(live, TW_HOOKS_CLUSTER, &(tw_stage_hooks){.context = made, .on_turn = on_turn});
     *lifecycle = made;
     return true;
 }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/metrics.h"
+#include "loop/hooks.h"
 
 #define PERIOD (250 * TW_MILLISECOND)
 
@@ -22,16 +23,17 @@ void tw_gauges_free(tw_gauges *gauges) {
 static void copy_figures(void *context, tw_stage *stage) {
     tw_gauges *gauges = context;
     int64_t now = tw_monotonic_ns();
-    if (gauges->revision == stage->revision || (now < gauges->due && !stage->paused)) return;
+    if (gauges->revision == tw_stage_inspect(stage).revision || (now < gauges->due && !tw_stage_is_paused(stage)))
+        return;
     /* The tick never waits for a scrape. */
     if (pthread_mutex_trylock(&gauges->mutex) != 0) return;
-    gauges->revision = stage->revision;
+    gauges->revision = tw_stage_inspect(stage).revision;
     gauges->due = now + PERIOD;
-    gauges->world = tw_world_inspect(stage->world);
-    gauges->archetypes = tw_archetype_count(stage->world);
+    gauges->world = tw_world_inspect(tw_stage_world(stage));
+    gauges->archetypes = tw_archetype_count(tw_stage_world(stage));
     gauges->systems.size = 0;
     tw_system *system;
-    for (uint32_t index = 0; (system = tw_system_at(stage->world, index)); index++) {
+    for (uint32_t index = 0; (system = tw_system_at(tw_stage_world(stage), index)); index++) {
         tw_system_info info = tw_system_inspect(system);
         if (info.kind == TW_SYSTEM_GROUP) continue;
         tw_bytes_append(&gauges->systems, &info.time_ns, sizeof info.time_ns);
@@ -61,6 +63,6 @@ static void write_metrics(void *context, tw_bytes *out) {
 
 void tw_gauges_attach(tw_gauges *gauges, tw_stage *stage, tw_rpc *rpc) {
     copy_figures(gauges, stage);
-    tw_stage_add_hooks(stage, &(tw_stage_hooks){.context = gauges, .on_turn = copy_figures});
+    tw_stage_attach(stage, TW_HOOKS_METRICS, &(tw_stage_hooks){.context = gauges, .on_turn = copy_figures});
     tw_rpc_add_metrics(rpc, write_metrics, gauges);
 }

@@ -7,6 +7,7 @@
 #include "app/gauges.h"
 #include "app/settings.h"
 #include "history/history.h"
+#include "loop/hooks.h"
 #include "loop/pace.h"
 #include "play/port.h"
 #include "scene/scene.h"
@@ -16,6 +17,8 @@ struct tw_server {
     tw_stage *stage;
     tw_pulse *pulse;
     tw_rpc *rpc;
+    tw_history *history;
+    tw_play *play;
     tw_lifecycle *agones;
     tw_gauges gauges;
     uint32_t shutdown_tags; /* Before the tick under way. */
@@ -26,22 +29,24 @@ static void take_log_line(void *events, tw_logger_level level, const char *messa
 }
 
 static bool create_stage(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
+    server->pulse = tw_pulse_create();
+    if (!server->pulse) return tw_problem_set(problem, "out of memory");
     tw_game *game = tw_settings_load_game(desc, problem);
     if (!game) return false;
-    server->stage =
-        tw_stage_create(&(tw_stage_desc){.config = &server->settings.config, .game = game, .epoch = 1}, problem);
+    tw_stage_desc stage = {
+        .config = &server->settings.config, .game = game, .epoch = 1, .pulse = server->pulse, .running = !desc->paused};
+    server->stage = tw_stage_create(&stage, problem);
     tw_game_release(game);
     if (!server->stage) return false;
-    server->stage->paused = desc->paused;
     server->settings.logger.tap = take_log_line;
-    server->settings.logger.context = server->stage->events;
-    return (server->stage->pulse = server->pulse = tw_pulse_create()) || tw_problem_set(problem, "out of memory");
+    server->settings.logger.context = tw_stage_events(server->stage);
+    return true;
 }
 
 static bool create_port(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     tw_rpc_desc port = {.access = desc->access,
                         .slices = tw_server_slices,
-                        .inbox = server->stage->inbox,
+                        .inbox = tw_stage_inbox(server->stage),
                         .pulse = server->pulse,
                         .logger = &server->settings.logger};
     return (server->rpc = tw_rpc_create(&port, problem)) != NULL;
@@ -52,10 +57,12 @@ static bool populate(tw_stage *stage, const char *scene_path, tw_problem *proble
     tw_scene_text scene = {0};
     tw_stage_mute(stage, true);
     bool good = !scene_path || tw_scene_text_read(&scene, scene_path, problem);
-    if (good && !tw_value_get_bool(scene.scene, "complete", false) && tw_module_populate(stage->world) != TW_OK)
-        good = tw_problem_set(problem, "the module could not start: %s", tw_world_last_error(stage->world).message);
-    good =
-        good && (!scene_path || tw_scene_text_import(&scene, stage->world, stage->config->request_entities, problem));
+    if (good && !tw_value_get_bool(scene.scene, "complete", false) &&
+        tw_module_populate(tw_stage_world(stage)) != TW_OK)
+        good = tw_problem_set(problem, "the module could not start: %s",
+                              tw_world_last_error(tw_stage_world(stage)).message);
+    good = good &&
+           (!scene_path || tw_scene_text_import(&scene, tw_stage_world(stage), tw_stage_entity_limit(stage), problem));
     tw_stage_mute(stage, false);
     tw_scene_text_free(&scene);
     return good;
@@ -64,7 +71,7 @@ static bool populate(tw_stage *stage, const char *scene_path, tw_problem *proble
 /* The world comes from a file, or is new. */
 static bool create_world(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     tw_history *history = tw_history_create(&desc->history, server->stage, server->rpc, problem);
-    server->settings.config.history = history;
+    server->history = history;
     if (!history || tw_history_is_restored(history)) return history != NULL;
     if (!populate(server->stage, desc->scene, problem)) return false;
     tw_stage_settle(server->stage);
@@ -77,18 +84,21 @@ static uint32_t count_shutdown_tags(const tw_world *world) {
 }
 
 static void note_shutdown_tags(void *context, tw_stage *stage) {
-    ((tw_server *)context)->shutdown_tags = count_shutdown_tags(stage->world);
+    ((tw_server *)context)->shutdown_tags = count_shutdown_tags(tw_stage_world(stage));
 }
 
 static void check_shutdown_tags(void *context, tw_stage *stage) {
     tw_server *server = context;
-    if (count_shutdown_tags(stage->world) <= server->shutdown_tags) return;
+    if (count_shutdown_tags(tw_stage_world(stage)) <= server->shutdown_tags) return;
     tw_logger_write(&server->settings.logger, TW_LOGGER_INFO, "the game has asked to shut down");
     tw_server_stop(server);
 }
 
 static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw_problem *problem) {
-    return !desc->listen || (server->settings.config.play = tw_play_create(desc, server->stage, server->rpc, problem));
+    if (!desc->listen) return true;
+    server->play = tw_play_create(desc, server->stage, server->rpc, problem);
+    server->settings.config.play_url = tw_play_url(server->play);
+    return server->play != NULL;
 }
 
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
@@ -98,10 +108,11 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
     tw_stage *stage = server->stage;
     if (!create_world(server, desc, problem)) return false;
 
-    tw_stage_add_hooks(stage, &(tw_stage_hooks){.context = server,
-                                                .before_tick = note_shutdown_tags,
-                                                .after_tick = check_shutdown_tags,
-                                                .on_swap = note_shutdown_tags});
+    tw_stage_attach(stage, TW_HOOKS_SHUTDOWN,
+                    &(tw_stage_hooks){.context = server,
+                                      .before_tick = note_shutdown_tags,
+                                      .after_tick = check_shutdown_tags,
+                                      .on_swap = note_shutdown_tags});
     if (!open_to_players(server, &desc->play, problem)) return false;
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_stage_beat(stage);
@@ -126,8 +137,8 @@ tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
 void tw_server_destroy(tw_server *server) {
     if (!server) return;
     if (server->rpc) tw_rpc_stop(server->rpc);
-    tw_play_destroy(server->settings.config.play);
-    tw_history_destroy(server->settings.config.history);
+    tw_play_destroy(server->play);
+    tw_history_destroy(server->history);
     tw_lifecycle_stop(server->agones); /* Agones may end the pod at once, so all that must last is done by now. */
     server->settings.logger.tap = NULL;
     tw_stage_destroy(server->stage);
@@ -144,10 +155,10 @@ bool tw_server_tick(tw_server *server) { return tw_stage_turn(server->stage); }
 
 void tw_server_stop(tw_server *server) { tw_stage_quit(server->stage); }
 
-void tw_server_rescue(tw_server *server) { tw_history_rescue(server->settings.config.history); }
+void tw_server_rescue(tw_server *server) { tw_history_rescue(server->history); }
 
-tw_world *tw_server_world(const tw_server *server) { return server->stage->world; }
+tw_world *tw_server_world(const tw_server *server) { return tw_stage_world(server->stage); }
 
 const char *tw_server_url(const tw_server *server) { return tw_rpc_url(server->rpc); }
 
-const char *tw_server_play_url(const tw_server *server) { return tw_play_url(server->settings.config.play); }
+const char *tw_server_play_url(const tw_server *server) { return tw_play_url(server->play); }

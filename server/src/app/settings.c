@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "history/history.h"
+#include "loop/journal.h"
 #include "methods/methods.h"
 #include "play/act.h"
 #include "play/port.h"
@@ -34,6 +35,11 @@ const tw_method_slice *const tw_server_slices[] = {
     &tw_play_slice,
     &tw_history_methods,
     NULL,
+};
+
+static const tw_entry_handler entry_handlers[TW_ENTRY_KIND_COUNT] = {
+    [TW_ENTRY_METHOD] = {tw_method_entry_apply, tw_method_entry_name_author, TW_AUTHOR_CLIENT},
+    [TW_ENTRY_PLAYER] = {tw_act_apply, tw_act_name_author, TW_AUTHOR_PLAYER},
 };
 
 static uint32_t default_workers(void) {
@@ -84,8 +90,7 @@ bool tw_settings_read(tw_settings *settings, const tw_server_desc *desc, tw_prob
                    .request_entities = desc->request_entities ? desc->request_entities : DEFAULT_REQUEST_ENTITIES,
                    .logger = &settings->logger,
                    .slices = tw_server_slices,
-                   .apply_player = tw_act_apply,
-                   .name_player = tw_act_name_author}};
+                   .entry_handlers = entry_handlers}};
     return check_desc(desc, problem) && read_parameters(settings, desc->parameters, problem);
 }
 

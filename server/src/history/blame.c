@@ -5,6 +5,7 @@
 
 #include "history/seek.h"
 #include "history/state.h"
+#include "loop/advance.h"
 #include "values/lookup.h"
 #include "watch/watchpoint.h"
 
@@ -39,7 +40,7 @@ typedef struct search {
 /* A type that a client defined appears in the course of a segment. */
 static bool find_path(search *self) {
     if (self->watch.path.component) return true;
-    const tw_type *type = tw_type_find(self->replayed->world, self->component);
+    const tw_type *type = tw_type_find(tw_stage_world(self->replayed), self->component);
     if (type && tw_path_resolve(self->call, type, self->field, &self->watch.path)) return true;
     self->watch.path.component = NULL;
     return false;
@@ -54,7 +55,7 @@ static const char *kind_name(tw_author author) {
 }
 
 static void look(search *self, uint64_t tick, tw_author author) {
-    tw_world *world = self->replayed->world;
+    tw_world *world = tw_stage_world(self->replayed);
     if (!find_path(self) || !tw_watchpoint_changed(&self->watch, world)) return;
     change *noted = &self->ring[self->found++ % self->limit];
     tw_document_destroy(noted->document);
@@ -85,7 +86,7 @@ static void look_after_outside_write(search *self, tw_author author) {
 
 static void before_tick(void *context, tw_stage *stage) {
     (void)context;
-    stage->stepwise = true;
+    tw_stage_go_stepwise(stage);
 }
 
 static void before_step(void *context, tw_stage *stage) { ((search *)context)->step_start = tw_stage_moment(stage); }
@@ -125,7 +126,7 @@ static void add_changes(search *self) {
 /* The newest version at which the field can have changed, up to the replay's keyframe. A shared value changes without
  * a stamp, and nothing says when a component went. */
 static uint64_t latest_change(search *self) {
-    tw_world *world = self->replayed->world;
+    tw_world *world = tw_stage_world(self->replayed);
     if (!self->watch.cell.present || self->watch.path.component->kind != TW_KIND_DATA) return UINT64_MAX;
     uint32_t chunk = tw_entity_inspect(world, self->watch.entity).chunk;
     return tw_column_inspect(world, chunk, self->watch.path.component).change.version;
@@ -142,10 +143,10 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
     self->watch.path.component = NULL;
     self->watch.cell = (tw_cell){0};
     self->found = 0;
-    if (find_path(self)) tw_watchpoint_update(&self->watch, replay->stage->world);
+    if (find_path(self)) tw_watchpoint_update(&self->watch, tw_stage_world(replay->stage));
     outcome->first_tick = tw_stage_moment(replay->stage).tick;
     outcome->latest_change = latest_change(self);
-    bool existed = tw_entity_exists(replay->stage->world, self->watch.entity);
+    bool existed = tw_entity_exists(tw_stage_world(replay->stage), self->watch.entity);
 
     tw_stage_hooks hooks = {.context = self,
                             .before_tick = before_tick,
@@ -153,7 +154,7 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
                             .after_command = after_command,
                             .after_step = after_step,
                             .on_entry = on_entry};
-    tw_stage_add_hooks(replay->stage, &hooks);
+    tw_stage_attach(replay->stage, TW_HOOKS_HISTORY, &hooks);
     replay->on_cut = on_cut;
     replay->context = self;
     uint64_t end = replay->end.tick < self->until.tick ? replay->end.tick : self->until.tick;
@@ -162,10 +163,11 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
         if (++done % 64 == 0 && done <= self->until.tick - oldest)
             tw_call_progress(self->call, done, self->until.tick - oldest);
     }
-    if (replay->diverged) tw_replay_report_divergence(replay, self->call, self->history->live->events);
+    if (replay->diverged) tw_replay_report_divergence(replay, self->call, tw_stage_events(self->history->live));
     if (self->call->fault) return false;
     add_changes(self);
-    outcome->entity_was_born = !existed && (self->found || tw_entity_exists(replay->stage->world, self->watch.entity));
+    outcome->entity_was_born =
+        !existed && (self->found || tw_entity_exists(tw_stage_world(replay->stage), self->watch.entity));
     return true;
 }
 
@@ -234,9 +236,10 @@ static bool read_parameters(tw_call *call, search *self) {
 void tw_history_blame(tw_call *call) {
     tw_stage *stage = tw_call_stage(call);
     tw_history *history = tw_call_history(call);
-    if (stage->standing && strcmp(stage->standing, "recorded") != 0) {
+    tw_stage_status status = tw_stage_inspect(stage).status;
+    if (status == TW_STAGE_DEPARTED || status == TW_STAGE_DIVERGED) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "this copy has %s from history, which cannot explain its values",
-                     stage->standing);
+                     tw_stage_status_name(status));
         return;
     }
     if (stage == history->live) tw_recorder_check(&history->recorder);
@@ -253,9 +256,9 @@ void tw_history_blame(tw_call *call) {
     *self = (search){
         .history = history,
         .call = call,
-        .stage = {.config = stage->config,
-                  .game = tw_game_retain(stage->game),
-                  .workers = tw_replay_workers(stage->config)},
+        .stage = {.config = tw_stage_inspect(stage).config,
+                  .game = tw_game_retain(tw_stage_game(stage)),
+                  .workers = tw_replay_workers(tw_stage_inspect(stage).config)},
         .until = tw_stage_moment(stage),
         .is_past = stage != history->live,
         .writes = tw_value_put_array(call->result, "writes"),

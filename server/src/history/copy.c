@@ -2,24 +2,24 @@
 #include "history/copy.h"
 
 tw_moment tw_stage_moment(const tw_stage *stage) {
-    tw_world_info info = tw_world_inspect(stage->world);
+    tw_world_info info = tw_world_inspect(tw_stage_world(stage));
     return (tw_moment){info.tick, info.place};
 }
 
 tw_snapshot *tw_stage_snapshot(tw_stage *stage, const tw_snapshot_desc *desc, tw_problem *problem) {
     tw_stage_mute(stage, true);
-    tw_snapshot *snapshot = tw_snapshot_create(stage->world, desc);
+    tw_snapshot *snapshot = tw_snapshot_create(tw_stage_world(stage), desc);
     tw_stage_mute(stage, false);
-    if (!snapshot) tw_problem_set(problem, "%s", tw_world_last_error(stage->world).message);
+    if (!snapshot) tw_problem_set(problem, "%s", tw_world_last_error(tw_stage_world(stage)).message);
     return snapshot;
 }
 
 tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc,
                           tw_problem *problem) {
     tw_stage_mute(stage, true);
-    tw_error error = tw_snapshot_restore(stage->world, snapshot, desc);
+    tw_error error = tw_snapshot_restore(tw_stage_world(stage), snapshot, desc);
     tw_stage_mute(stage, false);
-    if (error) tw_problem_set(problem, "%s", tw_world_last_error(stage->world).message);
+    if (error) tw_problem_set(problem, "%s", tw_world_last_error(tw_stage_world(stage)).message);
     tw_stage_settle(stage);
     return error;
 }

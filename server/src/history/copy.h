@@ -3,7 +3,7 @@
 
 #include <tickwire/snapshot.h>
 
-#include "loop/stage.h"
+#include "loop/hooks.h"
 #include "store/journal.h"
 
 /* Where a stage's world stands. */

@@ -25,9 +25,9 @@ static void destroy(download *self) {
     free(self);
 }
 
-static tw_segment *add_keyframe(download *self, uint64_t segment) {
+static tw_recording_segment *add_keyframe(download *self, uint64_t segment) {
     tw_snapshot *keyframe = tw_timeline_keyframe(self->timeline, segment);
-    tw_segment *added = keyframe ? tw_recording_add(&self->recording, keyframe) : NULL;
+    tw_recording_segment *added = keyframe ? tw_recording_add(&self->recording, keyframe) : NULL;
     tw_snapshot_destroy(keyframe);
     return added;
 }
@@ -35,7 +35,7 @@ static tw_segment *add_keyframe(download *self, uint64_t segment) {
 /* Copies a segment's journal, and its keyframe if that is due. */
 static tw_fetch copy_segment(download *self, uint64_t segment, bool follows_cut) {
     tw_recording *recording = &self->recording;
-    tw_segment *into = recording->count ? &recording->segments[recording->count - 1] : NULL;
+    tw_recording_segment *into = recording->count ? &recording->segments[recording->count - 1] : NULL;
     if (!into || follows_cut || recording->end.tick - into->tick >= KEYFRAME_SPACING)
         into = add_keyframe(self, segment);
     if (!into) return TW_FETCH_LOST;
@@ -92,7 +92,7 @@ void tw_history_download(tw_call *call) {
         return;
     }
     *self = (download){call, &history->timeline, kept.first, .last = kept.first + kept.segments - 1};
-    snprintf(self->game, sizeof self->game, "%s", tw_game_name(history->live->game));
+    snprintf(self->game, sizeof self->game, "%s", tw_game_name(tw_stage_game(history->live)));
     const char *description = tw_recorder_describe(&history->recorder);
     self->recording.description = description ? strdup(description) : NULL;
     if (!self->recording.description) tw_call_fail_memory(call);

@@ -20,8 +20,8 @@ static void write_metrics(void *context, tw_bytes *out) {
     tw_timeline_info kept = tw_timeline_inspect(&self->timeline);
     tw_metrics_gauge(out, "history_bytes", "Memory that keyframes and the journal take.", (double)kept.size);
     tw_metrics_gauge(out, "history_ticks", "How far history goes back.", (double)(kept.end.tick - kept.oldest));
-    if (!self->recorder.storage) return;
-    tw_storage_status disk = tw_storage_inspect(self->recorder.storage);
+    if (!self->recorder.writer) return;
+    tw_file_writer_status disk = tw_file_writer_inspect(self->recorder.writer);
     tw_metrics_gauge(out, "data_tick", "The newest tick in the world file.", (double)disk.tick);
     tw_metrics_gauge(out, "data_failing", "1 while the world file cannot be written.", disk.failing);
     tw_metrics_counter(out, "data_commits_total", "Transactions on the world file.", (double)disk.commits);
@@ -46,7 +46,7 @@ static void on_first_save(void *context, const char *failure) {
 static bool start_from(tw_history *self, tw_restart restart, tw_problem *problem) {
     first_save save = {.problem = problem};
     sem_init(&save.done, 0, 0);
-    if (self->recorder.storage) restart.waiter = (tw_waiter){on_first_save, &save};
+    if (self->recorder.writer) restart.waiter = (tw_waiter){on_first_save, &save};
     bool started = tw_recorder_restart(&self->recorder, &restart, problem);
     while (started && restart.waiter.done && sem_wait(&save.done) != 0) continue;
     sem_destroy(&save.done);
@@ -84,8 +84,8 @@ static bool open_file(tw_history *self, const tw_history_desc *desc, tw_problem 
     bool opened = tw_recovery_run(file, &recovery_desc, &recovery, problem);
     tw_timeline_info kept = tw_timeline_inspect(&self->timeline);
     if (opened && desc->data) {
-        self->recorder.storage = tw_storage_start(file, kept.end, self->live->config->logger, problem);
-        opened = self->recorder.storage != NULL;
+        self->recorder.writer = tw_file_writer_start(file, kept.end, tw_stage_logger(self->live), problem);
+        opened = self->recorder.writer != NULL;
     } else {
         tw_file_close(file);
         self->timeline.budget += kept.size;
@@ -101,7 +101,7 @@ static bool check_desc(const tw_history_desc *desc, const tw_stage *live, tw_pro
             return tw_problem_set(problem, "the history's desc has a reserved field that is not zero");
     }
     if (desc->data && desc->recording) return tw_problem_set(problem, "give a world file or a recording, not both");
-    if (desc->watch && !*live->game->path) return tw_problem_set(problem, "--watch needs a module to watch");
+    if (desc->watch && !*tw_stage_game(live)->path) return tw_problem_set(problem, "--watch needs a module to watch");
     return true;
 }
 
@@ -110,13 +110,13 @@ static bool start(tw_history *self, const tw_history_desc *desc, tw_rpc *rpc, tw
         .stage = self->live,
         .timeline = &self->timeline,
         .pool = tw_pool_create(),
-        .build = tw_origin_build(self->live->game, &self->live->config->world),
+        .build = tw_origin_build(tw_stage_game(self->live), &tw_stage_inspect(self->live).config->world),
         .hashes_every_tick = desc->verify,
     };
     if (desc->verify) self->verifier = tw_verifier_create(self->live);
     if (!self->recorder.pool || (desc->verify && !self->verifier)) return tw_problem_set(problem, "out of memory");
     tw_history_note_module(self);
-    tw_stage_add_hooks(self->live, &(tw_stage_hooks){.context = self, .on_turn = on_turn});
+    tw_stage_attach(self->live, TW_HOOKS_HISTORY, &(tw_stage_hooks){.context = self, .on_turn = on_turn});
     tw_rpc_add_download(rpc, "/recording", tw_history_download);
     tw_rpc_add_metrics(rpc, write_metrics, self);
     return !(desc->data || desc->recording) || open_file(self, desc, problem);
@@ -157,7 +157,7 @@ void tw_history_destroy(tw_history *history) {
     tw_pasts_stop(&history->pasts);
     tw_tasks_stop(&history->tasks);
     tw_recorder_finish(&history->recorder);
-    tw_storage_stop(history->recorder.storage);
+    tw_file_writer_stop(history->recorder.writer);
     tw_verifier_destroy(history->verifier);
     tw_timeline_free(&history->timeline);
     tw_pool_destroy(history->recorder.pool);
@@ -165,5 +165,6 @@ void tw_history_destroy(tw_history *history) {
 }
 
 void tw_history_rescue(tw_history *history) {
-    if (history->recorder.storage) tw_storage_rescue(history->recorder.storage, tw_world_running(history->live->world));
+    if (history->recorder.writer)
+        tw_file_writer_rescue(history->recorder.writer, tw_world_running(tw_stage_world(history->live)));
 }

@@ -50,7 +50,7 @@ static void save(tw_call *call) {
     tw_history *history = tw_call_history(call);
     if (tw_value_get_uint(call->params, "world", 0)) {
         tw_call_fail(call, TW_FAULT_INVALID, "only the live world can be saved");
-    } else if (!history->recorder.storage) {
+    } else if (!history->recorder.writer) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "there is no world file: start the server with --data FILE");
     } else {
         tw_value_put_uint(call->result, "tick", tw_stage_moment(history->live).tick);

@@ -14,7 +14,7 @@ static void note(void *context, const char *difference, bool loses_data) {
     self->listed++;
 }
 
-tw_restore_desc tw_migration_watch(tw_migration *migration, bool allow_data_loss) {
+tw_restore_desc tw_migration_restore_desc(tw_migration *migration, bool allow_data_loss) {
     return (tw_restore_desc){.allow_data_loss = allow_data_loss, .on_migrate = note, .context = migration};
 }
 

@@ -13,7 +13,7 @@ typedef struct tw_migration {
 } tw_migration;
 
 /* A description for tw_snapshot_restore, which fills the migration. */
-tw_restore_desc tw_migration_watch(tw_migration *migration, bool allow_data_loss);
+tw_restore_desc tw_migration_restore_desc(tw_migration *migration, bool allow_data_loss);
 
 /* Logs the differences, if there are any. */
 void tw_migration_log(const tw_migration *migration, const tw_logger *logger);

@@ -44,14 +44,14 @@ static void write_parameters(tw_value *map, const tw_world_desc *world) {
 char *tw_origin_write(const tw_stage *stage, const tw_build *build) {
     tw_document *document = tw_document_create(0);
     tw_value *description = tw_value_map(document);
-    tw_value_put_string(description, "game", tw_game_name(stage->game));
-    tw_value_put_string(description, "module", stage->game->path);
+    tw_value_put_string(description, "game", tw_game_name(tw_stage_game(stage)));
+    tw_value_put_string(description, "module", tw_stage_game(stage)->path);
     tw_value_put_string(description, "build", build->text);
-    write_parameters(tw_value_put_map(description, "parameters"), &stage->config->world);
+    write_parameters(tw_value_put_map(description, "parameters"), &tw_stage_inspect(stage).config->world);
     tw_value *schema = tw_value_put_array(description, "schema");
-    for (uint32_t i = 0; i < tw_type_count(stage->world); i++) {
-        const tw_type *type = tw_type_at(stage->world, i);
-        if (tw_type_is_component(type)) tw_schema_describe(stage->world, type, tw_value_push_map(schema));
+    for (uint32_t i = 0; i < tw_type_count(tw_stage_world(stage)); i++) {
+        const tw_type *type = tw_type_at(tw_stage_world(stage), i);
+        if (tw_type_is_component(type)) tw_schema_describe(tw_stage_world(stage), type, tw_value_push_map(schema));
     }
     tw_bytes text = {0};
     if (tw_document_failed(document) || !tw_codec_encode(description, TW_ENCODING_JSON, &text)) tw_bytes_free(&text);

@@ -39,19 +39,21 @@ static uint64_t id_of(const tw_past *past) { return past->desc.stage.id; }
 
 /* ---- A past world's thread ---- */
 
-static void note_standing(void *context, tw_stage *stage) {
+static void note_status(void *context, tw_stage *stage) {
     const tw_replay *replay = ((tw_past *)context)->replay;
-    stage->standing = replay->diverged ? "diverged" : replay->departed ? "departed" : "recorded";
+    tw_stage_set_status(stage, replay->diverged   ? TW_STAGE_DIVERGED
+                               : replay->departed ? TW_STAGE_DEPARTED
+                                                  : TW_STAGE_RECORDED);
 }
 
 static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
     (void)entry;
-    note_standing(context, stage);
+    note_status(context, stage);
 }
 
 static void on_turn(void *context, tw_stage *stage) {
     tw_past *self = context;
-    note_standing(self, stage);
+    note_status(self, stage);
     if (!self->replay->diverged || self->halted) return;
     self->halted = true;
     tw_event event = {.kind = "divergence", .level = TW_LOGGER_ERROR};
@@ -71,7 +73,7 @@ static bool rebuild(tw_past *self) {
     bool verified;
     if (!tw_replay_seek(self->replay, self->tick, &self->pasts->threads, self->call, &verified)) {
         if (self->replay->diverged)
-            tw_replay_report_divergence(self->replay, self->call, self->pasts->recorder->stage->events);
+            tw_replay_report_divergence(self->replay, self->call, tw_stage_events(self->pasts->recorder->stage));
         return false;
     }
     tw_value_put_uint(self->call->result, "world", id_of(self));
@@ -83,12 +85,14 @@ static bool rebuild(tw_past *self) {
 static bool start_serving(tw_past *self) {
     tw_pasts *pasts = self->pasts;
     tw_stage *stage = self->replay->stage;
-    tw_stage_hooks hooks = {.context = self, .on_turn = on_turn, .after_tick = note_standing, .on_entry = on_entry};
-    tw_stage_add_hooks(stage, &hooks);
-    note_standing(self, stage);
+    tw_stage_hooks hooks = {.context = self, .on_turn = on_turn, .after_tick = note_status, .on_entry = on_entry};
+    tw_stage_attach(stage, TW_HOOKS_RECORD, &hooks);
+    void *history = tw_stage_context(pasts->recorder->stage, TW_HOOKS_HISTORY);
+    tw_stage_attach(stage, TW_HOOKS_HISTORY, &(tw_stage_hooks){.context = history});
+    note_status(self, stage);
     pthread_mutex_lock(&pasts->mutex);
     if (self->closing) tw_call_fail(self->call, TW_FAULT_CONFLICT, "the live world was replaced in the meantime");
-    else if (tw_rpc_route(pasts->rpc, id_of(self), stage->inbox)) self->serving = true;
+    else if (tw_rpc_route(pasts->rpc, id_of(self), tw_stage_inbox(stage))) self->serving = true;
     else tw_call_fail_memory(self->call);
     pthread_mutex_unlock(&pasts->mutex);
     return !self->call->fault;
@@ -110,7 +114,7 @@ static void destroy(tw_past *self) {
     free(self);
 }
 
-static void live(void *context) {
+static void run_past(void *context) {
     tw_past *self = context;
     bool opened = rebuild(self) && start_serving(self);
     if (!opened) unlist(self);
@@ -130,7 +134,7 @@ static void close_past(tw_past *past) {
     past->serving = false;
     tw_rpc_route(past->pasts->rpc, id_of(past), NULL);
     tw_stage_quit(past->replay->stage);
-    tw_inbox_wake(past->replay->stage->inbox);
+    tw_stage_wake(past->replay->stage);
 }
 
 static tw_past *find(const tw_pasts *pasts, uint64_t id) {
@@ -166,11 +170,11 @@ void tw_pasts_open(tw_pasts *pasts, tw_call *call, uint64_t tick, uint64_t segme
         tw_call_fail_memory(call);
         return;
     }
-    const tw_stage *now = pasts->recorder->stage;
+    tw_stage_info live = tw_stage_inspect(pasts->recorder->stage);
     *past = (tw_past){.pasts = pasts, .call = call, .tick = tick, .opener = call->session};
     past->desc = (tw_replay_desc){
-        .stage = {now->config, tw_game_retain(now->game), .id = ++pasts->last_id, .epoch = now->epoch,
-                  .workers = tw_replay_workers(now->config)},
+        .stage = {live.config, tw_game_retain(tw_stage_game(pasts->recorder->stage)), .id = ++pasts->last_id,
+                  .epoch = live.epoch, .workers = tw_replay_workers(live.config)},
         .timeline = pasts->recorder->timeline,
         .segment = segment,
     };
@@ -178,7 +182,7 @@ void tw_pasts_open(tw_pasts *pasts, tw_call *call, uint64_t tick, uint64_t segme
 
     pthread_mutex_lock(&pasts->mutex);
     bool started = false;
-    if (make_room(pasts)) started = tw_tasks_start(&pasts->threads, call, live, past);
+    if (make_room(pasts)) started = tw_tasks_start(&pasts->threads, call, run_past, past);
     else tw_call_fail(call, TW_FAULT_LIMIT, "the limit of %d open past worlds is reached: close one", TW_MAX_PASTS);
     if (started) {
         past->next = pasts->list;
@@ -236,14 +240,15 @@ static bool prepare(tw_resumption *resumption, tw_replay *replay, tw_problem *pr
     if (tw_stage_moment(past).place) tw_stage_tick(past);
     resumption->keeps_history =
         !replay->diverged && (!replay->departed || replay->departed_tick + 1 >= tw_stage_moment(past).tick);
-    tw_stage_desc desc = {.config = past->config, .game = past->game, .epoch = past->epoch};
+    tw_stage_desc desc = {
+        .config = tw_stage_inspect(past).config, .game = tw_stage_game(past), .epoch = tw_stage_inspect(past).epoch};
     resumption->stage = tw_stage_copy(past, &desc, NULL, NULL, problem);
     return resumption->stage != NULL;
 }
 
 void tw_pasts_resume(tw_pasts *pasts, tw_call *call) {
     pthread_mutex_lock(&pasts->mutex);
-    const tw_past *past = find(pasts, tw_call_stage(call)->id);
+    const tw_past *past = find(pasts, tw_stage_inspect(tw_call_stage(call)).id);
     pthread_mutex_unlock(&pasts->mutex);
     if (!past) {
         tw_call_fail(call, TW_FAULT_INVALID, "only a world from history.open can be resumed");
@@ -260,7 +265,7 @@ void tw_pasts_resume(tw_pasts *pasts, tw_call *call) {
     if (!prepare(resumption, past->replay, &problem)) {
         tw_call_fail(call, TW_FAULT_UNAVAILABLE, "cannot resume: %s", problem.message);
     } else if (atomic_compare_exchange_strong(&pasts->resumption, &none, resumption)) {
-        tw_inbox_wake(pasts->recorder->stage->inbox);
+        tw_stage_wake(pasts->recorder->stage);
         return;
     } else {
         tw_call_fail(call, TW_FAULT_CONFLICT, "another past world is being resumed");
@@ -271,7 +276,7 @@ void tw_pasts_resume(tw_pasts *pasts, tw_call *call) {
 static void complete_resumption(tw_pasts *pasts, tw_resumption *resumption) {
     tw_stage *now = pasts->recorder->stage;
     tw_call *call = resumption->call;
-    if (resumption->stage->epoch != now->epoch) {
+    if (tw_stage_inspect(resumption->stage).epoch != tw_stage_inspect(now).epoch) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "the live world was replaced in the meantime");
         return;
     }

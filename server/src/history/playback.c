@@ -12,10 +12,11 @@ static bool play(tw_replay *replay, const tw_playback_desc *desc, tw_playback *o
     }
     outcome->checks = replay->checks;
     outcome->cuts = replay->cuts;
-    outcome->hash = tw_world_hash(replay->stage->world);
+    outcome->hash = tw_world_hash(tw_stage_world(replay->stage));
     if (replay->diverged) return tw_problem_set(problem, "%s", replay->divergence.message);
     if (tw_stage_moment(replay->stage).tick >= outcome->last_tick) return true;
-    return tw_problem_set(problem, "a tick cannot be run: %s", tw_world_last_error(replay->stage->world).message);
+    return tw_problem_set(problem, "a tick cannot be run: %s",
+                          tw_world_last_error(tw_stage_world(replay->stage)).message);
 }
 
 bool tw_playback_run(tw_recording *recording, const tw_playback_desc *desc, tw_playback *outcome, tw_problem *problem) {
@@ -26,7 +27,8 @@ bool tw_playback_run(tw_recording *recording, const tw_playback_desc *desc, tw_p
     *outcome = (tw_playback){.first_tick = kept.oldest, .last_tick = kept.end.tick};
 
     tw_migration migration = {0};
-    tw_replay_desc replay_desc = {desc->stage, &timeline, kept.first, .restore = tw_migration_watch(&migration, true)};
+    tw_replay_desc replay_desc = {desc->stage, &timeline, kept.first,
+                                  .restore = tw_migration_restore_desc(&migration, true)};
     tw_replay *replay = tw_replay_create(&replay_desc, NULL, problem);
     tw_migration_log(&migration, desc->stage.config->logger);
     bool matched = replay && play(replay, desc, outcome, problem);

@@ -27,14 +27,14 @@ enum {
 static void record(tw_recorder *self, const tw_record *added) {
     if (self->interrupted) return;
     tw_timeline_append(self->timeline, added);
-    if (self->storage) tw_storage_append(self->storage, added);
+    if (self->writer) tw_file_writer_append(self->writer, added);
     self->since_keyframe.journal_size += TW_RECORD_HEAD_SIZE + added->size;
     self->since_checkpoint.journal_size += TW_RECORD_HEAD_SIZE + added->size;
 }
 
 static void check(tw_recorder *self) {
     if (!self->unchecked || self->interrupted) return;
-    uint64_t hash = tw_world_hash(self->stage->world);
+    uint64_t hash = tw_world_hash(tw_stage_world(self->stage));
     record(self, &(tw_record){tw_stage_moment(self->stage), .kind = TW_RECORD_CHECK, &hash, sizeof hash});
     self->unchecked = false;
 }
@@ -45,7 +45,7 @@ void tw_recorder_check(tw_recorder *recorder) {
 }
 
 static const char *describe(tw_recorder *self, const tw_stage *stage) {
-    uint32_t types = tw_type_count(stage->world);
+    uint32_t types = tw_type_count(tw_stage_world(stage));
     if (!self->description || self->described_types != types) {
         free(self->description);
         self->description = tw_origin_write(stage, &self->build);
@@ -79,7 +79,7 @@ static size_t size_of_rows(const tw_world *world) {
 static void note_fit(tw_recorder *self) {
     bool too_large = self->timeline->budget && !tw_timeline_inspect(self->timeline).segments;
     if (too_large && !self->too_large) {
-        tw_logger_write(self->stage->config->logger, TW_LOGGER_WARN,
+        tw_logger_write(tw_stage_logger(self->stage), TW_LOGGER_WARN,
                         "no history is kept: the world does not fit in %zu MiB (--history-mb)",
                         self->timeline->budget >> 20);
     }
@@ -89,14 +89,14 @@ static void note_fit(tw_recorder *self) {
 /* Gives no keyframe, and succeeds, if nothing could keep it. */
 static bool make_keyframe(tw_recorder *self, tw_stage *stage, tw_snapshot **keyframe, tw_problem *problem) {
     *keyframe = NULL;
-    if (!self->storage && size_of_rows(stage->world) >= self->timeline->budget) return true;
+    if (!self->writer && size_of_rows(tw_stage_world(stage)) >= self->timeline->budget) return true;
     tw_snapshot_desc desc = {.previous = self->latest, .allocator = tw_pool_allocator(self->pool)};
     *keyframe = tw_stage_snapshot(stage, &desc, problem);
     return *keyframe != NULL;
 }
 
 static void keep_keyframe(tw_recorder *self, const tw_stage *stage, tw_snapshot *keyframe) {
-    tw_world_info info = tw_world_inspect(stage->world);
+    tw_world_info info = tw_world_inspect(tw_stage_world(stage));
     if (keyframe) {
         self->spacing = choose_spacing(self, tw_snapshot_inspect(keyframe).unshared_size, info.hz);
         tw_timeline_add(self->timeline, keyframe, self->interrupted);
@@ -113,7 +113,7 @@ static void keep_keyframe(tw_recorder *self, const tw_stage *stage, tw_snapshot 
 
 static void order_checkpoint(tw_recorder *self, const tw_stage *stage, tw_checkpoint_kind kind) {
     const char *description = describe(self, stage);
-    if (!tw_storage_checkpoint(self->storage, self->latest, description, kind, &self->savers)) return;
+    if (!tw_file_writer_checkpoint(self->writer, self->latest, description, kind, &self->savers)) return;
     self->since_checkpoint = self->since_keyframe;
     self->checkpoint_time = tw_monotonic_ns();
 }
@@ -142,14 +142,14 @@ static void take_keyframe(tw_recorder *self) {
     tw_snapshot *keyframe;
     tw_problem problem;
     if (!make_keyframe(self, self->stage, &keyframe, &problem)) {
-        tw_logger_write(self->stage->config->logger, TW_LOGGER_WARN, "cannot take a keyframe: %s", problem.message);
+        tw_logger_write(tw_stage_logger(self->stage), TW_LOGGER_WARN, "cannot take a keyframe: %s", problem.message);
         self->since_keyframe = (tw_backlog){.tick = tw_stage_moment(self->stage).tick};
         fail_savers(self, problem.message);
         return;
     }
     keep_keyframe(self, self->stage, keyframe);
-    if (!self->storage) return;
-    tw_storage_status status = tw_storage_inspect(self->storage);
+    if (!self->writer) return;
+    tw_file_writer_status status = tw_file_writer_inspect(self->writer);
     if (cut || (status.failing && !status.busy)) order_checkpoint(self, self->stage, TW_CHECKPOINT_ALONE);
     else if (checkpoint_is_due(self)) order_checkpoint(self, self->stage, TW_CHECKPOINT_FOLLOWS);
 }
@@ -162,11 +162,13 @@ bool tw_recorder_restart(tw_recorder *recorder, const tw_restart *restart, tw_pr
     recorder->interrupted = true;
     keep_keyframe(recorder, next, keyframe);
 
-    if (next->game != recorder->stage->game) recorder->build = tw_origin_build(next->game, &next->config->world);
+    tw_game *game = tw_stage_game(next);
+    if (game != tw_stage_game(recorder->stage))
+        recorder->build = tw_origin_build(game, &tw_stage_inspect(next).config->world);
     free(recorder->description);
     recorder->description = NULL;
     if (restart->waiter.done) add_saver(recorder, restart->waiter);
-    if (recorder->storage)
+    if (recorder->writer)
         order_checkpoint(recorder, next, restart->backs_up ? TW_CHECKPOINT_LOSSY : TW_CHECKPOINT_ALONE);
     return true;
 }
@@ -190,7 +192,7 @@ tw_waiter tw_recorder_hold(tw_call *call) {
 static void flush(tw_recorder *self, tw_waiter waiter) {
     if (self->interrupted)
         waiter.done(waiter.context, "the program wrote to the world within this tick; finish it first");
-    else tw_storage_flush(self->storage, waiter);
+    else tw_file_writer_flush(self->writer, waiter);
 }
 
 void tw_recorder_save(tw_recorder *recorder, tw_waiter waiter) {
@@ -200,14 +202,15 @@ void tw_recorder_save(tw_recorder *recorder, tw_waiter waiter) {
         return;
     }
     add_saver(recorder, waiter);
-    if (!tw_storage_inspect(recorder->storage).busy) take_keyframe(recorder);
+    if (!tw_file_writer_inspect(recorder->writer).busy) take_keyframe(recorder);
 }
 
-static void report_disk(tw_recorder *self, const tw_storage_status *status) {
-    if (status->failing == (self->stage->not_durable != NULL)) return;
+static void report_disk(tw_recorder *self, const tw_file_writer_status *status) {
+    if (status->failing == self->disk_failing) return;
+    self->disk_failing = status->failing;
     self->disk_failure = status->failure;
-    self->stage->not_durable = status->failing ? self->disk_failure.message : NULL;
-    const tw_logger *logger = self->stage->config->logger;
+    tw_stage_refuse_durable(self->stage, status->failing ? self->disk_failure.message : NULL);
+    const tw_logger *logger = tw_stage_logger(self->stage);
     if (status->failing) {
         tw_logger_write(logger, TW_LOGGER_ERROR, "%s; the world runs on, and the file still has tick %" PRIu64,
                         status->failure.message, status->tick);
@@ -216,15 +219,15 @@ static void report_disk(tw_recorder *self, const tw_storage_status *status) {
     }
 }
 
-/* Whether the storage needs a keyframe that cannot wait for ticks, which may not be running. */
+/* Whether the writer needs a keyframe that cannot wait for ticks, which may not be running. */
 static bool poll_disk(tw_recorder *self) {
     int64_t now = tw_monotonic_ns();
     if (now < self->poll_time) return false;
     self->poll_time = now + POLL_PERIOD;
-    tw_storage_status status = tw_storage_inspect(self->storage);
+    tw_file_writer_status status = tw_file_writer_inspect(self->writer);
     report_disk(self, &status);
     if (status.busy) return false;
-    bool retries = status.failing && self->stage->paused && now >= self->retry_time;
+    bool retries = status.failing && tw_stage_is_paused(self->stage) && now >= self->retry_time;
     if (retries) self->retry_time = now + TW_SECOND;
     return retries || self->savers.size;
 }
@@ -239,18 +242,18 @@ static bool journal_is_long(const tw_recorder *self) {
 static void on_turn(void *context, tw_stage *stage) {
     tw_recorder *self = context;
     tw_stage_check_version(stage);
-    bool wanted = (self->storage && poll_disk(self)) || journal_is_long(self);
+    bool wanted = (self->writer && poll_disk(self)) || journal_is_long(self);
     if (wanted && !tw_stage_moment(stage).place) take_keyframe(self);
 }
 
 static void after_tick(void *context, tw_stage *stage) {
     tw_recorder *self = context;
-    tw_world_info info = tw_world_inspect(stage->world);
+    tw_world_info info = tw_world_inspect(tw_stage_world(stage));
     self->unchecked = true;
     if (self->hashes_every_tick || (info.chunks <= SMALL_CHUNKS && info.memory <= SMALL_MEMORY)) {
         check(self);
     } else {
-        uint64_t sample = tw_world_sample(stage->world);
+        uint64_t sample = tw_world_sample(tw_stage_world(stage));
         record(self, &(tw_record){{info.tick, 0}, .kind = TW_RECORD_SAMPLE, &sample, sizeof sample});
     }
     if (self->interrupted || info.tick - self->since_keyframe.tick >= self->spacing) take_keyframe(self);
@@ -282,26 +285,27 @@ static void on_durable(void *context, tw_stage *stage, tw_call *call) {
 void tw_recorder_attach(tw_recorder *recorder) {
     recorder->attached = true;
     recorder->unchecked = !recorder->latest; /* A file's journal need not end with a whole hash. */
-    if (!recorder->storage && !recorder->timeline->budget) return;
-    tw_stage_add_hooks(recorder->stage, &(tw_stage_hooks){
-                                            .context = recorder,
-                                            .on_turn = on_turn,
-                                            .after_step = after_step,
-                                            .after_tick = after_tick,
-                                            .on_entry = on_entry,
-                                            .on_stray_write = on_stray_write,
-                                            .on_durable = recorder->storage ? on_durable : NULL,
-                                        });
+    if (!recorder->writer && !recorder->timeline->budget) return;
+    tw_stage_attach(recorder->stage, TW_HOOKS_RECORD,
+                    &(tw_stage_hooks){
+                        .context = recorder,
+                        .on_turn = on_turn,
+                        .after_step = after_step,
+                        .after_tick = after_tick,
+                        .on_entry = on_entry,
+                        .on_stray_write = on_stray_write,
+                        .on_durable = recorder->writer ? on_durable : NULL,
+                    });
 }
 
 static void log_failure(void *context, const char *failure) {
     if (failure) tw_logger_write(context, TW_LOGGER_ERROR, "the last checkpoint failed: %s", failure);
 }
 
-/* The last checkpoint replaces the rest if the storage is too busy to take one that follows. */
+/* The last checkpoint replaces the rest if the writer is too busy to take one that follows. */
 void tw_recorder_finish(tw_recorder *recorder) {
-    if (recorder->storage && recorder->attached) {
-        tw_recorder_save(recorder, (tw_waiter){log_failure, (void *)recorder->stage->config->logger});
+    if (recorder->writer && recorder->attached) {
+        tw_recorder_save(recorder, (tw_waiter){log_failure, (void *)tw_stage_logger(recorder->stage)});
         tw_problem problem;
         if (recorder->savers.size && !tw_stage_moment(recorder->stage).place) {
             tw_recorder_restart(recorder, &(tw_restart){.next = recorder->stage}, &problem);

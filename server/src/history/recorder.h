@@ -5,7 +5,7 @@
 #include "history/origin.h"
 #include "history/pool.h"
 #include "history/timeline.h"
-#include "store/storage.h"
+#include "store/writer.h"
 
 /* How much has happened since some point. */
 typedef struct tw_backlog {
@@ -17,7 +17,7 @@ typedef struct tw_recorder {
     /* Set these, and leave the rest zero. */
     tw_stage *stage;
     tw_timeline *timeline;
-    tw_storage *storage; /* NULL for none. */
+    tw_file_writer *writer; /* NULL for none. */
     tw_pool *pool;
     tw_build build;
     bool hashes_every_tick; /* However large the world. */
@@ -28,7 +28,7 @@ typedef struct tw_recorder {
     int64_t checkpoint_time, poll_time, retry_time;
     bool unchecked;   /* Something has happened since the last hash. */
     bool interrupted; /* Something has happened that the journal lacks, so the next keyframe is a cut. */
-    bool attached, too_large;
+    bool attached, too_large, disk_failing;
     tw_problem disk_failure;
     tw_bytes savers; /* Waiters for the next checkpoint. */
     char *description;
@@ -37,14 +37,14 @@ typedef struct tw_recorder {
 
 /* Adds its hooks to the stage. The timeline must already end where the world stands, from a file or by a restart. */
 void tw_recorder_attach(tw_recorder *recorder);
-/* Has the storage write a last checkpoint, and frees what it holds. */
+/* Has the writer write a last checkpoint, and frees what it holds. */
 void tw_recorder_finish(tw_recorder *recorder);
 
 typedef struct tw_restart {
     tw_stage *next;      /* Between ticks: the live stage, or one that is about to be swapped into it. */
     uint64_t kept_ticks; /* The history before the end of this tick stays; none for 0. */
     bool backs_up;       /* The world file is copied first. */
-    tw_waiter waiter;    /* Optional, with a storage: told when that world is on disk. */
+    tw_waiter waiter;    /* Optional, with a writer: told when that world is on disk. */
 } tw_restart;
 
 /* Goes on from a world that the journal does not lead to. If it fails, nothing has changed. */
@@ -53,7 +53,7 @@ bool tw_recorder_restart(tw_recorder *recorder, const tw_restart *restart, tw_pr
 /* Records the world's hash, so that all up to now can be verified. */
 void tw_recorder_check(tw_recorder *recorder);
 
-/* Has a checkpoint written, or within a tick the journal, and tells the waiter. It needs a storage. */
+/* Has a checkpoint written, or within a tick the journal, and tells the waiter. It needs a writer. */
 void tw_recorder_save(tw_recorder *recorder, tw_waiter waiter);
 /* A waiter that holds a call, and fails it if the disk does. */
 tw_waiter tw_recorder_hold(tw_call *call);

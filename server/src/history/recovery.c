@@ -30,7 +30,7 @@ static void find_crash(attempt *self, const tw_recording *recording) {
 static bool check_origin(attempt *self, const tw_recording *recording, tw_problem *problem) {
     tw_origin origin;
     bool fits = tw_origin_read(&origin, recording->description, self->path, problem) &&
-                tw_origin_check_game(&origin, self->desc->live->game, self->path, problem);
+                tw_origin_check_game(&origin, tw_stage_game(self->desc->live), self->path, problem);
     self->same_build = fits && strcmp(origin.build, self->desc->build->text) == 0;
     tw_origin_free(&origin);
     return fits;
@@ -45,10 +45,10 @@ static tw_replay *open_last_checkpoint(attempt *self, tw_problem *problem) {
     const tw_recovery_desc *desc = self->desc;
     tw_timeline_info kept = tw_timeline_inspect(desc->timeline);
     tw_replay_desc replay_desc = {
-        .stage = {.config = desc->live->config, .game = desc->live->game},
+        .stage = {.config = tw_stage_inspect(desc->live).config, .game = tw_stage_game(desc->live)},
         .timeline = desc->timeline,
         .segment = kept.first + kept.segments - 1,
-        .restore = tw_migration_watch(&self->migration, desc->allow_data_loss),
+        .restore = tw_migration_restore_desc(&self->migration, desc->allow_data_loss),
     };
     tw_error error = TW_OK;
     tw_problem cause;
@@ -62,7 +62,7 @@ static tw_replay *open_last_checkpoint(attempt *self, tw_problem *problem) {
 }
 
 static void report(const attempt *self, const tw_replay *replay) {
-    tw_world_info info = tw_world_inspect(replay->stage->world);
+    tw_world_info info = tw_world_inspect(tw_stage_world(replay->stage));
     tw_migration_log(&self->migration, self->logger);
     if (replay->failed_entries) {
         tw_logger_write(self->logger, TW_LOGGER_WARN, "%" PRIu64 " recorded writes were dropped; the first: %s",
@@ -73,12 +73,12 @@ static void report(const attempt *self, const tw_replay *replay) {
     }
     tw_logger_write(self->logger, TW_LOGGER_INFO, "opened %s at tick %" PRIu64 "%s", self->path, info.tick,
                     self->same_build ? "" : ", which another build or other parameters wrote");
-    double hz = self->desc->live->config->world.hz;
+    double hz = tw_stage_inspect(self->desc->live).config->world.hz;
     if (hz != info.hz) tw_logger_write(self->logger, TW_LOGGER_INFO, "the world keeps its rate of %g Hz", info.hz);
     if (*self->crashed_system) {
         tw_logger_write(self->logger, TW_LOGGER_WARN, "the last run crashed in the system %s, in tick %" PRIu64 "%s",
                         self->crashed_system, info.tick + 1,
-                        self->desc->live->paused ? "" : "; --paused opens the world just before that");
+                        tw_stage_is_paused(self->desc->live) ? "" : "; --paused opens the world just before that");
     }
 }
 
@@ -88,7 +88,7 @@ static bool replay_tail(attempt *self, tw_recovery *recovery, tw_problem *proble
     while (tw_replay_advance(replay)) continue;
     if (tw_stage_moment(replay->stage).tick < replay->end.tick) {
         tw_problem_set(problem, "cannot open %s: a tick cannot be run: %s", self->path,
-                       tw_world_last_error(replay->stage->world).message);
+                       tw_world_last_error(tw_stage_world(replay->stage)).message);
         tw_replay_destroy(replay);
         return false;
     }
@@ -113,7 +113,7 @@ bool tw_recovery_run(tw_file *file, const tw_recovery_desc *desc, tw_recovery *r
     if (!tw_file_read(file, &recording, problem)) return false;
     if (!recording.count) return true;
 
-    attempt self = {.desc = desc, .logger = desc->live->config->logger, .path = tw_file_path(file)};
+    attempt self = {.desc = desc, .logger = tw_stage_logger(desc->live), .path = tw_file_path(file)};
     if (!check_origin(&self, &recording, problem)) {
         tw_recording_free(&recording);
         return false;

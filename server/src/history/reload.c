@@ -11,14 +11,14 @@
 #define POLL_PERIOD (100 * TW_MILLISECOND)
 
 static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *restore, tw_problem *problem) {
-    if (strcmp(tw_game_name(game), tw_game_name(live->game)) != 0) {
+    if (strcmp(tw_game_name(game), tw_game_name(tw_stage_game(live))) != 0) {
         tw_problem_set(problem, "%s is now another game: '%s', not '%s'", game->path, tw_game_name(game),
-                       tw_game_name(live->game));
+                       tw_game_name(tw_stage_game(live)));
         return NULL;
     }
     tw_error error = TW_OK;
-    tw_stage *next =
-        tw_stage_copy(live, &(tw_stage_desc){.config = live->config, .game = game}, restore, &error, problem);
+    tw_stage *next = tw_stage_copy(live, &(tw_stage_desc){.config = tw_stage_inspect(live).config, .game = game},
+                                   restore, &error, problem);
     if (error == TW_ERROR_DATA_LOSS) {
         tw_problem cause = *problem;
         tw_problem_set(problem, "it needs --allow-data-loss: %s", cause.message);
@@ -28,10 +28,10 @@ static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *r
 
 static bool replace_world(tw_history *history, bool allow_data_loss, tw_problem *problem) {
     tw_stage *live = history->live;
-    tw_game *game = tw_game_load(live->game->path, true, problem);
+    tw_game *game = tw_game_load(tw_stage_game(live)->path, true, problem);
     if (!game) return false;
     tw_migration migration = {0};
-    tw_restore_desc restore = tw_migration_watch(&migration, allow_data_loss);
+    tw_restore_desc restore = tw_migration_restore_desc(&migration, allow_data_loss);
     tw_stage *next = migrate(live, game, &restore, problem);
     tw_game_release(game);
     if (!next) return false;
@@ -41,7 +41,7 @@ static bool replace_world(tw_history *history, bool allow_data_loss, tw_problem 
     }
     tw_pasts_close_all(&history->pasts);
     tw_stage_swap(live, next);
-    tw_migration_log(&migration, live->config->logger);
+    tw_migration_log(&migration, tw_stage_logger(live));
     return true;
 }
 
@@ -50,7 +50,8 @@ static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, t
     tw_history_note_module(history);
     tw_problem cause;
     bool replaced = replace_world(history, allow_data_loss, &cause);
-    if (replaced) tw_problem_set(problem, "reloaded %s at tick %" PRIu64, live->game->path, tw_stage_moment(live).tick);
+    if (replaced)
+        tw_problem_set(problem, "reloaded %s at tick %" PRIu64, tw_stage_game(live)->path, tw_stage_moment(live).tick);
     else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
     tw_event event = {.kind = "reload", .level = replaced ? TW_LOGGER_INFO : TW_LOGGER_ERROR, .client = client};
     tw_stage_announce(live, event, problem->message);
@@ -62,7 +63,7 @@ void tw_history_reload(tw_call *call) {
     tw_stage *live = history->live;
     bool allow_data_loss = tw_value_get_bool(call->params, "allow_data_loss", history->allow_data_loss);
     tw_problem problem;
-    if (!*live->game->path) {
+    if (!*tw_stage_game(live)->path) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "there is nothing to reload: the game did not come from a shared object");
     } else if (tw_stage_moment(live).place) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "a tick is under way: finish it with frame.step, and then reload");
@@ -82,7 +83,7 @@ static bool is_same(const struct stat *a, const struct stat *b) {
 
 void tw_history_note_module(tw_history *history) {
     tw_module_watch *watch = &history->watch;
-    if (stat(history->live->game->path, &watch->seen) == 0) watch->loaded = watch->seen;
+    if (stat(tw_stage_game(history->live)->path, &watch->seen) == 0) watch->loaded = watch->seen;
 }
 
 void tw_history_watch_module(tw_history *history) {
@@ -92,7 +93,7 @@ void tw_history_watch_module(tw_history *history) {
     watch->poll_time = now + POLL_PERIOD;
 
     struct stat before = watch->seen;
-    if (stat(history->live->game->path, &watch->seen) != 0) watch->seen = (struct stat){0};
+    if (stat(tw_stage_game(history->live)->path, &watch->seen) != 0) watch->seen = (struct stat){0};
     bool settled = watch->seen.st_size > 0 && is_same(&watch->seen, &before);
     if (!settled || is_same(&watch->seen, &watch->loaded) || tw_stage_moment(history->live).place) return;
     tw_problem problem;

@@ -45,7 +45,7 @@ static void check(tw_replay *self, const tw_record *record) {
     if (self->departed || self->diverged) return;
     bool whole = record->kind == TW_RECORD_CHECK;
     uint64_t recorded, tick = record->moment.tick;
-    uint64_t hash = whole ? tw_world_hash(self->stage->world) : tw_world_sample(self->stage->world);
+    uint64_t hash = whole ? tw_world_hash(tw_stage_world(self->stage)) : tw_world_sample(tw_stage_world(self->stage));
     memcpy(&recorded, record->body, sizeof recorded);
     if (hash == recorded) {
         if (whole) self->checked = tick;
@@ -110,7 +110,7 @@ static void play_due(tw_replay *self) {
     for (size_t after; peek(self, &record, &after);) {
         tw_moment now = tw_stage_moment(self->stage);
         if (tw_moment_compare(record.moment, now) > 0) {
-            self->stage->stepwise |= record.moment.tick == now.tick;
+            if (record.moment.tick == now.tick) tw_stage_go_stepwise(self->stage);
             return;
         }
         self->offset = after;
@@ -167,7 +167,7 @@ static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark boo
         .after_tick = after_tick,
         .on_entry = on_entry,
     };
-    tw_stage_add_hooks(stage, &hooks);
+    tw_stage_attach(stage, TW_HOOKS_REPLAY, &hooks);
     return self;
 }
 
@@ -191,8 +191,8 @@ tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_prob
 
 tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem) {
     tw_stage *stage = replay->stage;
-    tw_stage_desc desc = {.config = stage->config, .game = stage->game, .replaying = true};
-    desc.workers = tw_replay_workers(stage->config);
+    tw_stage_desc desc = {.config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .replaying = true};
+    desc.workers = tw_replay_workers(tw_stage_inspect(stage).config);
     tw_replay *self =
         follow(tw_stage_copy(stage, &desc, NULL, NULL, problem), replay->timeline, replay->bookmark, problem);
     if (!self) return NULL;
@@ -217,7 +217,7 @@ void tw_replay_destroy(tw_replay *replay) {
 
 tw_stage *tw_replay_detach(tw_replay *replay) {
     tw_stage *stage = replay->stage;
-    stage->hook_count = 0;
+    tw_stage_detach(stage, TW_HOOKS_REPLAY);
     replay->stage = NULL;
     tw_replay_destroy(replay);
     return stage;
@@ -232,7 +232,7 @@ bool tw_replay_advance(tw_replay *replay) {
         return tw_stage_moment(stage).tick > from.tick;
     }
     if (tw_moment_compare(from, end) < 0) {
-        stage->stepwise = true;
+        tw_stage_go_stepwise(stage);
         bool has_step = tw_stage_begin_tick(stage);
         while (has_step && tw_moment_compare(tw_stage_moment(stage), end) < 0) has_step = tw_stage_step(stage);
         play_due(replay);

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "loop/advance.h"
+
 static bool scout_ahead(tw_replay *replay, tw_tasks *tasks, tw_call *call, bool *verified) {
     tw_problem problem;
     tw_replay *scout = tw_replay_fork(replay, &problem);
@@ -29,7 +31,8 @@ bool tw_replay_seek(tw_replay *replay, uint64_t tick, tw_tasks *tasks, tw_call *
     for (uint64_t done = first; done < tick; done++) {
         if (tw_tasks_give_up(tasks, call)) return false;
         if (done > first && (done - first) % 64 == 0) tw_call_progress(call, done - first, tick - first);
-        if (done + 1 == tick) replay->stage->probes |= TW_PROBE_TRACE; /* So that its schedule can be asked for. */
+        if (done + 1 == tick)
+            tw_stage_probe(replay->stage, TW_PROBE_TRACE); /* So that its schedule can be asked for. */
         bool advanced = tw_replay_advance(replay);
         if (replay->diverged) return false;
         if (!advanced) {

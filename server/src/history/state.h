@@ -7,6 +7,7 @@
 #include "history/pasts.h"
 #include "history/recorder.h"
 #include "history/tasks.h"
+#include "loop/hooks.h"
 
 /* The module's file, as --watch last saw it. */
 typedef struct tw_module_watch {
@@ -25,7 +26,9 @@ struct tw_history {
     tw_module_watch watch;
 };
 
-static inline tw_history *tw_call_history(const tw_call *call) { return tw_call_stage(call)->config->history; }
+static inline tw_history *tw_call_history(const tw_call *call) {
+    return tw_stage_context(tw_call_stage(call), TW_HOOKS_HISTORY);
+}
 
 /* Fails the call because history is empty or lacks that tick. */
 void tw_history_refuse_tick(tw_call *call, uint64_t tick);

@@ -1,15 +1,15 @@
 /* Keeps a recording within its budget, behind a mutex. */
 #include "history/timeline.h"
 
-static tw_segment *newest(tw_timeline *self) {
+static tw_recording_segment *newest(tw_timeline *self) {
     return self->kept.count ? &self->kept.segments[self->kept.count - 1] : NULL;
 }
 
-static tw_segment *numbered(tw_timeline *self, uint64_t number) {
+static tw_recording_segment *numbered(tw_timeline *self, uint64_t number) {
     return number - self->first < self->kept.count ? &self->kept.segments[number - self->first] : NULL;
 }
 
-static size_t size_of(const tw_segment *segment) {
+static size_t size_of(const tw_recording_segment *segment) {
     return sizeof *segment + segment->added_size + segment->journal.capacity;
 }
 
@@ -27,7 +27,7 @@ static void drop_oldest(tw_timeline *self) {
         return;
     }
     /* What the next keyframe shared is now its own. */
-    tw_segment *oldest = self->kept.segments;
+    tw_recording_segment *oldest = self->kept.segments;
     self->size += oldest->size - oldest->added_size;
     oldest->added_size = oldest->size;
 }
@@ -56,7 +56,7 @@ void tw_timeline_free(tw_timeline *timeline) {
 
 static void append(tw_timeline *self, const tw_record *record) {
     self->kept.end = record->moment;
-    tw_segment *segment = newest(self);
+    tw_recording_segment *segment = newest(self);
     if (!segment) return;
     self->size -= size_of(segment);
     tw_journal_append(&segment->journal, record);
@@ -70,7 +70,7 @@ void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut) {
     pthread_mutex_lock(&timeline->mutex);
     if (cut) append(timeline, &(tw_record){.moment = moment, .kind = TW_RECORD_CUT});
     timeline->kept.end = moment;
-    tw_segment *segment = tw_recording_add(&timeline->kept, keyframe);
+    tw_recording_segment *segment = tw_recording_add(&timeline->kept, keyframe);
     if (segment) {
         if (timeline->kept.count == 1) segment->added_size = segment->size;
         timeline->size += size_of(segment);
@@ -93,7 +93,7 @@ void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick) {
     tw_recording *kept = &timeline->kept;
     timeline->first += kept->count + 1;
     while (kept->count && newest(timeline)->tick >= tick) tw_recording_remove(kept, kept->count - 1, 1);
-    tw_segment *segment = newest(timeline);
+    tw_recording_segment *segment = newest(timeline);
     if (segment) {
         size_t end = 0;
         tw_record record;
@@ -147,7 +147,7 @@ bool tw_timeline_find(tw_timeline *timeline, uint64_t tick, uint64_t *segment) {
 
 tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
     pthread_mutex_lock(&timeline->mutex);
-    const tw_segment *found = numbered(timeline, segment);
+    const tw_recording_segment *found = numbered(timeline, segment);
     tw_snapshot *keyframe = found ? tw_snapshot_retain(found->keyframe) : NULL;
     pthread_mutex_unlock(&timeline->mutex);
     return keyframe;
@@ -155,7 +155,7 @@ tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
 
 tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_bytes *journal, tw_moment *end) {
     pthread_mutex_lock(&timeline->mutex);
-    const tw_segment *segment = numbered(timeline, bookmark->segment);
+    const tw_recording_segment *segment = numbered(timeline, bookmark->segment);
     tw_fetch outcome = TW_FETCH_LOST;
     if (segment && segment->journal.size > bookmark->offset) {
         tw_bytes_append(journal, segment->journal.data + bookmark->offset, segment->journal.size - bookmark->offset);

@@ -70,9 +70,9 @@ static difference compare(tw_world *world, tw_world *twin) {
 
 /* A playback is only the messenger: the stamp names the system that recorded the command. */
 static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
-    difference found = compare(stage->world, self->twin->world);
+    difference found = compare(tw_stage_world(stage), tw_stage_world(self->twin));
     tw_system *recorder =
-        found.author.kind == TW_AUTHOR_COMMAND ? tw_system_by_id(stage->world, found.author.id) : NULL;
+        found.author.kind == TW_AUTHOR_COMMAND ? tw_system_by_id(tw_stage_world(stage), found.author.id) : NULL;
     bool by_command = recorder && tw_system_inspect(ran).kind == TW_SYSTEM_PLAYBACK;
     tw_system_info culprit = tw_system_inspect(by_command ? recorder : ran);
     uint8_t *reported = &self->reported[culprit.id / 8], bit = (uint8_t)(1 << culprit.id % 8);
@@ -80,23 +80,24 @@ static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
     *reported |= bit;
 
     tw_problem message;
-    tw_problem_set(&message, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s",
-                   culprit.name, self->tick, by_command ? "its commands gave" : "it gave",
-                   *found.components ? found.components : "set of entities", found.entity.id ? " on " : "",
-                   found.entity.id ? tw_entity_label(found.entity, tw_entity_name(stage->world, found.entity)).text
-                                   : "");
+    tw_problem_set(
+        &message, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s", culprit.name,
+        self->tick, by_command ? "its commands gave" : "it gave",
+        *found.components ? found.components : "set of entities", found.entity.id ? " on " : "",
+        found.entity.id ? tw_entity_label(found.entity, tw_entity_name(tw_stage_world(stage), found.entity)).text : "");
     tw_event event = {"divergence", TW_LOGGER_ERROR, .system = culprit.name, .entity = found.entity};
     tw_stage_announce(stage, event, message.message);
 }
 
 static void make_twin(tw_verifier *self, tw_stage *stage) {
     drop_twin(self);
-    tw_stage_desc desc = {.config = stage->config, .game = stage->game, .workers = 1, .replaying = true};
+    tw_stage_desc desc = {
+        .config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .workers = 1, .replaying = true};
     tw_problem problem;
     self->twin = tw_stage_copy(stage, &desc, NULL, NULL, &problem);
     self->twin_tick = self->tick;
     if (!self->twin && !self->lacks_twin) {
-        tw_logger_write(stage->config->logger, TW_LOGGER_WARN, "cannot verify: %s", problem.message);
+        tw_logger_write(tw_stage_logger(stage), TW_LOGGER_WARN, "cannot verify: %s", problem.message);
     }
     self->lacks_twin = !self->twin;
 }
@@ -105,7 +106,7 @@ static void before_tick(void *context, tw_stage *stage) {
     tw_verifier *self = context;
     self->tick = tw_stage_moment(stage).tick + 1;
     if (!self->twin || self->tick - self->twin_tick >= TWIN_TICKS) make_twin(self, stage);
-    stage->stepwise = true;
+    tw_stage_go_stepwise(stage);
 }
 
 static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
@@ -120,7 +121,7 @@ static void after_step(void *context, tw_stage *stage, tw_system *ran) {
     tw_verifier *self = context;
     if (!self->twin || !ran) return;
     tw_stage_step(self->twin);
-    if (tw_world_hash(stage->world) == tw_world_hash(self->twin->world)) return;
+    if (tw_world_hash(tw_stage_world(stage)) == tw_world_hash(tw_stage_world(self->twin))) return;
     report(self, stage, ran);
     drop_twin(self);
 }
@@ -154,7 +155,7 @@ tw_verifier *tw_verifier_create(tw_stage *stage) {
         .on_stray_write = on_other_world,
         .on_swap = on_swap,
     };
-    tw_stage_add_hooks(stage, &hooks);
+    tw_stage_attach(stage, TW_HOOKS_VERIFY, &hooks);
     return self;
 }
 

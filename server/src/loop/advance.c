@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "loop/journal.h"
+#include "loop/state.h"
 #include "watch/breakpoints.h"
 
 static void take_command(void *context, const tw_command_info *command) {
@@ -36,7 +37,7 @@ static void open_tick(tw_stage *stage) {
     int64_t start = tw_monotonic_ns();
     TW_STAGE_NOTIFY(stage, before_tick, stage);
     stage->hook_ns = tw_monotonic_ns() - start;
-    for (const tw_errand *errand = stage->watchers; errand; errand = errand->next) stage->probes |= errand->probes;
+    for (const tw_tick_task *task = stage->tasks; task; task = task->next) stage->probes |= task->probes;
     /* So that the schedule can be shown where a breakpoint stops. */
     if (tw_breakpoints_need_steps(stage->breakpoints)) stage->probes |= TW_PROBE_TRACE;
     stage->tick_start_version = stage->known_version;
@@ -54,9 +55,9 @@ static void record_frame(tw_stage *stage) {
 }
 
 static void close_tick(tw_stage *stage) {
-    for (tw_errand **link = &stage->watchers; *link;) {
+    for (tw_tick_task **link = &stage->tasks; *link;) {
         bool probed = ((*link)->probes & ~stage->probes) == 0;
-        if (!probed || !tw_errand_count_tick(link, stage->world)) link = &(*link)->next;
+        if (!probed || !tw_tick_task_count_tick(link, stage->world)) link = &(*link)->next;
     }
     stage->tick_versions = stage->known_version - stage->tick_start_version;
     stage->last_step = NULL;
@@ -155,3 +156,9 @@ tw_system *tw_stage_step(tw_stage *stage) {
     if (tw_stage_begin_tick(stage) && take_step(stage, &ran)) halt(stage);
     return ran;
 }
+
+void tw_stage_go_stepwise(tw_stage *stage) { stage->stepwise = true; }
+
+void tw_stage_probe(tw_stage *stage, unsigned probes) { stage->probes |= probes; }
+
+void tw_stage_add_task(tw_stage *stage, const tw_tick_task *task) { tw_tick_tasks_add(&stage->tasks, task); }

@@ -1,6 +1,7 @@
 /* Applies writes from outside, live and replayed alike. */
 #include "loop/journal.h"
 
+#include "loop/state.h"
 #include "values/lookup.h"
 
 const tw_method *tw_stage_find_method(const tw_stage *stage, const char *name) {
@@ -21,26 +22,33 @@ static void run_handler(tw_stage *stage, tw_call *call) {
     tw_stage_mute(stage, false);
 }
 
-/* `call` is the entry decoded, for a method. */
-static bool apply(tw_stage *stage, tw_entry entry, tw_call *call) {
+/* Gives the entry its true moment, and makes its author the world's. */
+static bool begin_entry(tw_stage *stage, tw_entry *entry) {
     tw_stage_check_version(stage);
     tw_world_info info = tw_world_inspect(stage->world);
-    entry.tick = info.tick;
-    entry.place = info.place;
-    if (tw_edit_begin(stage->world, entry.author) != TW_OK) return call && tw_call_fail_world(call, stage->world);
-    if (call) run_handler(stage, call);
-    bool applied = call ? !call->fault : stage->config->apply_player && stage->config->apply_player(stage, &entry);
-    tw_edit_end(stage->world);
+    entry->tick = info.tick;
+    entry->place = info.place;
+    return tw_edit_begin(stage->world, entry->author) == TW_OK;
+}
 
+static bool end_entry(tw_stage *stage, const tw_entry *entry, bool applied) {
+    tw_edit_end(stage->world);
     if (!applied) {
         tw_stage_check_version(stage);
         return false;
     }
     stage->known_version = tw_world_inspect(stage->world).version;
     stage->revision++;
-    stage->edits += call != NULL;
-    TW_STAGE_NOTIFY(stage, on_entry, stage, &entry);
+    stage->edits += entry->kind == TW_ENTRY_METHOD;
+    TW_STAGE_NOTIFY(stage, on_entry, stage, entry);
     return true;
+}
+
+bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
+    if (entry->kind >= TW_ENTRY_KIND_COUNT) return tw_problem_set(problem, "the entry is of an unknown kind");
+    tw_entry placed = *entry;
+    if (!begin_entry(stage, &placed)) return tw_problem_set(problem, "%s", tw_world_last_error(stage->world).message);
+    return end_entry(stage, &placed, stage->config->entry_handlers[entry->kind].apply(stage, &placed, problem));
 }
 
 static bool replay_method(tw_stage *stage, const tw_entry *entry, tw_document *document, tw_problem *problem) {
@@ -52,30 +60,36 @@ static bool replay_method(tw_stage *stage, const tw_entry *entry, tw_document *d
     /* Handlers rely on their parameters' shape, and these bytes may be from a file. */
     tw_member_list parameters = tw_table_parameters(&stage->table, method, NULL);
     tw_table_check(&stage->table, &parameters, &call);
-    return (!call.fault && apply(stage, *entry, &call)) || tw_problem_set(problem, "%s: %s", name, call.message);
+    if (!call.fault) run_handler(stage, &call);
+    return !call.fault || tw_problem_set(problem, "%s: %s", name, call.message);
 }
 
-bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
-    tw_problem unread;
-    if (!problem) problem = &unread;
-    if (entry->kind == TW_ENTRY_PLAYER)
-        return apply(stage, *entry, NULL) || tw_problem_set(problem, "a player's act does not fit this game");
-    if (entry->kind != TW_ENTRY_METHOD) return tw_problem_set(problem, "the entry is of an unknown kind");
+bool tw_method_entry_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
     tw_document *document = tw_document_create(0);
     bool applied = replay_method(stage, entry, document, problem);
     tw_document_destroy(document);
     return applied;
 }
 
-static bool can_be_durable(const tw_stage *stage) {
-    for (size_t i = 0; i < stage->hook_count; i++)
-        if (stage->hooks[i].on_durable) return true;
-    return false;
+tw_value *tw_method_entry_name_author(tw_world *world, uint32_t id, tw_document *document) {
+    (void)world;
+    return id ? tw_value_format(document, "client %u", id) : tw_value_string(document, "server");
+}
+
+void tw_stage_refuse_durable(tw_stage *stage, const char *reason) { stage->not_durable = reason; }
+
+/* A client's call is an entry that is decoded already. */
+static bool apply_call(tw_stage *stage, tw_call *call, const tw_bytes *encoded) {
+    tw_entry entry = {
+        .author = tw_call_author(call), .kind = TW_ENTRY_METHOD, .data = encoded->data, .size = encoded->size};
+    if (!begin_entry(stage, &entry)) return tw_call_fail_world(call, stage->world);
+    run_handler(stage, call);
+    return end_entry(stage, &entry, !call->fault);
 }
 
 static void edit(tw_stage *stage, tw_call *call) {
     bool durable = tw_value_get_bool(call->params, "durable", false);
-    if (durable && !can_be_durable(stage)) {
+    if (durable && !stage->hooks[TW_HOOKS_RECORD].on_durable) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "'durable' needs the live world of a server with a world file (--data)");
         return;
     }
@@ -89,7 +103,7 @@ static void edit(tw_stage *stage, tw_call *call) {
     tw_bytes bytes = {0};
     if (tw_value_count(pair) < 2 || !tw_codec_encode(pair, TW_ENCODING_MSGPACK, &bytes)) {
         tw_call_fail_memory(call);
-    } else if (apply(stage, (tw_entry){.author = tw_call_author(call), .data = bytes.data, .size = bytes.size}, call)) {
+    } else if (apply_call(stage, call, &bytes)) {
         tw_event event = {.kind = "edit", .client = tw_session_id(call->session)};
         const tw_value *target = tw_value_get(call->params, "entity");
         if (tw_value_text(target)) event.entity = tw_entity_find(stage->world, tw_value_text(target));

@@ -12,6 +12,13 @@ bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem)
  * and takes local calls too (tw_call_local), whose author is client 0. */
 void tw_stage_dispatch(tw_call *call);
 
+/* Refuses `durable` edits with this reason, which must last, until it is called with NULL. */
+void tw_stage_refuse_durable(tw_stage *stage, const char *reason);
+
+/* The handler of TW_ENTRY_METHOD. */
+bool tw_method_entry_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
+tw_value *tw_method_entry_name_author(tw_world *world, uint32_t id, tw_document *document);
+
 /* Tells the `on_stray_write` hooks if the world's version has moved without the stage's knowing. */
 void tw_stage_check_version(tw_stage *stage);
 

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "loop/advance.h"
 #include "loop/journal.h"
+#include "loop/state.h"
 #include "loop/stream.h"
 #include "watch/breakpoints.h"
 
@@ -46,10 +47,10 @@ void tw_stage_beat(tw_stage *stage) {
 void tw_stage_quit(tw_stage *stage) { stage->pace.quit = true; }
 
 /* Answers the calls that wait for ticks, as none will come. */
-static void stand_still(tw_stage *stage) {
+static void end_waits(tw_stage *stage) {
     tw_stage_beat(stage);
-    tw_errands_end(&stage->pace.steps, stage->world, NULL);
-    tw_errands_end(&stage->watchers, stage->world, NULL);
+    tw_tick_tasks_end(&stage->pace.steps, stage->world, NULL);
+    tw_tick_tasks_end(&stage->tasks, stage->world, NULL);
 }
 
 void tw_stage_pause(tw_stage *stage, uint32_t client) {
@@ -57,11 +58,11 @@ void tw_stage_pause(tw_stage *stage, uint32_t client) {
         tw_events_add(stage->events, (tw_event){.kind = "pause", .client = client}, "paused on request");
     stage->paused = true;
     stage->revision++;
-    stand_still(stage);
+    end_waits(stage);
 }
 
 void tw_stage_resume(tw_stage *stage, uint32_t client) {
-    tw_errands_end(&stage->pace.steps, stage->world, NULL);
+    tw_tick_tasks_end(&stage->pace.steps, stage->world, NULL);
     if (!stage->paused) return;
     tw_events_add(stage->events, (tw_event){.kind = "resume", .client = client}, "resumed");
     tw_breakpoints_clear_stop(stage->breakpoints);
@@ -78,19 +79,19 @@ void tw_stage_set_speed(tw_stage *stage, double speed) {
     stage->pace.deadline = earlier(stage->pace.deadline, tw_monotonic_ns() + period_of(stage));
 }
 
-static void answer_step(tw_errand *errand, tw_world *world) {
+static void answer_step(tw_tick_task *task, tw_world *world) {
     (void)world;
-    tw_stage *stage = tw_call_stage(errand->call);
+    tw_stage *stage = tw_call_stage(task->call);
     tw_stage_beat(stage);
-    tw_stage_describe(stage, errand->call->result);
+    tw_stage_describe(stage, task->call->result);
 }
 
 static void run_steps(tw_stage *stage) {
     int64_t end = tw_monotonic_ns() + STEP_SLICE;
-    tw_errand **steps = &stage->pace.steps;
+    tw_tick_task **steps = &stage->pace.steps;
     do {
-        if (tw_stage_tick(stage)) tw_errand_count_tick(steps, stage->world);
-        else stand_still(stage);
+        if (tw_stage_tick(stage)) tw_tick_task_count_tick(steps, stage->world);
+        else end_waits(stage);
     } while (*steps && tw_monotonic_ns() < end);
     if (*steps) tw_call_progress((*steps)->call, (*steps)->done, (*steps)->total);
 }
@@ -98,7 +99,7 @@ static void run_steps(tw_stage *stage) {
 void tw_stage_step_ticks(tw_stage *stage, tw_call *call, uint64_t ticks) {
     bool idle = !stage->pace.steps;
     if (idle) tw_stage_pause(stage, tw_session_id(call->session));
-    tw_errands_add(&stage->pace.steps, &(tw_errand){.call = call, .total = ticks, .on_end = answer_step});
+    tw_tick_tasks_add(&stage->pace.steps, &(tw_tick_task){.call = call, .total = ticks, .on_end = answer_step});
     if (idle && stage->pace.steps) run_steps(stage);
 }
 
@@ -112,8 +113,8 @@ static void begin_turn(tw_stage *stage) {
  * next need a turn. */
 static int64_t serve(tw_stage *stage, int64_t now, int64_t end) {
     tw_inbox_run(stage->inbox, now + (end - now) / 2);
-    tw_errands_prune(&stage->pace.steps);
-    tw_errands_prune(&stage->watchers);
+    tw_tick_tasks_prune(&stage->pace.steps);
+    tw_tick_tasks_prune(&stage->tasks);
     return tw_streams_pump(stage, end);
 }
 
@@ -130,7 +131,7 @@ static void count_overrun(tw_stage *stage, int64_t duration, int64_t period, int
 /* Runs one tick of a stage that is not paused, and returns the time after it. */
 static int64_t tick_on_time(tw_stage *stage, int64_t period) {
     int64_t start = tw_monotonic_ns();
-    if (!tw_stage_tick(stage)) stand_still(stage);
+    if (!tw_stage_tick(stage)) end_waits(stage);
     int64_t now = tw_monotonic_ns();
     if (now - start > period) count_overrun(stage, now - start, period, now);
     return now;

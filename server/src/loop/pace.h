@@ -9,7 +9,7 @@ void tw_stage_run(tw_stage *stage);
 /* One turn for a host that keeps time itself: a safe point, and a tick unless paused. False after tw_stage_quit. */
 bool tw_stage_turn(tw_stage *stage);
 
-/* Ends the loop within 100 ms; tw_inbox_wake makes that at once. Any thread, or a signal handler. */
+/* Ends the loop within 100 ms; tw_stage_wake makes that at once. Any thread, or a signal handler. */
 void tw_stage_quit(tw_stage *stage);
 
 /* Tells the pulse that the stage is alive. Long work on the live stage's thread calls it now and then. */

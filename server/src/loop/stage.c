@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "loop/journal.h"
+#include "loop/state.h"
 #include "loop/stream.h"
 #include "watch/breakpoints.h"
 
@@ -88,7 +89,8 @@ tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
                         .events = tw_events_create(),
                         .commands = calloc(1, sizeof(tw_command_log)),
                         .log = malloc(sizeof(tw_world_log)),
-                        .paused = true,
+                        .pulse = desc->pulse,
+                        .paused = !desc->running,
                         .pace.speed = 1};
     if (!stage->inbox || !stage->events || !stage->commands || !stage->log || !create_world(stage, desc, problem)) {
         tw_stage_destroy(stage);
@@ -100,14 +102,14 @@ tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
     return stage;
 }
 
-static void end_errands(tw_stage *stage, const char *failure) {
-    tw_errands_end(&stage->pace.steps, stage->world, failure);
-    tw_errands_end(&stage->watchers, stage->world, failure);
+static void end_tasks(tw_stage *stage, const char *failure) {
+    tw_tick_tasks_end(&stage->pace.steps, stage->world, failure);
+    tw_tick_tasks_end(&stage->tasks, stage->world, failure);
 }
 
 void tw_stage_destroy(tw_stage *stage) {
     if (!stage) return;
-    end_errands(stage, "the world was closed");
+    end_tasks(stage, "the world was closed");
     tw_streams_end(stage, "the world was closed");
     if (stage->inbox) tw_inbox_destroy(stage->inbox);
     tw_breakpoints_destroy(stage->breakpoints);
@@ -133,14 +135,51 @@ void tw_stage_settle(tw_stage *stage) {
 
 void tw_stage_mute(tw_stage *stage, bool muted) { stage->log->muted = muted; }
 
-void tw_stage_add_hooks(tw_stage *stage, const tw_stage_hooks *hooks) {
-    assert(stage->hook_count < TW_MAX_STAGE_HOOKS);
-    stage->hooks[stage->hook_count++] = *hooks;
+void tw_stage_attach(tw_stage *stage, tw_hooks_slot slot, const tw_stage_hooks *hooks) {
+    assert(hooks->context && !stage->hooks[slot].context);
+    stage->hooks[slot] = *hooks;
 }
 
+void tw_stage_detach(tw_stage *stage, tw_hooks_slot slot) { stage->hooks[slot] = (tw_stage_hooks){0}; }
+
+void *tw_stage_context(const tw_stage *stage, tw_hooks_slot slot) { return stage->hooks[slot].context; }
+
+tw_stage_info tw_stage_inspect(const tw_stage *stage) {
+    return (tw_stage_info){.config = stage->config,
+                           .id = stage->id,
+                           .epoch = stage->epoch,
+                           .revision = stage->revision,
+                           .tick_versions = stage->tick_versions,
+                           .status = stage->status,
+                           .is_stepping = stage->pace.steps != NULL,
+                           .pulse = stage->pulse};
+}
+
+bool tw_stage_is_paused(const tw_stage *stage) { return stage->paused; }
+uint32_t tw_stage_entity_limit(const tw_stage *stage) { return stage->config->request_entities; }
+tw_world *tw_stage_world(const tw_stage *stage) { return stage->world; }
+tw_game *tw_stage_game(const tw_stage *stage) { return stage->game; }
+const tw_logger *tw_stage_logger(const tw_stage *stage) { return stage->config->logger; }
+tw_inbox *tw_stage_inbox(const tw_stage *stage) { return stage->inbox; }
+tw_events *tw_stage_events(const tw_stage *stage) { return stage->events; }
+tw_breakpoints *tw_stage_breakpoints(const tw_stage *stage) { return stage->breakpoints; }
+tw_command_log *tw_stage_commands(const tw_stage *stage) { return stage->commands; }
+
+void tw_stage_set_status(tw_stage *stage, tw_stage_status status) { stage->status = status; }
+
+const char *tw_stage_status_name(tw_stage_status status) {
+    static const char *const names[] = {[TW_STAGE_LIVE] = "live",
+                                        [TW_STAGE_RECORDED] = "recorded",
+                                        [TW_STAGE_DEPARTED] = "departed",
+                                        [TW_STAGE_DIVERGED] = "diverged"};
+    return names[status];
+}
+
+void tw_stage_wake(tw_stage *stage) { tw_inbox_wake(stage->inbox); }
+
 void tw_stage_swap(tw_stage *stage, tw_stage *other) {
-    end_errands(stage, "the world was replaced");
-    end_errands(other, "the world was made the live one");
+    end_tasks(stage, "the world was replaced");
+    end_tasks(other, "the world was made the live one");
     tw_streams_end(other, "the world was made the live one");
     tw_breakpoints_destroy(other->breakpoints);
     other->breakpoints = NULL;
@@ -203,7 +242,7 @@ void tw_stage_describe(tw_stage *stage, tw_value *map) {
     tw_value_put_uint(map, "protocol", PROTOCOL_VERSION);
     tw_value_put_uint(map, "epoch", stage->epoch);
     tw_value_put_uint(map, "world", stage->id);
-    tw_value_put_string(map, "standing", stage->standing ? stage->standing : "live");
+    tw_value_put_string(map, "standing", tw_stage_status_name(stage->status));
     tw_value_put_uint(map, "tick", info.tick);
     tw_value_put_uint(map, "version", info.version);
     tw_value_put_f64(map, "hz", info.hz);
@@ -224,11 +263,10 @@ void tw_stage_describe(tw_stage *stage, tw_value *map) {
 }
 
 tw_value *tw_stage_name_author(tw_stage *stage, tw_document *document, tw_author author) {
-    if (author.kind == TW_AUTHOR_CLIENT)
-        return author.id ? tw_value_format(document, "client %u", author.id) : tw_value_string(document, "server");
-    if (author.kind == TW_AUTHOR_PLAYER) {
-        const char *name = stage->config->name_player ? stage->config->name_player(stage->world, author.id) : NULL;
-        return name ? tw_value_format(document, "player %s", name) : tw_value_string(document, "players");
+    for (tw_entry_kind kind = 0; kind < TW_ENTRY_KIND_COUNT; kind++) {
+        const tw_entry_handler *handler = &stage->config->entry_handlers[kind];
+        if (handler->name_author && handler->author == author.kind)
+            return handler->name_author(stage->world, author.id, document);
     }
     const char *name = author.kind == TW_AUTHOR_HOST ? NULL : name_system(tw_system_by_id(stage->world, author.id));
     return tw_value_string(document, name ? name : "host");

@@ -5,13 +5,15 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "loop/state.h"
 #include "values/lookup.h"
 
 /* A stream rests this many times as long as its update took, whatever rate it asked for. */
 #define REST_FACTOR 10
 
-struct tw_stream {
-    tw_stream *next;
+typedef struct tw_open_stream tw_open_stream;
+struct tw_open_stream {
+    tw_open_stream *next;
     tw_outlet *outlet;
     const tw_stream_source *source;
     tw_document *document;
@@ -25,37 +27,37 @@ struct tw_stream {
 /* Rises with whatever a stream may show. Events are counted apart, since any thread may add them. */
 static uint64_t clock_of(const tw_stage *stage) { return stage->revision + tw_events_end(stage->events); }
 
-static void destroy_stream(tw_stream *stream) {
+static void destroy_stream(tw_open_stream *stream) {
     if (stream->state && stream->source->stop) stream->source->stop(stream->state);
     tw_document_destroy(stream->document);
     free(stream->state);
     free(stream);
 }
 
-static void end_stream(tw_stream **link, const char *reason) {
-    tw_stream *stream = *link;
+static void end_stream(tw_open_stream **link, const char *reason) {
+    tw_open_stream *stream = *link;
     *link = stream->next;
     tw_outlet_end(stream->outlet, reason);
     destroy_stream(stream);
 }
 
-static void append(tw_stream **link, tw_stream *stream) {
+static void append(tw_open_stream **link, tw_open_stream *stream) {
     while (*link) link = &(*link)->next;
     *link = stream;
     stream->next = NULL;
 }
 
 void tw_stream_open(tw_call *call, tw_outlet *outlet, const tw_stream_source *source) {
-    tw_stream *stream = malloc(sizeof *stream);
+    tw_open_stream *stream = malloc(sizeof *stream);
     if (!stream) {
         tw_call_fail_memory(call);
         return;
     }
-    *stream = (tw_stream){.outlet = outlet,
-                          .source = source,
-                          .document = tw_document_create(0),
-                          .state = calloc(1, source->state_size),
-                          .reset = true};
+    *stream = (tw_open_stream){.outlet = outlet,
+                               .source = source,
+                               .document = tw_document_create(0),
+                               .state = calloc(1, source->state_size),
+                               .reset = true};
     stream->params = tw_value_copy(stream->document, call->params);
     if (!stream->state || tw_document_failed(stream->document)) tw_call_fail_memory(call);
     else if (source->start) source->start(stream->state, call);
@@ -64,8 +66,8 @@ void tw_stream_open(tw_call *call, tw_outlet *outlet, const tw_stream_source *so
 }
 
 /* Returns false if the stream has ended. */
-static bool update(tw_stage *stage, tw_stream **link) {
-    tw_stream *stream = *link;
+static bool update(tw_stage *stage, tw_open_stream **link) {
+    tw_open_stream *stream = *link;
     int64_t start = tw_monotonic_ns();
     if (!stream->more) stream->seen = clock_of(stage);
     tw_call call = tw_call_local(NULL, stream->params, tw_document_create(0), stage);
@@ -96,16 +98,16 @@ static bool update(tw_stage *stage, tw_stream **link) {
 }
 
 /* When the stream can next send. The outlet wakes the stage when it becomes ready, and so does whatever changes. */
-static int64_t next_turn(const tw_stage *stage, tw_stream *stream) {
+static int64_t next_turn(const tw_stage *stage, tw_open_stream *stream) {
     bool behind = stream->reset || stream->more || stream->seen != clock_of(stage);
     return behind && tw_outlet_ready(stream->outlet) ? stream->due : TW_NEVER;
 }
 
 int64_t tw_streams_pump(tw_stage *stage, int64_t deadline) {
-    tw_stream *served = NULL, **link = &stage->streams;
+    tw_open_stream *served = NULL, **link = &stage->streams;
     int64_t wake = TW_NEVER;
     while (*link) {
-        tw_stream *stream = *link;
+        tw_open_stream *stream = *link;
         int64_t now = tw_monotonic_ns(), turn = next_turn(stage, stream);
         if (tw_outlet_closed(stream->outlet)) {
             end_stream(link, "closed");
@@ -125,8 +127,8 @@ int64_t tw_streams_pump(tw_stage *stage, int64_t deadline) {
 }
 
 void tw_streams_restart(tw_stage *stage) {
-    for (tw_stream **link = &stage->streams; *link;) {
-        tw_stream *stream = *link;
+    for (tw_open_stream **link = &stage->streams; *link;) {
+        tw_open_stream *stream = *link;
         const tw_stream_source *source = stream->source;
         if (source->stop) source->stop(stream->state);
         memset(stream->state, 0, source->state_size);

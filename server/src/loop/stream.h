@@ -5,8 +5,6 @@
 #include "loop/stage.h"
 #include "rpc/outlet.h"
 
-typedef struct tw_stream tw_stream;
-
 typedef enum tw_stream_update {
     TW_STREAM_SAME, /* Nothing to send. A first message, and the last of several, are sent all the same. */
     TW_STREAM_DONE,

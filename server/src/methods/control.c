@@ -30,15 +30,15 @@ static void step_ticks(tw_call *call) {
 
 static void step_system(tw_call *call) {
     tw_stage *stage = tw_call_stage(call);
-    if (stage->pace.steps) {
+    if (tw_stage_inspect(stage).is_stepping) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "a frame.step is under way: wait for it, or end it with frame.pause");
         return;
     }
     tw_stage_pause(stage, tw_session_id(call->session));
-    stage->probes |= TW_PROBE_TRACE;
+    tw_stage_probe(stage, TW_PROBE_TRACE);
     bool has_step = tw_stage_begin_tick(stage);
     tw_diff *diff = NULL;
-    if (tw_value_get_bool(call->params, "diff", false) && !(diff = tw_diff_begin(stage->world))) {
+    if (tw_value_get_bool(call->params, "diff", false) && !(diff = tw_diff_begin(tw_stage_world(stage)))) {
         tw_call_fail_memory(call);
         return;
     }
@@ -47,19 +47,19 @@ static void step_system(tw_call *call) {
     tw_stage_describe(stage, call->result);
     tw_value_put_string(call->result, "system", ran ? tw_system_inspect(ran).name : NULL);
     if (diff)
-        tw_diff_end(diff, ran, stage->commands, tw_value_get_uint(call->params, "limit", TW_PAGE_DEFAULT),
+        tw_diff_end(diff, ran, tw_stage_commands(stage), tw_value_get_uint(call->params, "limit", TW_PAGE_DEFAULT),
                     call->result);
 }
 
-static void add_breakpoint(tw_call *call) { tw_breakpoints_add(tw_call_stage(call)->breakpoints, call); }
+static void add_breakpoint(tw_call *call) { tw_breakpoints_add(tw_stage_breakpoints(tw_call_stage(call)), call); }
 
 static void list_breakpoints(tw_call *call) {
-    tw_breakpoints_describe(tw_call_stage(call)->breakpoints, tw_value_put_array(call->result, "breakpoints"));
+    tw_breakpoints_describe(tw_stage_breakpoints(tw_call_stage(call)), tw_value_put_array(call->result, "breakpoints"));
 }
 
 static void remove_breakpoint(tw_call *call) {
     uint64_t id = tw_value_get_uint(call->params, "id", 0);
-    if (tw_breakpoints_remove(tw_call_stage(call)->breakpoints, id)) tw_value_put_uint(call->result, "id", id);
+    if (tw_breakpoints_remove(tw_stage_breakpoints(tw_call_stage(call)), id)) tw_value_put_uint(call->result, "id", id);
     else tw_call_fail(call, TW_FAULT_NOT_FOUND, "there is no breakpoint %" PRIu64, id);
 }
 

@@ -17,7 +17,7 @@ typedef struct targets {
 static void edit_targets(tw_call *call, void (*edit)(const targets *all)) {
     const tw_value *reference = tw_value_get(call->params, "entity"), *query = tw_value_get(call->params, "query");
     tw_stage *stage = tw_call_stage(call);
-    targets all = {.call = call, .world = stage->world, .count = 1};
+    targets all = {.call = call, .world = tw_stage_world(stage), .count = 1};
     tw_selection *selection;
     if (!reference == !query) {
         tw_call_fail(call, TW_FAULT_INVALID, "give either 'entity' or 'query'");
@@ -27,7 +27,7 @@ static void edit_targets(tw_call *call, void (*edit)(const targets *all)) {
         if (entity.id) edit(&all);
     } else if ((selection = tw_selection_run(call, all.world, query))) {
         all.count = selection->total;
-        if (tw_call_check_entities(call, all.count, stage->config->request_entities))
+        if (tw_call_check_entities(call, all.count, tw_stage_entity_limit(stage)))
             all.entities = tw_selection_entities(selection);
         tw_selection_destroy(selection);
         if (all.entities) edit(&all);
@@ -137,13 +137,13 @@ static void spawn(tw_call *call) {
     uint64_t count = tw_value_get_uint(call->params, "count", 1);
     const char *name = tw_value_get_text(call->params, "name", NULL);
     const tw_value *original = tw_value_get(call->params, "prefab");
-    tw_entity prefab = original ? tw_lookup_entity(call, stage->world, original) : (tw_entity){0};
+    tw_entity prefab = original ? tw_lookup_entity(call, tw_stage_world(stage), original) : (tw_entity){0};
     if (name && count != 1) tw_call_fail(call, TW_FAULT_INVALID, "a name is for one entity, so 'count' must be 1");
-    if (name) tw_lookup_free_name(call, stage->world, name);
-    if (call->fault || !tw_call_check_entities(call, count, stage->config->request_entities)) return;
+    if (name) tw_lookup_free_name(call, tw_stage_world(stage), name);
+    if (call->fault || !tw_call_check_entities(call, count, tw_stage_entity_limit(stage))) return;
 
     tw_patches patches;
-    targets all = {call, stage->world, malloc((count + 1) * sizeof(tw_entity)), (uint32_t)count};
+    targets all = {call, tw_stage_world(stage), malloc((count + 1) * sizeof(tw_entity)), (uint32_t)count};
     if (decode_components(call, &patches) && (all.entities || tw_call_fail_memory(call)))
         create_all(&all, prefab, &patches, name);
     tw_patches_free(&patches);

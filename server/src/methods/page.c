@@ -12,7 +12,8 @@
 #define PAUSED_PAGE_BYTES ((size_t)64 << 20)
 
 bool tw_page_is_full(const tw_call *call) {
-    return tw_document_size(call->document) > (tw_call_stage(call)->paused ? PAUSED_PAGE_BYTES : RUNNING_PAGE_BYTES);
+    return tw_document_size(call->document) >
+           (tw_stage_is_paused(tw_call_stage(call)) ? PAUSED_PAGE_BYTES : RUNNING_PAGE_BYTES);
 }
 
 bool tw_page_begin(tw_page *page, tw_call *call, const char *key) {

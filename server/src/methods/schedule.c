@@ -106,8 +106,8 @@ static uint32_t find_ambiguities(tw_call *call, tw_world *world, tw_ambiguity fo
     return total < MAX_AMBIGUITIES ? total : MAX_AMBIGUITIES;
 }
 
-static void describe_schedule(tw_errand *errand, tw_world *world) {
-    tw_call *call = errand->call;
+static void describe_schedule(tw_tick_task *task, tw_world *world) {
+    tw_call *call = task->call;
     tw_tick_info tick = tw_tick_inspect(world);
     tw_value_put_uint(call->result, "tick", tick.tick);
     tw_value_put_uint(call->result, "workers", tw_world_inspect(world).workers);
@@ -134,7 +134,7 @@ static void describe_schedule(tw_errand *errand, tw_world *world) {
 
 static void get_schedule(tw_call *call) {
     unsigned probes = TW_PROBE_TRACE | (tw_value_get_bool(call->params, "fused", false) ? 0 : TW_PROBE_UNFUSED);
-    tw_watch_ticks(&(tw_errand){.call = call, .total = 1, .probes = probes, .on_end = describe_schedule});
+    tw_watch_ticks(&(tw_tick_task){.call = call, .total = 1, .probes = probes, .on_end = describe_schedule});
 }
 
 /* A Chrome trace has a row for each `tid`: here one for the ticks, and then one for each worker. */
@@ -147,17 +147,17 @@ static tw_value *add_trace_event(tw_value *events, const char *phase, const char
     return event;
 }
 
-static tw_value *add_slice(const tw_errand *errand, const char *name, uint32_t row, uint64_t begin_ns,
+static tw_value *add_slice(const tw_tick_task *task, const char *name, uint32_t row, uint64_t begin_ns,
                            uint64_t end_ns) {
-    tw_value *event = add_trace_event(errand->gathered, "X", name, row);
-    tw_value_put_f64(event, "ts", tw_microseconds(errand->elapsed_ns + begin_ns));
+    tw_value *event = add_trace_event(task->gathered, "X", name, row);
+    tw_value_put_f64(event, "ts", tw_microseconds(task->elapsed_ns + begin_ns));
     tw_value_put_f64(event, "dur", tw_microseconds(end_ns - begin_ns));
     return tw_value_put_map(event, "args");
 }
 
-static void trace_tick(tw_errand *errand, tw_world *world) {
-    if (tw_document_size(errand->call->document) > MAX_TRACE_BYTES) {
-        tw_call_fail(errand->call, TW_FAULT_LIMIT, "a trace may take %zu MiB: ask for fewer ticks",
+static void trace_tick(tw_tick_task *task, tw_world *world) {
+    if (tw_document_size(task->call->document) > MAX_TRACE_BYTES) {
+        tw_call_fail(task->call, TW_FAULT_LIMIT, "a trace may take %zu MiB: ask for fewer ticks",
                      MAX_TRACE_BYTES >> 20);
         return;
     }
@@ -165,38 +165,38 @@ static void trace_tick(tw_errand *errand, tw_world *world) {
     uint64_t length = tick.time_ns, period = (uint64_t)(1e9 / tw_world_inspect(world).hz);
     for (uint32_t i = 0; i < tick.span_count; i++) {
         const tw_trace_span *span = &tick.spans[i];
-        tw_value *args = add_slice(errand, tick.jobs[span->job].name, span->worker + 1, span->begin_ns, span->end_ns);
+        tw_value *args = add_slice(task, tick.jobs[span->job].name, span->worker + 1, span->begin_ns, span->end_ns);
         tw_value_put_string(args, "system", name_of(tick.jobs[span->job].system));
         tw_value_put_uint(args, "job", span->job);
         if (span->end_ns > length) length = span->end_ns;
     }
-    tw_value_put_uint(add_slice(errand, "tick", 0, 0, length), "tick", tick.tick);
+    tw_value_put_uint(add_slice(task, "tick", 0, 0, length), "tick", tick.tick);
     for (uint32_t i = 0; i < tick.sync_point_count && i < TW_MAX_SYNC_POINTS; i++) {
         const tw_sync_point *point = &tick.sync_points[i];
-        tw_value *args = add_slice(errand, "sync point", 0, point->begin_ns, point->end_ns);
+        tw_value *args = add_slice(task, "sync point", 0, point->begin_ns, point->end_ns);
         tw_value_put_string(args, "system", name_of(point->system));
         tw_value_put_string(args, "cause", point->cause);
     }
-    errand->elapsed_ns += length > period ? length : period;
+    task->elapsed_ns += length > period ? length : period;
 }
 
-static void name_trace_rows(tw_errand *errand, tw_world *world) {
-    tw_document *document = errand->call->document;
+static void name_trace_rows(tw_tick_task *task, tw_world *world) {
+    tw_document *document = task->call->document;
     for (uint32_t row = 0; row <= tw_world_inspect(world).workers; row++) {
-        tw_value *args = tw_value_put_map(add_trace_event(errand->gathered, "M", "thread_name", row), "args");
+        tw_value *args = tw_value_put_map(add_trace_event(task->gathered, "M", "thread_name", row), "args");
         tw_value_put(args, "name",
                      row ? tw_value_format(document, "worker %u", row - 1) : tw_value_string(document, "ticks"));
     }
-    tw_value_put_string(errand->call->result, "displayTimeUnit", "ms");
+    tw_value_put_string(task->call->result, "displayTimeUnit", "ms");
 }
 
 static void get_trace(tw_call *call) {
-    tw_watch_ticks(&(tw_errand){.call = call,
-                                .total = tw_value_get_uint(call->params, "ticks", 1),
-                                .probes = TW_PROBE_TRACE,
-                                .on_tick = trace_tick,
-                                .on_end = name_trace_rows,
-                                .gathered = tw_value_put_array(call->result, "traceEvents")});
+    tw_watch_ticks(&(tw_tick_task){.call = call,
+                                   .total = tw_value_get_uint(call->params, "ticks", 1),
+                                   .probes = TW_PROBE_TRACE,
+                                   .on_tick = trace_tick,
+                                   .on_end = name_trace_rows,
+                                   .gathered = tw_value_put_array(call->result, "traceEvents")});
 }
 
 static tw_value *add_problem(tw_value *list, const char *kind, const tw_system *system, const tw_type *type,
@@ -233,8 +233,8 @@ static void add_idle_write(tw_world *world, tw_system *system, const tw_system_a
     }
 }
 
-static void describe_problems(tw_errand *errand, tw_world *world) {
-    tw_call *call = errand->call;
+static void describe_problems(tw_tick_task *task, tw_world *world) {
+    tw_call *call = task->call;
     tw_value_put_uint(call->result, "tick", tw_world_inspect(tw_call_world(call)).tick);
     tw_value *list = tw_value_put_array(call->result, "problems");
     tw_system *system;
@@ -252,10 +252,10 @@ static void describe_problems(tw_errand *errand, tw_world *world) {
 }
 
 static void find_problems(tw_call *call) {
-    tw_watch_ticks(&(tw_errand){.call = call,
-                                .total = tw_value_get_uint(call->params, "ticks", 4),
-                                .probes = TW_PROBE_AUDIT,
-                                .on_end = describe_problems});
+    tw_watch_ticks(&(tw_tick_task){.call = call,
+                                   .total = tw_value_get_uint(call->params, "ticks", 4),
+                                   .probes = TW_PROBE_AUDIT,
+                                   .on_end = describe_problems});
 }
 
 static const tw_method methods[] = {

@@ -71,11 +71,12 @@ bool tw_archetype_check(tw_call *call, const tw_world *world, uint64_t archetype
 }
 
 void tw_chunk_describe_stamps(tw_stage *stage, uint32_t chunk, tw_value *map) {
-    tw_archetype_info archetype = tw_archetype_inspect(stage->world, tw_chunk_inspect(stage->world, chunk).archetype);
+    tw_archetype_info archetype =
+        tw_archetype_inspect(tw_stage_world(stage), tw_chunk_inspect(tw_stage_world(stage), chunk).archetype);
     tw_value *versions = tw_value_put_map(map, "versions"), *authors = tw_value_put_map(map, "authors");
     for (uint32_t i = 0; authors && i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
-        tw_stamp stamp = tw_column_inspect(stage->world, chunk, type).change;
+        tw_stamp stamp = tw_column_inspect(tw_stage_world(stage), chunk, type).change;
         tw_value_put_uint(versions, type->name, stamp.version);
         tw_value_put(authors, type->name, tw_stage_name_author(stage, tw_value_document(map), stamp.author));
     }
@@ -83,8 +84,8 @@ void tw_chunk_describe_stamps(tw_stage *stage, uint32_t chunk, tw_value *map) {
 
 static void describe_chunk(tw_call *call, uint32_t id, uint32_t index, tw_value *map) {
     tw_stage *stage = tw_call_stage(call);
-    tw_chunk_info chunk = tw_chunk_inspect(stage->world, id);
-    tw_archetype_info archetype = tw_archetype_inspect(stage->world, chunk.archetype);
+    tw_chunk_info chunk = tw_chunk_inspect(tw_stage_world(stage), id);
+    tw_archetype_info archetype = tw_archetype_inspect(tw_stage_world(stage), chunk.archetype);
     tw_value_put_uint(map, "id", id);
     tw_value_put_uint(map, "archetype", chunk.archetype);
     tw_value_put_uint(map, "index", index);
@@ -97,7 +98,7 @@ static void describe_chunk(tw_call *call, uint32_t id, uint32_t index, tw_value 
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
         if (type->kind != TW_KIND_SHARED && type->kind != TW_KIND_CHUNK) continue;
-        tw_cell cell = tw_cell_of_entity(stage->world, chunk.entities[0], type);
+        tw_cell cell = tw_cell_of_entity(tw_stage_world(stage), chunk.entities[0], type);
         tw_value_put(shared, type->name, tw_read_component(call->document, type, cell));
     }
 }

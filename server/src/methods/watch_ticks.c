@@ -13,42 +13,43 @@
 
 static tw_stage *copy_stage(tw_stage *stage, tw_call *call) {
     tw_problem problem;
-    tw_stage *copy =
-        tw_stage_create(&(tw_stage_desc){.config = stage->config, .game = stage->game, .replaying = true}, &problem);
-    tw_snapshot *snapshot = copy ? tw_snapshot_create(stage->world, NULL) : NULL;
+    tw_stage *copy = tw_stage_create(
+        &(tw_stage_desc){.config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .replaying = true},
+        &problem);
+    tw_snapshot *snapshot = copy ? tw_snapshot_create(tw_stage_world(stage), NULL) : NULL;
     if (!copy) tw_call_fail(call, TW_FAULT_UNAVAILABLE, "%s", problem.message);
-    else if (!snapshot) tw_call_fail_world(call, stage->world);
-    else if (tw_snapshot_restore(copy->world, snapshot, NULL)) tw_call_fail_world(call, copy->world);
+    else if (!snapshot) tw_call_fail_world(call, tw_stage_world(stage));
+    else if (tw_snapshot_restore(tw_stage_world(copy), snapshot, NULL)) tw_call_fail_world(call, tw_stage_world(copy));
     if (snapshot) tw_snapshot_destroy(snapshot);
     if (!call->fault) return copy;
     tw_stage_destroy(copy);
     return NULL;
 }
 
-static void rehearse(tw_stage *stage, tw_errand errand) {
-    tw_stage *copy = copy_stage(stage, errand.call);
+static void rehearse(tw_stage *stage, tw_tick_task task) {
+    tw_stage *copy = copy_stage(stage, task.call);
     if (!copy) return;
-    tw_observer observer = tw_probes_observer(copy->world, errand.probes);
-    tw_world_observe(copy->world, &observer);
+    tw_observer observer = tw_probes_observer(tw_stage_world(copy), task.probes);
+    tw_world_observe(tw_stage_world(copy), &observer);
     int64_t end = tw_monotonic_ns() + LONGEST_REHEARSAL;
     do {
         tw_stage_beat(stage);
-        if (tw_world_tick(copy->world)) tw_call_fail_world(errand.call, copy->world);
-        else if (errand.on_tick) errand.on_tick(&errand, copy->world);
-    } while (++errand.done < errand.total && !errand.call->fault && tw_monotonic_ns() < end);
-    if (!errand.call->fault) errand.on_end(&errand, copy->world);
+        if (tw_world_tick(tw_stage_world(copy))) tw_call_fail_world(task.call, tw_stage_world(copy));
+        else if (task.on_tick) task.on_tick(&task, tw_stage_world(copy));
+    } while (++task.done < task.total && !task.call->fault && tw_monotonic_ns() < end);
+    if (!task.call->fault) task.on_end(&task, tw_stage_world(copy));
     tw_stage_destroy(copy);
 }
 
-void tw_watch_ticks(const tw_errand *errand) {
-    tw_stage *stage = tw_call_stage(errand->call);
-    tw_errand now = *errand;
-    if (!stage->paused) {
-        tw_errands_add(&stage->watchers, errand);
-    } else if (!tw_world_inspect(stage->world).place) {
+void tw_watch_ticks(const tw_tick_task *task) {
+    tw_stage *stage = tw_call_stage(task->call);
+    tw_tick_task now = *task;
+    if (!tw_stage_is_paused(stage)) {
+        tw_stage_add_task(stage, task);
+    } else if (!tw_world_inspect(tw_stage_world(stage)).place) {
         rehearse(stage, now);
     } else {
-        if (now.on_tick) now.on_tick(&now, stage->world);
-        now.on_end(&now, stage->world);
+        if (now.on_tick) now.on_tick(&now, tw_stage_world(stage));
+        now.on_end(&now, tw_stage_world(stage));
     }
 }

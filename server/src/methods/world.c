@@ -21,7 +21,7 @@ static void export_scene(tw_call *call) {
 
 static void import_scene(tw_call *call) {
     tw_stage *stage = tw_call_stage(call);
-    tw_scene_import(call, stage->world, tw_value_get(call->params, "scene"), stage->config->request_entities);
+    tw_scene_import(call, tw_stage_world(stage), tw_value_get(call->params, "scene"), tw_stage_entity_limit(stage));
 }
 
 static void compact(tw_call *call) {

@@ -67,10 +67,10 @@ tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token) {
     return find_player(rules, (search){.token = &token});
 }
 
-const char *tw_act_name_author(tw_world *world, uint32_t id) {
+tw_value *tw_act_name_author(tw_world *world, uint32_t id, tw_document *document) {
     const tw_rules *rules = tw_rules_find(world);
     const tw_player *player = rules ? TW_TRY_GET(world, find_player(rules, (search){.author = id}), tw_player) : NULL;
-    return player ? player->name : NULL;
+    return player ? tw_value_format(document, "player %s", player->name) : tw_value_string(document, "players");
 }
 
 /* Takes so many bytes from the front. */
@@ -236,14 +236,15 @@ static bool apply(tw_rules *rules, uint8_t kind, tw_entity player, tw_play_span 
     }
 }
 
-bool tw_act_apply(tw_stage *stage, const tw_entry *entry) {
-    tw_rules *rules = tw_rules_find(stage->world);
+bool tw_act_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
+    tw_rules *rules = tw_rules_find(tw_stage_world(stage));
     tw_play_span rest = {entry->data, entry->size};
     uint8_t kind;
     tw_entity player;
-    if (!rules || !take_into(&rest, &kind, 1) || !take_into(&rest, &player, sizeof player)) return false;
-    bool applied = apply(rules, kind, player, rest);
+    bool readable = rules && take_into(&rest, &kind, 1) && take_into(&rest, &player, sizeof player);
+    if (!readable || !apply(rules, kind, player, rest))
+        return tw_problem_set(problem, "a player's act does not fit this game");
     /* A hook may have recorded commands, and none may wait between ticks. */
-    if (applied) tw_world_playback(stage->world);
-    return applied;
+    tw_world_playback(tw_stage_world(stage));
+    return true;
 }

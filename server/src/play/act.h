@@ -26,9 +26,10 @@ void tw_act_begin(tw_bytes *act, tw_act_kind kind, tw_entity player);
 /* Journals an act and applies it, with the player as its author, and empties `act`. */
 bool tw_act_submit(tw_stage *stage, tw_bytes *act);
 
-/* For a stage's config. An entry may come from a damaged file, or from other code: one that does not fit is refused. */
-bool tw_act_apply(tw_stage *stage, const tw_entry *entry);
-const char *tw_act_name_author(tw_world *world, uint32_t id);
+/* The handler of TW_ENTRY_PLAYER. An entry may come from a damaged file, or from other code: one that does not fit is
+ * refused. */
+bool tw_act_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
+tw_value *tw_act_name_author(tw_world *world, uint32_t id, tw_document *document);
 
 /* The player of that name, or with that token; null if there is none. */
 tw_entity tw_player_by_name(const tw_rules *rules, const char *name);

@@ -12,7 +12,8 @@ enum {
 };
 
 uint64_t tw_play_frame_period(const tw_play *play) {
-    return (uint64_t)fmin(fmax(round(tw_world_inspect(play->stage->world).hz / play->rules->desc.frame_hz), 1), 1e9);
+    return (uint64_t)fmin(fmax(round(tw_world_inspect(tw_stage_world(play->stage)).hz / play->rules->desc.frame_hz), 1),
+                          1e9);
 }
 
 static uint8_t *next_event(const tw_bytes *list, size_t *at, tw_raised *record) {
@@ -75,7 +76,7 @@ static uint32_t list_columns(const tw_play *play, tw_seat *seat, const tw_run *r
 static void transmit(tw_play *play, tw_seat *seat, tw_play_frame *frame) {
     seat->told_tick = frame->tick;
     seat->told_input = frame->input;
-    frame->paused = seat->told_paused = play->stage->paused;
+    frame->paused = seat->told_paused = tw_stage_is_paused(play->stage);
     play->message.size = 0;
     tw_play_frame_encode(frame, &play->message);
     tw_gate_send(play->gate, seat->line, &play->message);
@@ -125,12 +126,12 @@ static bool refresh(tw_play *play) {
 
 static bool has_news(const tw_play *play, const tw_seat *seat) {
     return seat->view.update != play->shadow.update || seat->view.unfinished || seat->results.size ||
-           seat->told_paused != play->stage->paused;
+           seat->told_paused != tw_stage_is_paused(play->stage);
 }
 
 void tw_play_send_frames(tw_play *play, bool only_news) {
     int64_t start = tw_monotonic_ns();
-    tw_world_info world = tw_world_inspect(play->stage->world);
+    tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
     uint64_t window = WINDOW_FRAMES + (uint64_t)(world.hz / (double)tw_play_frame_period(play) / 2);
     bool fresh = only_news && play->shadow.version == world.version;
     for (size_t i = 0; i < play->seat_count; i++) {

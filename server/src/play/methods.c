@@ -87,14 +87,15 @@ static void describe_position(tw_value *result, const tw_rules *rules) {
 
 static void list_players(tw_call *call) {
     const tw_stage *stage = tw_call_stage(call);
-    const tw_play *play = stage->config->play;
-    listing list = {tw_rules_find(stage->world), play && play->stage == stage && play->attached ? play : NULL};
+    const tw_play *play = tw_stage_context(stage, TW_HOOKS_PLAYERS);
+    const char *url = tw_stage_inspect(stage).config->play_url;
+    listing list = {tw_rules_find(tw_stage_world(stage)), play && play->attached ? play : NULL};
     if (!tw_page_begin(&list.page, call, "players")) return;
     if (list.rules) tw_query_each(list.rules->players, list_chunk, &list);
     tw_page_end(&list.page);
     tw_value_put_uint(call->result, "connected", list.connected);
-    tw_value_put_bool(call->result, "listening", play != NULL);
-    tw_value_put_string(call->result, "url", tw_play_url(play));
+    tw_value_put_bool(call->result, "listening", url != NULL);
+    tw_value_put_string(call->result, "url", url);
     describe_position(call->result, list.rules);
 }
 

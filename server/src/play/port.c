@@ -10,7 +10,7 @@
 #include "play/act.h"
 #include "play/state.h"
 
-static bool is_between_ticks(const tw_play *play) { return tw_world_inspect(play->stage->world).place == 0; }
+static bool is_between_ticks(const tw_play *play) { return tw_world_inspect(tw_stage_world(play->stage)).place == 0; }
 
 static void sample_rates(tw_play *play) {
     int64_t now = tw_monotonic_ns();
@@ -43,8 +43,8 @@ static void publish(tw_play *play) {
 }
 
 static void set_clock(tw_play *play) {
-    tw_world_info world = tw_world_inspect(play->stage->world);
-    tw_gate_set_clock(play->gate, world.tick, world.hz, play->stage->paused);
+    tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
+    tw_gate_set_clock(play->gate, world.tick, world.hz, tw_stage_is_paused(play->stage));
 }
 
 static void receive(tw_play *play) {
@@ -60,7 +60,7 @@ static void before_tick(void *context, tw_stage *stage) {
     tw_roster_end_grace(play);
     for (size_t i = 0; i < play->seat_count; i++) tw_seat_run_commands(play, play->seats[i]);
 
-    double hz = tw_world_inspect(stage->world).hz;
+    double hz = tw_world_inspect(tw_stage_world(stage)).hz;
     tw_act_begin(&play->act, TW_ACT_INPUTS, TW_NULL_ENTITY);
     if (play->rules) tw_bytes_append(&play->act, &play->rules->input.signature, sizeof play->rules->input.signature);
     size_t empty = play->act.size;
@@ -76,9 +76,9 @@ static void before_tick(void *context, tw_stage *stage) {
 static void after_tick(void *context, tw_stage *stage) {
     tw_play *play = context;
     set_clock(play);
-    if (stage->paused) tw_inbox_wake(stage->inbox);
+    if (tw_stage_is_paused(stage)) tw_stage_wake(stage);
     if (!play->attached) return;
-    if (play->rules && tw_world_inspect(stage->world).tick % tw_play_frame_period(play) != 0) return;
+    if (play->rules && tw_world_inspect(tw_stage_world(stage)).tick % tw_play_frame_period(play) != 0) return;
     if (play->rules) tw_play_send_frames(play, false);
     tw_gate_flush(play->gate);
     publish(play);
@@ -87,7 +87,7 @@ static void after_tick(void *context, tw_stage *stage) {
 /* A paused world lets players come and go, and shows them each edit and step. Their inputs and commands wait. */
 static void on_turn(void *context, tw_stage *stage) {
     tw_play *play = context;
-    if (!stage->paused) return;
+    if (!tw_stage_is_paused(stage)) return;
     set_clock(play);
     if (is_between_ticks(play)) {
         receive(play);
@@ -102,7 +102,7 @@ static void on_turn(void *context, tw_stage *stage) {
 /* So that the next turn comes at once, and shows the change. */
 static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
     (void)context;
-    if (stage->paused && entry->kind == TW_ENTRY_METHOD) tw_inbox_wake(stage->inbox);
+    if (tw_stage_is_paused(stage) && entry->kind == TW_ENTRY_METHOD) tw_stage_wake(stage);
 }
 
 /* The players are welcomed later: the new world may be within a tick, and its history has yet to begin. */
@@ -111,11 +111,11 @@ static void on_swap(void *context, tw_stage *stage) {
     play->totals.events_lost = play->published.events_lost;
     play->raised.size = 0;
     play->attached = false;
-    play->rules = tw_rules_find(stage->world);
+    play->rules = tw_rules_find(tw_stage_world(stage));
     if (play->rules) play->rules->raised = &play->raised;
     tw_play_shadow_clear(&play->shadow);
     set_clock(play);
-    tw_inbox_wake(stage->inbox);
+    tw_stage_wake(stage);
 }
 
 static tw_play_totals read_totals(tw_play *play) {
@@ -151,7 +151,7 @@ static void write_metrics(void *context, tw_bytes *out) {
     tw_gate_write_metrics(play->gate, out);
 }
 
-static void wake(void *context) { tw_inbox_wake(((tw_play *)context)->stage->inbox); }
+static void wake(void *context) { tw_stage_wake(((tw_play *)context)->stage); }
 
 static bool is_folder(const char *path) {
     struct stat status;
@@ -183,10 +183,10 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    tw_gate_desc gate = {*desc, stage->config->logger, wake, play};
+    tw_gate_desc gate = {*desc, tw_stage_logger(stage), wake, play};
     char folder[PATH_MAX + 8];
     play->stage = stage;
-    if (complete_desc(&gate.port, stage->game, folder, problem)) play->gate = tw_gate_create(&gate, problem);
+    if (complete_desc(&gate.port, tw_stage_game(stage), folder, problem)) play->gate = tw_gate_create(&gate, problem);
     if (play->gate) set_clock(play);
     if (!play->gate || !tw_gate_start(play->gate, problem)) {
         tw_gate_destroy(play->gate);
@@ -202,7 +202,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
                             .after_tick = after_tick,
                             .on_entry = on_entry,
                             .on_swap = on_swap};
-    tw_stage_add_hooks(stage, &hooks);
+    tw_stage_attach(stage, TW_HOOKS_PLAYERS, &hooks);
     tw_rpc_add_metrics(rpc, write_metrics, play);
     on_swap(play, stage);
 
@@ -215,8 +215,8 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
 
 void tw_play_destroy(tw_play *play) {
     if (!play) return;
-    const tw_type *shutdown = tw_type_find(play->stage->world, tw_shutdown_type.name);
-    bool over = shutdown && tw_type_count_entities(play->stage->world, shutdown);
+    const tw_type *shutdown = tw_type_find(tw_stage_world(play->stage), tw_shutdown_type.name);
+    bool over = shutdown && tw_type_count_entities(tw_stage_world(play->stage), shutdown);
     if (play->rules && play->attached && is_between_ticks(play)) tw_play_send_frames(play, true);
     if (over) tw_roster_close(play, TW_BYE_MATCH_OVER, "the match is over");
     else tw_roster_close(play, TW_BYE_STOPPING, "the server is stopping");

@@ -83,7 +83,7 @@ static void remove_seat(tw_play *play, size_t place, tw_bye_reason reason, const
 
 static void drop(tw_play *play, tw_seat *seat) {
     hang_up(seat);
-    seat->dropped_at = tw_world_inspect(play->stage->world).tick;
+    seat->dropped_at = tw_world_inspect(tw_stage_world(play->stage)).tick;
     submit(play, TW_ACT_DROP, seat->player);
 }
 
@@ -93,7 +93,7 @@ void tw_roster_dismiss(tw_play *play, tw_seat *seat, tw_bye_reason reason, const
 }
 
 static void send_welcome(tw_play *play, tw_seat *seat, bool resumed, const char *token) {
-    tw_world_info world = tw_world_inspect(play->stage->world);
+    tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
     seat->told_tick = world.tick;
     tw_document *document = tw_document_create(0);
     tw_value *message = tw_value_array(document);
@@ -104,7 +104,7 @@ static void send_welcome(tw_play *play, tw_seat *seat, bool resumed, const char 
     tw_value_put_bool(map, "resumed", resumed);
     tw_value_put_string(map, "resume", token);
     tw_value_put_string(map, "world", play->world);
-    tw_value_put_uint(map, "epoch", play->stage->epoch);
+    tw_value_put_uint(map, "epoch", tw_stage_inspect(play->stage).epoch);
     tw_value_put_uint(map, "tick", world.tick);
     tw_value_put_f64(map, "hz", world.hz);
     tw_value_put_f64(map, "frame_hz", world.hz / (double)tw_play_frame_period(play));
@@ -121,7 +121,7 @@ static void send_welcome(tw_play *play, tw_seat *seat, bool resumed, const char 
 
 /* For a seat with a line. `old_token` stays good until the client has heard of the new one. */
 static void welcome(tw_play *play, tw_seat *seat, tw_token_hash old_token) {
-    const tw_player_state *state = TW_TRY_GET(play->stage->world, seat->player, tw_player_state);
+    const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), seat->player, tw_player_state);
     char token[TW_TOKEN_SIZE];
     if (!state || !tw_token_create(token)) {
         say_bye(play, seat, TW_BYE_FULL, "the world has no room for the player");
@@ -157,7 +157,7 @@ static tw_seat *find_seat(tw_play *play, tw_line *line, tw_bye *refusal) {
     if (!play->rules) return NULL;
     tw_entity player = line->has_token ? tw_player_by_token(play->rules, line->token) : TW_NULL_ENTITY;
     if (player.id) {
-        memcpy(line->name, TW_GET(play->stage->world, player, tw_player)->name, TW_MAX_PLAYER_NAME);
+        memcpy(line->name, TW_GET(tw_stage_world(play->stage), player, tw_player)->name, TW_MAX_PLAYER_NAME);
     } else if (*line->refusal.message) {
         *refusal = line->refusal;
         return NULL;
@@ -187,7 +187,7 @@ static void join(tw_play *play, tw_line *line) {
     seat->frames_sent = 0;
     line->seat = seat;
     play->totals.joins++;
-    tw_logger_write(play->stage->config->logger, TW_LOGGER_DEBUG, "player %s connected", seat->name);
+    tw_logger_write(tw_stage_logger(play->stage), TW_LOGGER_DEBUG, "player %s connected", seat->name);
     welcome(play, seat, line->token);
 }
 
@@ -214,13 +214,13 @@ void tw_roster_read_mail(tw_play *play) { tw_gate_receive(play->gate, read_lette
 
 void tw_roster_sweep(tw_play *play) {
     for (size_t place = play->seat_count; place--;) {
-        if (TW_HAS(play->stage->world, play->seats[place]->player, tw_player)) continue;
+        if (TW_HAS(tw_stage_world(play->stage), play->seats[place]->player, tw_player)) continue;
         remove_seat(play, place, TW_BYE_REMOVED, "the game has removed the player");
     }
 }
 
 void tw_roster_end_grace(tw_play *play) {
-    tw_world_info world = tw_world_inspect(play->stage->world);
+    tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
     for (size_t place = play->seat_count; place--;) {
         const tw_seat *seat = play->seats[place];
         double waited = (double)world.tick - (double)seat->dropped_at;
@@ -253,8 +253,8 @@ void tw_roster_attach(tw_play *play) {
 
     for (size_t place = 0; place < play->seat_count; place++) {
         tw_seat *seat = play->seats[place];
-        const tw_player *player = TW_TRY_GET(play->stage->world, seat->player, tw_player);
-        const tw_player_state *state = TW_TRY_GET(play->stage->world, seat->player, tw_player_state);
+        const tw_player *player = TW_TRY_GET(tw_stage_world(play->stage), seat->player, tw_player);
+        const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), seat->player, tw_player_state);
         if (seat->line) {
             clear_seat(seat);
             memset(seat->component_bytes, 0, sizeof seat->component_bytes);

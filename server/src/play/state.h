@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "loop/stage.h"
+#include "loop/hooks.h"
 #include "play/gate.h"
 #include "play/inputs.h"
 #include "play/port.h"

@@ -237,7 +237,7 @@ static bool write_recording(tw_file *file, const tw_recording *recording, tw_pro
     file->written = true; /* So it keeps those settings, and gets no log. */
     tw_file_begin(file);
     for (size_t i = 0; i < recording->count; i++) {
-        const tw_segment *segment = &recording->segments[i];
+        const tw_recording_segment *segment = &recording->segments[i];
         tw_checkpoint checkpoint = tw_file_start_checkpoint(file, segment->keyframe, recording->description);
         tw_file_write_checkpoint(file, &checkpoint, TW_NEVER);
         tw_bytes_free(&checkpoint.hashes);

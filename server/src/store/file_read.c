@@ -111,7 +111,7 @@ static bool add_segment(reader *self, int64_t id, part_list *list) {
     for (size_t i = 0, offset = 0; i < count; offset += parts[i++].size) parts[i].data = list->data.data + offset;
     tw_snapshot *keyframe = tw_snapshot_from_parts(parts, (uint32_t)count, NULL);
     if (!keyframe) return out_of_memory(self);
-    tw_segment *segment = tw_recording_add(recording, keyframe);
+    tw_recording_segment *segment = tw_recording_add(recording, keyframe);
     tw_snapshot_destroy(keyframe);
     free(recording->description);
     recording->description = strdup(description);
@@ -134,7 +134,7 @@ static bool read_checkpoint(reader *self) {
 
 /* Adds the batches below `end` to the newest segment. */
 static bool read_journal(reader *self, int64_t end) {
-    tw_segment *segment = &self->recording->segments[self->recording->count - 1];
+    tw_recording_segment *segment = &self->recording->segments[self->recording->count - 1];
     tw_bytes *journal = &segment->journal;
     while (self->has_batch && sqlite3_column_int64(self->batches, 0) < end) {
         int64_t id = self->file->next_batch++;

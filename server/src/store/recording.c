@@ -4,17 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-tw_segment *tw_recording_add(tw_recording *recording, tw_snapshot *keyframe) {
+tw_recording_segment *tw_recording_add(tw_recording *recording, tw_snapshot *keyframe) {
     if (recording->count == recording->capacity) {
         size_t capacity = recording->capacity ? 2 * recording->capacity : 8;
-        tw_segment *segments = realloc(recording->segments, capacity * sizeof *segments);
+        tw_recording_segment *segments = realloc(recording->segments, capacity * sizeof *segments);
         if (!segments) return NULL;
         recording->segments = segments;
         recording->capacity = capacity;
     }
-    tw_segment *segment = &recording->segments[recording->count++];
+    tw_recording_segment *segment = &recording->segments[recording->count++];
     tw_snapshot_info info = tw_snapshot_inspect(keyframe);
-    *segment = (tw_segment){
+    *segment = (tw_recording_segment){
         .keyframe = tw_snapshot_retain(keyframe),
         .tick = info.tick,
         .size = info.size,
@@ -25,7 +25,7 @@ tw_segment *tw_recording_add(tw_recording *recording, tw_snapshot *keyframe) {
 
 void tw_recording_remove(tw_recording *recording, size_t first, size_t count) {
     if (!count) return;
-    tw_segment *removed = recording->segments + first;
+    tw_recording_segment *removed = recording->segments + first;
     for (size_t i = 0; i < count; i++) {
         tw_snapshot_destroy(removed[i].keyframe);
         tw_bytes_free(&removed[i].journal);

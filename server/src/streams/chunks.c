@@ -201,21 +201,21 @@ static tw_stream_update update(void *state, tw_call *call) {
     chunks_state *self = state;
     tw_stage *stage = tw_call_stage(call);
     const char *system = tw_value_get_text(call->params, "system", NULL);
-    tw_value_put_uint(call->result, "version", tw_world_inspect(stage->world).version);
-    tw_value_put_uint(call->result, "tick_versions", stage->tick_versions);
+    tw_value_put_uint(call->result, "version", tw_world_inspect(tw_stage_world(stage)).version);
+    tw_value_put_uint(call->result, "tick_versions", tw_stage_inspect(stage).tick_versions);
     tw_value_put_array(call->result, "remove");
     tw_chunk_marks entered = {0};
     message out = {self, call, tw_value_put_array(call->result, "upsert"), NULL, system ? &entered : NULL};
     out.authors = tw_value_put_map(call->result, "authors");
 
-    uint32_t existing = tw_archetype_count(stage->world);
+    uint32_t existing = tw_archetype_count(tw_stage_world(stage));
     if (!TW_SPARSE_REACH(self->sent, self->capacity, existing)) tw_call_fail_memory(call);
-    if (system) tw_chunk_marks_add_system(&entered, call, stage->world, system);
+    if (system) tw_chunk_marks_add_system(&entered, call, tw_stage_world(stage), system);
     tw_stream_update outcome = call->fault ? TW_STREAM_SAME : update_strips(&out);
     free(entered.has);
     /* Ages follow from the world's version, so that is news even when no strip is. */
-    bool aged = self->version != tw_world_inspect(stage->world).version;
-    self->version = tw_world_inspect(stage->world).version;
+    bool aged = self->version != tw_world_inspect(tw_stage_world(stage)).version;
+    self->version = tw_world_inspect(tw_stage_world(stage)).version;
     return outcome == TW_STREAM_SAME && aged ? TW_STREAM_DONE : outcome;
 }
 

@@ -78,7 +78,7 @@ static bool is_current(const query_state *self, tw_world *world, const tw_projec
 
 static void capture(query_state *self, tw_call *call, const tw_projection *projection, matches found) {
     tw_world *world = tw_call_world(call);
-    if (!tw_call_check_entities(call, found.total, tw_call_stage(call)->config->request_entities) ||
+    if (!tw_call_check_entities(call, found.total, tw_stage_entity_limit(tw_call_stage(call))) ||
         is_current(self, world, projection, found))
         return;
     row_table next = {.size = 16};
@@ -162,12 +162,12 @@ static void start(void *state, tw_call *call) {
         tw_call_fail(call, TW_FAULT_INVALID, "give 'query' or 'entity' with 'select', or 'query' with 'fields'");
         return;
     }
-    tw_selection *selection = entity ? NULL : tw_selection_run(call, stage->world, query);
+    tw_selection *selection = entity ? NULL : tw_selection_run(call, tw_stage_world(stage), query);
     tw_projection projection;
-    if (entity) tw_lookup_reference(call, stage->world, entity, &self->entity);
-    if (selection && !fields) tw_call_check_entities(call, selection->total, stage->config->request_entities);
-    if (!call->fault && tw_plot_check(call, stage->world))
-        tw_projection_read(&projection, call, stage->world, select, selection);
+    if (entity) tw_lookup_reference(call, tw_stage_world(stage), entity, &self->entity);
+    if (selection && !fields) tw_call_check_entities(call, selection->total, tw_stage_entity_limit(stage));
+    if (!call->fault && tw_plot_check(call, tw_stage_world(stage)))
+        tw_projection_read(&projection, call, tw_stage_world(stage), select, selection);
     tw_selection_destroy(selection);
 }
 

@@ -8,7 +8,7 @@
 static tw_stream_update update_world(void *state, tw_call *call) {
     (void)state;
     tw_stage_describe(tw_call_stage(call), call->result);
-    tw_breakpoints_describe(tw_call_stage(call)->breakpoints, tw_value_put_array(call->result, "breakpoints"));
+    tw_breakpoints_describe(tw_stage_breakpoints(tw_call_stage(call)), tw_value_put_array(call->result, "breakpoints"));
     return TW_STREAM_DONE;
 }
 
@@ -18,7 +18,7 @@ static void open_world(tw_call *call, tw_outlet *outlet) {
 }
 
 static void start_events(void *state, tw_call *call) {
-    uint64_t *next = state, end = tw_events_end(tw_call_stage(call)->events);
+    uint64_t *next = state, end = tw_events_end(tw_stage_events(tw_call_stage(call)));
     *next = end > BACKLOG ? end - BACKLOG : 0;
 }
 
@@ -42,7 +42,7 @@ static tw_stream_update update_events(void *state, tw_call *call) {
     uint64_t *next = state, first = *next, dropped = 0;
     tw_value *events = tw_value_put_array(call->result, "events");
     tw_event_record record;
-    for (size_t i = 0; i < TW_EVENTS_KEPT && tw_events_read(stage->events, *next, &record); i++) {
+    for (size_t i = 0; i < TW_EVENTS_KEPT && tw_events_read(tw_stage_events(stage), *next, &record); i++) {
         dropped += record.id - *next;
         *next = record.id + 1;
         describe_event(stage, &record, tw_value_push_map(events));

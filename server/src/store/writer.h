@@ -1,11 +1,11 @@
-/* The storage thread. It owns a world file, and writes what the simulation thread hands it, so that no tick waits for
+/* The writer's thread. It owns a world file, and writes what the simulation thread hands it, so that no tick waits for
  * the disk. After a failed write it drops everything until it is given a checkpoint that stands alone. */
 #pragma once
 
 #include "base/logger.h"
 #include "store/file.h"
 
-typedef struct tw_storage tw_storage;
+typedef struct tw_file_writer tw_file_writer;
 
 /* Someone who waits for the disk. `done` runs once, on any thread, with NULL or with why the write failed. */
 typedef struct tw_waiter {
@@ -19,31 +19,31 @@ typedef enum tw_checkpoint_kind {
     TW_CHECKPOINT_LOSSY,   /* Likewise, but only once the file has been backed up. */
 } tw_checkpoint_kind;
 
-typedef struct tw_storage_status {
+typedef struct tw_file_writer_status {
     bool failing;
     bool busy; /* With a checkpoint, so that it would decline one that follows. */
     tw_problem failure;
     uint64_t tick; /* The newest on disk. */
     uint64_t commits, checkpoints, failures;
-} tw_storage_status;
+} tw_file_writer_status;
 
 /* Takes the file, also if it fails. `end` is how far its journal goes. */
-tw_storage *tw_storage_start(tw_file *file, tw_moment end, const tw_logger *logger, tw_problem *problem);
+tw_file_writer *tw_file_writer_start(tw_file *file, tw_moment end, const tw_logger *logger, tw_problem *problem);
 /* Writes what is waiting, and closes the file. */
-void tw_storage_stop(tw_storage *storage);
+void tw_file_writer_stop(tw_file_writer *writer);
 
-void tw_storage_append(tw_storage *storage, const tw_record *record);
+void tw_file_writer_append(tw_file_writer *writer, const tw_record *record);
 /* Has everything so far written at once, and tells the waiter. */
-void tw_storage_flush(tw_storage *storage, tw_waiter waiter);
+void tw_file_writer_flush(tw_file_writer *writer, tw_waiter waiter);
 
 /* Has a keyframe of the world as it now is written, and takes `waiters`, a list of tw_waiter. False, and it takes
- * nothing, if the keyframe follows the journal and the storage is busy or failing. */
-bool tw_storage_checkpoint(tw_storage *storage, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind,
-                           tw_bytes *waiters);
+ * nothing, if the keyframe follows the journal and the writer is busy or failing. */
+bool tw_file_writer_checkpoint(tw_file_writer *writer, tw_snapshot *keyframe, const char *description,
+                               tw_checkpoint_kind kind, tw_bytes *waiters);
 
 /* Any thread. */
-tw_storage_status tw_storage_inspect(tw_storage *storage);
+tw_file_writer_status tw_file_writer_inspect(tw_file_writer *writer);
 
 /* For a signal handler, as the process dies: waits a few seconds at most until everything so far is on disk, with the
  * name of the system that was running, or NULL. */
-void tw_storage_rescue(tw_storage *storage, const char *system);
+void tw_file_writer_rescue(tw_file_writer *writer, const char *system);

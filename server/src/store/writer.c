@@ -1,6 +1,6 @@
-/* The storage thread: a transaction every period, or at once when someone waits. A large checkpoint is spread over many
- * transactions, so that the journal never waits long behind it. */
-#include "store/storage.h"
+/* The writer's thread: a transaction every period, or at once when someone waits. A large checkpoint is spread over
+ * many transactions, so that the journal never waits long behind it. */
+#include "store/writer.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -36,7 +36,7 @@ typedef struct order {
     tw_bytes waiters;
 } order;
 
-struct tw_storage {
+struct tw_file_writer {
     const tw_logger *logger;
     pthread_t thread;
 
@@ -46,9 +46,9 @@ struct tw_storage {
     order ordered;
     tw_moment reached;
     bool urgent, stopping, overflowed;
-    tw_storage_status status;
+    tw_file_writer_status status;
 
-    /* The storage thread's own. */
+    /* The writer's thread alone uses these. */
     tw_file *file;
     order current;
     tw_checkpoint checkpoint; /* Of `current`. */
@@ -93,7 +93,7 @@ static void end_order(order *ended, const char *failure) {
 
 static bool stands_alone(const order *checked) { return checked->keyframe && checked->kind != TW_CHECKPOINT_FOLLOWS; }
 
-/* ---- The storage thread ---- */
+/* ---- The writer's thread ---- */
 
 /* What one transaction is to write, besides a slice of the current checkpoint. */
 typedef struct work {
@@ -103,14 +103,14 @@ typedef struct work {
     bool overflowed;
 } work;
 
-static bool has_work(const tw_storage *self) {
+static bool has_work(const tw_file_writer *self) {
     bool advanced = !self->status.failing && tw_moment_compare(self->reached, self->marked) > 0;
     return self->current.keyframe || self->ordered.keyframe || self->waiting.records.size ||
            self->waiting.waiters.size || self->overflowed || advanced;
 }
 
 /* Records must wait while the checkpoint before them has no place in the file yet, or is all that they rest on. */
-static work take_work(tw_storage *self) {
+static work take_work(tw_file_writer *self) {
     work taken = {.reached = self->marked, .overflowed = self->overflowed};
     self->overflowed = false;
     if (!self->current.keyframe && self->ordered.keyframe) {
@@ -127,7 +127,7 @@ static work take_work(tw_storage *self) {
     return taken;
 }
 
-static bool back_up(tw_storage *self, tw_problem *problem) {
+static bool back_up(tw_file_writer *self, tw_problem *problem) {
     char name[PATH_MAX];
     if (!tw_file_commit(self->file, problem) || !tw_file_back_up(self->file, name, sizeof name, problem)) return false;
     tw_logger_write(self->logger, TW_LOGGER_INFO, "the world as it was before is kept in %s", name);
@@ -137,7 +137,7 @@ static bool back_up(tw_storage *self, tw_problem *problem) {
 }
 
 /* Writes one transaction, and says whether that completed the current checkpoint. */
-static bool write_work(tw_storage *self, work *taken, bool *completed, tw_problem *problem) {
+static bool write_work(tw_file_writer *self, work *taken, bool *completed, tw_problem *problem) {
     order *current = &self->current;
     self->owes_backup |= taken->starts_checkpoint && current->kind == TW_CHECKPOINT_LOSSY;
     if (tw_moment_compare(taken->reached, self->marked) > 0) {
@@ -166,7 +166,7 @@ static bool write_work(tw_storage *self, work *taken, bool *completed, tw_proble
     return true;
 }
 
-static void note_success(tw_storage *self, bool completed) {
+static void note_success(tw_file_writer *self, bool completed) {
     pthread_mutex_lock(&self->mutex);
     self->status.commits++;
     self->status.checkpoints += completed;
@@ -178,7 +178,7 @@ static void note_success(tw_storage *self, bool completed) {
 }
 
 /* The journal now has a hole, so nothing that rests on it is of use. */
-static void note_failure(tw_storage *self, const tw_problem *problem) {
+static void note_failure(tw_file_writer *self, const tw_problem *problem) {
     order dropped = {0};
     pthread_mutex_lock(&self->mutex);
     self->status.failing = true;
@@ -197,7 +197,7 @@ static void note_failure(tw_storage *self, const tw_problem *problem) {
     end_order(&self->current, problem->message);
 }
 
-static void do_work(tw_storage *self, work *taken) {
+static void do_work(tw_file_writer *self, work *taken) {
     tw_problem problem;
     bool completed = false;
     bool written = write_work(self, taken, &completed, &problem);
@@ -208,16 +208,16 @@ static void do_work(tw_storage *self, work *taken) {
     tw_bytes_free(&taken->batch.records);
 }
 
-static bool takes_records(const tw_storage *self) { return !self->status.failing || self->status.busy; }
+static bool takes_records(const tw_file_writer *self) { return !self->status.failing || self->status.busy; }
 
-static void note_crash(tw_storage *self) {
+static void note_crash(tw_file_writer *self) {
     tw_record record = {.moment = self->reached, .kind = TW_RECORD_CRASH, .body = self->crashed_system};
     record.size = strlen(self->crashed_system);
     if (record.size && takes_records(self)) tw_journal_append(&self->waiting.records, &record);
 }
 
 static void *run(void *context) {
-    tw_storage *self = context;
+    tw_file_writer *self = context;
     sigset_t too_large; /* Blocked, it becomes a write that fails. */
     sigemptyset(&too_large);
     sigaddset(&too_large, SIGXFSZ);
@@ -251,7 +251,7 @@ static void *run(void *context) {
 
 /* ---- The other threads ---- */
 
-static void destroy(tw_storage *self) {
+static void destroy(tw_file_writer *self) {
     tw_file_close(self->file);
     tw_bytes_free(&self->waiting.records);
     pthread_cond_destroy(&self->changed);
@@ -259,8 +259,8 @@ static void destroy(tw_storage *self) {
     free(self);
 }
 
-tw_storage *tw_storage_start(tw_file *file, tw_moment end, const tw_logger *logger, tw_problem *problem) {
-    tw_storage *self = calloc(1, sizeof *self);
+tw_file_writer *tw_file_writer_start(tw_file *file, tw_moment end, const tw_logger *logger, tw_problem *problem) {
+    tw_file_writer *self = calloc(1, sizeof *self);
     if (!self) {
         tw_file_close(file);
         tw_problem_set(problem, "out of memory");
@@ -274,45 +274,45 @@ tw_storage *tw_storage_start(tw_file *file, tw_moment end, const tw_logger *logg
     tw_monotonic_condition_init(&self->changed);
     int error = pthread_create(&self->thread, NULL, run, self);
     if (!error) return self;
-    tw_problem_set(problem, "cannot start the storage thread: %s", strerror(error));
+    tw_problem_set(problem, "cannot start the writer's thread: %s", strerror(error));
     destroy(self);
     return NULL;
 }
 
-void tw_storage_stop(tw_storage *storage) {
-    if (!storage) return;
-    pthread_mutex_lock(&storage->mutex);
-    storage->stopping = true;
-    pthread_cond_signal(&storage->changed);
-    pthread_mutex_unlock(&storage->mutex);
-    pthread_join(storage->thread, NULL);
-    destroy(storage);
+void tw_file_writer_stop(tw_file_writer *writer) {
+    if (!writer) return;
+    pthread_mutex_lock(&writer->mutex);
+    writer->stopping = true;
+    pthread_cond_signal(&writer->changed);
+    pthread_mutex_unlock(&writer->mutex);
+    pthread_join(writer->thread, NULL);
+    destroy(writer);
 }
 
-void tw_storage_append(tw_storage *storage, const tw_record *record) {
-    pthread_mutex_lock(&storage->mutex);
-    storage->reached = record->moment;
-    if (storage->waiting.records.size > MAX_WAITING_BYTES) storage->overflowed = true;
-    else if (takes_records(storage)) tw_journal_append(&storage->waiting.records, record);
-    pthread_mutex_unlock(&storage->mutex);
+void tw_file_writer_append(tw_file_writer *writer, const tw_record *record) {
+    pthread_mutex_lock(&writer->mutex);
+    writer->reached = record->moment;
+    if (writer->waiting.records.size > MAX_WAITING_BYTES) writer->overflowed = true;
+    else if (takes_records(writer)) tw_journal_append(&writer->waiting.records, record);
+    pthread_mutex_unlock(&writer->mutex);
 }
 
-static void hurry(tw_storage *self) {
+static void hurry(tw_file_writer *self) {
     self->urgent = true;
     pthread_cond_signal(&self->changed);
 }
 
-void tw_storage_flush(tw_storage *storage, tw_waiter waiter) {
-    pthread_mutex_lock(&storage->mutex);
-    if (takes_records(storage)) enlist(&storage->waiting.waiters, waiter);
-    else waiter.done(waiter.context, storage->status.failure.message);
-    hurry(storage);
-    pthread_mutex_unlock(&storage->mutex);
+void tw_file_writer_flush(tw_file_writer *writer, tw_waiter waiter) {
+    pthread_mutex_lock(&writer->mutex);
+    if (takes_records(writer)) enlist(&writer->waiting.waiters, waiter);
+    else waiter.done(waiter.context, writer->status.failure.message);
+    hurry(writer);
+    pthread_mutex_unlock(&writer->mutex);
 }
 
 /* A newer checkpoint that stands alone takes the place, and the waiters, of one that has not been started. Once
  * records have been dropped, the file's journal leads nowhere, and must not be marked as if it did. */
-static void place_order(tw_storage *self, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind) {
+static void place_order(tw_file_writer *self, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind) {
     order *ordered = &self->ordered;
     if (kind == TW_CHECKPOINT_ALONE || stands_alone(ordered) || !takes_records(self)) {
         tw_bytes_free(&self->waiting.records);
@@ -330,32 +330,32 @@ static void place_order(tw_storage *self, tw_snapshot *keyframe, const char *des
     self->status.busy = true;
 }
 
-bool tw_storage_checkpoint(tw_storage *storage, tw_snapshot *keyframe, const char *description, tw_checkpoint_kind kind,
-                           tw_bytes *waiters) {
-    pthread_mutex_lock(&storage->mutex);
-    bool accepted = kind != TW_CHECKPOINT_FOLLOWS || !(storage->status.busy || storage->status.failing);
+bool tw_file_writer_checkpoint(tw_file_writer *writer, tw_snapshot *keyframe, const char *description,
+                               tw_checkpoint_kind kind, tw_bytes *waiters) {
+    pthread_mutex_lock(&writer->mutex);
+    bool accepted = kind != TW_CHECKPOINT_FOLLOWS || !(writer->status.busy || writer->status.failing);
     if (accepted) {
-        move_waiters(&storage->waiting.waiters, waiters);
-        if (storage->waiting.waiters.size) hurry(storage);
-        place_order(storage, keyframe, description, kind);
+        move_waiters(&writer->waiting.waiters, waiters);
+        if (writer->waiting.waiters.size) hurry(writer);
+        place_order(writer, keyframe, description, kind);
     }
-    pthread_mutex_unlock(&storage->mutex);
+    pthread_mutex_unlock(&writer->mutex);
     return accepted;
 }
 
-tw_storage_status tw_storage_inspect(tw_storage *storage) {
-    pthread_mutex_lock(&storage->mutex);
-    tw_storage_status status = storage->status;
-    pthread_mutex_unlock(&storage->mutex);
+tw_file_writer_status tw_file_writer_inspect(tw_file_writer *writer) {
+    pthread_mutex_lock(&writer->mutex);
+    tw_file_writer_status status = writer->status;
+    pthread_mutex_unlock(&writer->mutex);
     return status;
 }
 
-void tw_storage_rescue(tw_storage *storage, const char *system) {
-    if (!atomic_flag_test_and_set(&storage->crashing)) {
-        if (system) memcpy(storage->crashed_system, system, strnlen(system, TW_MAX_NAME));
-        atomic_store(&storage->crashed, true);
+void tw_file_writer_rescue(tw_file_writer *writer, const char *system) {
+    if (!atomic_flag_test_and_set(&writer->crashing)) {
+        if (system) memcpy(writer->crashed_system, system, strnlen(system, TW_MAX_NAME));
+        atomic_store(&writer->crashed, true);
     }
-    for (int waited = 0; waited < RESCUE_MS && !atomic_load(&storage->rescued); waited += RESCUE_STEP_MS) {
+    for (int waited = 0; waited < RESCUE_MS && !atomic_load(&writer->rescued); waited += RESCUE_STEP_MS) {
         nanosleep(&(struct timespec){.tv_nsec = RESCUE_STEP_MS * TW_MILLISECOND}, NULL);
     }
 }

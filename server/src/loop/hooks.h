@@ -1,0 +1,48 @@
+/* How the rest of the server takes part in a stage's life. */
+#pragma once
+
+#include "loop/stage.h"
+
+/* A stage has one set of hooks for each of these purposes, and every hook runs in this order. */
+typedef enum tw_hooks_slot {
+    TW_HOOKS_REPLAY,   /* Feeds in the journal, so that all the others see the world as it was. */
+    TW_HOOKS_VERIFY,   /* Its twin must be there before the players' entries of a tick. */
+    TW_HOOKS_HISTORY,  /* Copies, searches and reloads. It may swap the world, which the rest then see. */
+    TW_HOOKS_RECORD,   /* A tick is recorded before anyone outside hears of it. */
+    TW_HOOKS_SHUTDOWN, /* Counts its tags before the players' entries can add one. */
+    TW_HOOKS_PLAYERS,
+    TW_HOOKS_METRICS,
+    TW_HOOKS_CLUSTER, /* Reports the players as they are after this turn. */
+    TW_HOOKS_SLOT_COUNT,
+} tw_hooks_slot;
+
+/* Each is optional, and runs on the stage's thread. */
+typedef struct tw_stage_hooks {
+    void *context;
+    /* At each turn of the loop, paused or not: at least every 100 ms, and after tw_stage_wake. */
+    void (*on_turn)(void *context, tw_stage *stage);
+    /* Before a tick begins. The place to apply entries, and for tw_stage_go_stepwise. */
+    void (*before_tick)(void *context, tw_stage *stage);
+    /* These three run only in ticks that go step by step. `before_step` may apply entries, and may run more than
+     * once at a place; the others only read. */
+    void (*before_step)(void *context, tw_stage *stage);
+    void (*after_command)(void *context, tw_stage *stage, const tw_command_info *command);
+    void (*after_step)(void *context, tw_stage *stage, tw_system *ran);
+    void (*after_tick)(void *context, tw_stage *stage);
+    /* An entry has been applied, replayed ones included. Its bytes last for the call. */
+    void (*on_entry)(void *context, tw_stage *stage, const tw_entry *entry);
+    /* The world's version has moved without an entry or a step: the host program wrote, or an edit failed half-way.
+     * It runs before the next entry, tick or step. */
+    void (*on_stray_write)(void *context, tw_stage *stage);
+    /* After an edit with `durable: true`: hold the call until it is on disk. Without this hook they are refused. */
+    void (*on_durable)(void *context, tw_stage *stage, tw_call *call);
+    /* The stage has a new world and epoch. */
+    void (*on_swap)(void *context, tw_stage *stage);
+} tw_stage_hooks;
+
+/* Copies the hooks into a slot that is free. */
+void tw_stage_attach(tw_stage *stage, tw_hooks_slot slot, const tw_stage_hooks *hooks);
+void tw_stage_detach(tw_stage *stage, tw_hooks_slot slot);
+
+/* The context of a slot's hooks, or NULL. A folder's methods find their state with it. */
+void *tw_stage_context(const tw_stage *stage, tw_hooks_slot slot);

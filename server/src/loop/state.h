@@ -1,0 +1,52 @@
+/* The inside of a stage, for the files of this folder only. */
+#pragma once
+
+#include "loop/hooks.h"
+#include "rpc/table.h"
+
+typedef struct tw_pace {
+    double speed;
+    int64_t deadline; /* Of the next tick. */
+    double credit;    /* Under a host's loop: the ticks owed. */
+    uint64_t overruns, ticks_dropped;
+    int64_t overrun_reported;
+    tw_tick_task *steps; /* Calls of frame.step that are not done, oldest first. */
+    atomic_bool quit;
+} tw_pace;
+
+struct tw_stage {
+    const tw_stage_config *config;
+    uint64_t id, epoch, revision;
+    tw_stage_status status;
+    tw_game *game;
+    tw_world *world;
+    struct tw_world_log *log;
+    tw_inbox *inbox;
+    tw_pulse *pulse; /* Not owned. */
+    tw_events *events;
+    tw_table table; /* The config's slices. */
+    tw_stage_hooks hooks[TW_HOOKS_SLOT_COUNT];
+    tw_pace pace;
+    bool paused;
+    const char *not_durable; /* Why `durable` edits are refused for now, or NULL. */
+    uint64_t known_version;  /* The world's, after the last entry or step. */
+    uint64_t tick_versions;  /* That the last tick took. */
+    struct tw_breakpoints *breakpoints;
+    struct tw_command_log *commands; /* Those that the last step played. */
+    tw_tick_task *tasks;
+    struct tw_open_stream *streams;
+    bool observed; /* The world has an observer. */
+
+    /* Of the tick that is under way, or about to be. */
+    bool stepwise;
+    unsigned probes; /* Of tw_probe. */
+    uint64_t tick_start_version;
+    int64_t hook_ns;
+    uint32_t edits; /* By clients. */
+    tw_system *last_step;
+};
+
+/* Runs one hook of each slot that has it: TW_STAGE_NOTIFY(stage, after_step, stage, ran). */
+#define TW_STAGE_NOTIFY(stage, hook, ...)                                                                  \
+    for (const tw_stage_hooks *each = (stage)->hooks; each < (stage)->hooks + TW_HOOKS_SLOT_COUNT; each++) \
+        if (each->hook) each->hook(each->context, __VA_ARGS__)
