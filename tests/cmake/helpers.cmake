@@ -11,6 +11,7 @@ set(TICKWIRE_TEST_ENVIRONMENT
     TICKWIRE_BUILD_DIR=${PROJECT_BINARY_DIR})
 
 add_custom_target(thread_tests)
+add_custom_target(test_modules)
 
 function(tickwire_register_test name label)
     add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -62,6 +63,7 @@ endfunction()
 # tickwire_add_test_module(NAME SOURCE...): a module for tests to serve, built to BUILD/tests/modules/NAME.so.
 function(tickwire_add_test_module name)
     tickwire_add_module(module_${name} ${ARGN})
+    add_dependencies(test_modules module_${name})
     set_target_properties(module_${name} PROPERTIES
         OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/modules)
 endfunction()

@@ -6,6 +6,7 @@ import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { connect } from "./client.mjs";
 import { parseMetrics, request } from "./http.mjs";
+import { checkSanitizerReports, collectSanitizerReports, sanitizerOf } from "./sanitizer.mjs";
 import { inTime, until } from "./wait.mjs";
 
 export { connect, ENCODINGS, RpcError } from "./client.mjs";
@@ -15,6 +16,8 @@ export { inTime, until } from "./wait.mjs";
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BUILD_DIR = resolve(process.env.TICKWIRE_BUILD_DIR ?? join(ROOT, "build"));
 export const TICKWIRE = join(BUILD_DIR, "bin/tickwire");
+/** What the build has for -fsanitize=, or "". Under a sanitizer, a process's memory and speed say nothing. */
+export const SANITIZER = sanitizerOf(BUILD_DIR);
 
 // However a test ends, none of its processes or folders outlives it.
 const children = new Set();
@@ -24,6 +27,7 @@ process.on("exit", () => {
   for (const folder of folders) rmSync(folder, { recursive: true, force: true });
 });
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
+if (SANITIZER) collectSanitizerReports();
 
 /** A new folder, removed when the process ends. */
 export function tempDir() {
@@ -105,9 +109,10 @@ export class Command {
 /** Runs `tickwire ARGS` to its end, and resolves to {status, signal, stdout, stderr}. */
 export function run(args, options) {
   const command = new Command(args, options);
-  return inTime(command.exited, `tickwire ${args.join(" ")}`, options?.patience).finally(() =>
-    command.child.kill("SIGKILL"),
-  );
+  return inTime(command.exited, `tickwire ${args.join(" ")}`, options?.patience).finally(() => {
+    command.child.kill("SIGKILL");
+    checkSanitizerReports();
+  });
 }
 
 class Server extends Command {
@@ -132,9 +137,10 @@ class Server extends Command {
   /** Closes its clients and stops it. Fails if it had crashed or does not stop cleanly, unless the test ended it. */
   async close() {
     for (const client of this.#clients) client.close();
-    if (this.child.killed || this.mayFail) return void (await this.kill());
-    const { status, signal, stderr } = await this.stop();
-    if (status !== 0) throw new Error(`the server ended with ${status ?? signal}: ${stderr}`);
+    const mustStopCleanly = !this.child.killed && !this.mayFail;
+    const { status, signal, stderr } = await (mustStopCleanly ? this.stop() : this.kill());
+    checkSanitizerReports();
+    if (mustStopCleanly && status !== 0) throw new Error(`the server ended with ${status ?? signal}: ${stderr}`);
   }
 }
 
