@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_bytes_append(&segment->journal, data, size);
     if (tw_journal_is_sound(&segment->journal, &recording.end) && recording.end.tick <= MAX_TICKS) {
         tw_playback outcome;
-        tw_problem problem = {""};
+        tw_problem problem = {.message = ""};
         bool matched = tw_playback_run(&recording, &(tw_playback_desc){.stage = stage_desc}, &outcome, &problem);
         if (!matched && !*problem.message) abort();
     }

@@ -71,7 +71,7 @@ static void start(void) {
                            .memory_mb = 64,
                            .request_entities = 500,
                            .verbosity = TW_VERBOSITY_QUIET};
-    tw_problem problem = {"out of memory"};
+    tw_problem problem = {.message = "out of memory"};
     require(tw_settings_read(&settings, &desc, &problem) && (game = tw_settings_load_game(&desc, &problem)),
             problem.message);
     /* History's methods work on other threads, so a finding there would not repeat. */
@@ -112,7 +112,7 @@ static void exchange(tw_stage *stage, tw_session *session, const message *sent) 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!rpc) start();
-    tw_problem problem = {"cannot populate"};
+    tw_problem problem = {.message = "cannot populate"};
     tw_stage *stage = tw_stage_create(&(tw_stage_desc){.config = &settings.config, .game = game, .epoch = 1}, &problem);
     require(stage && tw_module_populate(tw_stage_world(stage)) == TW_OK, problem.message);
     tw_stage_settle(stage);

@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint32_t types = tw_type_count(world);
 
     tw_scene_text text = {0};
-    tw_problem problem = {""};
+    tw_problem problem = {.message = ""};
     bool loaded = tw_scene_text_decode(&text, "fuzz", data, size, &problem) &&
                   tw_scene_text_import(&text, world, MAX_ENTITIES, &problem);
     bool changed = tw_world_inspect(world).version != version || tw_type_count(world) != types;

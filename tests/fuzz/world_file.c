@@ -13,7 +13,7 @@ static void read_as_file(const uint8_t *data, size_t size) {
     if (descriptor < 0 || write(descriptor, data, size) != (ssize_t)size) abort();
     close(descriptor);
 
-    tw_problem problem = {""};
+    tw_problem problem = {.message = ""};
     tw_recording recording = {0};
     tw_file *file = tw_file_open(path, TW_FILE_READ, &problem);
     if (!(file && tw_file_read(file, &recording, &problem)) && !*problem.message) abort();

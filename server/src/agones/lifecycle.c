@@ -30,7 +30,7 @@ static void edit(tw_stage *stage, const char *method, tw_value *params) {
     if (params) tw_stage_dispatch(&call);
     if (params && call.fault == TW_FAULT_NONE) return;
     tw_logger_write(tw_stage_logger(stage), TW_LOGGER_ERROR, "agones: the allocation did not reach the world: %s",
-                    call.message ? call.message : "out of memory");
+                    call.problem.fault ? call.problem.message : "out of memory");
 }
 
 static void replace_annotations(tw_stage *stage, tw_document *document, const tw_allocation *allocation) {

@@ -120,7 +120,7 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
 }
 
 tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
-    tw_problem problem = {"out of memory"};
+    tw_problem problem = {.message = "out of memory"};
     tw_server *server = calloc(1, sizeof *server);
     if (server) tw_gauges_init(&server->gauges);
     if (server && start(server, desc ? desc : &(tw_server_desc){0}, &problem)) return server;

@@ -70,7 +70,7 @@ static void attach(const download *self, int file) {
 static void run(void *context) {
     download *self = context;
     tw_call *call = self->call;
-    tw_problem problem = {"history was started afresh in the meantime, or memory ran out"};
+    tw_problem problem = {.message = "history was started afresh in the meantime, or memory ran out"};
     int file = gather(self) ? tw_file_export(&self->recording, &problem) : -1;
     if (file >= 0) attach(self, file);
     else tw_call_fail(call, TW_FAULT_UNAVAILABLE, "%s", problem.message);

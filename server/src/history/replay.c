@@ -87,7 +87,7 @@ static void jump(tw_replay *self, const tw_record *record) {
 
 static void apply(tw_replay *self, const tw_record *record) {
     tw_entry entry = {.author = record->author, .kind = record->kind, .data = record->body, .size = record->size};
-    tw_problem cause = {"it changed nothing"}, how;
+    tw_problem cause = {.message = "it changed nothing"}, how;
     self->feeding = true;
     bool applied = tw_stage_apply(self->stage, &entry, &cause);
     self->feeding = false;

@@ -23,18 +23,17 @@ static const struct {
 
 const char *tw_fault_name(tw_fault fault) { return faults[fault].name; }
 
+int tw_fault_code(tw_fault fault) { return faults[fault].code; }
+
 tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) {
     if (call->fault) return NULL;
-    char message[1024];
+    char message[sizeof call->problem.message];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    call->fault = fault ? fault : TW_FAULT_INTERNAL;
-    call->code = faults[call->fault].code;
-    call->message = tw_value_text(tw_value_string(call->document, message));
-    if (!call->message) call->message = "out of memory";
+    tw_problem_fail(&call->problem, fault, "%s", message);
     call->error_data = tw_value_map(call->document);
     return call->error_data;
 }

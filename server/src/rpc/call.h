@@ -3,23 +3,11 @@
 
 #include <tickwire/value.h>
 
+#include "base/problem.h"
 #include "rpc/method.h"
 
 /* A websocket's client, or one HTTP request. */
 typedef struct tw_session tw_session;
-
-/* An error's `data.kind`. Each has its JSON-RPC code. */
-typedef enum tw_fault {
-    TW_FAULT_NONE,
-    TW_FAULT_INVALID,
-    TW_FAULT_NOT_FOUND,
-    TW_FAULT_CONFLICT,
-    TW_FAULT_DENIED,
-    TW_FAULT_LIMIT,
-    TW_FAULT_CANCELLED,
-    TW_FAULT_UNAVAILABLE, /* A hung system, a full disk, a server that is stopping. */
-    TW_FAULT_INTERNAL,
-} tw_fault;
 
 struct tw_call {
     const tw_method *method;
@@ -29,18 +17,22 @@ struct tw_call {
     void *target;           /* The inbox's: the world to act on. */
     tw_session *session;    /* NULL in a local call. */
 
-    tw_fault fault;
-    const char *message;
-    tw_value *error_data;
-    int code; /* JSON-RPC's. */
+    union {
+        tw_problem problem; /* Once it has a fault, the reply is an error. */
+        struct {
+            tw_fault fault;
+            char message[1024];
+        };
+    };
+    tw_value *error_data; /* More for the error's `data`, or NULL. */
 
     struct tw_request *request; /* NULL in a local call. */
 };
 
-/* Fails the call; the first failure stands. Returns the error's `data`, to add `column` and the like to. */
+/* Fails the call; the first failure stands. Returns the error's `data`, to add to. */
 tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-/* A call with no client, such as one replayed from the journal: run `method->handle` on it, read `fault`, and destroy
+/* A call with no client, such as one replayed from the journal: run `method->handle` on it, read `problem`, and destroy
  * the document. Holding one does nothing. */
 tw_call tw_call_local(const tw_method *method, const tw_value *params, tw_document *document, void *target);
 

@@ -9,12 +9,14 @@ void tw_request_release(tw_request *request) {
     if (--request->holds == 0) tw_rpc_post(request->session->rpc, &request->letter);
 }
 
-static void put_error(tw_value *response, int code, tw_fault fault, const char *message, const tw_value *details) {
+static void put_error(tw_value *response, const tw_problem *problem, const tw_value *details) {
     tw_value *error = tw_value_put_map(response, "error");
-    tw_value_put_int(error, "code", code);
-    tw_value_put_string(error, "message", message);
+    tw_value_put_int(error, "code", problem->code ? problem->code : tw_fault_code(problem->fault));
+    tw_value_put_string(error, "message", problem->message);
     tw_value *data = tw_value_put_map(error, "data");
-    tw_value_put_string(data, "kind", tw_fault_name(fault));
+    tw_value_put_string(data, "kind", tw_fault_name(problem->fault));
+    if (*problem->path) tw_value_put_string(data, "path", problem->path);
+    if (problem->column) tw_value_put_uint(data, "column", problem->column);
     for (size_t i = 0; i < tw_value_count(details); i++) {
         tw_value_put(data, tw_value_key_at(details, i),
                      tw_value_copy(tw_value_document(data), tw_value_at(details, i)));
@@ -30,7 +32,7 @@ static tw_value *compose(const tw_request *request, tw_document *document) {
         response = tw_value_push_map(responses);
         tw_value_put_string(response, "jsonrpc", "2.0");
         tw_value_put(response, "id", tw_value_copy(document, request->calls[i].id));
-        if (call->fault) put_error(response, call->code, call->fault, call->message, call->error_data);
+        if (call->fault) put_error(response, &call->problem, call->error_data);
         else tw_value_put(response, "result", call->result);
     }
     return response && request->batch ? responses : response;

@@ -41,7 +41,7 @@ static tw_request *create(tw_session *session, tw_document *document, size_t cou
 
 /* Marks a failed call as one that is answered even without an id, as it cannot be known to be a notification. */
 static void reject_envelope(tw_request_call *call, int code) {
-    call->call.code = code;
+    call->call.problem.code = code;
     if (!call->id) call->id = tw_value_null(call->call.document);
 }
 
@@ -92,7 +92,7 @@ static void admit(tw_call *call, const char *name) {
     call->method = tw_table_find_method(&session->rpc->table, name, &nearest);
     if (!call->method) {
         tw_call_fail(call, TW_FAULT_NOT_FOUND, "unknown method '%.64s'%s", name, tw_nearest_hint(&nearest));
-        call->code = TW_CODE_METHOD_NOT_FOUND;
+        call->problem.code = TW_CODE_METHOD_NOT_FOUND;
     } else if (session->role != TW_ROLE_CONTROL && call->method->flags & (TW_METHOD_CONTROLS | TW_METHOD_EDITS)) {
         tw_call_fail(call, TW_FAULT_DENIED, "the role observe cannot call %s", name);
     } else if (call->request->batch && call->method->flags & TW_METHOD_STEPS) {

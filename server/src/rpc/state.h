@@ -173,6 +173,7 @@ void tw_request_reply(tw_letter *letter);
 
 /* call.c */
 const char *tw_fault_name(tw_fault fault);
+int tw_fault_code(tw_fault fault);
 
 /* inbox.c: fails every request that waits. `system`, which may be NULL, goes into the errors' data. */
 void tw_inbox_refuse(tw_inbox *inbox, tw_fault fault, const char *message, const char *system);

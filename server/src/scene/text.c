@@ -145,7 +145,7 @@ bool tw_scene_text_import(const tw_scene_text *text, tw_world *world, uint32_t l
     tw_call call = tw_call_local(NULL, NULL, tw_document_create(0), NULL);
     bool good = tw_scene_import(&call, world, text->scene, limit);
     if (!good) {
-        const char *path = tw_value_get_text(call.error_data, "path", "");
+        const char *path = call.problem.path;
         /* A key with a quote or a backslash in it is spelt otherwise in the text. */
         refuse_at(text, locate((const char *)text->text.data, strpbrk(path, "\"\\") ? "" : path), call.message,
                   problem);

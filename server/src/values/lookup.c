@@ -146,11 +146,5 @@ bool tw_call_check_memory(tw_call *call, const tw_world *world, uint64_t bytes) 
 }
 
 void tw_call_locate(tw_call *call, const char *prefix, const char *path) {
-    tw_fault fault = call->fault;
-    const tw_value *old_data = call->error_data;
-    const char *inner = tw_value_get_text(old_data, "path", "");
-    call->fault = TW_FAULT_NONE;
-    tw_value *data = tw_call_fail(call, fault, "%s%s", prefix, call->message);
-    if (*path || *inner)
-        tw_value_put(data, "path", tw_value_format(call->document, "%s%s%s", path, *path && *inner ? "." : "", inner));
+    tw_problem_locate(&call->problem, prefix, path);
 }
