@@ -88,6 +88,15 @@ TW_API bool tw_play_request_decode(tw_document *document, const void *data, size
 /* Checks a row from anyone: its size, and each field against its kind and range. On failure, fills `error`. */
 TW_API bool tw_row_check(const tw_row_type *type, tw_play_span row, tw_codec_error *error);
 
+/* For a field with a step: the highest count of steps from `low` that stays within `high`. */
+TW_API double tw_row_last_step(const tw_row_field *field);
+
+/* For a field with a step: writes `count` floats of its kind, `float_stride` bytes apart, into as many rows,
+ * `row_stride` bytes apart. Each becomes the nearest step within the range. Returns how many were NaN, which becomes
+ * `low`. */
+TW_API size_t tw_row_quantize(const tw_row_field *field, const void *floats, size_t float_stride, void *rows,
+                              size_t row_stride, size_t count);
+
 /* A type as a welcome's schema has it. */
 TW_API tw_value *tw_row_type_describe(tw_document *document, const tw_row_type *type);
 

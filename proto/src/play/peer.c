@@ -233,7 +233,7 @@ void tw_peer_leave(tw_peer *peer) {
 
 tw_play_status tw_peer_status(const tw_peer *peer, double now) {
     tw_play_status status = peer->status;
-    status.entities = peer->replica.count;
+    status.entities = tw_replica_count(&peer->replica);
     status.server_tick = status.view_tick = (double)status.tick;
     if (status.state != TW_PLAY_PLAYING || status.paused) return status;
     status.server_tick = now * status.hz + peer->server_offset;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/formats.h"
+
 enum { SAMPLES = 6, SLOT_SIZE = sizeof(uint16_t), ENTERING_SIZE = SLOT_SIZE + sizeof(uint64_t) };
 
 /* One component of one entity: a ring of its last values. A buffer keeps only the newest. */
@@ -20,8 +22,7 @@ typedef struct track {
 struct tw_replica_member {
     tw_replica_entity entity; /* First, so that the two pointers convert. */
     const tw_schema_list *components;
-    uint32_t place; /* In `members`. */
-    bool entered;   /* With the frame being applied. */
+    bool entered, left; /* With the frame being applied. */
     uint64_t changed;
     track *tracks[];
 };
@@ -32,8 +33,12 @@ static uint16_t slot_at(const uint8_t *bytes) {
     return slot;
 }
 
+/* These two read a list of pointers to members. */
+static tw_replica_member **items_of(const tw_bytes *list) { return (tw_replica_member **)list->data; }
+static uint32_t count_of(const tw_bytes *list) { return (uint32_t)(list->size / sizeof(tw_replica_member *)); }
+
 static tw_replica_member *member_at(const tw_replica *replica, const uint8_t *slot) {
-    return slot_at(slot) < replica->slots ? replica->by_slot[slot_at(slot)] : NULL;
+    return slot_at(slot) < count_of(&replica->by_slot) ? items_of(&replica->by_slot)[slot_at(slot)] : NULL;
 }
 
 static void free_member(tw_replica_member *member) {
@@ -47,8 +52,8 @@ static bool announce_leaving(const tw_replica *replica, tw_play_span slots, bool
         tw_replica_member *member = member_at(replica, slots.data + at);
         if (!member) return false;
         /* Out of its slot, it is still among the members, where a handler can find it. */
-        replica->by_slot[slot_at(slots.data + at)] = NULL;
-        member->place = UINT32_MAX;
+        items_of(&replica->by_slot)[slot_at(slots.data + at)] = NULL;
+        member->left = true;
         if (replica->handlers->on_leave) replica->handlers->on_leave(replica->context, &member->entity, destroyed);
     }
     return true;
@@ -56,25 +61,20 @@ static bool announce_leaving(const tw_replica *replica, tw_play_span slots, bool
 
 static void sweep(tw_replica *replica) {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < replica->count; i++) {
-        tw_replica_member *member = replica->members[i];
-        if (member->place == UINT32_MAX) free_member(member);
-        else replica->members[kept++] = member;
+    for (uint32_t i = 0; i < count_of(&replica->members); i++) {
+        tw_replica_member *member = items_of(&replica->members)[i];
+        if (member->left) free_member(member);
+        else items_of(&replica->members)[kept++] = member;
     }
-    replica->count = kept;
+    replica->members.size = kept * sizeof(tw_replica_member *);
 }
 
 static bool reserve_slot(tw_replica *replica, uint32_t slot) {
-    if (slot < replica->slots) return true;
-    uint32_t slots = 2 * slot + 64;
-    tw_replica_member **members = realloc(replica->members, slots * sizeof *members);
-    if (members) replica->members = members;
-    tw_replica_member **by_slot = members ? realloc(replica->by_slot, slots * sizeof *by_slot) : NULL;
-    if (!by_slot) return false;
-    memset(by_slot + replica->slots, 0, (slots - replica->slots) * sizeof *by_slot);
-    replica->by_slot = by_slot;
-    replica->slots = slots;
-    return true;
+    static const tw_replica_member *const empty[64];
+    while (slot >= count_of(&replica->by_slot) && !replica->by_slot.failed) {
+        tw_bytes_append(&replica->by_slot, empty, sizeof empty);
+    }
+    return !replica->by_slot.failed && tw_bytes_reserve(&replica->members, sizeof *empty);
 }
 
 static bool apply_entered(tw_replica *replica, tw_play_span pairs) {
@@ -82,13 +82,14 @@ static bool apply_entered(tw_replica *replica, tw_play_span pairs) {
     if (pairs.size % ENTERING_SIZE) return false;
     for (size_t at = 0; at < pairs.size; at += ENTERING_SIZE) {
         uint16_t slot = slot_at(pairs.data + at);
-        if (!reserve_slot(replica, slot) || replica->by_slot[slot]) return false;
+        if (!reserve_slot(replica, slot) || items_of(&replica->by_slot)[slot]) return false;
         tw_replica_member *member = calloc(1, sizeof *member + components->count * sizeof *member->tracks);
         if (!member) return false;
         memcpy(&member->entity.id, pairs.data + at + SLOT_SIZE, sizeof member->entity.id);
         member->components = components;
         member->entered = true;
-        replica->by_slot[slot] = replica->members[replica->count++] = member;
+        items_of(&replica->by_slot)[slot] = member;
+        tw_bytes_append(&replica->members, &member, sizeof(tw_replica_member *));
     }
     return true;
 }
@@ -142,15 +143,15 @@ static bool apply_updates(tw_replica *replica, const tw_play_column *column, uin
 
 static void announce_changes(const tw_replica *replica) {
     const tw_play_handlers *handlers = replica->handlers;
-    for (uint32_t i = 0; i < replica->count; i++) {
-        tw_replica_member *member = replica->members[i];
+    for (uint32_t i = 0; i < count_of(&replica->members); i++) {
+        tw_replica_member *member = items_of(&replica->members)[i];
         if (!member->entered) continue;
         member->entered = false;
         member->changed = 0;
         if (handlers->on_enter) handlers->on_enter(replica->context, &member->entity);
     }
-    for (uint32_t i = 0; handlers->on_change && i < replica->count; i++) {
-        tw_replica_member *member = replica->members[i];
+    for (uint32_t i = 0; handlers->on_change && i < count_of(&replica->members); i++) {
+        tw_replica_member *member = items_of(&replica->members)[i];
         for (; member->changed; member->changed &= member->changed - 1) {
             const tw_row_type *type = &member->components->types[__builtin_ctzll(member->changed)];
             handlers->on_change(replica->context, &member->entity, type);
@@ -173,18 +174,20 @@ bool tw_replica_apply(tw_replica *replica, const tw_play_frame *frame) {
 }
 
 void tw_replica_clear(tw_replica *replica, bool notify) {
-    for (uint32_t i = 0; notify && replica->handlers->on_leave && i < replica->count; i++) {
-        tw_replica_member *member = replica->members[i];
+    for (uint32_t i = 0; notify && replica->handlers->on_leave && i < count_of(&replica->members); i++) {
+        tw_replica_member *member = items_of(&replica->members)[i];
         if (!member->entered) replica->handlers->on_leave(replica->context, &member->entity, false);
     }
-    for (uint32_t i = 0; i < replica->count; i++) free_member(replica->members[i]);
-    free(replica->members);
-    free(replica->by_slot);
+    for (uint32_t i = 0; i < count_of(&replica->members); i++) free_member(items_of(&replica->members)[i]);
+    tw_bytes_free(&replica->members);
+    tw_bytes_free(&replica->by_slot);
     *replica = (tw_replica){.handlers = replica->handlers, .context = replica->context};
 }
 
+uint32_t tw_replica_count(const tw_replica *replica) { return count_of(&replica->members); }
+
 tw_replica_entity *tw_replica_at(const tw_replica *replica, uint32_t index) {
-    return index < replica->count ? &replica->members[index]->entity : NULL;
+    return index < count_of(&replica->members) ? &items_of(&replica->members)[index]->entity : NULL;
 }
 
 static const track *find_track(const tw_replica_entity *entity, const tw_row_type *component) {

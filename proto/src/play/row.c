@@ -5,6 +5,12 @@
 
 #include "codec/formats.h"
 
+typedef union number_bits {
+    uint64_t bits;
+    float f32;
+    double f64;
+} number_bits;
+
 const tw_row_field *tw_row_find(const tw_row_type *type, const char *name) {
     for (uint32_t i = 0; type && i < type->field_count; i++) {
         if (strcmp(type->fields[i].name, name) == 0) return &type->fields[i];
@@ -12,22 +18,57 @@ const tw_row_field *tw_row_find(const tw_row_type *type, const char *name) {
     return NULL;
 }
 
-static bool is_signed(tw_row_kind kind) { return (kind >= TW_ROW_I8 && kind <= TW_ROW_I64) || kind == TW_ROW_ENUM; }
+/* An enum is signed, unless one of its values needs the top bit. */
+static bool is_signed(const tw_row_field *field) {
+    if (field->kind != TW_ROW_ENUM) return field->kind >= TW_ROW_I8 && field->kind <= TW_ROW_I64;
+    for (size_t i = 0; i < tw_value_count(field->values); i++) {
+        int64_t value = 0;
+        tw_value_to_int(tw_value_at(field->values, i), &value);
+        if (value > INT64_MAX >> (64 - 8 * field->size)) return false;
+    }
+    return true;
+}
+
+/* A number's bytes. A signed one's sign is extended. */
+static uint64_t read_bits(const tw_row_field *field, const void *row) {
+    uint64_t bits = 0, sign = UINT64_C(1) << (8 * field->size - 1);
+    memcpy(&bits, (const uint8_t *)row + field->offset, field->size);
+    return bits & sign && is_signed(field) ? (bits ^ sign) - sign : bits;
+}
 
 double tw_row_get(const tw_row_field *field, const void *row) {
     if (field->kind == TW_ROW_STRING) return 0;
-    union {
-        uint64_t bits;
-        float f32;
-        double f64;
-    } value = {0};
-    memcpy(&value, (const uint8_t *)row + field->offset, field->size);
+    number_bits value = {read_bits(field, row)};
     if (field->step > 0) return field->low + (double)value.bits * field->step;
     if (field->kind == TW_ROW_F32) return value.f32;
     if (field->kind == TW_ROW_F64) return value.f64;
-    if (!is_signed(field->kind)) return (double)value.bits;
-    uint64_t sign = UINT64_C(1) << (8 * field->size - 1);
-    return (double)(int64_t)((value.bits ^ sign) - sign);
+    return is_signed(field) ? (double)(int64_t)value.bits : (double)value.bits;
+}
+
+/* The tolerance lets a range that the step divides reach its end, whatever the division rounds to. */
+double tw_row_last_step(const tw_row_field *field) { return floor((field->high - field->low) / field->step + 1e-6); }
+
+size_t tw_row_quantize(const tw_row_field *field, const void *floats, size_t float_stride, void *rows,
+                       size_t row_stride, size_t count) {
+    const double low = field->low, step = field->step, last = fmin(tw_row_last_step(field), UINT32_MAX);
+    const bool narrow = field->kind == TW_ROW_F32;
+    const uint32_t size = field->size;
+    const uint8_t *from = floats;
+    uint8_t *to = (uint8_t *)rows + field->offset;
+    size_t not_numbers = 0;
+    for (size_t i = 0; i < count; i++, from += float_stride, to += row_stride) {
+        float single;
+        double number;
+        if (narrow) number = *(float *)memcpy(&single, from, sizeof single);
+        else memcpy(&number, from, sizeof number);
+        not_numbers += isnan(number) != 0;
+        number = (number - low) / step;
+        uint32_t steps = (uint32_t)(number > 0 && last > 0 ? (number < last ? number : last) + 0.5 : 0);
+        if (size == 2) memcpy(to, &steps, 2);
+        else if (size == 1) *to = (uint8_t)steps;
+        else memcpy(to, &steps, 4);
+    }
+    return not_numbers;
 }
 
 /* The nearest integer of so many bytes. NaN gives 0. */
@@ -42,21 +83,17 @@ static uint64_t saturate(double number, uint32_t size, bool has_sign) {
 
 void tw_row_set(const tw_row_field *field, void *row, double number) {
     if (field->kind == TW_ROW_STRING) return;
-    union {
-        uint64_t bits;
-        float f32;
-        double f64;
-    } value;
     if (field->step > 0) {
-        double last = floor((field->high - field->low) / field->step + 1e-6);
-        value.bits = saturate(fmin(fmax((number - field->low) / field->step, 0), last), field->size, false);
-    } else if (field->kind == TW_ROW_F32) {
-        value.f32 = (float)number;
-    } else if (field->kind == TW_ROW_F64) {
-        value.f64 = number;
-    } else {
-        value.bits = field->kind == TW_ROW_BOOL ? number != 0 : saturate(number, field->size, is_signed(field->kind));
+        tw_row_field wide = *field;
+        wide.kind = TW_ROW_F64;
+        tw_row_quantize(&wide, &number, 0, row, 0, 1);
+        return;
     }
+    number_bits value;
+    if (field->kind == TW_ROW_F32) value.f32 = (float)number;
+    else if (field->kind == TW_ROW_F64) value.f64 = number;
+    else if (field->kind == TW_ROW_BOOL) value.bits = number != 0;
+    else value.bits = saturate(number, field->size, is_signed(field));
     memcpy((uint8_t *)row + field->offset, &value, field->size);
 }
 
@@ -70,21 +107,31 @@ static bool check_string(const tw_row_field *field, const uint8_t *row, tw_codec
     return tw_utf8_valid_prefix(text, length) == length || tw_codec_fail(error, "%s is not UTF-8", field->name);
 }
 
-static bool check_number(const tw_row_field *field, double number, tw_codec_error *error) {
-    if (!isfinite(number)) return tw_codec_fail(error, "%s is not a finite number", field->name);
-    if (field->kind == TW_ROW_ENUM) {
-        for (size_t i = 0; i < tw_value_count(field->values); i++) {
-            double value;
-            if (tw_value_to_f64(tw_value_at(field->values, i), &value) && value == number) return true;
-        }
-        return tw_codec_fail(error, "%s is %g, which is none of its values", field->name, number);
+static bool check_enum(const tw_row_field *field, const uint8_t *row, tw_codec_error *error) {
+    int64_t given = (int64_t)read_bits(field, row);
+    for (size_t i = 0; i < tw_value_count(field->values); i++) {
+        int64_t value;
+        if (tw_value_to_int(tw_value_at(field->values, i), &value) && value == given) return true;
     }
-    double low = field->low, high = field->kind == TW_ROW_BOOL ? 1 : field->high;
-    /* A bound is met by the nearest value that the field can hold. */
-    if (field->step > 0) high += field->step * 1e-6;
-    else if (field->kind == TW_ROW_F32) low = (float)low, high = (float)high;
-    if ((low == 0 && high == 0) || (number >= low && number <= high)) return true;
-    return tw_codec_fail(error, "%s is %g, outside %g to %g", field->name, number, low, high);
+    return tw_codec_fail(error, "%s is %g, which is none of its values", field->name, (double)given);
+}
+
+static bool is_in_range(const tw_row_field *field, const uint8_t *row, double number) {
+    if (field->kind == TW_ROW_BOOL) return number <= 1;
+    if (field->low == 0 && field->high == 0) return true;
+    /* A bound is met by the nearest value that the field can hold, which for `high` may be one step past the last. */
+    if (field->step > 0) return (double)read_bits(field, row) <= round((field->high - field->low) / field->step);
+    if (field->kind == TW_ROW_F32) return number >= (float)field->low && number <= (float)field->high;
+    return number >= field->low && number <= field->high;
+}
+
+static bool check_field(const tw_row_field *field, const uint8_t *row, tw_codec_error *error) {
+    if (field->kind == TW_ROW_STRING) return check_string(field, row, error);
+    if (field->kind == TW_ROW_ENUM) return check_enum(field, row, error);
+    double number = tw_row_get(field, row), high = field->kind == TW_ROW_BOOL ? 1 : field->high;
+    if (!isfinite(number)) return tw_codec_fail(error, "%s is not a finite number", field->name);
+    return is_in_range(field, row, number) ||
+           tw_codec_fail(error, "%s is %g, outside %g to %g", field->name, number, field->low, high);
 }
 
 bool tw_row_check(const tw_row_type *type, tw_play_span row, tw_codec_error *error) {
@@ -92,10 +139,7 @@ bool tw_row_check(const tw_row_type *type, tw_play_span row, tw_codec_error *err
         return tw_codec_fail(error, "%s has %u bytes, not %zu", type->name, type->size, row.size);
     }
     for (uint32_t i = 0; i < type->field_count; i++) {
-        const tw_row_field *field = &type->fields[i];
-        bool sound = field->kind == TW_ROW_STRING ? check_string(field, row.data, error)
-                                                  : check_number(field, tw_row_get(field, row.data), error);
-        if (!sound) return false;
+        if (!check_field(&type->fields[i], row.data, error)) return false;
     }
     return true;
 }

@@ -16,6 +16,7 @@ export type {
   WorldEvent,
 } from "./mirrors.js";
 export { unpack } from "./packed.js";
+export { type Path, parsePath, valueAt } from "./path.js";
 export type * from "./protocol.js";
 export type { Method, ParamsOf, ResultOf, Topic, TopicParamsOf } from "./signatures.js";
 export type { Stream, StreamHandlers } from "./stream.js";

@@ -207,6 +207,11 @@ export class Player<G extends Game = AnyGame> {
 
   #hearFrame(frame: Frame): void {
     const now = performance.now();
+    const events = frame.events.map(([index, tick, row]) => {
+      const codec = this.#events[index];
+      if (row.length !== codec?.sizeAt(viewOf(row), 0)) throw new Error(`event ${index} does not fit the schema`);
+      return { name: codec.name, values: codec.read(viewOf(row)), tick };
+    });
     const changes = this.#replica.apply(frame);
     this.#clock.hearFrame(now, frame.tick, frame.paused);
     this.#inputs.answer(frame.input);
@@ -214,10 +219,7 @@ export class Player<G extends Game = AnyGame> {
       guarded(() => predictor.reconcile(this.#inputs.unanswered, this.#dt, now));
 
     this.#announce(changes);
-    for (const [index, tick, row] of frame.events) {
-      const codec = this.#events[index];
-      if (codec) this.#eventListeners.call(codec.name, codec.read(viewOf(row)), tick);
-    }
+    for (const { name, values, tick } of events) this.#eventListeners.call(name, values, tick);
     for (const [id, error] of frame.results) this.#commands.settle(id, error);
     this.#listeners.call("frame", frame.tick);
     this.#setStatus(frame.paused ? "paused" : "playing");

@@ -32,6 +32,7 @@ export interface Field {
   low?: number;
   high?: number;
   step?: number;
+  /** For an enum. A number beyond 2^53 is in fact a decimal string. */
   values?: Record<string, number>;
 }
 

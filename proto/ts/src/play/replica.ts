@@ -49,7 +49,9 @@ export class Replica<G extends Game> {
     const entered = viewOf(frame.entered);
     for (let at = 0; at < entered.byteLength; at += 10) {
       const entity = new ReplicaEntity<G>(readEntity(entered, at + 2), frame.tick);
-      this.#slots[entered.getUint16(at, true)] = entity;
+      const slot = entered.getUint16(at, true);
+      if (this.#slots[slot]) throw new Error(`slot ${slot} is taken`);
+      this.#slots[slot] = entity;
       this.entities.set(entity.id, entity);
       changes.entered.push(entity);
     }

@@ -1,14 +1,11 @@
 // Turns the packed rows of one type into plain objects, and back.
 import { TickwireError } from "../error.js";
+import { type Path, parsePath, placeAt, valueAt } from "../path.js";
 import type { Field, Type } from "./protocol.js";
-
-type Key = string | number;
-type Node = Record<Key, unknown>;
 
 interface Slot {
   field: Field;
-  /** "wheels[0].angle" is ["wheels", 0, "angle"]. */
-  path: Key[];
+  path: Path;
   offset: number;
   read: (view: DataView, at: number) => unknown;
 }
@@ -31,8 +28,21 @@ function integerReader(size: number, signed: boolean): (view: DataView, at: numb
   return signed ? (view, at) => view.getBigInt64(at, true) : (view, at) => view.getBigUint64(at, true);
 }
 
-function readerFor({ type, size, step, low = 0, values = {} }: Field): Slot["read"] {
-  const readInteger = integerReader(size, type === "enum" || type.startsWith("i"));
+/** An enum is signed, unless one of its values needs the top bit. */
+function isSigned({ type, size, values = {} }: Field): boolean {
+  if (type !== "enum") return type.startsWith("i");
+  return Object.values(values).every((value) => BigInt(value) < 2n ** BigInt(8 * size - 1));
+}
+
+/** The nearest step within the range. The tolerance lets a range that the step divides reach its end. */
+function quantize(value: number, low: number, high: number, step: number): number {
+  const last = Math.floor((high - low) / step + 1e-6);
+  return Math.floor(Math.min(Math.max((value - low) / step, 0), last) + 0.5);
+}
+
+function readerFor(field: Field): Slot["read"] {
+  const { type, size, step, low = 0, values = {} } = field;
+  const readInteger = integerReader(size, isSigned(field));
   if (step) return (view, at) => low + Number(readInteger(view, at)) * step;
   switch (type) {
     case "bool":
@@ -44,15 +54,16 @@ function readerFor({ type, size, step, low = 0, values = {} }: Field): Slot["rea
     case "entity":
       return readEntity;
     case "enum": {
-      const names = new Map(Object.entries(values).map(([name, value]) => [value, name]));
+      const names = new Map(Object.entries(values).map(([name, value]) => [size === 8 ? BigInt(value) : value, name]));
       return (view, at) => {
-        const value = Number(readInteger(view, at));
-        return names.get(value) ?? value;
+        const value = readInteger(view, at);
+        return names.get(value) ?? Number(value);
       };
     }
     case "string":
       return (view, at) => {
         const bytes = new Uint8Array(view.buffer, view.byteOffset + at, size);
+        if (bytes[size - 1] !== 0) throw new Error(`${field.name} has no end`);
         return decoder.decode(bytes.subarray(0, bytes.indexOf(0)));
       };
     default:
@@ -72,7 +83,7 @@ function writeNumber(view: DataView, at: number, field: Field, value: unknown): 
   const { type, size, step, low = -Infinity, high = Infinity } = field;
   if (typeof value !== "bigint" && !(typeof value === "number" && Number.isFinite(value))) return "a finite number";
   if (step) {
-    writeInteger(view, at, size, Math.round((Math.min(Math.max(Number(value), low), high) - low) / step));
+    writeInteger(view, at, size, quantize(Number(value), low, high, step));
   } else if (value < low || value > high) {
     return `from ${low} to ${high}`;
   } else if (type === "f32") {
@@ -100,19 +111,13 @@ function writeField(view: DataView, at: number, field: Field, value: unknown): s
     if (!bytes || bytes.length >= field.size) return `a string of at most ${field.size - 1} bytes`;
     new Uint8Array(view.buffer).set(bytes, at);
   } else if (field.type === "enum") {
-    const number = value === undefined ? 0 : field.values?.[String(value)];
-    if (typeof number !== "number") return `one of ${Object.keys(field.values ?? {}).join(", ")}`;
-    writeInteger(view, at, field.size, number);
+    const { values = {} } = field;
+    if (value !== undefined && !Object.hasOwn(values, String(value))) return `one of ${Object.keys(values).join(", ")}`;
+    writeInteger(view, at, field.size, value === undefined ? 0 : BigInt(values[String(value)] as number));
   } else {
     return writeNumber(view, at, field, value ?? 0);
   }
   return undefined;
-}
-
-function pathOf(name: string): Key[] {
-  const steps: string[] = name.match(/[^.[\]]+/g) ?? [];
-  if (steps.includes("__proto__")) throw new Error(`a field cannot be named ${name}`);
-  return steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
 }
 
 export class RowCodec {
@@ -125,7 +130,9 @@ export class RowCodec {
     this.#type = type;
     let offset = 0;
     for (const field of type.fields) {
-      this.#slots.push({ field, path: pathOf(field.name), offset, read: readerFor(field) });
+      const path = parsePath(field.name);
+      if (path.includes("__proto__")) throw new Error(`a field cannot be named ${field.name}`);
+      this.#slots.push({ field, path, offset, read: readerFor(field) });
       offset += field.size;
     }
   }
@@ -137,8 +144,11 @@ export class RowCodec {
 
   read(view: DataView, at = 0): object {
     const { max_items, size } = this.#type;
+    if (at + this.sizeAt(view, at) > view.byteLength) throw new Error(`a row of ${this.name} is cut short`);
     if (!max_items) return this.#readItem(view, at);
-    return Array.from({ length: view.getUint16(at, true) }, (_, item) => this.#readItem(view, at + 2 + item * size));
+    const length = view.getUint16(at, true);
+    if (length > max_items) throw new Error(`${this.name} has ${length} elements, of at most ${max_items}`);
+    return Array.from({ length }, (_, item) => this.#readItem(view, at + 2 + item * size));
   }
 
   /** Fields that are left out are zero. A quantised one is clamped; any other that does not fit throws. */
@@ -147,7 +157,7 @@ export class RowCodec {
     if (stranger !== undefined) throw new TickwireError(`${this.name} has no field ${stranger}`, { kind: "invalid" });
     const bytes = new Uint8Array(this.#type.size);
     for (const { field, path, offset } of this.#slots) {
-      const given = path.reduce<unknown>((node, key) => (node as Node | undefined)?.[key], value);
+      const given = valueAt(value, path);
       const wanted = writeField(viewOf(bytes), offset, field, given);
       if (wanted)
         throw new TickwireError(`${this.name}.${field.name} must be ${wanted}, not ${given}`, { kind: "invalid" });
@@ -159,12 +169,8 @@ export class RowCodec {
   mix(from: object, to: object, fraction: number): object {
     if (this.#type.max_items) return from;
     return this.#build(({ field, path }) => {
-      let first: unknown = from;
-      let second: unknown = to;
-      for (const key of path) {
-        first = (first as Node)[key];
-        second = (second as Node)[key];
-      }
+      const first = valueAt(from, path);
+      const second = valueAt(to, path);
       if (!field.type.startsWith("f") || first === second) return first;
       return (first as number) + ((second as number) - (first as number)) * fraction;
     });
@@ -174,18 +180,9 @@ export class RowCodec {
     return this.#build((slot) => slot.read(view, at + slot.offset));
   }
 
-  #build(valueAt: (slot: Slot) => unknown): object {
-    const root: Node = {};
-    for (const slot of this.#slots) {
-      const { path } = slot;
-      let node = root;
-      for (let depth = 0; depth < path.length - 1; depth++) {
-        const key = path[depth] as Key;
-        if (!Object.hasOwn(node, key)) node[key] = typeof path[depth + 1] === "number" ? [] : {};
-        node = node[key] as Node;
-      }
-      node[path[path.length - 1] as Key] = valueAt(slot);
-    }
+  #build(read: (slot: Slot) => unknown): object {
+    const root = {};
+    for (const slot of this.#slots) placeAt(root, slot.path, read(slot));
     return root;
   }
 }
