@@ -3,7 +3,6 @@
 
 #include <libwebsockets.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -13,11 +12,10 @@ enum {
 
 static void finish(tw_exchange *exchange, unsigned status) {
     if (!exchange->active) return;
+    tw_bytes *text = &exchange->text;
     if (exchange->connection) lws_set_opaque_user_data(exchange->connection, NULL);
-    if (status == HTTP_STATUS_OK && exchange->length) exchange->receive(exchange, exchange->text, exchange->length);
-    free(exchange->text);
-    exchange->text = NULL;
-    exchange->length = 0;
+    if (status == HTTP_STATUS_OK && text->size) exchange->receive(exchange, (char *)text->data, text->size);
+    tw_bytes_free(text);
     exchange->connection = NULL;
     exchange->active = false;
     exchange->finish(exchange, status);
@@ -25,16 +23,14 @@ static void finish(tw_exchange *exchange, unsigned status) {
 
 static bool gather(tw_exchange *exchange, const char *bytes, size_t count) {
     if (!exchange->receive || exchange->status != HTTP_STATUS_OK || count == 0) return true;
-    char *text = exchange->length + count <= MAX_TEXT ? realloc(exchange->text, exchange->length + count) : NULL;
-    if (!text) return false;
-    memcpy(text + exchange->length, bytes, count);
-    exchange->text = text;
-    exchange->length += count;
+    tw_bytes *text = &exchange->text;
+    tw_bytes_append(text, bytes, count);
+    if (text->failed || text->size > MAX_TEXT) return false;
 
-    for (char *end; exchange->endless && (end = memchr(text, '\n', exchange->length));) {
-        exchange->receive(exchange, text, (size_t)(end - text));
-        exchange->length -= (size_t)(end + 1 - text);
-        memmove(text, end + 1, exchange->length);
+    for (uint8_t *end; exchange->endless && (end = memchr(text->data, '\n', text->size));) {
+        exchange->receive(exchange, (char *)text->data, (size_t)(end - text->data));
+        text->size -= (size_t)(end + 1 - text->data);
+        memmove(text->data, end + 1, text->size);
     }
     return true;
 }

@@ -1,9 +1,7 @@
 /* HTTP requests to the sidecar on localhost, without blocking. Everything here runs on one thread. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <tickwire/codec.h>
 
 struct lws;
 struct lws_context;
@@ -24,8 +22,7 @@ struct tw_exchange {
     bool active;
     unsigned status;
     struct lws *connection;
-    char *text;
-    size_t length;
+    tw_bytes text;
 };
 
 /* An event loop for exchanges, which listens on nothing. NULL on failure. */

@@ -87,12 +87,10 @@ uint8_t *tw_listener_scratch(tw_listener *listener, size_t size);
 void tw_listener_nudge(tw_listener *listener);
 
 /* guard.c: what every request and handshake must pass. */
-typedef struct tw_refusal {
-    unsigned status; /* 0 if it passes. */
-    const char *reason;
-} tw_refusal;
-/* Checks Host and Origin. `origin` gets the Origin header if it is allowed. */
-tw_refusal tw_guard_check(const tw_listener *listener, struct lws *wsi, char origin[TW_NET_HEADER_SIZE]);
+/* Checks Host and Origin. `origin` gets the Origin header if it is allowed. A refusal's code is an HTTP status. */
+bool tw_guard_check(const tw_listener *listener, struct lws *wsi, char origin[TW_NET_HEADER_SIZE], tw_problem *refusal);
+/* Whether there is room for one more of max_clients. */
+bool tw_guard_check_room(const tw_listener *listener, tw_problem *refusal);
 /* The rest of a path after the listener's prefix, or NULL if it lies outside. */
 const char *tw_guard_strip_prefix(const tw_listener *listener, const char *path);
 /* The bearer token, in `buffer`, or NULL. */
@@ -104,9 +102,7 @@ int tw_http_receive(tw_connection *connection, const void *data, size_t size);
 int tw_http_finish_body(tw_connection *connection);
 int tw_http_write(tw_connection *connection);
 /* Answers a handshake with an error, at once. */
-int tw_http_refuse(tw_listener *listener, struct lws *wsi, unsigned status, const char *reason);
-/* Why a client over the limit is turned away. */
-void tw_http_describe_full(const tw_listener *listener, char *text, size_t size);
+int tw_http_refuse(tw_listener *listener, struct lws *wsi, const tw_problem *refusal);
 
 int tw_websocket_confirm(tw_listener *listener, struct lws *wsi, const char *upgrade);
 int tw_websocket_open(tw_listener *listener, struct lws *wsi);

@@ -56,24 +56,31 @@ static bool is_printable(const char *text) {
     return !*text;
 }
 
-tw_refusal tw_guard_check(const tw_listener *listener, struct lws *wsi, char origin[TW_NET_HEADER_SIZE]) {
+bool tw_guard_check(const tw_listener *listener, struct lws *wsi, char origin[TW_NET_HEADER_SIZE],
+                    tw_problem *refusal) {
     char host[TW_NET_HEADER_SIZE];
     origin[0] = '\0';
     if (lws_hdr_copy(wsi, host, sizeof host, WSI_TOKEN_HOST) <= 0) host[0] = '\0';
     if (listener->desc.loopback_host_only && !tw_address_host_is_loopback(host)) {
-        return (tw_refusal){403,
-                            "the Host header is not a loopback address; other names need the server to have a token"};
+        return tw_problem_refuse(
+            refusal, 403, "the Host header is not a loopback address; other names need the server to have a token");
     }
-    if (!lws_hdr_total_length(wsi, WSI_TOKEN_ORIGIN)) return (tw_refusal){0};
+    if (!lws_hdr_total_length(wsi, WSI_TOKEN_ORIGIN)) return true;
 
     /* An origin too long to copy is refused, not taken for none. Either scheme is our own, as a proxy may add TLS. */
     if (lws_hdr_copy(wsi, origin, TW_NET_HEADER_SIZE, WSI_TOKEN_ORIGIN) > 0 && is_printable(origin)) {
         const char *authority = authority_of(origin);
         bool own = authority && host[0] && strcasecmp(authority, host) == 0;
-        if (own || is_listed(listener->desc.allow_origins, origin)) return (tw_refusal){0};
+        if (own || is_listed(listener->desc.allow_origins, origin)) return true;
     }
     origin[0] = '\0';
-    return (tw_refusal){403, "this Origin is neither the server's own nor an allowed one"};
+    return tw_problem_refuse(refusal, 403, "this Origin is neither the server's own nor an allowed one");
+}
+
+bool tw_guard_check_room(const tw_listener *listener, tw_problem *refusal) {
+    if (listener->clients < listener->desc.max_clients) return true;
+    return tw_problem_refuse(refusal, 503, "the server has reached its limit of %zu clients",
+                             listener->desc.max_clients);
 }
 
 const char *tw_guard_strip_prefix(const tw_listener *listener, const char *path) {

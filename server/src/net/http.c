@@ -65,19 +65,16 @@ static bool write_bytes(tw_listener *listener, struct lws *wsi, const void *data
     return lws_write(wsi, memcpy(scratch, data, size), size, LWS_WRITE_HTTP) >= 0;
 }
 
-int tw_http_refuse(tw_listener *listener, struct lws *wsi, unsigned status, const char *reason) {
+int tw_http_refuse(tw_listener *listener, struct lws *wsi, const tw_problem *refusal) {
+    const char *reason = refusal->message;
     listener->refused++;
     tw_logger_write(listener->desc.logger, TW_LOGGER_DEBUG, "refused a websocket: %s", reason);
     tw_bytes text = {0};
-    format_head(&(tw_http_response){.status = status}, strlen(reason) + 1, "", &text);
+    format_head(&(tw_http_response){.status = (unsigned)refusal->code}, strlen(reason) + 1, "", &text);
     tw_bytes_format(&text, "\r\n%s\n", reason);
     if (!text.failed) write_bytes(listener, wsi, text.data, text.size);
     tw_bytes_free(&text);
     return -1;
-}
-
-void tw_http_describe_full(const tw_listener *listener, char *text, size_t size) {
-    snprintf(text, size, "the server has reached its limit of %zu clients", listener->desc.max_clients);
 }
 
 /* Writes the next piece, with the head before the first. */
@@ -192,15 +189,15 @@ static void begin_post(tw_connection *connection) {
     tw_listener *listener = connection->listener;
     struct lws *wsi = connection->wsi;
     char reason[128];
+    tw_problem refusal;
     if (connection->http->body_left == UNKNOWN_LENGTH) {
         refuse(connection, 411, "a POST needs a Content-Length, and cannot be chunked");
     } else if (connection->http->body_left > listener->desc.max_message_bytes) {
         snprintf(reason, sizeof reason, "the body is over the message size limit of %zu bytes",
                  listener->desc.max_message_bytes);
         refuse(connection, 413, reason);
-    } else if (listener->clients >= listener->desc.max_clients) {
-        tw_http_describe_full(listener, reason, sizeof reason);
-        refuse(connection, 503, reason);
+    } else if (!tw_guard_check_room(listener, &refusal)) {
+        refuse(connection, (unsigned)refusal.code, refusal.message);
     } else {
         static const char proceed[] = "HTTP/1.1 100 Continue\r\n\r\n";
         connection->counted = true;
@@ -242,9 +239,10 @@ int tw_http_begin(tw_listener *listener, struct lws *wsi, const char *path) {
     http->bearer = tw_guard_read_bearer(wsi, http->authorization);
     lws_set_timeout(wsi, NO_PENDING_TIMEOUT, 0);
 
-    tw_refusal refusal = tw_guard_check(listener, wsi, http->origin);
+    tw_problem refusal;
     const char *rest = path && *path == '/' ? tw_guard_strip_prefix(listener, path) : NULL;
-    if (refusal.status) refuse(connection, refusal.status, refusal.reason);
+    if (!tw_guard_check(listener, wsi, http->origin, &refusal))
+        refuse(connection, (unsigned)refusal.code, refusal.message);
     else if (!rest) refuse(connection, 404, "nothing is served at this path");
     else if (snprintf(http->path, sizeof http->path, "%s", rest) >= (int)sizeof http->path)
         refuse(connection, 414, "the path is too long");

@@ -22,24 +22,24 @@ static bool offers_subprotocol(struct lws *wsi, const char *wanted) {
     return false;
 }
 
-int tw_websocket_confirm(tw_listener *listener, struct lws *wsi, const char *upgrade) {
-    char origin[TW_NET_HEADER_SIZE], path[TW_NET_PATH_SIZE], reason[128];
-    tw_refusal refusal = tw_guard_check(listener, wsi, origin);
-    if (refusal.status) return tw_http_refuse(listener, wsi, refusal.status, refusal.reason);
-    if (strcasecmp(upgrade, "websocket") != 0) return tw_http_refuse(listener, wsi, 400, "only HTTP/1.1 is served");
+static bool check_handshake(const tw_listener *listener, struct lws *wsi, const char *upgrade, tw_problem *refusal) {
+    char origin[TW_NET_HEADER_SIZE], path[TW_NET_PATH_SIZE];
+    if (!tw_guard_check(listener, wsi, origin, refusal)) return false;
+    if (strcasecmp(upgrade, "websocket") != 0) return tw_problem_refuse(refusal, 400, "only HTTP/1.1 is served");
 
     bool has_path = lws_hdr_copy(wsi, path, sizeof path, WSI_TOKEN_GET_URI) > 0;
     const char *rest = has_path ? tw_guard_strip_prefix(listener, path) : NULL;
-    if (!rest || strcmp(rest, "/ws") != 0)
-        return tw_http_refuse(listener, wsi, 404, "the websocket's path ends in /ws");
+    if (!rest || strcmp(rest, "/ws") != 0) return tw_problem_refuse(refusal, 404, "the websocket's path ends in /ws");
     if (!offers_subprotocol(wsi, listener->desc.subprotocol)) {
-        snprintf(reason, sizeof reason, "offer the subprotocol %s, or none", listener->desc.subprotocol);
-        return tw_http_refuse(listener, wsi, 400, reason);
+        return tw_problem_refuse(refusal, 400, "offer the subprotocol %s, or none", listener->desc.subprotocol);
     }
-    if (listener->stop_deadline) return tw_http_refuse(listener, wsi, 503, "the server is stopping");
-    if (listener->clients < listener->desc.max_clients) return 0;
-    tw_http_describe_full(listener, reason, sizeof reason);
-    return tw_http_refuse(listener, wsi, 503, reason);
+    if (listener->stop_deadline) return tw_problem_refuse(refusal, 503, "the server is stopping");
+    return tw_guard_check_room(listener, refusal);
+}
+
+int tw_websocket_confirm(tw_listener *listener, struct lws *wsi, const char *upgrade) {
+    tw_problem refusal;
+    return check_handshake(listener, wsi, upgrade, &refusal) ? 0 : tw_http_refuse(listener, wsi, &refusal);
 }
 
 int tw_websocket_open(tw_listener *listener, struct lws *wsi) {
