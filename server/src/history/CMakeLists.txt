@@ -3,12 +3,12 @@ target_sources(tickwire_server PRIVATE
     copy.c
     download.c
     history.c
+    keyframe_pool.c
     methods.c
     migration.c
     origin.c
     pasts.c
     playback.c
-    pool.c
     recorder.c
     recovery.c
     reload.c

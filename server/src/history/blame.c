@@ -174,10 +174,9 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
 /* False when the search ends here: it has failed, or the segment has gone in the meantime. */
 static bool search_segment(search *self, uint64_t segment, uint64_t oldest, segment_outcome *outcome) {
     tw_replay_desc desc = {self->stage, &self->history->timeline, segment, .one_segment = true};
-    tw_problem problem;
-    tw_error error = TW_OK;
-    tw_replay *replay = tw_replay_create(&desc, &error, &problem);
-    if (!replay && error != TW_ERROR_NOT_FOUND) {
+    tw_problem problem = {0};
+    tw_replay *replay = tw_replay_create(&desc, &problem);
+    if (!replay && problem.fault != TW_FAULT_NOT_FOUND) {
         tw_call_fail(self->call, TW_FAULT_UNAVAILABLE, "cannot replay: %s", problem.message);
     }
     bool searched = replay && replay_segment(self, replay, oldest, outcome);

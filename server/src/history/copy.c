@@ -14,27 +14,25 @@ tw_snapshot *tw_stage_snapshot(tw_stage *stage, const tw_snapshot_desc *desc, tw
     return snapshot;
 }
 
-tw_error tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc,
-                          tw_problem *problem) {
+bool tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_restore_desc *desc, tw_problem *problem) {
     tw_stage_mute(stage, true);
     tw_error error = tw_snapshot_restore(tw_stage_world(stage), snapshot, desc);
     tw_stage_mute(stage, false);
-    if (error) tw_problem_set(problem, "%s", tw_world_last_error(tw_stage_world(stage)).message);
     tw_stage_settle(stage);
-    return error;
+    if (!error) return true;
+    tw_problem_set(problem, "%s", tw_world_last_error(tw_stage_world(stage)).message);
+    problem->code = (int)error;
+    return false;
 }
 
-tw_stage *tw_stage_copy(tw_stage *stage, const tw_stage_desc *desc, const tw_restore_desc *restore, tw_error *error,
+tw_stage *tw_stage_copy(tw_stage *stage, const tw_stage_desc *desc, const tw_restore_desc *restore,
                         tw_problem *problem) {
     tw_stage *copy = tw_stage_create(desc, problem);
     if (!copy) return NULL;
     tw_snapshot *snapshot = tw_stage_snapshot(stage, NULL, problem);
-    if (snapshot) {
-        tw_error refusal = tw_stage_restore(copy, snapshot, restore, problem);
-        tw_snapshot_destroy(snapshot);
-        if (!refusal) return copy;
-        if (error) *error = refusal;
-    }
+    bool restored = snapshot && tw_stage_restore(copy, snapshot, restore, problem);
+    tw_snapshot_destroy(snapshot);
+    if (restored) return copy;
     tw_stage_destroy(copy);
     return NULL;
 }

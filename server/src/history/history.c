@@ -109,7 +109,7 @@ static bool start(tw_history *self, const tw_history_desc *desc, tw_rpc *rpc, tw
     self->recorder = (tw_recorder){
         .stage = self->live,
         .timeline = &self->timeline,
-        .pool = tw_pool_create(),
+        .pool = tw_keyframe_pool_create(),
         .build = tw_origin_build(tw_stage_game(self->live), &tw_stage_inspect(self->live).config->world),
         .hashes_every_tick = desc->verify,
     };
@@ -160,7 +160,7 @@ void tw_history_destroy(tw_history *history) {
     tw_file_writer_stop(history->recorder.writer);
     tw_verifier_destroy(history->verifier);
     tw_timeline_free(&history->timeline);
-    tw_pool_destroy(history->recorder.pool);
+    tw_keyframe_pool_destroy(history->recorder.pool);
     free(history);
 }
 

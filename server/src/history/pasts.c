@@ -62,11 +62,10 @@ static void on_turn(void *context, tw_stage *stage) {
 }
 
 static bool rebuild(tw_past *self) {
-    tw_problem problem;
-    tw_error error = TW_OK;
-    self->replay = tw_replay_create(&self->desc, &error, &problem);
+    tw_problem problem = {0};
+    self->replay = tw_replay_create(&self->desc, &problem);
     if (!self->replay) {
-        tw_call_fail(self->call, error == TW_ERROR_NOT_FOUND ? TW_FAULT_NOT_FOUND : TW_FAULT_UNAVAILABLE,
+        tw_call_fail(self->call, problem.fault == TW_FAULT_NOT_FOUND ? TW_FAULT_NOT_FOUND : TW_FAULT_UNAVAILABLE,
                      "cannot open tick %" PRIu64 ": %s", self->tick, problem.message);
         return false;
     }
@@ -242,7 +241,7 @@ static bool prepare(tw_resumption *resumption, tw_replay *replay, tw_problem *pr
         !replay->diverged && (!replay->departed || replay->departed_tick + 1 >= tw_stage_moment(past).tick);
     tw_stage_desc desc = {
         .config = tw_stage_inspect(past).config, .game = tw_stage_game(past), .epoch = tw_stage_inspect(past).epoch};
-    resumption->stage = tw_stage_copy(past, &desc, NULL, NULL, problem);
+    resumption->stage = tw_stage_copy(past, &desc, NULL, problem);
     return resumption->stage != NULL;
 }
 

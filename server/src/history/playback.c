@@ -29,7 +29,7 @@ bool tw_playback_run(tw_recording *recording, const tw_playback_desc *desc, tw_p
     tw_migration migration = {0};
     tw_replay_desc replay_desc = {desc->stage, &timeline, kept.first,
                                   .restore = tw_migration_restore_desc(&migration, true)};
-    tw_replay *replay = tw_replay_create(&replay_desc, NULL, problem);
+    tw_replay *replay = tw_replay_create(&replay_desc, problem);
     tw_migration_log(&migration, desc->stage.config->logger);
     bool matched = replay && play(replay, desc, outcome, problem);
     tw_replay_destroy(replay);

@@ -1,6 +1,7 @@
 /* Decides when the live world is hashed, when it gets a keyframe, and which keyframes go to the disk. */
 #include "history/recorder.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <tickwire/inspect.h>
@@ -90,7 +91,7 @@ static void note_fit(tw_recorder *self) {
 static bool make_keyframe(tw_recorder *self, tw_stage *stage, tw_snapshot **keyframe, tw_problem *problem) {
     *keyframe = NULL;
     if (!self->writer && size_of_rows(tw_stage_world(stage)) >= self->timeline->budget) return true;
-    tw_snapshot_desc desc = {.previous = self->latest, .allocator = tw_pool_allocator(self->pool)};
+    tw_snapshot_desc desc = {.previous = self->latest, .allocator = tw_keyframe_pool_allocator(self->pool)};
     *keyframe = tw_stage_snapshot(stage, &desc, problem);
     return *keyframe != NULL;
 }
@@ -107,11 +108,12 @@ static void keep_keyframe(tw_recorder *self, const tw_stage *stage, tw_snapshot 
     self->latest = keyframe;
     self->since_keyframe = (tw_backlog){.tick = info.tick};
     self->unchecked = self->interrupted = false;
-    tw_pool_restock(self->pool);
+    tw_keyframe_pool_restock(self->pool);
     note_fit(self);
 }
 
 static void order_checkpoint(tw_recorder *self, const tw_stage *stage, tw_checkpoint_kind kind) {
+    assert(self->latest && !self->interrupted);
     const char *description = describe(self, stage);
     if (!tw_file_writer_checkpoint(self->writer, self->latest, description, kind, &self->savers)) return;
     self->since_checkpoint = self->since_keyframe;
@@ -119,24 +121,13 @@ static void order_checkpoint(tw_recorder *self, const tw_stage *stage, tw_checkp
 }
 
 static bool checkpoint_is_due(const tw_recorder *self) {
-    return self->savers.size || self->since_keyframe.tick - self->since_checkpoint.tick >= MAX_SPACING ||
+    return self->savers.count || self->since_keyframe.tick - self->since_checkpoint.tick >= MAX_SPACING ||
            self->since_checkpoint.journal_size >= MAX_JOURNAL ||
            tw_monotonic_ns() - self->checkpoint_time >= CHECKPOINT_PERIOD;
 }
 
-static void add_saver(tw_recorder *self, tw_waiter waiter) {
-    tw_bytes_append(&self->savers, &waiter, sizeof waiter);
-    if (self->savers.failed) waiter.done(waiter.context, "out of memory");
-}
-
-static void fail_savers(tw_recorder *self, const char *failure) {
-    const tw_waiter *savers = (const tw_waiter *)self->savers.data;
-    for (size_t i = 0; i < self->savers.size / sizeof *savers; i++) savers[i].done(savers[i].context, failure);
-    tw_bytes_free(&self->savers);
-}
-
-/* Between ticks. */
 static void take_keyframe(tw_recorder *self) {
+    assert(!tw_stage_moment(self->stage).place);
     bool cut = self->interrupted;
     check(self);
     tw_snapshot *keyframe;
@@ -144,7 +135,7 @@ static void take_keyframe(tw_recorder *self) {
     if (!make_keyframe(self, self->stage, &keyframe, &problem)) {
         tw_logger_write(tw_stage_logger(self->stage), TW_LOGGER_WARN, "cannot take a keyframe: %s", problem.message);
         self->since_keyframe = (tw_backlog){.tick = tw_stage_moment(self->stage).tick};
-        fail_savers(self, problem.message);
+        tw_waiters_tell(&self->savers, problem.message);
         return;
     }
     keep_keyframe(self, self->stage, keyframe);
@@ -156,6 +147,8 @@ static void take_keyframe(tw_recorder *self) {
 
 bool tw_recorder_restart(tw_recorder *recorder, const tw_restart *restart, tw_problem *problem) {
     tw_stage *next = restart->next;
+    assert(!tw_stage_moment(next).place);
+    assert(restart->kept_ticks <= tw_stage_moment(next).tick);
     tw_snapshot *keyframe;
     if (!make_keyframe(recorder, next, &keyframe, problem)) return false;
     tw_timeline_truncate(recorder->timeline, restart->kept_ticks);
@@ -167,7 +160,7 @@ bool tw_recorder_restart(tw_recorder *recorder, const tw_restart *restart, tw_pr
         recorder->build = tw_origin_build(game, &tw_stage_inspect(next).config->world);
     free(recorder->description);
     recorder->description = NULL;
-    if (restart->waiter.done) add_saver(recorder, restart->waiter);
+    if (restart->waiter.done) tw_waiters_add(&recorder->savers, restart->waiter);
     if (recorder->writer)
         order_checkpoint(recorder, next, restart->backs_up ? TW_CHECKPOINT_LOSSY : TW_CHECKPOINT_ALONE);
     return true;
@@ -197,11 +190,11 @@ static void flush(tw_recorder *self, tw_waiter waiter) {
 
 void tw_recorder_save(tw_recorder *recorder, tw_waiter waiter) {
     tw_stage_check_version(recorder->stage);
-    if (tw_stage_moment(recorder->stage).place || recorder->savers.size >= MAX_SAVERS * sizeof waiter) {
+    if (tw_stage_moment(recorder->stage).place || recorder->savers.count >= MAX_SAVERS) {
         flush(recorder, waiter);
         return;
     }
-    add_saver(recorder, waiter);
+    tw_waiters_add(&recorder->savers, waiter);
     if (!tw_file_writer_inspect(recorder->writer).busy) take_keyframe(recorder);
 }
 
@@ -229,7 +222,7 @@ static bool poll_disk(tw_recorder *self) {
     if (status.busy) return false;
     bool retries = status.failing && tw_stage_is_paused(self->stage) && now >= self->retry_time;
     if (retries) self->retry_time = now + TW_SECOND;
-    return retries || self->savers.size;
+    return retries || self->savers.count;
 }
 
 /* ---- Hooks ---- */
@@ -307,11 +300,11 @@ void tw_recorder_finish(tw_recorder *recorder) {
     if (recorder->writer && recorder->attached) {
         tw_recorder_save(recorder, (tw_waiter){log_failure, (void *)tw_stage_logger(recorder->stage)});
         tw_problem problem;
-        if (recorder->savers.size && !tw_stage_moment(recorder->stage).place) {
+        if (recorder->savers.count && !tw_stage_moment(recorder->stage).place) {
             tw_recorder_restart(recorder, &(tw_restart){.next = recorder->stage}, &problem);
         }
     }
-    fail_savers(recorder, "the server is stopping");
+    tw_waiters_tell(&recorder->savers, "the server is stopping");
     tw_snapshot_destroy(recorder->latest);
     free(recorder->description);
 }

@@ -2,8 +2,8 @@
  * For the simulation thread. */
 #pragma once
 
+#include "history/keyframe_pool.h"
 #include "history/origin.h"
-#include "history/pool.h"
 #include "history/timeline.h"
 #include "store/writer.h"
 
@@ -18,7 +18,7 @@ typedef struct tw_recorder {
     tw_stage *stage;
     tw_timeline *timeline;
     tw_file_writer *writer; /* NULL for none. */
-    tw_pool *pool;
+    tw_keyframe_pool *pool;
     tw_build build;
     bool hashes_every_tick; /* However large the world. */
 
@@ -30,7 +30,7 @@ typedef struct tw_recorder {
     bool interrupted; /* Something has happened that the journal lacks, so the next keyframe is a cut. */
     bool attached, too_large, disk_failing;
     tw_problem disk_failure;
-    tw_bytes savers; /* Waiters for the next checkpoint. */
+    tw_waiters savers; /* Waiters for the next checkpoint. */
     char *description;
     uint32_t described_types;
 } tw_recorder;

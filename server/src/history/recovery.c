@@ -50,13 +50,12 @@ static tw_replay *open_last_checkpoint(attempt *self, tw_problem *problem) {
         .segment = kept.first + kept.segments - 1,
         .restore = tw_migration_restore_desc(&self->migration, desc->allow_data_loss),
     };
-    tw_error error = TW_OK;
-    tw_problem cause;
-    tw_replay *replay = tw_replay_create(&replay_desc, &error, &cause);
+    tw_problem cause = {0};
+    tw_replay *replay = tw_replay_create(&replay_desc, &cause);
     if (replay) return replay;
-    if (error == TW_ERROR_DATA_LOSS) refuse_loss(self, &cause, problem);
+    if (cause.code == TW_ERROR_DATA_LOSS) refuse_loss(self, &cause, problem);
     else
-        tw_problem_set(problem, error == TW_ERROR_CORRUPT ? "%s is corrupt: %s" : "cannot open %s: %s", self->path,
+        tw_problem_set(problem, cause.code == TW_ERROR_CORRUPT ? "%s is corrupt: %s" : "cannot open %s: %s", self->path,
                        cause.message);
     return NULL;
 }

@@ -16,13 +16,10 @@ static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *r
                        tw_game_name(tw_stage_game(live)));
         return NULL;
     }
-    tw_error error = TW_OK;
-    tw_stage *next = tw_stage_copy(live, &(tw_stage_desc){.config = tw_stage_inspect(live).config, .game = game},
-                                   restore, &error, problem);
-    if (error == TW_ERROR_DATA_LOSS) {
-        tw_problem cause = *problem;
-        tw_problem_set(problem, "it needs --allow-data-loss: %s", cause.message);
-    }
+    tw_stage *next =
+        tw_stage_copy(live, &(tw_stage_desc){.config = tw_stage_inspect(live).config, .game = game}, restore, problem);
+    if (!next && problem->code == TW_ERROR_DATA_LOSS)
+        tw_problem_set(problem, "it needs --allow-data-loss: %s", problem->message);
     return next;
 }
 

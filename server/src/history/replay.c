@@ -1,6 +1,7 @@
 /* Feeds a stage its journal, from the stage's own hooks. */
 #include "history/replay.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,7 @@ static void depart(tw_replay *self) {
 
 /* Fetches up to the next cut, so that the bookmark names the keyframe to jump to when that is played. */
 static void fetch(tw_replay *self) {
+    assert(self->offset == self->journal.size);
     self->journal.size = self->offset = 0;
     for (tw_fetch outcome = TW_FETCH_MORE; outcome == TW_FETCH_MORE && self->journal.size < READ_AHEAD;) {
         outcome = tw_timeline_fetch(self->timeline, &self->bookmark, &self->journal, &self->end);
@@ -61,23 +63,20 @@ static void check(tw_replay *self, const tw_record *record) {
     diverge(self, tick, &how);
 }
 
-static tw_error restore_keyframe(tw_replay *self, tw_problem *problem) {
+static bool restore_keyframe(tw_replay *self, tw_problem *problem) {
     tw_snapshot *keyframe = tw_timeline_keyframe(self->timeline, self->bookmark.segment);
-    if (!keyframe) {
-        tw_problem_set(problem, "history no longer goes back that far");
-        return TW_ERROR_NOT_FOUND;
-    }
-    tw_error error = tw_stage_restore(self->stage, keyframe, &self->restore, problem);
+    if (!keyframe) return tw_problem_fail(problem, TW_FAULT_NOT_FOUND, "history no longer goes back that far");
+    bool restored = tw_stage_restore(self->stage, keyframe, &self->restore, problem);
     tw_snapshot_destroy(keyframe);
-    if (!error) self->checked = tw_stage_moment(self->stage).tick;
-    return error;
+    if (restored) self->checked = tw_stage_moment(self->stage).tick;
+    return restored;
 }
 
 static void jump(tw_replay *self, const tw_record *record) {
     if (self->stops_at_cut) depart(self);
     if (self->departed) return;
-    tw_problem problem;
-    if (restore_keyframe(self, &problem)) {
+    tw_problem problem = {0};
+    if (!restore_keyframe(self, &problem)) {
         diverge(self, record->moment.tick, &problem);
         return;
     }
@@ -88,6 +87,7 @@ static void jump(tw_replay *self, const tw_record *record) {
 static void apply(tw_replay *self, const tw_record *record) {
     tw_entry entry = {.author = record->author, .kind = record->kind, .data = record->body, .size = record->size};
     tw_problem cause = {.message = "it changed nothing"}, how;
+    assert(!self->feeding);
     self->feeding = true;
     bool applied = tw_stage_apply(self->stage, &entry, &cause);
     self->feeding = false;
@@ -171,7 +171,7 @@ static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark boo
     return self;
 }
 
-tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_problem *problem) {
+tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_problem *problem) {
     tw_stage_desc stage = desc->stage;
     stage.replaying = true;
     tw_replay *self =
@@ -179,22 +179,21 @@ tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_prob
     if (!self) return NULL;
     self->one_segment = desc->one_segment;
     self->restore = desc->restore;
-    tw_error refusal = restore_keyframe(self, problem);
-    if (!refusal) {
+    if (restore_keyframe(self, problem)) {
         fetch(self);
         return self;
     }
-    if (error) *error = refusal;
+
     tw_replay_destroy(self);
     return NULL;
 }
 
 tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem) {
     tw_stage *stage = replay->stage;
+    assert(!tw_stage_moment(stage).place);
     tw_stage_desc desc = {.config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .replaying = true};
     desc.workers = tw_replay_workers(tw_stage_inspect(stage).config);
-    tw_replay *self =
-        follow(tw_stage_copy(stage, &desc, NULL, NULL, problem), replay->timeline, replay->bookmark, problem);
+    tw_replay *self = follow(tw_stage_copy(stage, &desc, NULL, problem), replay->timeline, replay->bookmark, problem);
     if (!self) return NULL;
     self->end = replay->end;
     self->checked = replay->checked;

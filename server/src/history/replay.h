@@ -45,8 +45,9 @@ typedef struct tw_replay {
 /* The workers for a replay beside the live world, which must keep cores of its own. */
 static inline uint32_t tw_replay_workers(const tw_stage_config *config) { return (config->world.workers + 1) / 2; }
 
-/* A replay that stands at a keyframe, or NULL. If the keyframe was refused, `error` gets why; it may be NULL. */
-tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_error *error, tw_problem *problem);
+/* A replay that stands at a keyframe, or NULL. The problem, which starts from zeros, is `not_found` if that is no
+ * longer kept, and as tw_stage_restore's if it was refused. */
+tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_problem *problem);
 /* A second replay that goes on from where one stands, between ticks. */
 tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem);
 void tw_replay_destroy(tw_replay *replay);

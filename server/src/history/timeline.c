@@ -1,6 +1,8 @@
 /* Keeps a recording within its budget, behind a mutex. */
 #include "history/timeline.h"
 
+#include <assert.h>
+
 static tw_recording_segment *newest(tw_timeline *self) {
     return self->kept.count ? &self->kept.segments[self->kept.count - 1] : NULL;
 }
@@ -19,10 +21,12 @@ static void recount(tw_timeline *self) {
 }
 
 static void drop_oldest(tw_timeline *self) {
+    assert(self->kept.count && self->size >= size_of(self->kept.segments));
     self->size -= size_of(self->kept.segments);
     tw_recording_remove(&self->kept, 0, 1);
     self->first++;
     if (!self->kept.count) {
+        assert(!self->size);
         self->first++; /* The next segment will not follow from this one. */
         return;
     }
@@ -55,6 +59,8 @@ void tw_timeline_free(tw_timeline *timeline) {
 }
 
 static void append(tw_timeline *self, const tw_record *record) {
+    /* Only a host program, which may restore a snapshot of its own, can take the world back. */
+    assert(!self->kept.count || record->moment.tick >= self->kept.end.tick || record->kind == TW_RECORD_CUT);
     self->kept.end = record->moment;
     tw_recording_segment *segment = newest(self);
     if (!segment) return;
@@ -69,6 +75,7 @@ void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut) {
     tw_moment moment = {tw_snapshot_inspect(keyframe).tick, 0};
     pthread_mutex_lock(&timeline->mutex);
     if (cut) append(timeline, &(tw_record){.moment = moment, .kind = TW_RECORD_CUT});
+    assert(!timeline->kept.count || moment.tick == timeline->kept.end.tick); /* No tick lies between two segments. */
     timeline->kept.end = moment;
     tw_recording_segment *segment = tw_recording_add(&timeline->kept, keyframe);
     if (segment) {
@@ -156,6 +163,7 @@ tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
 tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_bytes *journal, tw_moment *end) {
     pthread_mutex_lock(&timeline->mutex);
     const tw_recording_segment *segment = numbered(timeline, bookmark->segment);
+    assert(!segment || bookmark->offset <= segment->journal.size);
     tw_fetch outcome = TW_FETCH_LOST;
     if (segment && segment->journal.size > bookmark->offset) {
         tw_bytes_append(journal, segment->journal.data + bookmark->offset, segment->journal.size - bookmark->offset);

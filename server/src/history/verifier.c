@@ -94,7 +94,7 @@ static void make_twin(tw_verifier *self, tw_stage *stage) {
     tw_stage_desc desc = {
         .config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .workers = 1, .replaying = true};
     tw_problem problem;
-    self->twin = tw_stage_copy(stage, &desc, NULL, NULL, &problem);
+    self->twin = tw_stage_copy(stage, &desc, NULL, &problem);
     self->twin_tick = self->tick;
     if (!self->twin && !self->lacks_twin) {
         tw_logger_write(tw_stage_logger(stage), TW_LOGGER_WARN, "cannot verify: %s", problem.message);

@@ -74,13 +74,16 @@ static bool create_world(tw_stage *stage, const tw_stage_desc *desc, tw_problem 
     tw_stage_mute(stage, false);
     if (error)
         return tw_problem_set(problem, "the module's setup failed: %s", tw_world_last_error(stage->world).message);
-    return (stage->breakpoints = tw_breakpoints_create(stage->world)) || tw_problem_set(problem, "out of memory");
+    stage->breakpoints = tw_breakpoints_create(stage->world);
+    return stage->breakpoints || tw_problem_set(problem, "out of memory");
 }
 
 tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
-    tw_problem_set(problem, "out of memory");
     tw_stage *stage = malloc(sizeof *stage);
-    if (!stage) return NULL;
+    if (!stage) {
+        tw_problem_set(problem, "out of memory");
+        return NULL;
+    }
     *stage = (tw_stage){.config = desc->config,
                         .id = desc->id,
                         .epoch = desc->epoch,
@@ -92,7 +95,9 @@ tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
                         .pulse = desc->pulse,
                         .paused = !desc->running,
                         .pace.speed = 1};
-    if (!stage->inbox || !stage->events || !stage->commands || !stage->log || !create_world(stage, desc, problem)) {
+    bool allocated = stage->inbox && stage->events && stage->commands && stage->log;
+    if (!allocated) tw_problem_set(problem, "out of memory");
+    if (!allocated || !create_world(stage, desc, problem)) {
         tw_stage_destroy(stage);
         return NULL;
     }
@@ -178,6 +183,7 @@ const char *tw_stage_status_name(tw_stage_status status) {
 void tw_stage_wake(tw_stage *stage) { tw_inbox_wake(stage->inbox); }
 
 void tw_stage_swap(tw_stage *stage, tw_stage *other) {
+    assert(stage->config == other->config && stage != other);
     end_tasks(stage, "the world was replaced");
     end_tasks(other, "the world was made the live one");
     tw_streams_end(other, "the world was made the live one");

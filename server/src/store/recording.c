@@ -1,17 +1,14 @@
 /* The list of a recording's segments. */
 #include "store/recording.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
+
 tw_recording_segment *tw_recording_add(tw_recording *recording, tw_snapshot *keyframe) {
-    if (recording->count == recording->capacity) {
-        size_t capacity = recording->capacity ? 2 * recording->capacity : 8;
-        tw_recording_segment *segments = realloc(recording->segments, capacity * sizeof *segments);
-        if (!segments) return NULL;
-        recording->segments = segments;
-        recording->capacity = capacity;
-    }
+    if (!TW_GROW(recording->segments, recording->capacity, recording->count + 1)) return NULL;
     tw_recording_segment *segment = &recording->segments[recording->count++];
     tw_snapshot_info info = tw_snapshot_inspect(keyframe);
     *segment = (tw_recording_segment){
@@ -24,6 +21,7 @@ tw_recording_segment *tw_recording_add(tw_recording *recording, tw_snapshot *key
 }
 
 void tw_recording_remove(tw_recording *recording, size_t first, size_t count) {
+    assert(first + count <= recording->count);
     if (!count) return;
     tw_recording_segment *removed = recording->segments + first;
     for (size_t i = 0; i < count; i++) {

@@ -24,7 +24,7 @@ enum {
 /* Records, and the waiters that are told when they are on disk. */
 typedef struct batch {
     tw_bytes records;
-    tw_bytes waiters;
+    tw_waiters waiters;
 } batch;
 
 /* A checkpoint to write. */
@@ -33,7 +33,7 @@ typedef struct order {
     char *description;
     tw_checkpoint_kind kind;
     tw_bytes lead_in; /* The records before it that are yet to be written. */
-    tw_bytes waiters;
+    tw_waiters waiters;
 } order;
 
 struct tw_file_writer {
@@ -48,7 +48,7 @@ struct tw_file_writer {
     bool urgent, stopping, overflowed;
     tw_file_writer_status status;
 
-    /* The writer's thread alone uses these. */
+    /* Only the writer's thread uses these. */
     tw_file *file;
     order current;
     tw_checkpoint checkpoint; /* Of `current`. */
@@ -66,25 +66,8 @@ static void move_bytes(tw_bytes *to, tw_bytes *from) {
     tw_bytes_free(from);
 }
 
-static void tell(tw_bytes *waiters, const char *failure) {
-    const tw_waiter *list = (const tw_waiter *)waiters->data;
-    for (size_t i = 0; i < waiters->size / sizeof *list; i++) list[i].done(list[i].context, failure);
-    tw_bytes_free(waiters);
-}
-
-static void enlist(tw_bytes *waiters, tw_waiter waiter) {
-    tw_bytes_append(waiters, &waiter, sizeof waiter);
-    if (waiters->failed) waiter.done(waiter.context, "out of memory");
-}
-
-static void move_waiters(tw_bytes *to, tw_bytes *from) {
-    const tw_waiter *list = (const tw_waiter *)from->data;
-    for (size_t i = 0; i < from->size / sizeof *list; i++) enlist(to, list[i]);
-    tw_bytes_free(from);
-}
-
 static void end_order(order *ended, const char *failure) {
-    tell(&ended->waiters, failure);
+    tw_waiters_tell(&ended->waiters, failure);
     tw_snapshot_destroy(ended->keyframe);
     free(ended->description);
     tw_bytes_free(&ended->lead_in);
@@ -106,7 +89,7 @@ typedef struct work {
 static bool has_work(const tw_file_writer *self) {
     bool advanced = !self->status.failing && tw_moment_compare(self->reached, self->marked) > 0;
     return self->current.keyframe || self->ordered.keyframe || self->waiting.records.size ||
-           self->waiting.waiters.size || self->overflowed || advanced;
+           self->waiting.waiters.count || self->overflowed || advanced;
 }
 
 /* Records must wait while the checkpoint before them has no place in the file yet, or is all that they rest on. */
@@ -188,7 +171,7 @@ static void note_failure(tw_file_writer *self, const tw_problem *problem) {
     if (!stands_alone(&self->ordered)) {
         dropped = self->ordered;
         self->ordered = (order){0};
-        move_waiters(&dropped.waiters, &self->waiting.waiters);
+        tw_waiters_move(&dropped.waiters, &self->waiting.waiters);
         tw_bytes_free(&self->waiting.records);
     }
     self->status.busy = self->ordered.keyframe != NULL;
@@ -204,7 +187,7 @@ static void do_work(tw_file_writer *self, work *taken) {
     if (completed || !written) tw_bytes_free(&self->checkpoint.hashes);
     if (written) note_success(self, completed);
     else note_failure(self, &problem);
-    tell(&taken->batch.waiters, written ? NULL : problem.message);
+    tw_waiters_tell(&taken->batch.waiters, written ? NULL : problem.message);
     tw_bytes_free(&taken->batch.records);
 }
 
@@ -304,7 +287,7 @@ static void hurry(tw_file_writer *self) {
 
 void tw_file_writer_flush(tw_file_writer *writer, tw_waiter waiter) {
     pthread_mutex_lock(&writer->mutex);
-    if (takes_records(writer)) enlist(&writer->waiting.waiters, waiter);
+    if (takes_records(writer)) tw_waiters_add(&writer->waiting.waiters, waiter);
     else waiter.done(waiter.context, writer->status.failure.message);
     hurry(writer);
     pthread_mutex_unlock(&writer->mutex);
@@ -320,7 +303,7 @@ static void place_order(tw_file_writer *self, tw_snapshot *keyframe, const char 
         tw_journal_append(&self->waiting.records, &(tw_record){.moment = self->reached, .kind = TW_RECORD_MARK});
         move_bytes(&ordered->lead_in, &self->waiting.records);
     }
-    move_waiters(&ordered->waiters, &self->waiting.waiters);
+    tw_waiters_move(&ordered->waiters, &self->waiting.waiters);
     tw_snapshot_destroy(ordered->keyframe);
     free(ordered->description);
     ordered->keyframe = tw_snapshot_retain(keyframe);
@@ -331,12 +314,12 @@ static void place_order(tw_file_writer *self, tw_snapshot *keyframe, const char 
 }
 
 bool tw_file_writer_checkpoint(tw_file_writer *writer, tw_snapshot *keyframe, const char *description,
-                               tw_checkpoint_kind kind, tw_bytes *waiters) {
+                               tw_checkpoint_kind kind, tw_waiters *waiters) {
     pthread_mutex_lock(&writer->mutex);
     bool accepted = kind != TW_CHECKPOINT_FOLLOWS || !(writer->status.busy || writer->status.failing);
     if (accepted) {
-        move_waiters(&writer->waiting.waiters, waiters);
-        if (writer->waiting.waiters.size) hurry(writer);
+        tw_waiters_move(&writer->waiting.waiters, waiters);
+        if (writer->waiting.waiters.count) hurry(writer);
         place_order(writer, keyframe, description, kind);
     }
     pthread_mutex_unlock(&writer->mutex);

@@ -1,17 +1,12 @@
-/* The writer's thread. It owns a world file, and writes what the simulation thread hands it, so that no tick waits for
- * the disk. After a failed write it drops everything until it is given a checkpoint that stands alone. */
+/* The writer: a thread that owns a world file, and writes what the simulation thread hands it, so that no tick waits
+ * for the disk. After a failed write it drops everything until it is given a checkpoint that stands alone. */
 #pragma once
 
 #include "base/logger.h"
 #include "store/file.h"
+#include "store/waiters.h"
 
 typedef struct tw_file_writer tw_file_writer;
-
-/* Someone who waits for the disk. `done` runs once, on any thread, with NULL or with why the write failed. */
-typedef struct tw_waiter {
-    void (*done)(void *context, const char *failure);
-    void *context;
-} tw_waiter;
 
 typedef enum tw_checkpoint_kind {
     TW_CHECKPOINT_FOLLOWS, /* The journal so far leads to it. */
@@ -36,10 +31,10 @@ void tw_file_writer_append(tw_file_writer *writer, const tw_record *record);
 /* Has everything so far written at once, and tells the waiter. */
 void tw_file_writer_flush(tw_file_writer *writer, tw_waiter waiter);
 
-/* Has a keyframe of the world as it now is written, and takes `waiters`, a list of tw_waiter. False, and it takes
+/* Has a keyframe of the world as it now is written, and takes `waiters`. False, and it takes
  * nothing, if the keyframe follows the journal and the writer is busy or failing. */
 bool tw_file_writer_checkpoint(tw_file_writer *writer, tw_snapshot *keyframe, const char *description,
-                               tw_checkpoint_kind kind, tw_bytes *waiters);
+                               tw_checkpoint_kind kind, tw_waiters *waiters);
 
 /* Any thread. */
 tw_file_writer_status tw_file_writer_inspect(tw_file_writer *writer);
