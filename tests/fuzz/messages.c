@@ -81,9 +81,9 @@ static void start(void) {
     }
     rpc = tw_rpc_create(&(tw_rpc_desc){.access = {.listen = "127.0.0.1:0", .limits = {.batch = 8, .streams = 4}},
                                        .slices = slices,
-                                       .pulse = tw_pulse_create()},
+                                       .heartbeat = tw_heartbeat_create()},
                         &problem);
-    require(rpc && rpc->pulse, problem.message);
+    require(rpc && rpc->heartbeat, problem.message);
 }
 
 static void check_last_message(void) {
@@ -116,7 +116,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_stage *stage = tw_stage_create(&(tw_stage_desc){.config = &settings.config, .game = game, .epoch = 1}, &problem);
     require(stage && tw_module_populate(tw_stage_world(stage)) == TW_OK, problem.message);
     tw_stage_settle(stage);
-    tw_pulse_beat(rpc->pulse, &(tw_pulse_state){0});
+    tw_heartbeat_beat(rpc->heartbeat, &(tw_heartbeat_state){0});
     rpc->inbox = tw_stage_inbox(stage);
     tw_session *session = tw_session_open(rpc, NULL, true, NULL);
 

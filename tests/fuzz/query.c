@@ -13,19 +13,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     char *text = strndup(size ? (const char *)data : "", size), *rest = text;
     const char *query = strsep(&rest, "\n"), *sort = strsep(&rest, "\n"), *cursor = rest;
-    tw_call call = tw_call_local(NULL, NULL, tw_document_create(0), NULL);
-    tw_selection *selection = tw_selection_run(&call, world, tw_value_string(call.document, query));
-    REQUIRE(!selection == (call.fault != TW_FAULT_NONE));
-    REQUIRE(tw_value_get_uint(call.error_data, "column", 1) - 1 <= strlen(query));
+    tw_problem problem = {0};
+    tw_document *document = tw_document_create(0);
+    tw_selector *selector = tw_selector_run(&problem, world, tw_value_string(document, query));
+    REQUIRE(!selector == (problem.fault != TW_FAULT_NONE));
+    REQUIRE(problem.column <= strlen(query) + 1);
 
     tw_order_page page;
-    if (selection && tw_order_take(&call, selection, sort, cursor, 0, 2, &page)) {
-        REQUIRE(cursor || page.count == (selection->total < 2 ? selection->total : 2));
+    if (selector && tw_order_take(&problem, selector, sort, cursor, 0, 2, &page)) {
+        REQUIRE(cursor || page.count == (selector->total < 2 ? selector->total : 2));
         free(page.rows);
     }
     REQUIRE(tw_world_inspect(world).version == version);
-    tw_selection_destroy(selection);
-    tw_document_destroy(call.document);
+    tw_selector_destroy(selector);
+    tw_document_destroy(document);
     free(text);
     return 0;
 }

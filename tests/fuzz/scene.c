@@ -8,17 +8,17 @@
 #define MAX_ENTITIES 200
 
 static void check_export(tw_world *world) {
-    tw_call call = tw_call_local(NULL, NULL, tw_document_create((size_t)16 << 20), NULL);
-    tw_scene_export(&call, world, NULL);
-    if (!call.fault && !tw_document_failed(call.document)) {
+    tw_document *document = tw_document_create((size_t)16 << 20);
+    tw_value *scene = tw_value_map(document);
+    tw_problem problem = {0};
+    tw_scene_export(&problem, world, NULL, scene);
+    if (!problem.fault && !tw_document_failed(document)) {
         tw_world *other = create_lab();
         tw_entity_set_name(other, tw_entity_find(other, "hero"), NULL);
-        tw_call import = tw_call_local(NULL, NULL, tw_document_create(0), NULL);
-        REQUIRE(tw_scene_import(&import, other, call.result, UINT32_MAX) || import.fault == TW_FAULT_LIMIT);
-        tw_document_destroy(import.document);
+        REQUIRE(tw_scene_import(&problem, other, scene, UINT32_MAX, NULL) || problem.fault == TW_FAULT_LIMIT);
         tw_world_destroy(other);
     }
-    tw_document_destroy(call.document);
+    tw_document_destroy(document);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

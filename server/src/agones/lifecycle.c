@@ -11,12 +11,12 @@
 
 struct tw_lifecycle {
     tw_sidecar *sidecar;
-    tw_pulse *pulse;
+    tw_heartbeat *heartbeat;
     atomic_uint player_count;
     _Atomic(tw_allocation *) waiting; /* The newest that the world has not seen. */
 };
 
-static bool is_alive(void *context) { return !tw_pulse_read_health(((tw_lifecycle *)context)->pulse).hung; }
+static bool is_alive(void *context) { return !tw_heartbeat_read_health(((tw_lifecycle *)context)->heartbeat).hung; }
 
 static uint32_t count_players(void *context) { return atomic_load(&((tw_lifecycle *)context)->player_count); }
 
@@ -28,8 +28,8 @@ static void hand_over(void *context, tw_allocation *allocation) {
 static void edit(tw_stage *stage, const char *method, tw_value *params) {
     tw_call call = tw_call_local(tw_stage_find_method(stage, method), params, tw_value_document(params), stage);
     if (params) tw_stage_dispatch(&call);
-    if (params && call.fault == TW_FAULT_NONE) return;
-    tw_logger_write(tw_stage_logger(stage), TW_LOGGER_ERROR, "agones: the allocation did not reach the world: %s",
+    if (params && call.problem.fault == TW_FAULT_NONE) return;
+    tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_ERROR, "agones: the allocation did not reach the world: %s",
                     call.problem.fault ? call.problem.message : "out of memory");
 }
 
@@ -79,7 +79,7 @@ bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, tw_problem *pr
 
     tw_lifecycle *made = calloc(1, sizeof *made);
     if (!made) return tw_problem_set(problem, "out of memory");
-    made->pulse = tw_stage_inspect(live).pulse;
+    made->heartbeat = tw_stage_inspect(live).heartbeat;
     tw_sidecar_desc desc = {(uint16_t)port, tw_stage_logger(live), made, is_alive, count_players, hand_over};
     made->sidecar = tw_sidecar_start(&desc, problem);
     if (!made->sidecar) {

@@ -9,5 +9,5 @@ typedef struct tw_lifecycle tw_lifecycle;
 bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, tw_problem *problem);
 
 /* Tells Agones that the pod can go, so call it once the players know and the world is on disk. The stage's loop must
- * have ended, and its pulse must still be there. Takes NULL. */
+ * have ended, and its heartbeat must still be there. Takes NULL. */
 void tw_lifecycle_stop(tw_lifecycle *lifecycle);

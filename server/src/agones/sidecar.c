@@ -53,7 +53,7 @@ static bool pass_on(tw_sidecar *sidecar, json_t *annotations) {
         tw_annotation *next = allocation->annotations + allocation->count;
         if (allocation->count == TW_MAX_ANNOTATIONS || strlen(key) >= sizeof next->key ||
             json_string_length(value) >= sizeof next->value) {
-            tw_logger_write(logger, TW_LOGGER_WARN,
+            tw_logger_write(logger, TW_VERBOSITY_WARN,
                             "agones: left out the annotation %.200s: a game gets %d, with keys of up to %zu bytes and "
                             "values of up to %zu",
                             key, TW_MAX_ANNOTATIONS, sizeof next->key - 1, sizeof next->value - 1);
@@ -64,7 +64,7 @@ static bool pass_on(tw_sidecar *sidecar, json_t *annotations) {
         allocation->count++;
     }
     qsort(allocation->annotations, allocation->count, sizeof(tw_annotation), compare_keys);
-    tw_logger_write(logger, TW_LOGGER_INFO, "agones: allocated, with %zu annotations", allocation->count);
+    tw_logger_write(logger, TW_VERBOSITY_INFO, "agones: allocated, with %zu annotations", allocation->count);
     sidecar->desc.allocated(sidecar->desc.context, allocation);
     return true;
 }
@@ -92,7 +92,8 @@ static void receive(tw_exchange *exchange, const char *text, size_t length) {
     json_error_t error;
     json_t *reply = json_loadb(text, length, 0, &error);
     if (!reply) {
-        tw_logger_write(sidecar->desc.logger, TW_LOGGER_WARN, "agones: %s is not JSON: %s", exchange->path, error.text);
+        tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN, "agones: %s is not JSON: %s", exchange->path,
+                        error.text);
     } else if (exchange->endless) {
         sidecar->watch_has_spoken = true;
         read_game_server(sidecar, json_object_get(reply, "result"));
@@ -106,7 +107,7 @@ static void report_failure(const tw_sidecar *sidecar, const tw_exchange *exchang
     char answer[24] = "no answer";
     if (status) snprintf(answer, sizeof answer, "status %u", status);
     bool undeclared = exchange == &sidecar->duties[COUNT].exchange && status == HTTP_STATUS_NOT_FOUND;
-    tw_logger_write(sidecar->desc.logger, TW_LOGGER_WARN, "agones: %s %s on port %u: %s; %s", exchange->method,
+    tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN, "agones: %s %s on port %u: %s; %s", exchange->method,
                     exchange->path, sidecar->desc.port, answer,
                     undeclared ? "declare the counter \"players\" in the Fleet" : "will keep trying");
 }
@@ -128,7 +129,7 @@ static void finish(tw_exchange *exchange, unsigned status) {
     static const int64_t periods[DUTY_COUNT] = {[HEALTH] = HEALTH_PERIOD, [COUNT] = COUNT_PERIOD, [WATCH] = RETRY};
     finished->due = periods[name] ? now + periods[name] : TW_NEVER;
     if (name == COUNT) sidecar->players_reported = sidecar->players_sent;
-    if (name == READY) tw_logger_write(sidecar->desc.logger, TW_LOGGER_INFO, "agones: ready");
+    if (name == READY) tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_INFO, "agones: ready");
 }
 
 static bool is_done(const tw_sidecar *sidecar, duty_name name) { return sidecar->duties[name].due == TW_NEVER; }
@@ -174,7 +175,7 @@ static void *run(void *argument) {
     int64_t deadline = tw_monotonic_ns() + SHUTDOWN_PATIENCE;
     while (!is_done(sidecar, SHUTDOWN) && tw_monotonic_ns() < deadline) lws_service(sidecar->loop, 0);
     if (!is_done(sidecar, SHUTDOWN)) {
-        tw_logger_write(sidecar->desc.logger, TW_LOGGER_WARN, "agones: gave up reporting the shutdown");
+        tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN, "agones: gave up reporting the shutdown");
     }
     lws_sul_cancel(&sidecar->timer);
     return NULL;

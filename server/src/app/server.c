@@ -15,7 +15,7 @@
 struct tw_server {
     tw_settings settings;
     tw_stage *stage;
-    tw_pulse *pulse;
+    tw_heartbeat *heartbeat;
     tw_rpc *rpc;
     tw_history *history;
     tw_play *play;
@@ -24,17 +24,20 @@ struct tw_server {
     uint32_t shutdown_tags; /* Before the tick under way. */
 };
 
-static void take_log_line(void *events, tw_logger_level level, const char *message) {
+static void take_log_line(void *events, tw_verbosity level, const char *message) {
     tw_events_add(events, (tw_event){.kind = "log", .level = level}, message);
 }
 
 static bool create_stage(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
-    server->pulse = tw_pulse_create();
-    if (!server->pulse) return tw_problem_set(problem, "out of memory");
+    server->heartbeat = tw_heartbeat_create();
+    if (!server->heartbeat) return tw_problem_set(problem, "out of memory");
     tw_game *game = tw_settings_load_game(desc, problem);
     if (!game) return false;
-    tw_stage_desc stage = {
-        .config = &server->settings.config, .game = game, .epoch = 1, .pulse = server->pulse, .running = !desc->paused};
+    tw_stage_desc stage = {.config = &server->settings.config,
+                           .game = game,
+                           .epoch = 1,
+                           .heartbeat = server->heartbeat,
+                           .running = !desc->paused};
     server->stage = tw_stage_create(&stage, problem);
     tw_game_release(game);
     if (!server->stage) return false;
@@ -47,7 +50,7 @@ static bool create_port(tw_server *server, const tw_server_desc *desc, tw_proble
     tw_rpc_desc port = {.access = desc->access,
                         .slices = tw_server_slices,
                         .inbox = tw_stage_inbox(server->stage),
-                        .pulse = server->pulse,
+                        .heartbeat = server->heartbeat,
                         .logger = &server->settings.logger};
     return (server->rpc = tw_rpc_create(&port, problem)) != NULL;
 }
@@ -90,7 +93,7 @@ static void note_shutdown_tags(void *context, tw_stage *stage) {
 static void check_shutdown_tags(void *context, tw_stage *stage) {
     tw_server *server = context;
     if (count_shutdown_tags(tw_stage_world(stage)) <= server->shutdown_tags) return;
-    tw_logger_write(&server->settings.logger, TW_LOGGER_INFO, "the game has asked to shut down");
+    tw_logger_write(&server->settings.logger, TW_VERBOSITY_INFO, "the game has asked to shut down");
     tw_server_stop(server);
 }
 
@@ -128,7 +131,7 @@ tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
         failure->error = server ? TW_ERROR_INVALID : TW_ERROR_NO_MEMORY;
         snprintf(failure->message, sizeof failure->message, "%s", problem.message);
     } else {
-        tw_logger_write(server ? &server->settings.logger : &(tw_logger){0}, TW_LOGGER_ERROR, "%s", problem.message);
+        tw_logger_write(server ? &server->settings.logger : &(tw_logger){0}, TW_VERBOSITY_ERROR, "%s", problem.message);
     }
     tw_server_destroy(server);
     return NULL;
@@ -143,7 +146,7 @@ void tw_server_destroy(tw_server *server) {
     server->settings.logger.tap = NULL;
     tw_stage_destroy(server->stage);
     if (server->rpc) tw_rpc_destroy(server->rpc);
-    if (server->pulse) tw_pulse_destroy(server->pulse);
+    if (server->heartbeat) tw_heartbeat_destroy(server->heartbeat);
     tw_gauges_free(&server->gauges);
     tw_settings_free(&server->settings);
     free(server);

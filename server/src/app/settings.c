@@ -80,7 +80,7 @@ static bool read_parameters(tw_settings *settings, const char *const *pairs, tw_
 bool tw_settings_read(tw_settings *settings, const tw_server_desc *desc, tw_problem *problem) {
     bool quiet = desc->verbosity >= TW_VERBOSITY_QUIET;
     *settings = (tw_settings){
-        .logger = {.level = quiet ? TW_LOGGER_INFO : (tw_logger_level)desc->verbosity,
+        .logger = {.level = quiet ? TW_VERBOSITY_INFO : (tw_verbosity)desc->verbosity,
                    .json = desc->log_json,
                    .quiet = quiet},
         .config = {.world = {.hz = desc->hz != 0 ? desc->hz : DEFAULT_HZ,

@@ -8,9 +8,9 @@
 
 #include "base/clock.h"
 
-const char *tw_logger_level_name(tw_logger_level level) {
-    if (level <= TW_LOGGER_DEBUG) return "debug";
-    return level == TW_LOGGER_INFO ? "info" : level == TW_LOGGER_WARN ? "warn" : "error";
+const char *tw_logger_level_name(tw_verbosity level) {
+    if (level <= TW_VERBOSITY_DEBUG) return "debug";
+    return level == TW_VERBOSITY_INFO ? "info" : level == TW_VERBOSITY_WARN ? "warn" : "error";
 }
 
 static void format_time(char *text, size_t size) {
@@ -21,7 +21,7 @@ static void format_time(char *text, size_t size) {
     snprintf(text + length, size - length, ".%03dZ", (int)(now % 1000));
 }
 
-static void format_json(const char *when, tw_logger_level level, const char *message, tw_bytes *line) {
+static void format_json(const char *when, tw_verbosity level, const char *message, tw_bytes *line) {
     tw_document *document = tw_document_create(0);
     tw_value *record = tw_value_map(document);
     tw_value_put_string(record, "time", when);
@@ -32,7 +32,7 @@ static void format_json(const char *when, tw_logger_level level, const char *mes
 }
 
 /* A name from a client must not be able to forge a line or steer the terminal. */
-static void format_text(const char *when, tw_logger_level level, const char *message, tw_bytes *line) {
+static void format_text(const char *when, tw_verbosity level, const char *message, tw_bytes *line) {
     tw_bytes_format(line, "%s %-5s ", when, tw_logger_level_name(level));
     for (const unsigned char *at = (const unsigned char *)message; *at; at++) {
         if (*at < ' ' || *at == 0x7F) tw_bytes_format(line, "\\x%02x", *at);
@@ -40,7 +40,7 @@ static void format_text(const char *when, tw_logger_level level, const char *mes
     }
 }
 
-void tw_logger_write(const tw_logger *logger, tw_logger_level level, const char *format, ...) {
+void tw_logger_write(const tw_logger *logger, tw_verbosity level, const char *format, ...) {
     if (!logger || level < logger->level) return;
     char message[2048];
     va_list arguments;

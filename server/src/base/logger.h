@@ -2,26 +2,20 @@
 #pragma once
 
 #include <stdbool.h>
-
-typedef enum tw_logger_level {
-    TW_LOGGER_DEBUG = -1,
-    TW_LOGGER_INFO,
-    TW_LOGGER_WARN,
-    TW_LOGGER_ERROR,
-} tw_logger_level;
+#include <tickwire/server.h>
 
 /* Plain data, fixed before threads share it. All zeros logs text from the level info up. */
 typedef struct tw_logger {
-    tw_logger_level level; /* Messages below it are dropped. */
+    tw_verbosity level; /* Messages below it are dropped. */
     bool json;
     bool quiet; /* Write nothing to standard error; the tap still gets everything. */
     /* Also gets each message, on the thread that logs it. */
-    void (*tap)(void *context, tw_logger_level level, const char *message);
+    void (*tap)(void *context, tw_verbosity level, const char *message);
     void *context;
 } tw_logger;
 
 /* Logs one message, with control characters escaped. A NULL logger drops it. */
-void tw_logger_write(const tw_logger *logger, tw_logger_level level, const char *format, ...)
+void tw_logger_write(const tw_logger *logger, tw_verbosity level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* "debug", "info", "warn" or "error". */
-const char *tw_logger_level_name(tw_logger_level level);
+const char *tw_logger_level_name(tw_verbosity level);

@@ -6,8 +6,8 @@
 #include "history/seek.h"
 #include "history/state.h"
 #include "loop/advance.h"
+#include "stepping/watchpoint.h"
 #include "values/lookup.h"
-#include "watch/watchpoint.h"
 
 enum { DEFAULT_WRITES = 10, MAX_RESULT_BYTES = 16 << 20 };
 
@@ -41,7 +41,7 @@ typedef struct search {
 static bool find_path(search *self) {
     if (self->watch.path.component) return true;
     const tw_type *type = tw_type_find(tw_stage_world(self->replayed), self->component);
-    if (type && tw_path_resolve(self->call, type, self->field, &self->watch.path)) return true;
+    if (type && tw_path_resolve(&self->call->problem, type, self->field, &self->watch.path)) return true;
     self->watch.path.component = NULL;
     return false;
 }
@@ -127,7 +127,7 @@ static void add_changes(search *self) {
  * a stamp, and nothing says when a component went. */
 static uint64_t latest_change(search *self) {
     tw_world *world = tw_stage_world(self->replayed);
-    if (!self->watch.cell.present || self->watch.path.component->kind != TW_KIND_DATA) return UINT64_MAX;
+    if (!self->watch.data.present || self->watch.path.component->kind != TW_KIND_DATA) return UINT64_MAX;
     uint32_t chunk = tw_entity_inspect(world, self->watch.entity).chunk;
     return tw_column_inspect(world, chunk, self->watch.path.component).change.version;
 }
@@ -141,7 +141,7 @@ typedef struct segment_outcome {
 static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, segment_outcome *outcome) {
     self->replayed = replay->stage;
     self->watch.path.component = NULL;
-    self->watch.cell = (tw_cell){0};
+    self->watch.data = (tw_component_data){0};
     self->found = 0;
     if (find_path(self)) tw_watchpoint_update(&self->watch, tw_stage_world(replay->stage));
     outcome->first_tick = tw_stage_moment(replay->stage).tick;
@@ -164,7 +164,7 @@ static bool replay_segment(search *self, tw_replay *replay, uint64_t oldest, seg
             tw_call_progress(self->call, done, self->until.tick - oldest);
     }
     if (replay->diverged) tw_replay_report_divergence(replay, self->call, tw_stage_events(self->history->live));
-    if (self->call->fault) return false;
+    if (self->call->problem.fault) return false;
     add_changes(self);
     outcome->entity_was_born =
         !existed && (self->found || tw_entity_exists(tw_stage_world(replay->stage), self->watch.entity));
@@ -221,10 +221,12 @@ static void run(void *context) {
 
 static bool read_parameters(tw_call *call, search *self) {
     tw_world *world = tw_call_world(call);
-    if (!tw_lookup_reference(call, world, tw_value_get(call->params, "entity"), &self->watch.entity)) return false;
-    const tw_type *type = tw_lookup_component(call, world, tw_value_get_text(call->params, "component", ""));
+    if (!tw_lookup_reference(&call->problem, world, tw_value_get(call->params, "entity"), &self->watch.entity))
+        return false;
+    const tw_type *type = tw_lookup_component(&call->problem, world, tw_value_get_text(call->params, "component", ""));
     tw_path path;
-    if (!type || !tw_path_resolve(call, type, tw_value_get_text(call->params, "field", NULL), &path)) return false;
+    if (!type || !tw_path_resolve(&call->problem, type, tw_value_get_text(call->params, "field", NULL), &path))
+        return false;
     memcpy(self->component, type->name, strlen(type->name) + 1);
     memcpy(self->field, path.field, sizeof self->field);
     self->limit = tw_value_get_uint(call->params, "limit", DEFAULT_WRITES);

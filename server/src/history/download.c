@@ -96,5 +96,5 @@ void tw_history_download(tw_call *call) {
     const char *description = tw_recorder_describe(&history->recorder);
     self->recording.description = description ? strdup(description) : NULL;
     if (!self->recording.description) tw_call_fail_memory(call);
-    if (call->fault || !tw_tasks_start(&history->tasks, call, run, self)) destroy(self);
+    if (call->problem.fault || !tw_tasks_start(&history->tasks, call, run, self)) destroy(self);
 }

@@ -23,6 +23,6 @@ void tw_migration_log(const tw_migration *migration, const tw_logger *logger) {
     char rest[32] = "";
     if (migration->listed < migration->count)
         snprintf(rest, sizeof rest, " and %u more", migration->count - migration->listed);
-    tw_logger_write(logger, migration->loses_data ? TW_LOGGER_WARN : TW_LOGGER_INFO, "migrated%s: %s%s",
+    tw_logger_write(logger, migration->loses_data ? TW_VERBOSITY_WARN : TW_VERBOSITY_INFO, "migrated%s: %s%s",
                     migration->loses_data ? ", losing data" : "", migration->differences, rest);
 }

@@ -56,7 +56,7 @@ static void on_turn(void *context, tw_stage *stage) {
     note_status(self, stage);
     if (!self->replay->diverged || self->halted) return;
     self->halted = true;
-    tw_event event = {.kind = "divergence", .level = TW_LOGGER_ERROR};
+    tw_event event = {.kind = "divergence", .level = TW_VERBOSITY_ERROR};
     tw_stage_report(stage, event, "%s", self->replay->divergence.message);
     tw_stage_pause(stage, 0);
 }
@@ -94,7 +94,7 @@ static bool start_serving(tw_past *self) {
     else if (tw_rpc_route(pasts->rpc, id_of(self), tw_stage_inbox(stage))) self->serving = true;
     else tw_call_fail_memory(self->call);
     pthread_mutex_unlock(&pasts->mutex);
-    return !self->call->fault;
+    return !self->call->problem.fault;
 }
 
 static void unlist(tw_past *self) {

@@ -80,7 +80,7 @@ static size_t size_of_rows(const tw_world *world) {
 static void note_fit(tw_recorder *self) {
     bool too_large = self->timeline->budget && !tw_timeline_inspect(self->timeline).segments;
     if (too_large && !self->too_large) {
-        tw_logger_write(tw_stage_logger(self->stage), TW_LOGGER_WARN,
+        tw_logger_write(tw_stage_logger(self->stage), TW_VERBOSITY_WARN,
                         "no history is kept: the world does not fit in %zu MiB (--history-mb)",
                         self->timeline->budget >> 20);
     }
@@ -133,7 +133,7 @@ static void take_keyframe(tw_recorder *self) {
     tw_snapshot *keyframe;
     tw_problem problem;
     if (!make_keyframe(self, self->stage, &keyframe, &problem)) {
-        tw_logger_write(tw_stage_logger(self->stage), TW_LOGGER_WARN, "cannot take a keyframe: %s", problem.message);
+        tw_logger_write(tw_stage_logger(self->stage), TW_VERBOSITY_WARN, "cannot take a keyframe: %s", problem.message);
         self->since_keyframe = (tw_backlog){.tick = tw_stage_moment(self->stage).tick};
         tw_waiters_tell(&self->savers, problem.message);
         return;
@@ -205,10 +205,10 @@ static void report_disk(tw_recorder *self, const tw_file_writer_status *status) 
     tw_stage_refuse_durable(self->stage, status->failing ? self->disk_failure.message : NULL);
     const tw_logger *logger = tw_stage_logger(self->stage);
     if (status->failing) {
-        tw_logger_write(logger, TW_LOGGER_ERROR, "%s; the world runs on, and the file still has tick %" PRIu64,
+        tw_logger_write(logger, TW_VERBOSITY_ERROR, "%s; the world runs on, and the file still has tick %" PRIu64,
                         status->failure.message, status->tick);
     } else {
-        tw_logger_write(logger, TW_LOGGER_INFO, "the world file is being written again");
+        tw_logger_write(logger, TW_VERBOSITY_INFO, "the world file is being written again");
     }
 }
 
@@ -292,7 +292,7 @@ void tw_recorder_attach(tw_recorder *recorder) {
 }
 
 static void log_failure(void *context, const char *failure) {
-    if (failure) tw_logger_write(context, TW_LOGGER_ERROR, "the last checkpoint failed: %s", failure);
+    if (failure) tw_logger_write(context, TW_VERBOSITY_ERROR, "the last checkpoint failed: %s", failure);
 }
 
 /* The last checkpoint replaces the rest if the writer is too busy to take one that follows. */

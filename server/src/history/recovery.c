@@ -64,18 +64,18 @@ static void report(const attempt *self, const tw_replay *replay) {
     tw_world_info info = tw_world_inspect(tw_stage_world(replay->stage));
     tw_migration_log(&self->migration, self->logger);
     if (replay->failed_entries) {
-        tw_logger_write(self->logger, TW_LOGGER_WARN, "%" PRIu64 " recorded writes were dropped; the first: %s",
+        tw_logger_write(self->logger, TW_VERBOSITY_WARN, "%" PRIu64 " recorded writes were dropped; the first: %s",
                         replay->failed_entries, replay->entry_failure.message);
     } else if (replay->diverged && self->same_build) {
-        tw_logger_write(self->logger, TW_LOGGER_WARN, "the game is not deterministic (--verify finds where): %s",
+        tw_logger_write(self->logger, TW_VERBOSITY_WARN, "the game is not deterministic (--verify finds where): %s",
                         replay->divergence.message);
     }
-    tw_logger_write(self->logger, TW_LOGGER_INFO, "opened %s at tick %" PRIu64 "%s", self->path, info.tick,
+    tw_logger_write(self->logger, TW_VERBOSITY_INFO, "opened %s at tick %" PRIu64 "%s", self->path, info.tick,
                     self->same_build ? "" : ", which another build or other parameters wrote");
     double hz = tw_stage_inspect(self->desc->live).config->world.hz;
-    if (hz != info.hz) tw_logger_write(self->logger, TW_LOGGER_INFO, "the world keeps its rate of %g Hz", info.hz);
+    if (hz != info.hz) tw_logger_write(self->logger, TW_VERBOSITY_INFO, "the world keeps its rate of %g Hz", info.hz);
     if (*self->crashed_system) {
-        tw_logger_write(self->logger, TW_LOGGER_WARN, "the last run crashed in the system %s, in tick %" PRIu64 "%s",
+        tw_logger_write(self->logger, TW_VERBOSITY_WARN, "the last run crashed in the system %s, in tick %" PRIu64 "%s",
                         self->crashed_system, info.tick + 1,
                         tw_stage_is_paused(self->desc->live) ? "" : "; --paused opens the world just before that");
     }

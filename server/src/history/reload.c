@@ -50,7 +50,7 @@ static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, t
     if (replaced)
         tw_problem_set(problem, "reloaded %s at tick %" PRIu64, tw_stage_game(live)->path, tw_stage_moment(live).tick);
     else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
-    tw_event event = {.kind = "reload", .level = replaced ? TW_LOGGER_INFO : TW_LOGGER_ERROR, .client = client};
+    tw_event event = {.kind = "reload", .level = replaced ? TW_VERBOSITY_INFO : TW_VERBOSITY_ERROR, .client = client};
     tw_stage_announce(live, event, problem->message);
     return replaced;
 }

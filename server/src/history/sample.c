@@ -34,7 +34,7 @@ static uint64_t sample_archetype(tw_world *world, uint32_t id) {
         tw_field whole = tw_place_of_type(*type);
         sampler sampled = {.leaves = LEAVES / archetype.type_count};
         for (uint32_t row = 0; row < rows && row < ROWS && sampled.leaves; row++) {
-            sampled.value = tw_cell_of_row(*type, &column, row).bytes;
+            sampled.value = tw_component_data_of_row(*type, &column, row).bytes;
             tw_place_find_leaf(&whole, add_leaf, &sampled);
         }
         sum += sampled.hash; /* The order of types may differ from build to build. */

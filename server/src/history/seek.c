@@ -23,7 +23,7 @@ static bool scout_ahead(tw_replay *replay, tw_tasks *tasks, tw_call *call, bool 
         replay->divergence = scout->divergence;
     }
     tw_replay_destroy(scout);
-    return !replay->diverged && !call->fault;
+    return !replay->diverged && !call->problem.fault;
 }
 
 bool tw_replay_seek(tw_replay *replay, uint64_t tick, tw_tasks *tasks, tw_call *call, bool *verified) {
@@ -49,5 +49,5 @@ void tw_replay_report_divergence(const tw_replay *replay, tw_call *call, tw_even
     tw_problem_set(&report, "%s. The game is not deterministic; --verify finds where", replay->divergence.message);
     tw_value *data = tw_call_fail(call, TW_FAULT_CONFLICT, "%s", report.message);
     tw_value_put_uint(data, "diverged", replay->diverged_tick);
-    tw_events_add(events, (tw_event){.kind = "divergence", .level = TW_LOGGER_ERROR}, report.message);
+    tw_events_add(events, (tw_event){.kind = "divergence", .level = TW_VERBOSITY_ERROR}, report.message);
 }

@@ -9,8 +9,8 @@
 #include "history/copy.h"
 #include "loop/advance.h"
 #include "loop/journal.h"
+#include "stepping/watchpoint.h"
 #include "values/lookup.h"
-#include "watch/watchpoint.h"
 
 /* A new twin lacks whatever the game keeps outside the world, as a past world would, and so shows that up. */
 enum { TWIN_TICKS = 60 };
@@ -43,9 +43,9 @@ static void find_entity(tw_world *world, tw_world *other, const tw_type *type, d
             tw_column_info column = tw_column_inspect(world, id, type);
             tw_chunk_info chunk = tw_chunk_inspect(world, id);
             for (uint32_t row = 0; tw_column_exists(&column) && row < chunk.count; row++) {
-                tw_cell theirs = tw_cell_of_entity(other, chunk.entities[row], other_type);
-                tw_cell ours = tw_cell_of_row(type, &column, row);
-                if (ours.enabled == theirs.enabled && !tw_cells_differ(type, &whole, ours, theirs)) continue;
+                tw_component_data theirs = tw_component_data_of_entity(other, chunk.entities[row], other_type);
+                tw_component_data ours = tw_component_data_of_row(type, &column, row);
+                if (ours.enabled == theirs.enabled && !tw_component_data_differs(type, &whole, ours, theirs)) continue;
                 found->entity = chunk.entities[row];
                 found->author = column.change.author;
                 return;
@@ -85,7 +85,7 @@ static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
         self->tick, by_command ? "its commands gave" : "it gave",
         *found.components ? found.components : "set of entities", found.entity.id ? " on " : "",
         found.entity.id ? tw_entity_label(found.entity, tw_entity_name(tw_stage_world(stage), found.entity)).text : "");
-    tw_event event = {"divergence", TW_LOGGER_ERROR, .system = culprit.name, .entity = found.entity};
+    tw_event event = {"divergence", TW_VERBOSITY_ERROR, .system = culprit.name, .entity = found.entity};
     tw_stage_announce(stage, event, message.message);
 }
 
@@ -97,7 +97,7 @@ static void make_twin(tw_verifier *self, tw_stage *stage) {
     self->twin = tw_stage_copy(stage, &desc, NULL, &problem);
     self->twin_tick = self->tick;
     if (!self->twin && !self->lacks_twin) {
-        tw_logger_write(tw_stage_logger(stage), TW_LOGGER_WARN, "cannot verify: %s", problem.message);
+        tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_WARN, "cannot verify: %s", problem.message);
     }
     self->lacks_twin = !self->twin;
 }

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "loop/journal.h"
 #include "loop/state.h"
-#include "watch/breakpoints.h"
+#include "stepping/breakpoints.h"
 
 static void take_command(void *context, const tw_command_info *command) {
     tw_stage *stage = context;
@@ -46,12 +46,12 @@ static void open_tick(tw_stage *stage) {
 
 static void record_frame(tw_stage *stage) {
     tw_tick_info tick = tw_tick_inspect(stage->world);
-    tw_pulse_record(stage->pulse, &(tw_pulse_frame){.tick = tw_world_inspect(stage->world).tick,
-                                                    .duration_ns = (int64_t)tick.time_ns + stage->hook_ns,
-                                                    .sync_points = tick.sync_point_count,
-                                                    .structural_changes = (uint32_t)tick.structural_changes,
-                                                    .commands = tick.commands,
-                                                    .edits = stage->edits});
+    tw_heartbeat_record(stage->heartbeat, &(tw_heartbeat_frame){.tick = tw_world_inspect(stage->world).tick,
+                                                                .duration_ns = (int64_t)tick.time_ns + stage->hook_ns,
+                                                                .sync_points = tick.sync_point_count,
+                                                                .structural_changes = (uint32_t)tick.structural_changes,
+                                                                .commands = tick.commands,
+                                                                .edits = stage->edits});
 }
 
 static void close_tick(tw_stage *stage) {
@@ -68,7 +68,7 @@ static void close_tick(tw_stage *stage) {
     int64_t start = tw_monotonic_ns();
     TW_STAGE_NOTIFY(stage, after_tick, stage);
     stage->hook_ns += tw_monotonic_ns() - start;
-    if (stage->pulse) record_frame(stage);
+    if (stage->heartbeat) record_frame(stage);
     stage->edits = 0;
 }
 
@@ -78,7 +78,7 @@ static bool account(tw_stage *stage, tw_error error) {
     stage->revision++;
     if (!error) return true;
     stage->paused = true;
-    tw_stage_report(stage, (tw_event){.kind = "pause", .level = TW_LOGGER_ERROR},
+    tw_stage_report(stage, (tw_event){.kind = "pause", .level = TW_VERBOSITY_ERROR},
                     "paused, since the tick cannot run: %s", tw_world_last_error(stage->world).message);
     return false;
 }

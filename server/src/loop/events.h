@@ -12,7 +12,7 @@ typedef struct tw_events tw_events;
 /* What the reporter says of an event, besides its message. */
 typedef struct tw_event {
     const char *kind; /* A literal: one of those in the shape Event. */
-    tw_logger_level level;
+    tw_verbosity level;
     uint32_t client; /* The session that caused it, or 0. */
     const char *system;
     tw_entity entity;

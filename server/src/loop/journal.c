@@ -5,7 +5,7 @@
 #include "values/lookup.h"
 
 const tw_method *tw_stage_find_method(const tw_stage *stage, const char *name) {
-    return tw_table_find_method(&stage->table, name, NULL);
+    return tw_method_table_find_method(&stage->table, name, NULL);
 }
 
 void tw_stage_check_version(tw_stage *stage) {
@@ -58,10 +58,10 @@ static bool replay_method(tw_stage *stage, const tw_entry *entry, tw_document *d
     if (!method || !(method->flags & TW_METHOD_EDITS)) return tw_problem_set(problem, "the entry names no edit");
     tw_call call = tw_call_local(method, tw_value_at(pair, 1), document, stage);
     /* Handlers rely on their parameters' shape, and these bytes may be from a file. */
-    tw_member_list parameters = tw_table_parameters(&stage->table, method, NULL);
-    tw_table_check(&stage->table, &parameters, &call);
-    if (!call.fault) run_handler(stage, &call);
-    return !call.fault || tw_problem_set(problem, "%s: %s", name, call.message);
+    tw_member_list parameters = tw_method_table_parameters(&stage->table, method, NULL);
+    tw_method_table_check(&stage->table, &parameters, &call);
+    if (!call.problem.fault) run_handler(stage, &call);
+    return !call.problem.fault || tw_problem_set(problem, "%s: %s", name, call.problem.message);
 }
 
 bool tw_method_entry_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
@@ -82,9 +82,9 @@ void tw_stage_refuse_durable(tw_stage *stage, const char *reason) { stage->not_d
 static bool apply_call(tw_stage *stage, tw_call *call, const tw_bytes *encoded) {
     tw_entry entry = {
         .author = tw_call_author(call), .kind = TW_ENTRY_METHOD, .data = encoded->data, .size = encoded->size};
-    if (!begin_entry(stage, &entry)) return tw_call_fail_world(call, stage->world);
+    if (!begin_entry(stage, &entry)) return tw_problem_fail_world(&call->problem, stage->world);
     run_handler(stage, call);
-    return end_entry(stage, &entry, !call->fault);
+    return end_entry(stage, &entry, !call->problem.fault);
 }
 
 static void edit(tw_stage *stage, tw_call *call) {

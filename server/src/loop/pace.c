@@ -9,7 +9,7 @@
 #include "loop/journal.h"
 #include "loop/state.h"
 #include "loop/stream.h"
-#include "watch/breakpoints.h"
+#include "stepping/breakpoints.h"
 
 /* A safe point may run until just before the next tick. When that is late, it still gets the least budget. */
 #define LEAST_BUDGET (TW_MILLISECOND / 2)
@@ -36,12 +36,12 @@ static int64_t period_of(const tw_stage *stage) {
 }
 
 void tw_stage_beat(tw_stage *stage) {
-    if (!stage->pulse) return;
-    tw_pulse_beat(stage->pulse, &(tw_pulse_state){.tick = tw_world_inspect(stage->world).tick,
-                                                  .epoch = stage->epoch,
-                                                  .overruns = stage->pace.overruns,
-                                                  .ticks_dropped = stage->pace.ticks_dropped,
-                                                  .paused = stage->paused});
+    if (!stage->heartbeat) return;
+    tw_heartbeat_beat(stage->heartbeat, &(tw_heartbeat_state){.tick = tw_world_inspect(stage->world).tick,
+                                                              .epoch = stage->epoch,
+                                                              .overruns = stage->pace.overruns,
+                                                              .ticks_dropped = stage->pace.ticks_dropped,
+                                                              .paused = stage->paused});
 }
 
 void tw_stage_quit(tw_stage *stage) { stage->pace.quit = true; }
@@ -122,7 +122,7 @@ static void count_overrun(tw_stage *stage, int64_t duration, int64_t period, int
     stage->pace.overruns++;
     if (now - stage->pace.overrun_reported < TW_SECOND) return;
     stage->pace.overrun_reported = now;
-    tw_stage_report(stage, (tw_event){.kind = "overrun", .level = TW_LOGGER_WARN},
+    tw_stage_report(stage, (tw_event){.kind = "overrun", .level = TW_VERBOSITY_WARN},
                     "a tick took %.1f ms of its %.1f ms; so far %" PRIu64 " have overrun and %" PRIu64 " were dropped",
                     (double)duration / TW_MILLISECOND, (double)period / TW_MILLISECOND, stage->pace.overruns,
                     stage->pace.ticks_dropped);

@@ -12,7 +12,7 @@ bool tw_stage_turn(tw_stage *stage);
 /* Ends the loop within 100 ms; tw_stage_wake makes that at once. Any thread, or a signal handler. */
 void tw_stage_quit(tw_stage *stage);
 
-/* Tells the pulse that the stage is alive. Long work on the live stage's thread calls it now and then. */
+/* Tells the heartbeat that the stage is alive. Long work on the live stage's thread calls it now and then. */
 void tw_stage_beat(tw_stage *stage);
 
 /* Both answer any frame.step that is under way. `client` is the session that asked, or 0. */

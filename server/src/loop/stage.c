@@ -12,7 +12,7 @@
 #include "loop/journal.h"
 #include "loop/state.h"
 #include "loop/stream.h"
-#include "watch/breakpoints.h"
+#include "stepping/breakpoints.h"
 
 #define PROTOCOL_VERSION 1
 /* A system that logs for every entity must not make the tick wait for a terminal. */
@@ -33,7 +33,7 @@ static tw_logger untapped_logger(const tw_stage *stage) {
     return logger;
 }
 
-static void print_line(tw_world_log *log, tw_logger_level level, const tw_log_entry *entry) {
+static void print_line(tw_world_log *log, tw_verbosity level, const tw_log_entry *entry) {
     tw_logger logger = untapped_logger(log->stage);
     if (log->replaying || level < logger.level) return;
     int64_t second = tw_monotonic_ns() / TW_SECOND;
@@ -43,21 +43,21 @@ static void print_line(tw_world_log *log, tw_logger_level level, const tw_log_en
         tw_logger_write(&logger, level, "%s%s%s", entry->system ? entry->system : "", entry->system ? ": " : "",
                         entry->message);
     else if (log->lines == MAX_LINES_A_SECOND + 1)
-        tw_logger_write(&logger, TW_LOGGER_WARN, "over %d lines a second from the world: the rest are left out here",
+        tw_logger_write(&logger, TW_VERBOSITY_WARN, "over %d lines a second from the world: the rest are left out here",
                         MAX_LINES_A_SECOND);
 }
 
 static void take_log_entry(void *context, const tw_log_entry *entry) {
     tw_world_log *log = context;
     if (log->muted && entry->error) return;
-    tw_logger_level level = entry->level == TW_LOG_ERROR     ? TW_LOGGER_ERROR
-                            : entry->level == TW_LOG_WARNING ? TW_LOGGER_WARN
-                                                             : TW_LOGGER_INFO;
+    tw_verbosity level = entry->level == TW_LOG_ERROR     ? TW_VERBOSITY_ERROR
+                         : entry->level == TW_LOG_WARNING ? TW_VERBOSITY_WARN
+                                                          : TW_VERBOSITY_INFO;
     tw_event event = {
         .kind = entry->skipped_command ? "command_failed" : "log", .level = level, .system = entry->system};
     tw_events_add(log->stage->events, event, entry->message);
     /* Two systems that destroy one entity are routine in a game. */
-    print_line(log, entry->skipped_command ? TW_LOGGER_DEBUG : level, entry);
+    print_line(log, entry->skipped_command ? TW_VERBOSITY_DEBUG : level, entry);
 }
 
 static bool create_world(tw_stage *stage, const tw_stage_desc *desc, tw_problem *problem) {
@@ -92,7 +92,7 @@ tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
                         .events = tw_events_create(),
                         .commands = calloc(1, sizeof(tw_command_log)),
                         .log = malloc(sizeof(tw_world_log)),
-                        .pulse = desc->pulse,
+                        .heartbeat = desc->heartbeat,
                         .paused = !desc->running,
                         .pace.speed = 1};
     bool allocated = stage->inbox && stage->events && stage->commands && stage->log;
@@ -102,7 +102,7 @@ tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
         return NULL;
     }
     for (const tw_method_slice *const *slice = desc->config->slices; slice && *slice; slice++)
-        tw_table_add(&stage->table, *slice, problem);
+        tw_method_table_add(&stage->table, *slice, problem);
     tw_stage_settle(stage);
     return stage;
 }
@@ -118,7 +118,7 @@ void tw_stage_destroy(tw_stage *stage) {
     tw_streams_end(stage, "the world was closed");
     if (stage->inbox) tw_inbox_destroy(stage->inbox);
     tw_breakpoints_destroy(stage->breakpoints);
-    if (stage->pulse) tw_pulse_watch(stage->pulse, NULL, NULL);
+    if (stage->heartbeat) tw_heartbeat_set_source(stage->heartbeat, NULL, NULL);
     if (stage->world) tw_world_destroy(stage->world);
     tw_game_release(stage->game);
     tw_events_destroy(stage->events);
@@ -135,7 +135,7 @@ void tw_stage_settle(tw_stage *stage) {
     stage->known_version = stage->tick_start_version = info.version;
     stage->revision++;
     tw_events_set_tick(stage->events, info.tick);
-    if (stage->pulse) tw_pulse_watch(stage->pulse, name_running_system, stage->world);
+    if (stage->heartbeat) tw_heartbeat_set_source(stage->heartbeat, name_running_system, stage->world);
 }
 
 void tw_stage_mute(tw_stage *stage, bool muted) { stage->log->muted = muted; }
@@ -157,7 +157,7 @@ tw_stage_info tw_stage_inspect(const tw_stage *stage) {
                            .tick_versions = stage->tick_versions,
                            .status = stage->status,
                            .is_stepping = stage->pace.steps != NULL,
-                           .pulse = stage->pulse};
+                           .heartbeat = stage->heartbeat};
 }
 
 bool tw_stage_is_paused(const tw_stage *stage) { return stage->paused; }
@@ -213,7 +213,7 @@ void tw_stage_swap(tw_stage *stage, tw_stage *other) {
     tw_stage_settle(stage);
     uint32_t dropped = tw_breakpoints_move(stage->breakpoints, stage->world);
     if (dropped)
-        tw_stage_report(stage, (tw_event){.kind = "log", .level = TW_LOGGER_WARN},
+        tw_stage_report(stage, (tw_event){.kind = "log", .level = TW_VERBOSITY_WARN},
                         "removed %u breakpoints that name what the new world lacks", dropped);
     tw_streams_restart(stage);
     TW_STAGE_NOTIFY(stage, on_swap, stage);

@@ -39,10 +39,10 @@ typedef struct tw_stage_desc {
     tw_game *game; /* Retained. */
     uint64_t id;
     uint64_t epoch;
-    tw_pulse *pulse;  /* The live stage's, which must outlive it. */
-    uint32_t workers; /* Default: the config's. */
-    bool running;     /* It does not start paused. */
-    bool replaying;   /* See tw_world_is_replaying. Such a world logs to its events alone. */
+    tw_heartbeat *heartbeat; /* The live stage's, which must outlive it. */
+    uint32_t workers;        /* Default: the config's. */
+    bool running;            /* It does not start paused. */
+    bool replaying;          /* See tw_world_is_replaying. Such a world logs to its events alone. */
 } tw_stage_desc;
 
 /* A stage whose world has had the game's `setup`: populate it, or restore a snapshot into it, and then call
@@ -66,7 +66,7 @@ typedef struct tw_stage_info {
     uint64_t tick_versions; /* That the last tick took. */
     tw_stage_status status;
     bool is_stepping; /* A frame.step is under way. */
-    tw_pulse *pulse;
+    tw_heartbeat *heartbeat;
 } tw_stage_info;
 
 tw_stage_info tw_stage_inspect(const tw_stage *stage);

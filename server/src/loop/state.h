@@ -22,9 +22,9 @@ struct tw_stage {
     tw_world *world;
     struct tw_world_log *log;
     tw_inbox *inbox;
-    tw_pulse *pulse; /* Not owned. */
+    tw_heartbeat *heartbeat; /* Not owned. */
     tw_events *events;
-    tw_table table; /* The config's slices. */
+    tw_method_table table; /* The config's slices. */
     tw_stage_hooks hooks[TW_HOOKS_SLOT_COUNT];
     tw_pace pace;
     bool paused;

@@ -61,7 +61,7 @@ void tw_stream_open(tw_call *call, tw_outlet *outlet, const tw_stream_source *so
     stream->params = tw_value_copy(stream->document, call->params);
     if (!stream->state || tw_document_failed(stream->document)) tw_call_fail_memory(call);
     else if (source->start) source->start(stream->state, call);
-    if (call->fault) destroy_stream(stream);
+    if (call->problem.fault) destroy_stream(stream);
     else append(&tw_call_stage(call)->streams, stream);
 }
 
@@ -75,8 +75,8 @@ static bool update(tw_stage *stage, tw_open_stream **link) {
     tw_stream_update outcome = stream->source->update(stream->state, &call);
     tw_stage_mute(stage, false);
     if (stream->source->weigh) tw_outlet_keep(stream->outlet, stream->source->weigh(stream->state), &call);
-    if (call.fault) {
-        end_stream(link, call.message);
+    if (call.problem.fault) {
+        end_stream(link, call.problem.message);
         tw_document_destroy(call.document);
         return false;
     }
@@ -137,7 +137,7 @@ void tw_streams_restart(tw_stage *stage) {
         stream->due = 0;
         tw_call call = tw_call_local(NULL, stream->params, tw_document_create(0), stage);
         if (source->start) source->start(stream->state, &call);
-        if (call.fault) end_stream(link, call.message);
+        if (call.problem.fault) end_stream(link, call.problem.message);
         else link = &stream->next;
         tw_document_destroy(call.document);
     }

@@ -24,7 +24,7 @@ void tw_tick_tasks_add(tw_tick_task **list, const tw_tick_task *task) {
 static void answer(tw_tick_task **link, tw_world *world) {
     tw_tick_task *task = *link;
     *link = task->next;
-    if (!task->call->fault) task->on_end(task, world);
+    if (!task->call->problem.fault) task->on_end(task, world);
     tw_call_release(task->call);
     free(task);
 }

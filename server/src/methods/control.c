@@ -5,9 +5,9 @@
 #include "loop/pace.h"
 #include "methods/methods.h"
 #include "methods/page.h"
+#include "stepping/breakpoints.h"
+#include "stepping/diff.h"
 #include "values/lookup.h"
-#include "watch/breakpoints.h"
-#include "watch/diff.h"
 
 static void pause_world(tw_call *call) {
     tw_stage_pause(tw_call_stage(call), tw_session_id(call->session));
@@ -51,7 +51,9 @@ static void step_system(tw_call *call) {
                     call->result);
 }
 
-static void add_breakpoint(tw_call *call) { tw_breakpoints_add(tw_stage_breakpoints(tw_call_stage(call)), call); }
+static void add_breakpoint(tw_call *call) {
+    tw_breakpoints_add(tw_stage_breakpoints(tw_call_stage(call)), &call->problem, call->params, call->result);
+}
 
 static void list_breakpoints(tw_call *call) {
     tw_breakpoints_describe(tw_stage_breakpoints(tw_call_stage(call)), tw_value_put_array(call->result, "breakpoints"));

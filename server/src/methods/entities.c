@@ -3,7 +3,7 @@
 
 #include "loop/stage.h"
 #include "methods/methods.h"
-#include "query/selection.h"
+#include "query/selector.h"
 #include "values/lookup.h"
 
 /* The entities that a call acts on. */
@@ -18,18 +18,18 @@ static void edit_targets(tw_call *call, void (*edit)(const targets *all)) {
     const tw_value *reference = tw_value_get(call->params, "entity"), *query = tw_value_get(call->params, "query");
     tw_stage *stage = tw_call_stage(call);
     targets all = {.call = call, .world = tw_stage_world(stage), .count = 1};
-    tw_selection *selection;
+    tw_selector *selector;
     if (!reference == !query) {
         tw_call_fail(call, TW_FAULT_INVALID, "give either 'entity' or 'query'");
     } else if (reference) {
-        tw_entity entity = tw_lookup_entity(call, all.world, reference);
+        tw_entity entity = tw_lookup_entity(&call->problem, all.world, reference);
         all.entities = &entity;
         if (entity.id) edit(&all);
-    } else if ((selection = tw_selection_run(call, all.world, query))) {
-        all.count = selection->total;
-        if (tw_call_check_entities(call, all.count, tw_stage_entity_limit(stage)))
-            all.entities = tw_selection_entities(selection);
-        tw_selection_destroy(selection);
+    } else if ((selector = tw_selector_run(&call->problem, all.world, query))) {
+        all.count = selector->total;
+        if (tw_check_entity_limit(&call->problem, all.count, tw_stage_entity_limit(stage)))
+            all.entities = tw_selector_entities(selector);
+        tw_selector_destroy(selector);
         if (all.entities) edit(&all);
         else tw_call_fail_memory(call);
         free(all.entities);
@@ -49,7 +49,7 @@ static bool all_have(const targets *all, const tw_type *type) {
 }
 
 static bool decode_components(tw_call *call, tw_patches *patches) {
-    tw_decoder decoder = {.call = call, .world = tw_call_world(call)};
+    tw_decoder decoder = {.problem = &call->problem, .world = tw_call_world(call)};
     return tw_patches_decode(patches, &decoder, tw_value_get(call->params, "components"));
 }
 
@@ -57,7 +57,7 @@ static void write_values(const targets *all, bool may_add) {
     tw_patches patches;
     bool good = decode_components(all->call, &patches);
     for (uint32_t i = 0; good && !may_add && i < patches.count; i++) good = all_have(all, patches.items[i].type);
-    if (good) tw_patches_apply(&patches, all->call, all->world, all->entities, all->count);
+    if (good) tw_patches_apply(&patches, &all->call->problem, all->world, all->entities, all->count);
     tw_patches_free(&patches);
 }
 
@@ -70,31 +70,32 @@ static void remove_types(const targets *all) {
     tw_change change = {.remove = types};
     if (tw_value_count(names) > TW_MAX_COMPONENTS)
         tw_call_fail(all->call, TW_FAULT_LIMIT, "an entity may have %d components", TW_MAX_COMPONENTS);
-    for (; !all->call->fault && change.remove_count < tw_value_count(names); change.remove_count++)
-        types[change.remove_count] =
-            tw_lookup_component(all->call, all->world, tw_value_text(tw_value_at(names, change.remove_count)));
-    if (!all->call->fault && tw_entities_change(all->world, all->entities, all->count, &change))
-        tw_call_fail_world(all->call, all->world);
+    for (; !all->call->problem.fault && change.remove_count < tw_value_count(names); change.remove_count++)
+        types[change.remove_count] = tw_lookup_component(&all->call->problem, all->world,
+                                                         tw_value_text(tw_value_at(names, change.remove_count)));
+    if (!all->call->problem.fault && tw_entities_change(all->world, all->entities, all->count, &change))
+        tw_problem_fail_world(&all->call->problem, all->world);
 }
 
 static void destroy_all(const targets *all) {
-    if (tw_entities_destroy(all->world, all->entities, all->count)) tw_call_fail_world(all->call, all->world);
+    if (tw_entities_destroy(all->world, all->entities, all->count))
+        tw_problem_fail_world(&all->call->problem, all->world);
 }
 
 static void switch_all(const targets *all) {
     tw_call *call = all->call;
     const char *name = tw_value_get_text(call->params, "component", NULL);
-    const tw_type *type = name ? tw_lookup_component(call, all->world, name) : NULL;
+    const tw_type *type = name ? tw_lookup_component(&call->problem, all->world, name) : NULL;
     if (type && !(type->flags & TW_ENABLEABLE)) tw_call_fail(call, TW_FAULT_INVALID, "%s is not enableable", name);
-    if (call->fault || (type && !all_have(all, type))) return;
+    if (call->problem.fault || (type && !all_have(all, type))) return;
     bool enabled = tw_value_get_bool(call->params, "enabled", true);
-    for (uint32_t i = 0; i < all->count && !call->fault; i++) {
+    for (uint32_t i = 0; i < all->count && !call->problem.fault; i++) {
         tw_entity entity = all->entities[i];
         /* A remnant can take no Disabled tag, and must not fail the rest of a query half-way. */
         if (!type && all->count > 1 && !tw_entity_is_alive(all->world, entity)) continue;
         if (type ? tw_entity_enable(all->world, entity, type, enabled)
                  : tw_entity_activate(all->world, entity, enabled))
-            tw_call_fail_world(call, all->world);
+            tw_problem_fail_world(&call->problem, all->world);
     }
 }
 
@@ -106,28 +107,29 @@ static void enable_entities(tw_call *call) { edit_targets(call, switch_all); }
 
 static void rename_entity(tw_call *call) {
     tw_world *world = tw_call_world(call);
-    tw_entity entity = tw_lookup_entity(call, world, tw_value_get(call->params, "entity"));
+    tw_entity entity = tw_lookup_entity(&call->problem, world, tw_value_get(call->params, "entity"));
     const char *name = tw_value_get_text(call->params, "name", NULL);
-    if (!entity.id || (name && tw_entity_find(world, name).id != entity.id && !tw_lookup_free_name(call, world, name)))
+    if (!entity.id ||
+        (name && tw_entity_find(world, name).id != entity.id && !tw_lookup_free_name(&call->problem, world, name)))
         return;
-    if (tw_entity_set_name(world, entity, name)) tw_call_fail_world(call, world);
+    if (tw_entity_set_name(world, entity, name)) tw_problem_fail_world(&call->problem, world);
     tw_value_put_uint(call->result, "count", 1);
 }
 
 static void create_all(const targets *all, tw_entity prefab, const tw_patches *patches, const char *name) {
     tw_call *call = all->call;
     if (prefab.id && patches->count &&
-        !tw_call_check_memory(call, all->world, all->count * tw_patches_weigh(patches, all->world, prefab)))
+        !tw_check_memory_limit(&call->problem, all->world, all->count * tw_patches_weigh(patches, all->world, prefab)))
         return;
     if (prefab.id ? tw_entities_instantiate(all->world, prefab, all->count, all->entities) != TW_OK
-                  : !tw_patches_create(patches, call, all->world, all->count, all->entities)) {
-        tw_call_fail_world(call, all->world);
+                  : !tw_patches_create(patches, &call->problem, all->world, all->count, all->entities)) {
+        tw_problem_fail_world(&call->problem, all->world);
         return;
     }
-    if (prefab.id) tw_patches_apply(patches, call, all->world, all->entities, all->count);
-    if (name && !call->fault && tw_entity_set_name(all->world, *all->entities, name))
-        tw_call_fail_world(call, all->world);
-    if (call->fault) destroy_all(all);
+    if (prefab.id) tw_patches_apply(patches, &call->problem, all->world, all->entities, all->count);
+    if (name && !call->problem.fault && tw_entity_set_name(all->world, *all->entities, name))
+        tw_problem_fail_world(&call->problem, all->world);
+    if (call->problem.fault) destroy_all(all);
     tw_value *list = tw_value_put_array(call->result, "entities");
     for (uint32_t i = 0; i < all->count; i++) tw_value_push_uint(list, all->entities[i].id);
 }
@@ -137,10 +139,10 @@ static void spawn(tw_call *call) {
     uint64_t count = tw_value_get_uint(call->params, "count", 1);
     const char *name = tw_value_get_text(call->params, "name", NULL);
     const tw_value *original = tw_value_get(call->params, "prefab");
-    tw_entity prefab = original ? tw_lookup_entity(call, tw_stage_world(stage), original) : (tw_entity){0};
+    tw_entity prefab = original ? tw_lookup_entity(&call->problem, tw_stage_world(stage), original) : (tw_entity){0};
     if (name && count != 1) tw_call_fail(call, TW_FAULT_INVALID, "a name is for one entity, so 'count' must be 1");
-    if (name) tw_lookup_free_name(call, tw_stage_world(stage), name);
-    if (call->fault || !tw_call_check_entities(call, count, tw_stage_entity_limit(stage))) return;
+    if (name) tw_lookup_free_name(&call->problem, tw_stage_world(stage), name);
+    if (call->problem.fault || !tw_check_entity_limit(&call->problem, count, tw_stage_entity_limit(stage))) return;
 
     tw_patches patches;
     targets all = {call, tw_stage_world(stage), malloc((count + 1) * sizeof(tw_entity)), (uint32_t)count};

@@ -45,13 +45,13 @@ typedef struct writer {
 } writer;
 
 /* Who stamped the chunks that pass the change filters. */
-static void describe_writers(tw_call *call, const tw_selection *selection, tw_value *list) {
+static void describe_writers(tw_call *call, const tw_selector *selector, tw_value *list) {
     writer writers[MAX_WRITERS];
     size_t count = 0;
-    for (const tw_term *term = selection->terms; term < selection->terms + selection->term_count; term++) {
-        for (uint32_t i = 0; term->flags & TW_CHANGED && i < selection->match_count; i++) {
-            tw_stamp stamp = tw_column_inspect(selection->world, selection->matches[i].chunk, term->type).change;
-            if (stamp.version <= selection->since) continue;
+    for (const tw_term *term = selector->terms; term < selector->terms + selector->term_count; term++) {
+        for (uint32_t i = 0; term->flags & TW_CHANGED && i < selector->match_count; i++) {
+            tw_stamp stamp = tw_column_inspect(selector->world, selector->matches[i].chunk, term->type).change;
+            if (stamp.version <= selector->since) continue;
             writer *each = writers;
             while (each < writers + count && (each->type != term->type || each->author.kind != stamp.author.kind ||
                                               each->author.id != stamp.author.id))
@@ -71,25 +71,26 @@ static void describe_writers(tw_call *call, const tw_selection *selection, tw_va
 
 /* Returns whether the query yields the entity, or with a null one, any. */
 static bool describe_query(tw_call *call, const tw_system_info *info, uint32_t index, tw_entity entity, tw_value *map) {
-    tw_selection *selection = tw_selection_copy(call, tw_call_world(call), info->queries[index], info->last_version);
-    if (!selection) return false;
-    if (!tw_selection_scan(selection)) tw_call_fail_memory(call);
+    tw_selector *selector =
+        tw_selector_copy(&call->problem, tw_call_world(call), info->queries[index], info->last_version);
+    if (!selector) return false;
+    if (!tw_selector_scan(selector)) tw_call_fail_memory(call);
     tw_system_describe_query(info, index, "query", map);
-    tw_value_put_uint(map, "entities", selection->total);
-    describe_writers(call, selection, tw_value_put_array(map, "changed_by"));
-    bool matches = selection->total > 0;
+    tw_value_put_uint(map, "entities", selector->total);
+    describe_writers(call, selector, tw_value_put_array(map, "changed_by"));
+    bool matches = selector->total > 0;
     if (entity.id) {
         tw_explanation why = explain_query(info, index, entity);
         matches = why.exclusion == TW_INCLUDED;
         describe_match(matches, why.text, &why, map);
     } else {
         describe_match(matches,
-                       tw_query_is_empty_unfiltered(selection->query)
+                       tw_query_is_empty_unfiltered(selector->query)
                            ? "no entity has these components"
                            : "its filters or enable bits keep every entity out",
                        NULL, map);
     }
-    tw_selection_destroy(selection);
+    tw_selector_destroy(selector);
     return matches;
 }
 
@@ -104,10 +105,10 @@ static tw_value *explain_run(tw_document *document, const tw_system_info *info, 
 
 static void explain_system(tw_call *call) {
     tw_world *world = tw_call_world(call);
-    tw_system *system = tw_lookup_system(call, world, tw_value_get_text(call->params, "system", ""));
+    tw_system *system = tw_lookup_system(&call->problem, world, tw_value_get_text(call->params, "system", ""));
     const tw_value *reference = tw_value_get(call->params, "entity");
-    tw_entity entity = system && reference ? tw_lookup_entity(call, world, reference) : (tw_entity){0};
-    if (call->fault) return;
+    tw_entity entity = system && reference ? tw_lookup_entity(&call->problem, world, reference) : (tw_entity){0};
+    if (call->problem.fault) return;
 
     tw_system_info info = tw_system_inspect(system);
     bool ran = !info.skipped && (info.kind == TW_SYSTEM_PLAYBACK ? info.commands : info.last_version) > 0;
@@ -137,7 +138,7 @@ static void describe_verdict(const tw_system_info *info, tw_entity entity, tw_va
 
 static void explain_entity(tw_call *call) {
     tw_world *world = tw_call_world(call);
-    tw_entity entity = tw_lookup_entity(call, world, tw_value_get(call->params, "entity"));
+    tw_entity entity = tw_lookup_entity(&call->problem, world, tw_value_get(call->params, "entity"));
     tw_page page;
     if (!entity.id || !tw_page_begin(&page, call, "systems")) return;
     tw_system *system;

@@ -24,7 +24,7 @@ static void write_rows(tw_call *call, const tw_projection *projection, const tw_
     chunk.id = 0;
     tw_bytes record = {0};
     uint32_t written = 0;
-    for (; written < page->count && (!written || !tw_page_is_full(call)) && !call->fault; written++) {
+    for (; written < page->count && (!written || !tw_page_is_full(call)) && !call->problem.fault; written++) {
         tw_entity_info place = tw_entity_inspect(world, page->rows[written].entity);
         tw_projection_open(projection, world, place.chunk, &chunk);
         record.size = 0;
@@ -40,30 +40,30 @@ static void write_rows(tw_call *call, const tw_projection *projection, const tw_
 
 static void run_query(tw_call *call) {
     const tw_value *params = call->params;
-    tw_selection *selection = tw_selection_create(call, tw_call_world(call), tw_value_get(params, "query"));
-    if (!selection) return;
+    tw_selector *selector = tw_selector_create(&call->problem, tw_call_world(call), tw_value_get(params, "query"));
+    if (!selector) return;
     uint64_t chunk;
-    if (tw_value_to_uint(tw_value_get(params, "chunk"), &chunk)) selection->wants_chunk = is_chunk;
-    selection->context = &chunk;
+    if (tw_value_to_uint(tw_value_get(params, "chunk"), &chunk)) selector->wants_chunk = is_chunk;
+    selector->context = &chunk;
 
     tw_projection projection;
     tw_order_page page;
-    if (tw_projection_read(&projection, call, selection->world, tw_value_get(params, "select"), selection) &&
-        (tw_selection_scan(selection) || tw_call_fail_memory(call)) &&
-        tw_order_take(call, selection, tw_value_get_text(params, "sort", NULL),
+    if (tw_projection_read(&projection, &call->problem, selector->world, tw_value_get(params, "select"), selector) &&
+        (tw_selector_scan(selector) || tw_call_fail_memory(call)) &&
+        tw_order_take(&call->problem, selector, tw_value_get_text(params, "sort", NULL),
                       tw_value_get_text(params, "cursor", NULL), tw_value_get_uint(params, "offset", 0),
                       (uint32_t)tw_value_get_uint(params, "limit", TW_PAGE_DEFAULT), &page)) {
-        tw_value_put_uint(call->result, "total", selection->total);
+        tw_value_put_uint(call->result, "total", selector->total);
         describe_projection(&projection, tw_value_put_array(call->result, "select"));
         write_rows(call, &projection, &page);
         free(page.rows);
     }
-    tw_selection_destroy(selection);
+    tw_selector_destroy(selector);
 }
 
 static void get_entity(tw_call *call) {
     tw_world *world = tw_call_world(call);
-    tw_entity entity = tw_lookup_entity(call, world, tw_value_get(call->params, "entity"));
+    tw_entity entity = tw_lookup_entity(&call->problem, world, tw_value_get(call->params, "entity"));
     if (!entity.id) return;
     tw_entity_info place = tw_entity_inspect(world, entity);
     tw_value_put_uint(call->result, "entity", entity.id);
@@ -77,7 +77,7 @@ static void get_entity(tw_call *call) {
     tw_archetype_info archetype = tw_archetype_inspect(world, place.archetype);
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
-        tw_cell cell = tw_cell_of_entity(world, entity, type);
+        tw_component_data cell = tw_component_data_of_entity(world, entity, type);
         tw_value_put(components, type->name, tw_read_component(call->document, type, cell));
         if (!cell.enabled) tw_value_push_string(disabled, type->name);
     }

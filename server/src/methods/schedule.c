@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "methods/methods.h"
+#include "methods/probe_ticks.h"
 #include "methods/systems.h"
-#include "methods/watch_ticks.h"
 #include "values/lookup.h"
 
 #define MAX_AMBIGUITIES 1000
@@ -134,7 +134,7 @@ static void describe_schedule(tw_tick_task *task, tw_world *world) {
 
 static void get_schedule(tw_call *call) {
     unsigned probes = TW_PROBE_TRACE | (tw_value_get_bool(call->params, "fused", false) ? 0 : TW_PROBE_UNFUSED);
-    tw_watch_ticks(&(tw_tick_task){.call = call, .total = 1, .probes = probes, .on_end = describe_schedule});
+    tw_probe_ticks(&(tw_tick_task){.call = call, .total = 1, .probes = probes, .on_end = describe_schedule});
 }
 
 /* A Chrome trace has a row for each `tid`: here one for the ticks, and then one for each worker. */
@@ -191,7 +191,7 @@ static void name_trace_rows(tw_tick_task *task, tw_world *world) {
 }
 
 static void get_trace(tw_call *call) {
-    tw_watch_ticks(&(tw_tick_task){.call = call,
+    tw_probe_ticks(&(tw_tick_task){.call = call,
                                    .total = tw_value_get_uint(call->params, "ticks", 1),
                                    .probes = TW_PROBE_TRACE,
                                    .on_tick = trace_tick,
@@ -252,7 +252,7 @@ static void describe_problems(tw_tick_task *task, tw_world *world) {
 }
 
 static void find_problems(tw_call *call) {
-    tw_watch_ticks(&(tw_tick_task){.call = call,
+    tw_probe_ticks(&(tw_tick_task){.call = call,
                                    .total = tw_value_get_uint(call->params, "ticks", 4),
                                    .probes = TW_PROBE_AUDIT,
                                    .on_end = describe_problems});

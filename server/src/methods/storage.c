@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "methods/methods.h"
 #include "methods/page.h"
 #include "values/lookup.h"
 #include "values/read.h"
-#include "values/sparse.h"
 
 #define COLUMN_ALIGNMENT 64
 
@@ -98,28 +98,28 @@ static void describe_chunk(tw_call *call, uint32_t id, uint32_t index, tw_value 
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
         if (type->kind != TW_KIND_SHARED && type->kind != TW_KIND_CHUNK) continue;
-        tw_cell cell = tw_cell_of_entity(tw_stage_world(stage), chunk.entities[0], type);
+        tw_component_data cell = tw_component_data_of_entity(tw_stage_world(stage), chunk.entities[0], type);
         tw_value_put(shared, type->name, tw_read_component(call->document, type, cell));
     }
 }
 
-/* Takes the selection, which may be NULL after a failure. */
-static bool add_selection(tw_chunk_marks *set, tw_call *call, tw_selection *selection) {
-    bool good = selection && tw_selection_scan(selection);
-    for (uint32_t i = 0; good && i < selection->match_count; i++) {
-        uint32_t chunk = selection->matches[i].chunk;
-        if ((good = TW_SPARSE_REACH(set->has, set->capacity, chunk))) set->has[chunk] = true;
+/* Takes the selector, which may be NULL after a failure. */
+static bool add_selection(tw_chunk_marks *set, tw_call *call, tw_selector *selector) {
+    bool good = selector && tw_selector_scan(selector);
+    for (uint32_t i = 0; good && i < selector->match_count; i++) {
+        uint32_t chunk = selector->matches[i].chunk;
+        if ((good = TW_GROW(set->has, set->capacity, (size_t)chunk + 1))) set->has[chunk] = true;
     }
-    tw_selection_destroy(selection);
+    tw_selector_destroy(selector);
     return good || tw_call_fail_memory(call);
 }
 
 bool tw_chunk_marks_add_system(tw_chunk_marks *set, tw_call *call, tw_world *world, const char *name) {
-    tw_system *system = tw_lookup_system(call, world, name);
+    tw_system *system = tw_lookup_system(&call->problem, world, name);
     tw_system_info info = system ? tw_system_inspect(system) : (tw_system_info){0};
-    for (uint32_t i = 0; i < info.query_count && !call->fault; i++)
-        add_selection(set, call, tw_selection_copy(call, world, info.queries[i], info.last_version));
-    return !call->fault;
+    for (uint32_t i = 0; i < info.query_count && !call->problem.fault; i++)
+        add_selection(set, call, tw_selector_copy(&call->problem, world, info.queries[i], info.last_version));
+    return !call->problem.fault;
 }
 
 static void list_chunks(tw_call *call) {
@@ -133,7 +133,7 @@ static void list_chunks(tw_call *call) {
     }
     tw_chunk_marks queried = {0}, entered = {0};
     tw_page page;
-    if ((!query || add_selection(&queried, call, tw_selection_create(call, world, query))) &&
+    if ((!query || add_selection(&queried, call, tw_selector_create(&call->problem, world, query))) &&
         (!system || tw_chunk_marks_add_system(&entered, call, world, system)) && tw_page_begin(&page, call, "chunks")) {
         for (uint32_t archetype = (uint32_t)first; archetype < end; archetype++) {
             for (uint32_t id = 0, index = 0; (id = tw_archetype_next_chunk(world, archetype, id)); index++) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loop/stage.h"
-#include "query/selection.h"
+#include "query/selector.h"
 
 /* Fills a map with the members of the shape Archetype. */
 void tw_archetype_describe(tw_world *world, uint32_t archetype, tw_value *map);

@@ -78,7 +78,7 @@ static void list_systems(tw_call *call) {
 static void enable_system(tw_call *call) {
     const char *name = tw_value_get_text(call->params, "system", "");
     bool enabled = tw_value_get_bool(call->params, "enabled", true);
-    tw_system *system = tw_lookup_system(call, tw_call_world(call), name);
+    tw_system *system = tw_lookup_system(&call->problem, tw_call_world(call), name);
     if (!system) return;
     tw_system_enable(system, enabled);
     tw_value_put_string(call->result, "system", name);

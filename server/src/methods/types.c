@@ -24,9 +24,10 @@ static void define_component(tw_call *call) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "there is a type '%s' already", name);
         return;
     }
-    if (!tw_schema_check_groups(call, world, NULL, call->params)) return;
-    const tw_type *type = tw_schema_define(call, world, NULL, call->params);
-    if (type && tw_schema_join_groups(call, world, call->params)) tw_schema_describe(world, type, call->result);
+    if (!tw_schema_check_groups(&call->problem, world, NULL, call->params)) return;
+    const tw_type *type = tw_schema_define(&call->problem, world, NULL, call->params);
+    if (type && tw_schema_join_groups(&call->problem, world, call->params))
+        tw_schema_describe(world, type, call->result);
 }
 
 static const tw_method methods[] = {

@@ -16,18 +16,19 @@ static void get_hash(tw_call *call) {
 }
 
 static void export_scene(tw_call *call) {
-    tw_scene_export(call, tw_call_world(call), tw_value_get(call->params, "query"));
+    tw_scene_export(&call->problem, tw_call_world(call), tw_value_get(call->params, "query"), call->result);
 }
 
 static void import_scene(tw_call *call) {
     tw_stage *stage = tw_call_stage(call);
-    tw_scene_import(call, tw_stage_world(stage), tw_value_get(call->params, "scene"), tw_stage_entity_limit(stage));
+    tw_scene_import(&call->problem, tw_stage_world(stage), tw_value_get(call->params, "scene"),
+                    tw_stage_entity_limit(stage), tw_value_put_array(call->result, "entities"));
 }
 
 static void compact(tw_call *call) {
     tw_world *world = tw_call_world(call);
     tw_value_put_uint(call->result, "chunks_before", tw_world_inspect(world).chunks);
-    if (tw_world_compact(world)) tw_call_fail_world(call, world);
+    if (tw_world_compact(world)) tw_problem_fail_world(&call->problem, world);
     tw_value_put_uint(call->result, "chunks_after", tw_world_inspect(world).chunks);
 }
 

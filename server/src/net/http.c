@@ -68,7 +68,7 @@ static bool write_bytes(tw_listener *listener, struct lws *wsi, const void *data
 int tw_http_refuse(tw_listener *listener, struct lws *wsi, const tw_problem *refusal) {
     const char *reason = refusal->message;
     listener->refused++;
-    tw_logger_write(listener->desc.logger, TW_LOGGER_DEBUG, "refused a websocket: %s", reason);
+    tw_logger_write(listener->desc.logger, TW_VERBOSITY_DEBUG, "refused a websocket: %s", reason);
     tw_bytes text = {0};
     format_head(&(tw_http_response){.status = (unsigned)refusal->code}, strlen(reason) + 1, "", &text);
     tw_bytes_format(&text, "\r\n%s\n", reason);
@@ -173,7 +173,7 @@ static void stop_reading(tw_connection *connection) {
 
 static void refuse(tw_connection *connection, unsigned status, const char *reason) {
     connection->listener->refused++;
-    tw_logger_write(connection->listener->desc.logger, TW_LOGGER_DEBUG, "refused a request: %s", reason);
+    tw_logger_write(connection->listener->desc.logger, TW_VERBOSITY_DEBUG, "refused a request: %s", reason);
     tw_connection_respond_text(connection, status, "%s", reason);
 }
 

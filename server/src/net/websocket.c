@@ -66,7 +66,7 @@ static void drop(tw_connection *connection, unsigned code, const char *limit, si
     char reason[sizeof connection->close_reason];
     snprintf(reason, sizeof reason, "over the %s limit of %zu bytes", limit, bytes);
     connection->listener->dropped++;
-    tw_logger_write(connection->listener->desc.logger, TW_LOGGER_DEBUG, "closed a websocket: %s", reason);
+    tw_logger_write(connection->listener->desc.logger, TW_VERBOSITY_DEBUG, "closed a websocket: %s", reason);
     tw_connection_close(connection, code, reason);
 }
 

@@ -69,7 +69,7 @@ static void dismiss(tw_gate *gate, tw_line *line, tw_bye_reason reason, const ch
     line->bye = byes[reason].name;
     line->dismissed_at = tw_monotonic_ns();
     gate->byes[reason]++;
-    tw_logger_write(gate->desc.logger, TW_LOGGER_DEBUG, "closed a player's socket: %s: %s", byes[reason].name, text);
+    tw_logger_write(gate->desc.logger, TW_VERBOSITY_DEBUG, "closed a player's socket: %s: %s", byes[reason].name, text);
     tw_document *document = tw_document_create(0);
     tw_value *message = tw_value_array(document);
     tw_value_push_uint(message, TW_PLAY_BYE);

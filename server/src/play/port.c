@@ -209,7 +209,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
     const char *warning = NULL;
     if (!play->rules) warning = "the module does not call tw_play_setup";
     else if (!desc->ticket_secret && !desc->anonymous) warning = "give a ticket secret, or allow anonymous players";
-    if (warning) tw_logger_write(gate.logger, TW_LOGGER_WARN, "nobody can join on the player port: %s", warning);
+    if (warning) tw_logger_write(gate.logger, TW_VERBOSITY_WARN, "nobody can join on the player port: %s", warning);
     return play;
 }
 

@@ -187,7 +187,7 @@ static void join(tw_play *play, tw_line *line) {
     seat->frames_sent = 0;
     line->seat = seat;
     play->totals.joins++;
-    tw_logger_write(tw_stage_logger(play->stage), TW_LOGGER_DEBUG, "player %s connected", seat->name);
+    tw_logger_write(tw_stage_logger(play->stage), TW_VERBOSITY_DEBUG, "player %s connected", seat->name);
     welcome(play, seat, line->token);
 }
 

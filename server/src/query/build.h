@@ -1,7 +1,7 @@
-/* What the two forms of a query, text and object, share in filling a selection. Each fails the call on an error. */
+/* What the two forms of a query, text and object, share in filling a selector.  */
 #pragma once
 
-#include "query/selection.h"
+#include "query/selector.h"
 
 /* A word that takes a list of components: `all`, `none`, `changed` and so on. */
 typedef struct tw_query_verb {
@@ -23,10 +23,11 @@ extern const tw_query_switch tw_query_switches[];
 const char *tw_clause_name(tw_clause clause);
 
 /* The type's term, made or amended; NULL if it is in another clause already. */
-tw_term *tw_selection_add_term(tw_selection *selection, tw_call *call, const tw_type *type, const tw_query_verb *verb);
+tw_term *tw_selector_add_term(tw_selector *selector, tw_problem *problem, const tw_type *type,
+                              const tw_query_verb *verb);
 /* Requires the type, unless a clause says something else of it. */
-tw_term *tw_selection_imply_term(tw_selection *selection, tw_call *call, const tw_type *type);
-bool tw_selection_add_option(tw_selection *selection, tw_call *call, const char *name);
+tw_term *tw_selector_imply_term(tw_selector *selector, tw_problem *problem, const tw_type *type);
+bool tw_selector_add_option(tw_selector *selector, tw_problem *problem, const char *name);
 
-bool tw_selection_read_text(tw_selection *selection, tw_call *call, const char *text);
-bool tw_selection_read_object(tw_selection *selection, tw_call *call, const tw_value *object);
+bool tw_selector_read_text(tw_selector *selector, tw_problem *problem, const char *text);
+bool tw_selector_read_object(tw_selector *selector, tw_problem *problem, const tw_value *object);

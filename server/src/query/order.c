@@ -107,7 +107,7 @@ static tw_column_info column_of(const ordering *order, tw_world *world, uint32_t
 }
 
 /* Clears the rows whose key alone puts them outside the bounds, without a branch on the data. */
-static void sift(contest *field, const tw_chunk_info *chunk, const tw_column_info *column, tw_match *match) {
+static void sift(contest *field, const tw_chunk_info *chunk, const tw_column_info *column, tw_chunk_match *match) {
     const ordering *order = field->order;
     uint64_t flip = order->descending ? UINT64_MAX : 0;
     uint64_t low = field->has_after && !field->after.missing ? field->after.key ^ flip : 0;
@@ -127,7 +127,7 @@ static void sift(contest *field, const tw_chunk_info *chunk, const tw_column_inf
     }
 }
 
-static void enter_chunk(contest *field, tw_world *world, tw_match match) {
+static void enter_chunk(contest *field, tw_world *world, tw_chunk_match match) {
     const ordering *order = field->order;
     tw_chunk_info chunk = tw_chunk_inspect(world, match.chunk);
     tw_column_info column = column_of(order, world, match.chunk);
@@ -143,39 +143,39 @@ static void enter_chunk(contest *field, tw_world *world, tw_match match) {
     }
 }
 
-static void enter_all(contest *field, const tw_selection *selection) {
-    for (uint32_t i = 0; i < selection->match_count; i++) enter_chunk(field, selection->world, selection->matches[i]);
+static void enter_all(contest *field, const tw_selector *selector) {
+    for (uint32_t i = 0; i < selector->match_count; i++) enter_chunk(field, selector->world, selector->matches[i]);
 }
 
-static void take_samples(const ordering *order, const tw_selection *selection, tw_ranked *samples) {
-    const tw_match *match = selection->matches;
+static void take_samples(const ordering *order, const tw_selector *selector, tw_ranked *samples) {
+    const tw_chunk_match *match = selector->matches;
     for (uint64_t i = 0, start = 0; i < SAMPLES; i++) {
         /* Somewhere within its stretch of the list, so that a pattern in the data does not line up with the stride. */
-        uint64_t index = (i * selection->total + i * UINT64_C(2654435761) % selection->total) / SAMPLES;
+        uint64_t index = (i * selector->total + i * UINT64_C(2654435761) % selector->total) / SAMPLES;
         while (index >= start + match->count) start += match++->count;
-        uint32_t row = tw_match_next_row(match, 0);
-        for (; index > start; index--) row = tw_match_next_row(match, row + 1);
-        tw_column_info column = column_of(order, selection->world, match->chunk);
-        tw_entity entity = tw_chunk_inspect(selection->world, match->chunk).entities[row];
-        samples[i] = rank_row(order, selection->world, &column, entity, row);
+        uint32_t row = tw_chunk_match_next_row(match, 0);
+        for (; index > start; index--) row = tw_chunk_match_next_row(match, row + 1);
+        tw_column_info column = column_of(order, selector->world, match->chunk);
+        tw_entity entity = tw_chunk_inspect(selector->world, match->chunk).entities[row];
+        samples[i] = rank_row(order, selector->world, &column, entity, row);
     }
     qsort_r(samples, SAMPLES, sizeof *samples, compare_rows, (void *)order);
 }
 
 /* Runs the contest within bounds from a sample, and takes the rows before them off the offset. False, with nothing
  * changed, in the rare case that the page was not within them. */
-static bool try_within_bounds(contest *field, const tw_selection *selection, uint64_t *offset) {
+static bool try_within_bounds(contest *field, const tw_selector *selector, uint64_t *offset) {
     tw_ranked *samples = malloc(SAMPLES * sizeof *samples);
     if (!samples) return false;
-    take_samples(field->order, selection, samples);
+    take_samples(field->order, selector, samples);
     contest bounded = *field;
-    uint64_t low = *offset * SAMPLES / selection->total,
-             high = field->wanted * SAMPLES / selection->total + SAMPLE_MARGIN;
+    uint64_t low = *offset * SAMPLES / selector->total,
+             high = field->wanted * SAMPLES / selector->total + SAMPLE_MARGIN;
     if ((bounded.has_after = low >= SAMPLE_MARGIN)) bounded.after = samples[low - SAMPLE_MARGIN];
     if ((bounded.has_bar = high < SAMPLES)) bounded.bar = samples[high];
     free(samples);
 
-    enter_all(&bounded, selection);
+    enter_all(&bounded, selector);
     if (bounded.passed > *offset || (high < SAMPLES && bounded.passed + bounded.count < field->wanted)) return false;
     *offset -= bounded.passed;
     bounded.wanted -= bounded.passed;
@@ -183,11 +183,11 @@ static bool try_within_bounds(contest *field, const tw_selection *selection, uin
     return true;
 }
 
-static bool read_sort(tw_call *call, const tw_world *world, const char *sort, ordering *order) {
+static bool read_sort(tw_problem *problem, const tw_world *world, const char *sort, ordering *order) {
     *order = (ordering){.descending = sort && *sort == '-'};
     if (!sort || !*sort || strcmp(sort += order->descending, "entity") == 0) return true;
     order->by = strcmp(sort, "name") == 0 ? BY_NAME : BY_FIELD;
-    if (order->by == BY_FIELD && !tw_path_parse_leaf(call, world, sort, &order->path)) return false;
+    if (order->by == BY_FIELD && !tw_path_parse_leaf(problem, world, sort, &order->path)) return false;
     order->textual = order->by == BY_NAME || order->path.place.kind == TW_FIELD_STRING;
     return true;
 }
@@ -199,7 +199,7 @@ tw_value *tw_order_cursor(tw_document *document, const tw_ranked *row) {
     return tw_value_format(document, "%" PRIx64 ":%" PRIx64, row->entity.id, row->key);
 }
 
-static bool read_cursor(tw_call *call, const ordering *order, const char *cursor, tw_ranked *row) {
+static bool read_cursor(tw_problem *problem, const ordering *order, const char *cursor, tw_ranked *row) {
     char *end;
     *row = (tw_ranked){.entity = {strtoull(cursor, &end, 16)}};
     if (end != cursor && *end == '=' && order->textual) {
@@ -210,26 +210,24 @@ static bool read_cursor(tw_call *call, const ordering *order, const char *cursor
     if (end != cursor && *end == ':' && !order->textual) row->key = strtoull(end + 1, &end, 16);
     else row->missing = true;
     if (row->entity.id && strcmp(end, row->missing ? "-" : "") == 0) return true;
-    tw_call_fail(call, TW_FAULT_INVALID, "the cursor is not the 'next' of a page with this sort");
-    return false;
+    return tw_problem_fail(problem, TW_FAULT_INVALID, "the cursor is not the 'next' of a page with this sort");
 }
 
-bool tw_order_take(tw_call *call, const tw_selection *selection, const char *sort, const char *cursor, uint64_t offset,
-                   uint32_t limit, tw_order_page *page) {
+bool tw_order_take(tw_problem *problem, const tw_selector *selector, const char *sort, const char *cursor,
+                   uint64_t offset, uint32_t limit, tw_order_page *page) {
     *page = (tw_order_page){0};
     ordering order;
     tw_ranked after = {0};
-    if (!read_sort(call, selection->world, sort, &order) || (cursor && !read_cursor(call, &order, cursor, &after)))
+    if (!read_sort(problem, selector->world, sort, &order) || (cursor && !read_cursor(problem, &order, cursor, &after)))
         return false;
-    if (!limit || offset >= selection->total) return true;
+    if (!limit || offset >= selector->total) return true;
 
     /* One row beyond the page tells whether there is another. */
     contest field = {.order = &order, .wanted = offset + limit + 1, .after = after, .has_after = cursor != NULL};
-    field.rows =
-        malloc((field.wanted * 2 < selection->total ? field.wanted * 2 : selection->total) * sizeof *field.rows);
-    if (!field.rows) return tw_call_fail_memory(call);
-    if (cursor || selection->total < SAMPLES * 8 || !try_within_bounds(&field, selection, &offset))
-        enter_all(&field, selection);
+    field.rows = malloc((field.wanted * 2 < selector->total ? field.wanted * 2 : selector->total) * sizeof *field.rows);
+    if (!field.rows) return tw_problem_fail_memory(problem);
+    if (cursor || selector->total < SAMPLES * 8 || !try_within_bounds(&field, selector, &offset))
+        enter_all(&field, selector);
     keep_best(&field);
 
     size_t count = field.count > offset ? field.count - offset : 0;

@@ -1,9 +1,9 @@
-/* Pages of a selection's rows in a total order: by a field, by name or by id, with ties by id. A cursor is a place in
+/* Pages of a selector's rows in a total order: by a field, by name or by id, with ties by id. A cursor is a place in
  * that order, not a count of rows, so a row that matches throughout is on exactly one page, however the others churn.
  */
 #pragma once
 
-#include "query/selection.h"
+#include "query/selector.h"
 
 /* A row, and where it stands in the order. */
 typedef struct tw_ranked {
@@ -20,8 +20,8 @@ typedef struct tw_order_page {
 } tw_order_page;
 
 /* Takes `limit` rows of the last scan, from `offset` rows after the cursor. `sort` and `cursor` may be NULL. */
-bool tw_order_take(tw_call *call, const tw_selection *selection, const char *sort, const char *cursor, uint64_t offset,
-                   uint32_t limit, tw_order_page *page);
+bool tw_order_take(tw_problem *problem, const tw_selector *selector, const char *sort, const char *cursor,
+                   uint64_t offset, uint32_t limit, tw_order_page *page);
 
 /* The cursor for the rows after this one. */
 tw_value *tw_order_cursor(tw_document *document, const tw_ranked *row);

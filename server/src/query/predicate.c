@@ -80,9 +80,9 @@ static void test_column(column_test *test) {
         return;
     }
     for (uint32_t row = 0; row < test->count; row++) {
-        tw_cell cell = tw_cell_of_row(predicate->type, &test->column, row);
-        for (size_t i = 0; i < cell.count; i++)
-            add_row(test->rows, row, test_leaf(predicate, cell.bytes + i * predicate->type->size));
+        tw_component_data data = tw_component_data_of_row(predicate->type, &test->column, row);
+        for (size_t i = 0; i < data.count; i++)
+            add_row(test->rows, row, test_leaf(predicate, data.bytes + i * predicate->type->size));
     }
 }
 

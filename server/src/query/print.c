@@ -18,10 +18,10 @@ static tw_bytes *next_term(printer *p) {
 static bool print_shared_leaf(void *context, const tw_field *leaf) {
     printer *p = context;
     char name[TW_MAX_PATH];
-    tw_leaf_name(p->term->type, -1, leaf->offset, name);
+    tw_leaf_name(p->term->type, -1, leaf->offset, name, sizeof name);
     tw_bytes_format(next_term(p), "%s.%s == ", p->term->type->name, name);
-    tw_reader reader = {.document = p->document};
-    tw_codec_encode(tw_read_place(&reader, leaf, p->term->value), TW_ENCODING_JSON, &p->text);
+    tw_encoder encoder = {.document = p->document};
+    tw_codec_encode(tw_read_place(&encoder, leaf, p->term->value), TW_ENCODING_JSON, &p->text);
     return false;
 }
 

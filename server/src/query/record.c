@@ -25,24 +25,22 @@ static void project(tw_projection *projection, const tw_type *type) {
     projection->types[projection->count++] = type;
 }
 
-bool tw_projection_read(tw_projection *projection, tw_call *call, const tw_world *world, const tw_value *select,
-                        const tw_selection *selection) {
+bool tw_projection_read(tw_projection *projection, tw_problem *problem, const tw_world *world, const tw_value *select,
+                        const tw_selector *selector) {
     _Static_assert(TW_MAX_TERMS <= TW_MAX_COMPONENTS, "every term of a query must fit a projection");
     projection->count = 0;
-    projection->everything = !select && !selection;
-    for (uint32_t i = 0; !select && selection && i < selection->term_count; i++) {
-        tw_clause clause = selection->terms[i].clause;
-        if (clause != TW_ANY && clause != TW_NONE && clause != TW_ABSENT) project(projection, selection->terms[i].type);
+    projection->everything = !select && !selector;
+    for (uint32_t i = 0; !select && selector && i < selector->term_count; i++) {
+        tw_clause clause = selector->terms[i].clause;
+        if (clause != TW_ANY && clause != TW_NONE && clause != TW_ABSENT) project(projection, selector->terms[i].type);
     }
-    if (tw_value_count(select) > TW_MAX_COMPONENTS) {
-        tw_call_fail(call, TW_FAULT_LIMIT, "'select' may name %d components", TW_MAX_COMPONENTS);
-        return false;
-    }
+    if (tw_value_count(select) > TW_MAX_COMPONENTS)
+        return tw_problem_fail(problem, TW_FAULT_LIMIT, "'select' may name %d components", TW_MAX_COMPONENTS);
     for (size_t i = 0; i < tw_value_count(select); i++) {
         const char *name = tw_value_text(tw_value_at(select, i));
         const tw_type *type = NULL;
         if (strcmp(name, "*") == 0) projection->everything = true;
-        else if ((type = tw_lookup_component(call, world, name))) project(projection, type);
+        else if ((type = tw_lookup_component(problem, world, name))) project(projection, type);
         else return false;
     }
     return true;
@@ -73,9 +71,9 @@ void tw_record_capture(tw_bytes *records, const tw_world *world, const tw_projec
     if (name) tw_bytes_append(records, name, head.name_size);
     for (uint32_t i = 0; i < chunk->count; i++) {
         const tw_type *type = chunk->types[i];
-        tw_cell cell = tw_cell_of_row(type, &chunk->columns[i], row);
-        tw_bytes_append(records, &(cell_head){type, cell.count, cell.enabled}, sizeof(cell_head));
-        tw_bytes_append(records, cell.bytes, (size_t)cell.count * type->size);
+        tw_component_data data = tw_component_data_of_row(type, &chunk->columns[i], row);
+        tw_bytes_append(records, &(cell_head){type, data.count, data.enabled}, sizeof(cell_head));
+        tw_bytes_append(records, data.bytes, (size_t)data.count * type->size);
     }
 }
 
@@ -92,10 +90,10 @@ size_t tw_record_write(const uint8_t *record, tw_value *map) {
     for (uint32_t i = 0; i < head.cell_count; i++) {
         cell_head stored;
         memcpy(&stored, at, sizeof stored);
-        tw_cell cell = {.bytes = at + sizeof stored, .count = stored.count, .present = true};
-        at = cell.bytes + (size_t)cell.count * stored.type->size;
+        tw_component_data data = {.bytes = at + sizeof stored, .count = stored.count, .present = true};
+        at = data.bytes + (size_t)data.count * stored.type->size;
         if (!components) continue;
-        tw_value_put(components, stored.type->name, tw_read_component(tw_value_document(map), stored.type, cell));
+        tw_value_put(components, stored.type->name, tw_read_component(tw_value_document(map), stored.type, data));
         if (stored.enabled) continue;
         if (!disabled) disabled = tw_value_put_array(map, "disabled");
         tw_value_push_string(disabled, stored.type->name);

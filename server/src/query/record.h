@@ -2,7 +2,7 @@
  * *writing* turns a record into a Row, which is slow but can be done later, and still shows the one moment. */
 #pragma once
 
-#include "query/selection.h"
+#include "query/selector.h"
 
 /* The components that rows show. */
 typedef struct tw_projection {
@@ -11,10 +11,10 @@ typedef struct tw_projection {
     bool everything;
 } tw_projection;
 
-/* From the list `select`, in which "*" is every component. Without one: those that the selection requires or marks as
- * optional, or with no selection either, every one. */
-bool tw_projection_read(tw_projection *projection, tw_call *call, const tw_world *world, const tw_value *select,
-                        const tw_selection *selection);
+/* From the list `select`, in which "*" is every component. Without one: those that the selector requires or marks as
+ * optional, or with no selector either, every one. */
+bool tw_projection_read(tw_projection *projection, tw_problem *problem, const tw_world *world, const tw_value *select,
+                        const tw_selector *selector);
 
 /* The projected columns of one chunk. Start from a zero `id`. */
 typedef struct tw_projected_chunk {

@@ -18,8 +18,8 @@
 #define DIGITS "0123456789"
 
 typedef struct parser {
-    tw_selection *selection;
-    tw_call *call;
+    tw_selector *selector;
+    tw_problem *problem;
     const char *at;
     const char *mark; /* The start of what is being read: where an error points. */
     char word[TW_MAX_PATH];
@@ -43,8 +43,7 @@ static bool accept(parser *p, const char *symbol) {
 }
 
 static bool refuse(parser *p, const char *message) {
-    tw_call_fail(p->call, TW_FAULT_INVALID, "%s", message);
-    return false;
+    return tw_problem_fail(p->problem, TW_FAULT_INVALID, "%s", message);
 }
 
 static bool refuse_next(parser *p, const char *expected) {
@@ -53,9 +52,9 @@ static bool refuse_next(parser *p, const char *expected) {
     if (!length && *p->at)
         for (length = 1; (p->at[length] & 0xc0) == 0x80;) length++;
     if (length)
-        tw_call_fail(p->call, TW_FAULT_INVALID, "expected %s, not '%.*s'", expected, length > 64 ? 64 : (int)length,
-                     p->at);
-    else tw_call_fail(p->call, TW_FAULT_INVALID, "expected %s, but the query ends", expected);
+        tw_problem_fail(p->problem, TW_FAULT_INVALID, "expected %s, not '%.*s'", expected,
+                        length > 64 ? 64 : (int)length, p->at);
+    else tw_problem_fail(p->problem, TW_FAULT_INVALID, "expected %s, but the query ends", expected);
     return false;
 }
 
@@ -75,7 +74,7 @@ static bool read_run(parser *p, const char *characters, const char *expected) {
 static bool read_path_text(parser *p) { return read_run(p, LETTERS DIGITS ".[]", "a component"); }
 
 static const tw_type *read_component(parser *p) {
-    return read_run(p, LETTERS DIGITS, "a component") ? tw_lookup_component(p->call, p->selection->world, p->word)
+    return read_run(p, LETTERS DIGITS, "a component") ? tw_lookup_component(p->problem, p->selector->world, p->word)
                                                       : NULL;
 }
 
@@ -97,7 +96,7 @@ static bool read_quoted(parser *p) {
 /* Reads the word as a number, rounded once to the width of a float field, whatever the program's locale. */
 static bool convert_number(parser *p, tw_predicate *predicate) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) return tw_call_fail_memory(p->call);
+    if (!plain) return tw_problem_fail_memory(p->problem);
     char *end;
     errno = 0;
     predicate->number = predicate->place.kind == TW_FIELD_F32   ? strtof_l(p->word, &end, plain)
@@ -105,10 +104,10 @@ static bool convert_number(parser *p, tw_predicate *predicate) {
                                                                 : strtold_l(p->word, &end, plain);
     bool overflowed = errno == ERANGE && isinf(predicate->number);
     freelocale(plain);
-    if (end == p->word || *end) tw_call_fail(p->call, TW_FAULT_INVALID, "expected a number, not '%s'", p->word);
-    else if (overflowed) tw_call_fail(p->call, TW_FAULT_INVALID, "%s is out of the field's range", p->word);
+    if (end == p->word || *end) tw_problem_fail(p->problem, TW_FAULT_INVALID, "expected a number, not '%s'", p->word);
+    else if (overflowed) tw_problem_fail(p->problem, TW_FAULT_INVALID, "%s is out of the field's range", p->word);
     else if (isnan(predicate->number)) refuse(p, "nothing compares with NaN: use isnan(...)");
-    return !p->call->fault;
+    return !p->problem->fault;
 }
 
 static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
@@ -120,17 +119,16 @@ static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
         predicate->number = strcmp(p->word, "true") == 0;
         if (!predicate->number && strcmp(p->word, "false") != 0) return refuse(p, "expected true or false");
     } else if (named && tw_place_is_enum(leaf)) {
-        const tw_constant *constant = tw_lookup_constant(p->call, leaf->type, p->word);
+        const tw_constant *constant = tw_lookup_constant(p->problem, leaf->type, p->word);
         if (constant) predicate->number = constant->value;
     } else if (named && leaf->kind == TW_FIELD_ENTITY) {
         tw_entity entity = {0};
-        if (quoted || strcmp(p->word, "null") != 0)
-            tw_lookup_reference(p->call, p->selection->world, tw_value_string(p->call->document, p->word), &entity);
+        if (quoted || strcmp(p->word, "null") != 0) entity = tw_lookup_name(p->problem, p->selector->world, p->word);
         predicate->number = entity.id;
     } else {
         convert_number(p, predicate);
     }
-    return !p->call->fault;
+    return !p->problem->fault;
 }
 
 static bool read_operator(parser *p, unsigned *outcomes) {
@@ -166,7 +164,7 @@ static bool read_constant(parser *p, tw_predicate *predicate) {
 
 static bool resolve_path(parser *p, tw_predicate *predicate) {
     tw_path path;
-    if (!tw_path_parse(p->call, p->selection->world, p->word, &path)) return false;
+    if (!tw_path_parse(p->problem, p->selector->world, p->word, &path)) return false;
     predicate->type = path.component;
     predicate->place = path.place;
     return true;
@@ -177,8 +175,7 @@ static bool read_isnan(parser *p, tw_predicate *predicate) {
     if (accept(p, "*")) return expect_close(p);
     if (!read_path_text(p) || !resolve_path(p, predicate)) return false;
     if (tw_place_has_float(&predicate->place)) return expect_close(p);
-    tw_call_fail(p->call, TW_FAULT_INVALID, "%s holds no float, so it is never NaN", p->word);
-    return false;
+    return tw_problem_fail(p->problem, TW_FAULT_INVALID, "%s holds no float, so it is never NaN", p->word);
 }
 
 static bool refuse_function(parser *p) {
@@ -187,8 +184,10 @@ static bool refuse_function(parser *p) {
     for (const tw_query_verb *verb = tw_query_verbs; verb->name; verb++) tw_nearest_offer(&nearest, verb->name);
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) tw_nearest_offer(&nearest, others[i]);
     if (strcmp(nearest.best, p->word) == 0)
-        tw_call_fail(p->call, TW_FAULT_INVALID, "%s(...) cannot be negated or joined with '|'", p->word);
-    else tw_call_fail(p->call, TW_FAULT_INVALID, "there is no function '%s'%s", p->word, tw_nearest_hint(&nearest));
+        tw_problem_fail(p->problem, TW_FAULT_INVALID, "%s(...) cannot be negated or joined with '|'", p->word);
+    else
+        tw_problem_fail(p->problem, TW_FAULT_INVALID, "there is no function '%s'%s", p->word,
+                        tw_nearest_hint(&nearest));
     return false;
 }
 
@@ -215,15 +214,15 @@ static bool read_test(parser *p, tw_predicate *predicate) {
     } else if (tw_place_is_leaf(&predicate->place)) {
         predicate->subject = TW_SUBJECT_FIELD;
     } else {
-        tw_call_fail(p->call, TW_FAULT_INVALID, "%s is not a single value: name one of its fields or items", p->word);
-        return false;
+        return tw_problem_fail(p->problem, TW_FAULT_INVALID,
+                               "%s is not a single value: name one of its fields or items", p->word);
     }
     p->mark = symbol;
     return read_constant(p, predicate);
 }
 
 static bool add_clause(parser *p, const tw_type *type, tw_clause clause) {
-    return type && tw_selection_add_term(p->selection, p->call, type, &(tw_query_verb){.clause = clause});
+    return type && tw_selector_add_term(p->selector, p->problem, type, &(tw_query_verb){.clause = clause});
 }
 
 /* Tests for components become clauses where they can, so that the ECS passes over whole archetypes. */
@@ -238,11 +237,11 @@ static bool keep_tests(parser *p, const tw_predicate *tests, uint32_t count) {
             if (!add_clause(p, tests[i].type, TW_ANY)) return false;
         return true;
     }
-    tw_selection *selection = p->selection;
-    if (selection->predicate_count + count > TW_MAX_PREDICATES) return false;
-    memcpy(selection->predicates + selection->predicate_count, tests, count * sizeof *tests);
-    selection->predicate_count += count;
-    return count > 1 || !tests->type || tw_selection_imply_term(selection, p->call, tests->type);
+    tw_selector *selector = p->selector;
+    if (selector->predicate_count + count > TW_MAX_PREDICATES) return false;
+    memcpy(selector->predicates + selector->predicate_count, tests, count * sizeof *tests);
+    selector->predicate_count += count;
+    return count > 1 || !tests->type || tw_selector_imply_term(selector, p->problem, tests->type);
 }
 
 static bool read_tests(parser *p) {
@@ -257,8 +256,7 @@ static bool read_tests(parser *p) {
         if (keep_tests(p, tests, count)) return true;
         break;
     }
-    tw_call_fail(p->call, TW_FAULT_LIMIT, "a query may have %d predicates", TW_MAX_PREDICATES);
-    return false;
+    return tw_problem_fail(p->problem, TW_FAULT_LIMIT, "a query may have %d predicates", TW_MAX_PREDICATES);
 }
 
 static bool read_names(parser *p, const tw_query_verb *verb) {
@@ -266,14 +264,14 @@ static bool read_names(parser *p, const tw_query_verb *verb) {
     p->has_any |= verb->clause == TW_ANY;
     do {
         const tw_type *type = read_component(p);
-        if (!type || !tw_selection_add_term(p->selection, p->call, type, verb)) return false;
+        if (!type || !tw_selector_add_term(p->selector, p->problem, type, verb)) return false;
     } while (accept(p, ","));
     return expect_close(p);
 }
 
 static bool read_options(parser *p) {
     do {
-        if (!read_run(p, LETTERS, "an option") || !tw_selection_add_option(p->selection, p->call, p->word))
+        if (!read_run(p, LETTERS, "an option") || !tw_selector_add_option(p->selector, p->problem, p->word))
             return false;
     } while (accept(p, ","));
     return expect_close(p);
@@ -282,7 +280,7 @@ static bool read_options(parser *p) {
 static bool read_since(parser *p) {
     if (!read_run(p, DIGITS, "a version")) return false;
     errno = 0;
-    p->selection->since = strtoull(p->word, NULL, 10);
+    p->selector->since = strtoull(p->word, NULL, 10);
     return errno ? refuse(p, "a version is below 2^64") : expect_close(p);
 }
 
@@ -300,7 +298,7 @@ static bool read_term(parser *p) {
     if (accept_function(p, "options")) return read_options(p);
     if (accept_function(p, "since")) return read_since(p);
     if (accept_function(p, "order_changed")) {
-        p->selection->options |= TW_ORDER_CHANGED;
+        p->selector->options |= TW_ORDER_CHANGED;
         return expect_close(p);
     }
     return accept(p, "?") ? add_clause(p, read_component(p), TW_OPTIONAL) : read_tests(p);
@@ -316,16 +314,16 @@ static bool read_query(parser *p) {
     return !*p->at || refuse_next(p, "',' between terms");
 }
 
-bool tw_selection_read_text(tw_selection *selection, tw_call *call, const char *text) {
-    parser p = {.selection = selection, .call = call, .at = text};
-    for (uint32_t i = 0; i < selection->term_count; i++) p.has_any |= selection->terms[i].clause == TW_ANY;
+bool tw_selector_read_text(tw_selector *selector, tw_problem *problem, const char *text) {
+    parser p = {.selector = selector, .problem = problem, .at = text};
+    for (uint32_t i = 0; i < selector->term_count; i++) p.has_any |= selector->terms[i].clause == TW_ANY;
     if (read_query(&p)) return true;
 
     unsigned column = 1;
     for (const char *byte = text; byte < p.mark; byte++) column += (*byte & 0xc0) != 0x80;
     char prefix[32];
     snprintf(prefix, sizeof prefix, "column %u: ", column);
-    tw_call_locate(call, prefix, "");
-    tw_value_put_uint(call->error_data, "column", column);
+    tw_problem_locate(problem, prefix, "");
+    problem->column = (uint32_t)column;
     return false;
 }

@@ -8,7 +8,7 @@ target_sources(tickwire_server PRIVATE
     inbox.c
     outlet.c
     pages.c
-    pulse.c
+    heartbeat.c
     reply.c
     request.c
     rpc.c

@@ -24,9 +24,9 @@ static void open_stream(tw_call *call) {
 
 bool tw_builtin_opens_stream(const tw_method *method) { return method->handle == open_stream; }
 
-const tw_topic *tw_builtin_find_topic(const tw_table *table, tw_call *call) {
+const tw_topic *tw_builtin_find_topic(const tw_method_table *table, tw_call *call) {
     tw_nearest nearest = {.wanted = tw_value_get_text(call->params, "topic", NULL)};
-    const tw_topic *topic = nearest.wanted ? tw_table_find_topic(table, nearest.wanted, &nearest) : NULL;
+    const tw_topic *topic = nearest.wanted ? tw_method_table_find_topic(table, nearest.wanted, &nearest) : NULL;
     if (!call->session->websocket) {
         tw_call_fail(call, TW_FAULT_INVALID, "a stream needs a websocket: connect to /ws");
     } else if (nearest.wanted && !topic) {

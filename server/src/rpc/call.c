@@ -26,7 +26,7 @@ const char *tw_fault_name(tw_fault fault) { return faults[fault].name; }
 int tw_fault_code(tw_fault fault) { return faults[fault].code; }
 
 tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) {
-    if (call->fault) return NULL;
+    if (call->problem.fault) return NULL;
     char message[sizeof call->problem.message];
     va_list arguments;
     va_start(arguments, format);
@@ -66,15 +66,15 @@ void tw_call_attach_file(tw_call *call, int file, const char *name) {
     call->request->file_name = tw_value_text(tw_value_string(call->document, name));
 }
 
-/* The call is held, so its reply is behind this letter in the outbox, and the call outlives it. */
-typedef struct progress_letter {
-    tw_letter letter;
+/* The call is held, so its reply is behind this delivery in the outbox, and the call outlives it. */
+typedef struct progress_delivery {
+    tw_delivery delivery;
     tw_request_call *call;
     uint64_t done, total;
-} progress_letter;
+} progress_delivery;
 
-static void deliver_progress(tw_letter *letter) {
-    progress_letter *progress = (progress_letter *)letter;
+static void deliver_progress(tw_delivery *delivery) {
+    progress_delivery *progress = (progress_delivery *)delivery;
     tw_request *request = progress->call->call.request;
     tw_document *document = tw_document_create(0);
     tw_value *params = tw_value_map(document);
@@ -93,8 +93,8 @@ void tw_call_progress(tw_call *call, uint64_t done, uint64_t total) {
     if (!whole->id || now < whole->next_progress) return;
     whole->next_progress = now + 100 * TW_MILLISECOND;
 
-    progress_letter *progress = malloc(sizeof *progress);
+    progress_delivery *progress = malloc(sizeof *progress);
     if (!progress) return;
-    *progress = (progress_letter){{.deliver = deliver_progress}, whole, done, total};
-    tw_rpc_post(call->session->rpc, &progress->letter);
+    *progress = (progress_delivery){{.deliver = deliver_progress}, whole, done, total};
+    tw_rpc_post(call->session->rpc, &progress->delivery);
 }

@@ -17,13 +17,7 @@ struct tw_call {
     void *target;           /* The inbox's: the world to act on. */
     tw_session *session;    /* NULL in a local call. */
 
-    union {
-        tw_problem problem; /* Once it has a fault, the reply is an error. */
-        struct {
-            tw_fault fault;
-            char message[1024];
-        };
-    };
+    tw_problem problem;   /* Once it has a fault, the reply is an error. */
     tw_value *error_data; /* More for the error's `data`, or NULL. */
 
     struct tw_request *request; /* NULL in a local call. */
@@ -31,6 +25,7 @@ struct tw_call {
 
 /* Fails the call; the first failure stands. Returns the error's `data`, to add to. */
 tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) __attribute__((format(printf, 3, 4)));
+static inline bool tw_call_fail_memory(tw_call *call) { return tw_problem_fail_memory(&call->problem); }
 
 /* A call with no client, such as one replayed from the journal: run `method->handle` on it, read `problem`, and destroy
  * the document. Holding one does nothing. */

@@ -15,7 +15,7 @@ typedef struct place {
 } place;
 
 typedef struct checker {
-    const tw_table *table;
+    const tw_method_table *table;
     tw_bytes path, message; /* Of the last fault. */
 } checker;
 
@@ -40,13 +40,13 @@ static tw_bytes *begin_fault(checker *check, const char *opening, const place *a
     return &check->message;
 }
 
-static const char *type_in_words(const tw_table *table, tw_type_text type) {
+static const char *type_in_words(const tw_method_table *table, tw_type_text type) {
     static const char *const words[][2] = {
         {"null", "null"},       {"bool", "true or false"}, {"true", "true"},     {"int", "an integer"},
         {"number", "a number"}, {"string", "a string"},    {"binary", "binary"}, {"uint", "an integer from 0"},
     };
     if (tw_type_text_strip(&type, "[]")) return "an array";
-    if (tw_type_text_strip(&type, "{}") || tw_table_find_shape(table, type)) return "a map";
+    if (tw_type_text_strip(&type, "{}") || tw_method_table_find_shape(table, type)) return "a map";
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (tw_type_text_is(type, words[i][0])) return words[i][1];
     }
@@ -54,11 +54,11 @@ static const char *type_in_words(const tw_table *table, tw_type_text type) {
 }
 
 /* Lists the alternatives, and offers the literals among them to `nearest`. */
-static void write_type(const tw_table *table, tw_type_text type, tw_nearest *nearest, tw_bytes *out) {
+static void write_type(const tw_method_table *table, tw_type_text type, tw_nearest *nearest, tw_bytes *out) {
     tw_type_text one;
     for (bool first = true; tw_type_text_next(&type, &one); first = false) {
         if (!first) tw_bytes_format(out, type.length ? ", " : " or ");
-        const tw_shape *shape = tw_table_find_shape(table, one);
+        const tw_shape *shape = tw_method_table_find_shape(table, one);
         if (shape && !shape->members) {
             write_type(table, tw_type_text_of(shape->type), nearest, out);
         } else if (tw_type_text_unquote(&one)) {
@@ -116,7 +116,7 @@ static void report_unknown(checker *check, const tw_member_list *members, const 
 }
 
 static bool check_members(checker *check, const tw_member_list *members, const tw_value *map, const place *parent) {
-    bool given[TW_TABLE_MAX_MEMBERS] = {0};
+    bool given[TW_METHOD_TABLE_MAX_MEMBERS] = {0};
     for (size_t i = 0; i < tw_value_count(map); i++) {
         place at = {parent, tw_value_key_at(map, i)};
         size_t found = 0;
@@ -168,12 +168,12 @@ static verdict judge_alternative(checker *check, tw_type_text type, const tw_val
     tw_value_kind kind = tw_value_kind_of(value);
     if (tw_type_text_strip(&type, "[]")) return kind == TW_VALUE_ARRAY ? judge_items(check, type, value, at) : DIFFERS;
     if (tw_type_text_strip(&type, "{}")) return kind == TW_VALUE_MAP ? judge_items(check, type, value, at) : DIFFERS;
-    const tw_shape *shape = isupper((unsigned char)*type.start) ? tw_table_find_shape(check->table, type) : NULL;
+    const tw_shape *shape = isupper((unsigned char)*type.start) ? tw_method_table_find_shape(check->table, type) : NULL;
     if (!shape) return fits_scalar(type, value) ? FITS : DIFFERS;
     if (!shape->members) return judge(check, tw_type_text_of(shape->type), value, at);
     if (kind != TW_VALUE_MAP) return DIFFERS;
     tw_member_list members = {0};
-    tw_table_spread(check->table, shape->members, &members);
+    tw_method_table_spread(check->table, shape->members, &members);
     return check_members(check, &members, value, at) ? FITS : FAULTY;
 }
 
@@ -187,7 +187,7 @@ static verdict judge(checker *check, tw_type_text type, const tw_value *value, c
     return nearest;
 }
 
-void tw_table_check(const tw_table *table, const tw_member_list *parameters, tw_call *call) {
+void tw_method_table_check(const tw_method_table *table, const tw_member_list *parameters, tw_call *call) {
     checker check = {.table = table};
     if (!check_members(&check, parameters, call->params, NULL)) {
         bool worded = !check.message.failed && !check.path.failed;

@@ -28,7 +28,7 @@ static void describe_builtin(tw_type_text type, tw_value *schema) {
     }
 }
 
-static void describe_alternative(const tw_table *table, tw_type_text type, tw_value *schema) {
+static void describe_alternative(const tw_method_table *table, tw_type_text type, tw_value *schema) {
     if (tw_type_text_strip(&type, "[]")) {
         tw_value_put_string(schema, "type", "array");
         describe_alternative(table, type, tw_value_put_map(schema, "items"));
@@ -37,7 +37,7 @@ static void describe_alternative(const tw_table *table, tw_type_text type, tw_va
         describe_alternative(table, type, tw_value_put_map(schema, "additionalProperties"));
     } else if (tw_type_text_unquote(&type)) {
         tw_value_put(schema, "const", text_value(schema, type));
-    } else if (tw_table_find_shape(table, type)) {
+    } else if (tw_method_table_find_shape(table, type)) {
         tw_document *document = tw_value_document(schema);
         tw_value_put(schema, "$ref",
                      tw_value_format(document, "#/components/schemas/%.*s", (int)type.length, type.start));
@@ -46,7 +46,7 @@ static void describe_alternative(const tw_table *table, tw_type_text type, tw_va
     }
 }
 
-static void describe_type(const tw_table *table, const char *type, tw_value *schema) {
+static void describe_type(const tw_method_table *table, const char *type, tw_value *schema) {
     tw_value *alternatives = strchr(type, '|') ? tw_value_put_array(schema, "anyOf") : NULL;
     tw_type_text rest = tw_type_text_of(type), one;
     while (tw_type_text_next(&rest, &one)) {
@@ -61,14 +61,14 @@ static void put_bound(tw_value *schema, const char *key, double bound) {
     else tw_value_put(schema, key, number);
 }
 
-static void describe_member_type(const tw_table *table, const tw_member *member, tw_value *schema) {
+static void describe_member_type(const tw_method_table *table, const tw_member *member, tw_value *schema) {
     describe_type(table, member->type, schema);
     bool ranged = member->minimum != 0 || member->maximum != 0;
     if (ranged || strcmp(member->type, "uint") == 0) put_bound(schema, "minimum", member->minimum);
     if (ranged && member->maximum > member->minimum) put_bound(schema, "maximum", member->maximum);
 }
 
-static void describe_own_members(const tw_table *table, const tw_member *members, tw_value *schema) {
+static void describe_own_members(const tw_method_table *table, const tw_member *members, tw_value *schema) {
     tw_value_put_string(schema, "type", "object");
     tw_value *properties = tw_value_put_map(schema, "properties");
     tw_value *required = tw_value_put_array(schema, "required");
@@ -82,7 +82,7 @@ static void describe_own_members(const tw_table *table, const tw_member *members
     }
 }
 
-static void describe_map(const tw_table *table, const tw_member *members, tw_value *schema) {
+static void describe_map(const tw_method_table *table, const tw_member *members, tw_value *schema) {
     tw_value *parts = NULL;
     size_t own = 0;
     for (const tw_member *member = members; member && member->name; member++) {
@@ -94,7 +94,7 @@ static void describe_map(const tw_table *table, const tw_member *members, tw_val
     if (own || !parts) describe_own_members(table, members, parts ? tw_value_push_map(parts) : schema);
 }
 
-static void describe_parameters(const tw_table *table, const tw_member_list *members, tw_value *owner) {
+static void describe_parameters(const tw_method_table *table, const tw_member_list *members, tw_value *owner) {
     tw_value *parameters = tw_value_put_array(owner, "params");
     for (size_t i = 0; i < members->count; i++) {
         const tw_member *member = members->items[i];
@@ -118,11 +118,11 @@ static void describe_example(const char *json, tw_value *owner) {
     }
 }
 
-static void describe_method(const tw_table *table, const tw_method *method, tw_value *out) {
+static void describe_method(const tw_method_table *table, const tw_method *method, tw_value *out) {
     tw_value_put_string(out, "name", method->name);
     put_summary(out, "summary", method->summary);
     tw_value_put_string(out, "paramStructure", "by-name");
-    tw_member_list parameters = tw_table_parameters(table, method, NULL);
+    tw_member_list parameters = tw_method_table_parameters(table, method, NULL);
     describe_parameters(table, &parameters, out);
     tw_value *result = tw_value_put_map(out, "result");
     tw_value_put_string(result, "name", "result");
@@ -132,16 +132,16 @@ static void describe_method(const tw_table *table, const tw_method *method, tw_v
     tw_value_put_bool(out, "x-batch", !(method->flags & TW_METHOD_STEPS));
 }
 
-static void describe_topic(const tw_table *table, const tw_topic *topic, tw_value *out) {
+static void describe_topic(const tw_method_table *table, const tw_topic *topic, tw_value *out) {
     tw_value_put_string(out, "name", topic->name);
     put_summary(out, "summary", topic->summary);
     tw_member_list parameters = {0};
-    tw_table_spread(table, topic->params, &parameters);
+    tw_method_table_spread(table, topic->params, &parameters);
     describe_parameters(table, &parameters, out);
     describe_type(table, topic->data, tw_value_put_map(out, "data"));
 }
 
-tw_value *tw_table_describe(const tw_table *table, tw_document *document) {
+tw_value *tw_method_table_describe(const tw_method_table *table, tw_document *document) {
     tw_value *root = tw_value_map(document);
     tw_value_put_string(root, "openrpc", "1.3.2");
     tw_value *info = tw_value_put_map(root, "info");

@@ -13,7 +13,7 @@ typedef struct tw_frames_reader {
     tw_outlet *outlet;
     bool started;
     uint64_t cursor;
-    tw_pulse_state seen;
+    tw_heartbeat_state seen;
     int64_t last_sent;
 } tw_frames_reader;
 
@@ -28,10 +28,11 @@ static void open_frames(tw_call *call, tw_outlet *outlet) {
     rpc->frames_readers = reader;
 }
 
-static void put_frames(tw_value *data, tw_pulse *pulse, uint64_t *cursor, bool reset) {
-    tw_pulse_frame frames[FRAMES_PER_MESSAGE];
+static void put_frames(tw_value *data, tw_heartbeat *heartbeat, uint64_t *cursor, bool reset) {
+    tw_heartbeat_frame frames[FRAMES_PER_MESSAGE];
     uint64_t dropped = 0;
-    size_t count = tw_pulse_read_frames(pulse, cursor, frames, reset ? FIRST_FRAMES : FRAMES_PER_MESSAGE, &dropped);
+    size_t count =
+        tw_heartbeat_read_frames(heartbeat, cursor, frames, reset ? FIRST_FRAMES : FRAMES_PER_MESSAGE, &dropped);
     tw_value *list = tw_value_put_array(data, "frames");
     for (size_t i = 0; i < count; i++) {
         tw_value *frame = tw_value_push_map(list);
@@ -45,12 +46,12 @@ static void put_frames(tw_value *data, tw_pulse *pulse, uint64_t *cursor, bool r
     tw_value_put_uint(data, "dropped", reset ? 0 : dropped);
 }
 
-static void send_message(tw_frames_reader *reader, tw_pulse *pulse, const tw_pulse_health *health) {
+static void send_message(tw_frames_reader *reader, tw_heartbeat *heartbeat, const tw_heartbeat_health *health) {
     bool reset = !reader->started || reader->seen.epoch != health->state.epoch;
     if (reset) reader->cursor = 0;
     tw_document *document = tw_document_create(0);
     tw_value *data = tw_value_map(document);
-    put_frames(data, pulse, &reader->cursor, reset);
+    put_frames(data, heartbeat, &reader->cursor, reset);
     tw_value_put_uint(data, "overruns", health->state.overruns);
     tw_value_put_uint(data, "ticks_dropped", health->state.ticks_dropped);
     tw_value_put_bool(data, "paused", health->state.paused);
@@ -67,7 +68,7 @@ static void send_message(tw_frames_reader *reader, tw_pulse *pulse, const tw_pul
     reader->seen = health->state;
 }
 
-static bool is_due(const tw_frames_reader *reader, const tw_pulse_state *state, int64_t now) {
+static bool is_due(const tw_frames_reader *reader, const tw_heartbeat_state *state, int64_t now) {
     /* Rounding to the nearest turn of the timer, and not up, keeps the rate that was asked for. */
     double seconds = (double)(now - reader->last_sent + 25 * TW_MILLISECOND) / TW_SECOND;
     bool changed = state->tick != reader->seen.tick || state->paused != reader->seen.paused;
@@ -77,7 +78,7 @@ static bool is_due(const tw_frames_reader *reader, const tw_pulse_state *state, 
 
 void tw_frames_send(tw_rpc *rpc) {
     if (!rpc->frames_readers) return;
-    tw_pulse_health health = tw_pulse_read_health(rpc->pulse);
+    tw_heartbeat_health health = tw_heartbeat_read_health(rpc->heartbeat);
     int64_t now = tw_monotonic_ns();
     for (tw_frames_reader **link = &rpc->frames_readers; *link;) {
         tw_frames_reader *reader = *link;
@@ -90,7 +91,7 @@ void tw_frames_send(tw_rpc *rpc) {
         /* Unlike other streams it does not wait for room in the outbox, which a busy one could keep full. */
         bool ready = reader->outlet->announced && tw_session_is_reading(reader->outlet->session);
         if (ready && is_due(reader, &health.state, now)) {
-            send_message(reader, rpc->pulse, &health);
+            send_message(reader, rpc->heartbeat, &health);
             reader->last_sent = now;
         }
         link = &reader->next;

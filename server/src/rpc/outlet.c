@@ -1,6 +1,6 @@
-/* A stream's two ends: its owner posts letters from a world's thread, and the network thread sends them. The session,
- * the opening call and the owner each hold a reference. The owner's last letter gives up its own, so that the outlet
- * outlives all of its letters. */
+/* A stream's two ends: its owner posts deliveries from a world's thread, and the network thread sends them. The
+ * session, the opening call and the owner each hold a reference. The owner's last delivery gives up its own, so that
+ * the outlet outlives all of its deliveries. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,15 +9,15 @@
 
 #define DEFAULT_HZ 10
 
-typedef struct data_letter {
-    tw_letter letter;
+typedef struct data_delivery {
+    tw_delivery delivery;
     tw_outlet *outlet;
     tw_document *document;
     tw_value *data;
     size_t size;
     uint64_t tick;
     unsigned flags;
-} data_letter;
+} data_delivery;
 
 /* ---- The network thread's end ---- */
 
@@ -78,31 +78,31 @@ static void close_with_reason(tw_outlet *outlet, const char *reason) {
     tw_outlet_close(outlet);
 }
 
-static bool send_data(const data_letter *letter) {
-    tw_outlet *outlet = letter->outlet;
-    tw_value *params = tw_value_map(letter->document);
+static bool send_data(const data_delivery *delivery) {
+    tw_outlet *outlet = delivery->outlet;
+    tw_value *params = tw_value_map(delivery->document);
     tw_value_put_uint(params, "stream", outlet->id);
     tw_value_put_uint(params, "seq", outlet->seq++);
-    tw_value_put_uint(params, "tick", letter->tick);
-    tw_value_put_bool(params, "reset", letter->flags & TW_OUTLET_RESET);
-    tw_value_put_bool(params, "more", letter->flags & TW_OUTLET_MORE);
-    tw_value_put(params, "data", letter->data);
-    return !tw_document_failed(letter->document) &&
+    tw_value_put_uint(params, "tick", delivery->tick);
+    tw_value_put_bool(params, "reset", delivery->flags & TW_OUTLET_RESET);
+    tw_value_put_bool(params, "more", delivery->flags & TW_OUTLET_MORE);
+    tw_value_put(params, "data", delivery->data);
+    return !tw_document_failed(delivery->document) &&
            tw_session_notify(outlet->session, "stream.data", params, outlet->encoding);
 }
 
-static void deliver_data(tw_letter *posted) {
-    data_letter letter = *(data_letter *)posted;
-    tw_outlet *outlet = letter.outlet;
+static void deliver_data(tw_delivery *posted) {
+    data_delivery delivery = *(data_delivery *)posted;
+    tw_outlet *outlet = delivery.outlet;
     free(posted);
-    if (!outlet->closed && !send_data(&letter)) close_with_reason(outlet, "a message is over the queued bytes limit");
-    tw_document_destroy(letter.document);
-    outlet->session->posted -= letter.size;
+    if (!outlet->closed && !send_data(&delivery)) close_with_reason(outlet, "a message is over the queued bytes limit");
+    tw_document_destroy(delivery.document);
+    outlet->session->posted -= delivery.size;
     tw_session_settle(outlet->session);
 }
 
-static void deliver_end(tw_letter *letter) {
-    tw_outlet *outlet = (tw_outlet *)letter;
+static void deliver_end(tw_delivery *delivery) {
+    tw_outlet *outlet = (tw_outlet *)delivery;
     close_with_reason(outlet, outlet->broken ? "the server ran out of memory" : outlet->reason);
     tw_outlet_release(outlet);
 }
@@ -119,7 +119,7 @@ void tw_outlet_hand_over(tw_outlet *outlet, const tw_topic *topic, tw_call *call
     outlet->references++;
     set_inbox(outlet, call->request->inbox);
     topic->open(call, outlet);
-    if (!call->fault) return;
+    if (!call->problem.fault) return;
     set_inbox(outlet, NULL);
     tw_outlet_release(outlet);
 }
@@ -145,15 +145,17 @@ void tw_outlet_keep(tw_outlet *outlet, size_t bytes, tw_call *call) {
 }
 
 void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, uint64_t tick, unsigned flags) {
-    data_letter *letter = tw_outlet_closed(outlet) || tw_document_failed(document) ? NULL : malloc(sizeof *letter);
-    if (!letter) {
+    data_delivery *delivery =
+        tw_outlet_closed(outlet) || tw_document_failed(document) ? NULL : malloc(sizeof *delivery);
+    if (!delivery) {
         outlet->broken = true;
         tw_document_destroy(document);
         return;
     }
-    *letter = (data_letter){{.deliver = deliver_data}, outlet, document, data, tw_document_size(document), tick, flags};
-    outlet->session->posted += letter->size;
-    tw_rpc_post(outlet->session->rpc, &letter->letter);
+    *delivery =
+        (data_delivery){{.deliver = deliver_data}, outlet, document, data, tw_document_size(document), tick, flags};
+    outlet->session->posted += delivery->size;
+    tw_rpc_post(outlet->session->rpc, &delivery->delivery);
 }
 
 void tw_outlet_end(tw_outlet *outlet, const char *reason) {

@@ -14,7 +14,7 @@ extern const tw_embedded_file tw_debugger_files[];
 static const char page_policy[] = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
                                   "base-uri 'none'; frame-ancestors 'self'";
 
-void tw_pages_describe_hang(const tw_pulse_health *health, char *text, size_t size) {
+void tw_pages_describe_hang(const tw_heartbeat_health *health, char *text, size_t size) {
     int64_t ms = health->silent_ns / TW_MILLISECOND;
     if (health->system[0])
         snprintf(text, size, "the world has hung for %" PRId64 " ms in the system %s", ms, health->system);
@@ -22,7 +22,7 @@ void tw_pages_describe_hang(const tw_pulse_health *health, char *text, size_t si
 }
 
 static void serve_health(tw_rpc *rpc, tw_connection *connection) {
-    tw_pulse_health health = tw_pulse_read_health(rpc->pulse);
+    tw_heartbeat_health health = tw_heartbeat_read_health(rpc->heartbeat);
     char text[256] = "ok";
     if (health.hung) tw_pages_describe_hang(&health, text, sizeof text);
     tw_connection_respond_text(connection, health.hung ? 503 : 200, "%s", text);
@@ -50,7 +50,7 @@ static void write_port_metrics(tw_rpc *rpc, tw_bytes *out) {
 
 static void serve_metrics(tw_rpc *rpc, tw_connection *connection) {
     tw_bytes text = {0};
-    tw_pulse_write_metrics(rpc->pulse, &text);
+    tw_heartbeat_write_metrics(rpc->heartbeat, &text);
     write_port_metrics(rpc, &text);
     for (size_t i = 0; i < TW_RPC_MAX_HOOKS && rpc->metrics[i].write; i++)
         rpc->metrics[i].write(rpc->metrics[i].context, &text);

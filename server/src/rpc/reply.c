@@ -6,7 +6,7 @@
 #include "rpc/state.h"
 
 void tw_request_release(tw_request *request) {
-    if (--request->holds == 0) tw_rpc_post(request->session->rpc, &request->letter);
+    if (--request->holds == 0) tw_rpc_post(request->session->rpc, &request->delivery);
 }
 
 static void put_error(tw_value *response, const tw_problem *problem, const tw_value *details) {
@@ -32,7 +32,7 @@ static tw_value *compose(const tw_request *request, tw_document *document) {
         response = tw_value_push_map(responses);
         tw_value_put_string(response, "jsonrpc", "2.0");
         tw_value_put(response, "id", tw_value_copy(document, request->calls[i].id));
-        if (call->fault) put_error(response, &call->problem, call->error_data);
+        if (call->problem.fault) put_error(response, &call->problem, call->error_data);
         else tw_value_put(response, "result", call->result);
     }
     return response && request->batch ? responses : response;
@@ -75,10 +75,12 @@ static void answer(tw_request *request) {
 static void answer_download(tw_request *request) {
     const tw_call *call = &request->calls->call;
     tw_connection *connection = request->session->connection;
-    if (call->fault || !request->file) {
-        unsigned status = call->fault == TW_FAULT_NOT_FOUND ? 404 : call->fault == TW_FAULT_CONFLICT ? 409 : 503;
+    if (call->problem.fault || !request->file) {
+        unsigned status = call->problem.fault == TW_FAULT_NOT_FOUND  ? 404
+                          : call->problem.fault == TW_FAULT_CONFLICT ? 409
+                                                                     : 503;
         tw_connection_respond_text(connection, status, "%s",
-                                   call->fault ? call->message : "there is nothing to download");
+                                   call->problem.fault ? call->problem.message : "there is nothing to download");
         return;
     }
     tw_connection_respond(connection, &(tw_http_response){.content_type = "application/octet-stream",
@@ -91,9 +93,9 @@ static void answer_download(tw_request *request) {
 static void finish_call(tw_request_call *whole) {
     tw_rpc *rpc = whole->call.session->rpc;
     rpc->call_count++;
-    rpc->error_count += whole->call.fault != TW_FAULT_NONE;
+    rpc->error_count += whole->call.problem.fault != TW_FAULT_NONE;
     if (whole->outlet) {
-        if (whole->call.fault) tw_outlet_close(whole->outlet);
+        if (whole->call.problem.fault) tw_outlet_close(whole->outlet);
         else tw_outlet_announce(whole->outlet);
         tw_outlet_release(whole->outlet);
         if (whole->topic->flags & TW_METHOD_ANY_THREAD) tw_frames_send(rpc);
@@ -101,8 +103,8 @@ static void finish_call(tw_request_call *whole) {
     tw_document_destroy(whole->call.document);
 }
 
-void tw_request_reply(tw_letter *letter) {
-    tw_request *request = (tw_request *)letter;
+void tw_request_reply(tw_delivery *delivery) {
+    tw_request *request = (tw_request *)delivery;
     tw_session *session = request->session;
     if (!session->closed) (request->download ? answer_download : answer)(request);
 

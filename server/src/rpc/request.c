@@ -18,7 +18,7 @@ static tw_request *create(tw_session *session, tw_document *document, size_t cou
         return NULL;
     }
     tw_session_retain(session);
-    request->letter.deliver = tw_request_reply;
+    request->delivery.deliver = tw_request_reply;
     request->session = session;
     request->encoding = encoding;
     request->document = document;
@@ -78,8 +78,8 @@ static const char *read_envelope(tw_request_call *whole, const tw_value *message
     } else if (!name) {
         tw_call_fail(call, TW_FAULT_INVALID, "a request must have a 'method' that is a string");
     }
-    if (call->fault) reject_envelope(whole, TW_CODE_INVALID_REQUEST);
-    return call->fault ? NULL : name;
+    if (call->problem.fault) reject_envelope(whole, TW_CODE_INVALID_REQUEST);
+    return call->problem.fault ? NULL : name;
 }
 
 static void admit(tw_call *call, const char *name) {
@@ -89,7 +89,7 @@ static void admit(tw_call *call, const char *name) {
         return;
     }
     tw_nearest nearest = {.wanted = name};
-    call->method = tw_table_find_method(&session->rpc->table, name, &nearest);
+    call->method = tw_method_table_find_method(&session->rpc->table, name, &nearest);
     if (!call->method) {
         tw_call_fail(call, TW_FAULT_NOT_FOUND, "unknown method '%.64s'%s", name, tw_nearest_hint(&nearest));
         call->problem.code = TW_CODE_METHOD_NOT_FOUND;
@@ -103,7 +103,7 @@ static void admit(tw_call *call, const char *name) {
 
 static void read_parameters(tw_request_call *whole, const tw_value *params) {
     tw_call *call = &whole->call;
-    const tw_table *table = &call->session->rpc->table;
+    const tw_method_table *table = &call->session->rpc->table;
     tw_value_kind kind = tw_value_kind_of(params);
     /* Many libraries send null or [] for no parameters. */
     bool none = kind == TW_VALUE_NULL || (kind == TW_VALUE_ARRAY && !tw_value_count(params));
@@ -114,18 +114,18 @@ static void read_parameters(tw_request_call *whole, const tw_value *params) {
     }
     call->params = none ? tw_value_map(call->document) : params;
     if (tw_builtin_opens_stream(call->method)) whole->topic = tw_builtin_find_topic(table, call);
-    tw_member_list parameters = tw_table_parameters(table, call->method, whole->topic);
-    if (!call->fault) tw_table_check(table, &parameters, call);
-    if (!call->fault && whole->topic) whole->outlet = tw_outlet_open(call);
+    tw_member_list parameters = tw_method_table_parameters(table, call->method, whole->topic);
+    if (!call->problem.fault) tw_method_table_check(table, &parameters, call);
+    if (!call->problem.fault && whole->topic) whole->outlet = tw_outlet_open(call);
 }
 
 static void prepare(tw_request_call *whole, const tw_value *message) {
     tw_call *call = &whole->call;
     const char *name = read_envelope(whole, message);
     if (name) admit(call, name);
-    if (!call->fault) read_parameters(whole, tw_value_get(message, "params"));
+    if (!call->problem.fault) read_parameters(whole, tw_value_get(message, "params"));
     if (tw_document_failed(call->document)) tw_call_fail(call, TW_FAULT_LIMIT, "out of memory");
-    if (call->fault) return;
+    if (call->problem.fault) return;
     whole->needs_world = !((whole->topic ? whole->topic->flags : call->method->flags) & TW_METHOD_ANY_THREAD);
     if (!whole->needs_world) call->method->handle(call);
 }
@@ -151,7 +151,7 @@ static void choose_inbox(tw_request *request) {
         else if (!request->inbox) request->inbox = inbox;
         else if (request->inbox != inbox)
             tw_call_fail(call, TW_FAULT_INVALID, "a batch runs on one world, and this request is for another");
-        request->calls[i].needs_world = !call->fault;
+        request->calls[i].needs_world = !call->problem.fault;
     }
 }
 
@@ -160,7 +160,7 @@ static void submit(tw_request *request) {
     pthread_mutex_lock(&session->rpc->mutex);
     choose_inbox(request);
     session->waiting++;
-    bool queued = request->inbox && tw_queue_push(&request->inbox->queue, &request->letter.link);
+    bool queued = request->inbox && tw_queue_push(&request->inbox->queue, &request->delivery.link);
     pthread_mutex_unlock(&session->rpc->mutex);
     if (queued) {
         tw_session_settle(session);
@@ -171,7 +171,7 @@ static void submit(tw_request *request) {
         if (request->calls[i].needs_world)
             tw_call_fail(&request->calls[i].call, TW_FAULT_LIMIT, "too many requests are waiting for this world");
     }
-    tw_request_reply(&request->letter);
+    tw_request_reply(&request->delivery);
 }
 
 static void reject_undecodable(tw_request_call *whole, tw_encoding encoding, const tw_codec_error *error) {

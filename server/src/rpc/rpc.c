@@ -13,16 +13,16 @@
 #define SYSTEM_PATIENCE (3 * TW_SECOND)
 #define LOOP_PATIENCE (30 * TW_SECOND)
 
-void tw_rpc_post(tw_rpc *rpc, tw_letter *letter) {
-    tw_queue_push(&rpc->outbox, &letter->link);
+void tw_rpc_post(tw_rpc *rpc, tw_delivery *delivery) {
+    tw_queue_push(&rpc->outbox, &delivery->link);
     tw_listener_wake(rpc->listener);
 }
 
 /* Only those that are there now, so that a busy world cannot keep the thread from its sockets. */
 void tw_rpc_deliver(tw_rpc *rpc) {
     for (size_t count = tw_queue_count(&rpc->outbox); count; count--) {
-        tw_letter *letter = (tw_letter *)tw_queue_pop(&rpc->outbox);
-        letter->deliver(letter);
+        tw_delivery *delivery = (tw_delivery *)tw_queue_pop(&rpc->outbox);
+        delivery->deliver(delivery);
     }
 }
 
@@ -52,14 +52,14 @@ static void on_close(void *rpc, tw_connection *connection) {
 static void on_wake(void *rpc) { tw_rpc_deliver(rpc); }
 
 static void refuse_if_hung(tw_rpc *rpc) {
-    tw_pulse_health health = tw_pulse_read_health(rpc->pulse);
+    tw_heartbeat_health health = tw_heartbeat_read_health(rpc->heartbeat);
     if (health.silent_ns < (health.system[0] ? SYSTEM_PATIENCE : LOOP_PATIENCE)) {
         rpc->hang_logged = false;
         return;
     }
     char message[256];
     tw_pages_describe_hang(&health, message, sizeof message);
-    if (!rpc->hang_logged) tw_logger_write(rpc->logger, TW_LOGGER_ERROR, "%s", message);
+    if (!rpc->hang_logged) tw_logger_write(rpc->logger, TW_VERBOSITY_ERROR, "%s", message);
     rpc->hang_logged = true;
     tw_inbox_refuse(rpc->inbox, TW_FAULT_UNAVAILABLE, message, health.system[0] ? health.system : NULL);
 }
@@ -93,13 +93,13 @@ static tw_limits with_defaults(const tw_limits *given) {
 
 static bool build_table(tw_rpc *rpc, const tw_method_slice *const *slices, tw_problem *problem) {
     for (; slices && *slices; slices++) {
-        if (!tw_table_add(&rpc->table, *slices, problem)) return false;
+        if (!tw_method_table_add(&rpc->table, *slices, problem)) return false;
     }
-    if (!tw_table_add(&rpc->table, &tw_builtin_slice, problem) ||
-        !tw_table_add(&rpc->table, &tw_frames_slice, problem) || !tw_table_verify(&rpc->table, problem)) {
+    if (!tw_method_table_add(&rpc->table, &tw_builtin_slice, problem) ||
+        !tw_method_table_add(&rpc->table, &tw_frames_slice, problem) || !tw_method_table_verify(&rpc->table, problem)) {
         return false;
     }
-    rpc->description = tw_table_describe(&rpc->table, rpc->document);
+    rpc->description = tw_method_table_describe(&rpc->table, rpc->document);
     return true;
 }
 
@@ -141,7 +141,7 @@ tw_rpc *tw_rpc_create(const tw_rpc_desc *desc, tw_problem *problem) {
     rpc->limits = with_defaults(&desc->access.limits);
     rpc->document = tw_document_create(0);
     rpc->logger = desc->logger;
-    rpc->pulse = desc->pulse;
+    rpc->heartbeat = desc->heartbeat;
     rpc->inbox = desc->inbox;
     pthread_mutex_init(&rpc->mutex, NULL);
     /* A reply must never be lost, so the outbox's bound is the sum of what each session may have waiting. */

@@ -10,8 +10,8 @@
 #include "base/logger.h"
 #include "base/problem.h"
 #include "rpc/call.h"
+#include "rpc/heartbeat.h"
 #include "rpc/inbox.h"
-#include "rpc/pulse.h"
 
 typedef struct tw_rpc tw_rpc;
 
@@ -20,7 +20,7 @@ typedef struct tw_rpc_desc {
     const tw_method_slice *const
         *slices;     /* Ends with NULL. This folder adds session.*, rpc.*, stream.* and `frames`. */
     tw_inbox *inbox; /* The live world's. */
-    tw_pulse *pulse;
+    tw_heartbeat *heartbeat;
     const tw_logger *logger;
 } tw_rpc_desc;
 

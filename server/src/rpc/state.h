@@ -1,6 +1,6 @@
 /* The insides of the inspection port, shared by the files of this folder only.
  *
- * A request goes from the network thread to an inbox, and comes back as a letter in the outbox; so does all that a
+ * A request goes from the network thread to an inbox, and comes back as a delivery in the outbox; so does all that a
  * world sends. Members that are not atomic belong to the network thread, unless a comment says otherwise. */
 #pragma once
 
@@ -31,11 +31,11 @@ typedef struct tw_access {
     char made[33]; /* The control token, if the server chose it. */
 } tw_access;
 
-typedef struct tw_letter {
+typedef struct tw_delivery {
     tw_queue_link link;
-    /* Runs on the network thread, or with the session closed, and frees the letter. */
-    void (*deliver)(struct tw_letter *letter);
-} tw_letter;
+    /* Runs on the network thread, or with the session closed, and frees the delivery. */
+    void (*deliver)(struct tw_delivery *delivery);
+} tw_delivery;
 
 typedef struct tw_request_call {
     tw_call call;       /* First, so that a handler's pointer leads back here. */
@@ -49,7 +49,7 @@ typedef struct tw_request_call {
 
 /* One message: a call, or a batch of them. */
 typedef struct tw_request {
-    tw_letter letter; /* Its link also holds it in an inbox. */
+    tw_delivery delivery; /* Its link also holds it in an inbox. */
     tw_session *session;
     struct tw_request *next; /* Of the session's unanswered ones. */
     tw_inbox *inbox;
@@ -65,7 +65,7 @@ typedef struct tw_request {
 } tw_request;
 
 struct tw_outlet {
-    tw_letter end; /* Allocated ahead, so that ending cannot fail. */
+    tw_delivery end; /* Allocated ahead, so that ending cannot fail. */
     char reason[200];
     tw_session *session;
     tw_outlet *next; /* Of the session's open ones. */
@@ -95,7 +95,7 @@ struct tw_session {
     atomic_uint references;
     atomic_uint waiting; /* Requests in an inbox. */
     atomic_bool closed;
-    atomic_size_t posted, queued; /* Bytes of letters in the outbox, and of messages in the connection. */
+    atomic_size_t posted, queued; /* Bytes of deliveries in the outbox, and of messages in the connection. */
     atomic_size_t kept;           /* Bytes that its streams' owners keep. */
 };
 
@@ -114,12 +114,12 @@ typedef struct tw_route {
 struct tw_rpc {
     tw_limits limits;
     tw_access access;
-    tw_table table;
+    tw_method_table table;
     tw_document *document; /* Holds the next two. */
     tw_value *description;
     const char *url;
     const tw_logger *logger;
-    tw_pulse *pulse;
+    tw_heartbeat *heartbeat;
     tw_inbox *inbox;
     tw_listener *listener;
 
@@ -147,7 +147,7 @@ bool tw_access_init(tw_access *access, const tw_access_desc *desc, bool loopback
 tw_role tw_access_role(const tw_access *access, const char *token);
 
 /* rpc.c. Posting is safe on any thread. */
-void tw_rpc_post(tw_rpc *rpc, tw_letter *letter);
+void tw_rpc_post(tw_rpc *rpc, tw_delivery *delivery);
 void tw_rpc_deliver(tw_rpc *rpc);
 
 /* session.c. `connection` is NULL for a session whose replies go nowhere. */
@@ -169,7 +169,7 @@ void tw_request_download(tw_session *session, const tw_method *download);
 
 /* reply.c: from a finished request to its client. */
 void tw_request_release(tw_request *request);
-void tw_request_reply(tw_letter *letter);
+void tw_request_reply(tw_delivery *delivery);
 
 /* call.c */
 const char *tw_fault_name(tw_fault fault);
@@ -194,10 +194,10 @@ void tw_frames_send(tw_rpc *rpc);
 /* builtin.c */
 extern const tw_method_slice tw_builtin_slice;
 /* For stream.open: finds the topic, or fails the call. */
-const tw_topic *tw_builtin_find_topic(const tw_table *table, tw_call *call);
+const tw_topic *tw_builtin_find_topic(const tw_method_table *table, tw_call *call);
 bool tw_builtin_opens_stream(const tw_method *method);
 
 /* pages.c */
 void tw_pages_serve(tw_rpc *rpc, tw_connection *connection, const tw_http_request *request);
 /* Words a hung world's state. */
-void tw_pages_describe_hang(const tw_pulse_health *health, char *text, size_t size);
+void tw_pages_describe_hang(const tw_heartbeat_health *health, char *text, size_t size);

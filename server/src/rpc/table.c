@@ -39,7 +39,7 @@ bool tw_member_is_optional(const tw_member *member) { return strchr(member->name
 
 bool tw_member_is_spread(const tw_member *member) { return strcmp(member->name, "...") == 0; }
 
-const tw_method *tw_table_find_method(const tw_table *table, const char *name, tw_nearest *nearest) {
+const tw_method *tw_method_table_find_method(const tw_method_table *table, const char *name, tw_nearest *nearest) {
     for (const tw_method *const *row = table->methods; *row; row++) {
         if (strcmp((*row)->name, name) == 0) return *row;
     }
@@ -47,7 +47,7 @@ const tw_method *tw_table_find_method(const tw_table *table, const char *name, t
     return NULL;
 }
 
-const tw_topic *tw_table_find_topic(const tw_table *table, const char *name, tw_nearest *nearest) {
+const tw_topic *tw_method_table_find_topic(const tw_method_table *table, const char *name, tw_nearest *nearest) {
     for (const tw_topic *const *row = table->topics; *row; row++) {
         if (strcmp((*row)->name, name) == 0) return *row;
         if (nearest) tw_nearest_offer(nearest, (*row)->name);
@@ -55,7 +55,7 @@ const tw_topic *tw_table_find_topic(const tw_table *table, const char *name, tw_
     return NULL;
 }
 
-const tw_shape *tw_table_find_shape(const tw_table *table, tw_type_text name) {
+const tw_shape *tw_method_table_find_shape(const tw_method_table *table, tw_type_text name) {
     for (const tw_shape *const *row = table->shapes; *row; row++) {
         if (tw_type_text_is(name, (*row)->name)) return *row;
     }
@@ -64,24 +64,25 @@ const tw_shape *tw_table_find_shape(const tw_table *table, tw_type_text name) {
 
 static bool has_room(size_t count, bool taken, const char *name, tw_problem *problem) {
     if (taken) return tw_problem_set(problem, "the method table has '%s' twice", name);
-    return count < TW_TABLE_MAX_ROWS || tw_problem_set(problem, "the method table has no room for '%s'", name);
+    return count < TW_METHOD_TABLE_MAX_ROWS || tw_problem_set(problem, "the method table has no room for '%s'", name);
 }
 
-bool tw_table_add(tw_table *table, const tw_method_slice *slice, tw_problem *problem) {
+bool tw_method_table_add(tw_method_table *table, const tw_method_slice *slice, tw_problem *problem) {
     size_t methods = 0, topics = 0, shapes = 0;
     while (table->methods[methods]) methods++;
     while (table->topics[topics]) topics++;
     while (table->shapes[shapes]) shapes++;
     for (const tw_method *row = slice->methods; row && row->name; row++) {
-        if (!has_room(methods, tw_table_find_method(table, row->name, NULL), row->name, problem)) return false;
+        if (!has_room(methods, tw_method_table_find_method(table, row->name, NULL), row->name, problem)) return false;
         table->methods[methods++] = row;
     }
     for (const tw_topic *row = slice->topics; row && row->name; row++) {
-        if (!has_room(topics, tw_table_find_topic(table, row->name, NULL), row->name, problem)) return false;
+        if (!has_room(topics, tw_method_table_find_topic(table, row->name, NULL), row->name, problem)) return false;
         table->topics[topics++] = row;
     }
     for (const tw_shape *row = slice->shapes; row && row->name; row++) {
-        if (!has_room(shapes, tw_table_find_shape(table, tw_type_text_of(row->name)), row->name, problem)) return false;
+        if (!has_room(shapes, tw_method_table_find_shape(table, tw_type_text_of(row->name)), row->name, problem))
+            return false;
         table->shapes[shapes++] = row;
     }
     return true;
@@ -93,44 +94,48 @@ static void add_member(tw_member_list *list, const tw_member *member) {
         tw_type_text other = tw_member_name(list->items[i]);
         if (other.length == name.length && memcmp(other.start, name.start, name.length) == 0) return;
     }
-    if (list->count < TW_TABLE_MAX_MEMBERS) list->items[list->count++] = member;
+    if (list->count < TW_METHOD_TABLE_MAX_MEMBERS) list->items[list->count++] = member;
 }
 
-void tw_table_spread(const tw_table *table, const tw_member *members, tw_member_list *list) {
+void tw_method_table_spread(const tw_method_table *table, const tw_member *members, tw_member_list *list) {
     for (const tw_member *member = members; member && member->name; member++) {
         if (!tw_member_is_spread(member)) add_member(list, member);
-        else tw_table_spread(table, tw_table_find_shape(table, tw_type_text_of(member->type))->members, list);
+        else
+            tw_method_table_spread(table, tw_method_table_find_shape(table, tw_type_text_of(member->type))->members,
+                                   list);
     }
 }
 
-tw_member_list tw_table_parameters(const tw_table *table, const tw_method *method, const tw_topic *topic) {
+tw_member_list tw_method_table_parameters(const tw_method_table *table, const tw_method *method,
+                                          const tw_topic *topic) {
     static const tw_member world = {"world?", "uint", "A past world from history.open; the live one by default."};
     static const tw_member durable = {"durable?", "bool", "Answer only once the edit is in the world file."};
     tw_member_list list = {0};
-    tw_table_spread(table, method->params, &list);
-    if (topic) tw_table_spread(table, topic->params, &list);
+    tw_method_table_spread(table, method->params, &list);
+    if (topic) tw_method_table_spread(table, topic->params, &list);
     if (method->flags & TW_METHOD_EDITS) add_member(&list, &durable);
     add_member(&list, &world);
     return list;
 }
 
-static bool verify_type(const tw_table *table, const char *type, const char *owner, tw_problem *problem) {
+static bool verify_type(const tw_method_table *table, const char *type, const char *owner, tw_problem *problem) {
     static const char *const builtins[] = {"null", "bool", "int", "uint", "number", "string", "binary", "any", "true"};
     if (!type || !*type) return tw_problem_set(problem, "in the method table, %s lacks a type", owner);
     tw_type_text rest = tw_type_text_of(type), base;
     while (tw_type_text_next(&rest, &base)) {
         while (tw_type_text_strip(&base, "[]") || tw_type_text_strip(&base, "{}")) continue;
-        bool known = tw_table_find_shape(table, base) || tw_type_text_unquote(&base);
+        bool known = tw_method_table_find_shape(table, base) || tw_type_text_unquote(&base);
         for (size_t i = 0; i < sizeof builtins / sizeof *builtins; i++) known |= tw_type_text_is(base, builtins[i]);
         if (!known) return tw_problem_set(problem, "in the method table, %s has the unknown type '%s'", owner, type);
     }
     return true;
 }
 
-static bool verify_members(const tw_table *table, const tw_member *members, const char *owner, tw_problem *problem) {
+static bool verify_members(const tw_method_table *table, const tw_member *members, const char *owner,
+                           tw_problem *problem) {
     for (const tw_member *member = members; member && member->name; member++) {
         if (!verify_type(table, member->type, owner, problem)) return false;
-        const tw_shape *shape = tw_table_find_shape(table, tw_type_text_of(member->type));
+        const tw_shape *shape = tw_method_table_find_shape(table, tw_type_text_of(member->type));
         if (tw_member_is_spread(member) && !(shape && shape->members)) {
             return tw_problem_set(problem, "in the method table, %s spreads '%s', which is no map", owner,
                                   member->type);
@@ -139,7 +144,7 @@ static bool verify_members(const tw_table *table, const tw_member *members, cons
     return true;
 }
 
-bool tw_table_verify(const tw_table *table, tw_problem *problem) {
+bool tw_method_table_verify(const tw_method_table *table, tw_problem *problem) {
     bool sound = true;
     for (const tw_shape *const *row = table->shapes; sound && *row; row++) {
         sound = (*row)->members ? verify_members(table, (*row)->members, (*row)->name, problem)

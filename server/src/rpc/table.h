@@ -7,22 +7,22 @@
 #include "base/problem.h"
 #include "rpc/method.h"
 
-enum { TW_TABLE_MAX_ROWS = 128, TW_TABLE_MAX_MEMBERS = 48 };
+enum { TW_METHOD_TABLE_MAX_ROWS = 128, TW_METHOD_TABLE_MAX_MEMBERS = 48 };
 
 /* Each list ends with NULL. */
-typedef struct tw_table {
-    const tw_method *methods[TW_TABLE_MAX_ROWS + 1];
-    const tw_topic *topics[TW_TABLE_MAX_ROWS + 1];
-    const tw_shape *shapes[TW_TABLE_MAX_ROWS + 1];
-} tw_table;
+typedef struct tw_method_table {
+    const tw_method *methods[TW_METHOD_TABLE_MAX_ROWS + 1];
+    const tw_topic *topics[TW_METHOD_TABLE_MAX_ROWS + 1];
+    const tw_shape *shapes[TW_METHOD_TABLE_MAX_ROWS + 1];
+} tw_method_table;
 
-bool tw_table_add(tw_table *table, const tw_method_slice *slice, tw_problem *problem);
+bool tw_method_table_add(tw_method_table *table, const tw_method_slice *slice, tw_problem *problem);
 /* Checks that every type in the table can be read and names only shapes that exist. */
-bool tw_table_verify(const tw_table *table, tw_problem *problem);
+bool tw_method_table_verify(const tw_method_table *table, tw_problem *problem);
 
 /* NULL if there is none. Then each name has been offered to `nearest`, which may be NULL. */
-const tw_method *tw_table_find_method(const tw_table *table, const char *name, tw_nearest *nearest);
-const tw_topic *tw_table_find_topic(const tw_table *table, const char *name, tw_nearest *nearest);
+const tw_method *tw_method_table_find_method(const tw_method_table *table, const char *name, tw_nearest *nearest);
+const tw_topic *tw_method_table_find_topic(const tw_method_table *table, const char *name, tw_nearest *nearest);
 
 /* A piece of a type's text, or a member's name. */
 typedef struct tw_type_text {
@@ -38,24 +38,24 @@ bool tw_type_text_next(tw_type_text *rest, tw_type_text *alternative);
 bool tw_type_text_strip(tw_type_text *text, const char *suffix);
 /* Whether it is a 'literal', which then loses its quotes. */
 bool tw_type_text_unquote(tw_type_text *text);
-const tw_shape *tw_table_find_shape(const tw_table *table, tw_type_text name);
+const tw_shape *tw_method_table_find_shape(const tw_method_table *table, tw_type_text name);
 
 /* Members with every "..." spread out. */
 typedef struct tw_member_list {
-    const tw_member *items[TW_TABLE_MAX_MEMBERS];
+    const tw_member *items[TW_METHOD_TABLE_MAX_MEMBERS];
     size_t count;
 } tw_member_list;
 
 /* Appends to `list`. Of two members with one name, the first stays. */
-void tw_table_spread(const tw_table *table, const tw_member *members, tw_member_list *list);
+void tw_method_table_spread(const tw_method_table *table, const tw_member *members, tw_member_list *list);
 /* A method's parameters, with the topic's own if there is one, and with `world` and `durable`. */
-tw_member_list tw_table_parameters(const tw_table *table, const tw_method *method, const tw_topic *topic);
+tw_member_list tw_method_table_parameters(const tw_method_table *table, const tw_method *method, const tw_topic *topic);
 bool tw_member_is_spread(const tw_member *member);
 bool tw_member_is_optional(const tw_member *member);
 /* Its name without the '?'. */
 tw_type_text tw_member_name(const tw_member *member);
 
 /* check.c: fails the call unless its parameters fit. */
-void tw_table_check(const tw_table *table, const tw_member_list *parameters, tw_call *call);
+void tw_method_table_check(const tw_method_table *table, const tw_member_list *parameters, tw_call *call);
 /* discover.c: the table as an OpenRPC document. */
-tw_value *tw_table_describe(const tw_table *table, tw_document *document);
+tw_value *tw_method_table_describe(const tw_method_table *table, tw_document *document);

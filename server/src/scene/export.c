@@ -1,7 +1,7 @@
 /* Writes entities as a scene. It holds no id of this world, so importing it and exporting again gives the same text. */
 #include <stdlib.h>
 
-#include "query/selection.h"
+#include "query/selector.h"
 #include "scene/scene.h"
 #include "values/lookup.h"
 #include "values/read.h"
@@ -39,14 +39,14 @@ static void write_entity(exporter *out, tw_entity entity, tw_value *map) {
     const char *name = tw_entity_name(out->world, entity);
     if (name) tw_value_put_string(map, "name", name);
     tw_value *components = tw_value_put_map(map, "components"), *disabled = NULL;
-    tw_reader reader = {out->document, write_reference, out};
+    tw_encoder encoder = {out->document, write_reference, out};
     tw_archetype_info archetype = tw_archetype_inspect(out->world, tw_entity_inspect(out->world, entity).archetype);
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
-        tw_cell cell = tw_cell_of_entity(out->world, entity, type);
+        tw_component_data data = tw_component_data_of_entity(out->world, entity, type);
         tw_field whole = tw_place_of_type(type);
-        tw_value_put(components, type->name, tw_read_cell(&reader, type, &whole, cell));
-        if (cell.enabled) continue;
+        tw_value_put(components, type->name, tw_read_data(&encoder, type, &whole, data));
+        if (data.enabled) continue;
         if (!disabled) disabled = tw_value_put_array(map, "disabled");
         tw_value_push_string(disabled, type->name);
     }
@@ -69,24 +69,24 @@ static void write_scene(exporter *out, bool complete, tw_value *scene) {
     if (out->lost) tw_value_put_uint(scene, "lost_references", out->lost);
 }
 
-void tw_scene_export(tw_call *call, tw_world *world, const tw_value *query) {
-    const tw_value *everything = tw_value_string(call->document, "options(prefabs, disabled_entities)");
-    tw_selection *selection = tw_selection_run(call, world, query ? query : everything);
-    if (!selection) return;
-    exporter out = {.world = world, .document = call->document};
-    if (selection->total > TW_SCENE_MAX_EXPORT) {
-        tw_call_fail(call, TW_FAULT_LIMIT, "%u entities are over the limit of %d for one export: narrow the query",
-                     selection->total, TW_SCENE_MAX_EXPORT);
-    } else if ((out.entities = tw_selection_entities(selection)) &&
-               (out.referenced = calloc(selection->total + 1, 1))) {
-        for (size_t i = 0; i < selection->total; i++)
+void tw_scene_export(tw_problem *problem, tw_world *world, const tw_value *query, tw_value *scene) {
+    const tw_value *everything = tw_value_string(tw_value_document(scene), "options(prefabs, disabled_entities)");
+    tw_selector *selector = tw_selector_run(problem, world, query ? query : everything);
+    if (!selector) return;
+    exporter out = {.world = world, .document = tw_value_document(scene)};
+    if (selector->total > TW_SCENE_MAX_EXPORT) {
+        tw_problem_fail(problem, TW_FAULT_LIMIT,
+                        "%u entities are over the limit of %d for one export: narrow the query", selector->total,
+                        TW_SCENE_MAX_EXPORT);
+    } else if ((out.entities = tw_selector_entities(selector)) && (out.referenced = calloc(selector->total + 1, 1))) {
+        for (size_t i = 0; i < selector->total; i++)
             if (tw_entity_is_alive(world, out.entities[i])) out.entities[out.count++] = out.entities[i];
         qsort(out.entities, out.count, sizeof *out.entities, compare_entities);
-        write_scene(&out, !query, call->result);
+        write_scene(&out, !query, scene);
     } else {
-        tw_call_fail_memory(call);
+        tw_problem_fail_memory(problem);
     }
     free(out.entities);
     free(out.referenced);
-    tw_selection_destroy(selection);
+    tw_selector_destroy(selector);
 }

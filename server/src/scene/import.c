@@ -24,7 +24,7 @@ typedef struct entry {
 } entry;
 
 typedef struct importer {
-    tw_call *call;
+    tw_problem *problem;
     tw_world *world, *scratch;
     entry *entries;
     entry **by_name, **by_id; /* Those that have one, sorted. */
@@ -34,20 +34,14 @@ typedef struct importer {
     entry *current;
 } importer;
 
-static bool fail_in(tw_call *call, const char *list, size_t index) {
+static bool fail_in(tw_problem *problem, const char *list, size_t index) {
     char path[48], prefix[52];
     snprintf(path, sizeof path, "%s[%zu]", list, index);
     snprintf(prefix, sizeof prefix, "%s: ", path);
-    tw_call_locate(call, prefix, path);
-    return false;
+    return tw_problem_locate(problem, prefix, path);
 }
 
-static bool fail_under(tw_call *call, const char *key) {
-    tw_call_locate(call, "", key);
-    return false;
-}
-
-static bool check_head(tw_call *call, const tw_value *scene) {
+static bool check_head(tw_problem *problem, const tw_value *scene) {
     static const tw_key keys[] = {{"format", TW_VALUE_STRING, false},
                                   {"version", TW_VALUE_INT, true},
                                   {"complete", TW_VALUE_BOOL, false},
@@ -58,15 +52,16 @@ static bool check_head(tw_call *call, const tw_value *scene) {
     const char *format = tw_value_get_text(scene, "format", TW_SCENE_FORMAT);
     uint64_t version = tw_value_get_uint(scene, "version", TW_SCENE_VERSION);
     if (strcmp(format, TW_SCENE_FORMAT) != 0) {
-        tw_call_fail(call, TW_FAULT_INVALID, "the format is '%.64s', not '" TW_SCENE_FORMAT "'", format);
-        return fail_under(call, "format");
+        tw_problem_fail(problem, TW_FAULT_INVALID, "the format is '%.64s', not '" TW_SCENE_FORMAT "'", format);
+        return tw_problem_locate(problem, "", "format");
     }
     if (version != TW_SCENE_VERSION) {
-        tw_call_fail(call, TW_FAULT_INVALID, "the scene is of version %" PRIu64 ", and this server reads version %d",
-                     version, TW_SCENE_VERSION);
-        return fail_under(call, "version");
+        tw_problem_fail(problem, TW_FAULT_INVALID,
+                        "the scene is of version %" PRIu64 ", and this server reads version %d", version,
+                        TW_SCENE_VERSION);
+        return tw_problem_locate(problem, "", "version");
     }
-    return tw_schema_check_map(call, scene, keys);
+    return tw_schema_check_map(problem, scene, keys);
 }
 
 static void ignore_log(void *context, const tw_log_entry *line) {
@@ -88,28 +83,31 @@ static bool check_types(importer *in, const tw_value *types) {
                                   {"write_groups", TW_VALUE_ARRAY, false},
                                   {0}};
     if (!tw_value_count(types)) return true;
-    if (!(in->scratch = tw_world_create(&(tw_world_desc){.log = ignore_log}))) return tw_call_fail_memory(in->call);
+    if (!(in->scratch = tw_world_create(&(tw_world_desc){.log = ignore_log})))
+        return tw_problem_fail_memory(in->problem);
     uint32_t type_count = tw_type_count(in->world);
     for (size_t i = 0; i < tw_value_count(types); i++) {
         const tw_value *definition = tw_value_at(types, i);
-        if (!tw_schema_check_map(in->call, definition, keys)) return fail_in(in->call, "types", i);
+        if (!tw_schema_check_map(in->problem, definition, keys)) return fail_in(in->problem, "types", i);
         bool known = tw_type_find(in->world, tw_value_get_text(definition, "name", ""));
         if (!known && ++type_count > TW_MAX_TYPES)
-            tw_call_fail(in->call, TW_FAULT_LIMIT, "a world may have %d types", TW_MAX_TYPES);
-        if (!tw_schema_define(in->call, known ? in->world : in->scratch, known ? NULL : in->world, definition))
-            return fail_in(in->call, "types", i);
+            tw_problem_fail(in->problem, TW_FAULT_LIMIT, "a world may have %d types", TW_MAX_TYPES);
+        if (!tw_schema_define(in->problem, known ? in->world : in->scratch, known ? NULL : in->world, definition))
+            return fail_in(in->problem, "types", i);
     }
     for (size_t i = 0; i < tw_value_count(types); i++)
-        if (!tw_schema_check_groups(in->call, in->world, in->scratch, tw_value_at(types, i)))
-            return fail_in(in->call, "types", i);
+        if (!tw_schema_check_groups(in->problem, in->world, in->scratch, tw_value_at(types, i)))
+            return fail_in(in->problem, "types", i);
     return true;
 }
 
 static bool create_types(importer *in, const tw_value *types) {
     for (size_t i = 0; i < tw_value_count(types); i++)
-        if (!tw_schema_define(in->call, in->world, NULL, tw_value_at(types, i))) return fail_in(in->call, "types", i);
+        if (!tw_schema_define(in->problem, in->world, NULL, tw_value_at(types, i)))
+            return fail_in(in->problem, "types", i);
     for (size_t i = 0; i < tw_value_count(types); i++)
-        if (!tw_schema_join_groups(in->call, in->world, tw_value_at(types, i))) return fail_in(in->call, "types", i);
+        if (!tw_schema_join_groups(in->problem, in->world, tw_value_at(types, i)))
+            return fail_in(in->problem, "types", i);
     return true;
 }
 
@@ -121,7 +119,7 @@ static bool read_entry(importer *in, const tw_value *map, entry *item) {
                                   {"components", TW_VALUE_MAP, false},
                                   {"disabled", TW_VALUE_ARRAY, false},
                                   {0}};
-    if (!tw_schema_check_map(in->call, map, keys)) return false;
+    if (!tw_schema_check_map(in->problem, map, keys)) return false;
     *item = (entry){.map = map,
                     .prefab = tw_value_get(map, "prefab"),
                     .name = tw_value_get_text(map, "name", NULL),
@@ -131,14 +129,15 @@ static bool read_entry(importer *in, const tw_value *map, entry *item) {
     in->total += item->count;
     if (item->name) in->by_name[in->named++] = item;
     if (item->id) in->by_id[in->numbered++] = item;
-    if (item->name && !tw_lookup_free_name(in->call, in->world, item->name)) return fail_under(in->call, "name");
+    if (item->name && !tw_lookup_free_name(in->problem, in->world, item->name))
+        return tw_problem_locate(in->problem, "", "name");
     if (!item->id && tw_value_get(map, "id")) {
-        tw_call_fail(in->call, TW_FAULT_INVALID, "ids start at 1, since 0 is the null entity");
-        return fail_under(in->call, "id");
+        tw_problem_fail(in->problem, TW_FAULT_INVALID, "ids start at 1, since 0 is the null entity");
+        return tw_problem_locate(in->problem, "", "id");
     }
     if (item->count == 1 || (!item->name && !item->id)) return true;
-    tw_call_fail(in->call, TW_FAULT_INVALID, "a name or an id is for one entity, and 'count' is %u", item->count);
-    return fail_under(in->call, "count");
+    tw_problem_fail(in->problem, TW_FAULT_INVALID, "a name or an id is for one entity, and 'count' is %u", item->count);
+    return tw_problem_locate(in->problem, "", "count");
 }
 
 static int compare_names(const void *left, const void *right) {
@@ -157,9 +156,9 @@ static bool sort_uniquely(importer *in, entry **list, size_t count, int (*compar
         if (compare(&list[i - 1], &list[i]) != 0) continue;
         const entry *first = list[i - 1] < list[i] ? list[i - 1] : list[i];
         const entry *second = first == list[i] ? list[i - 1] : list[i];
-        tw_call_fail(in->call, TW_FAULT_INVALID, "entities[%td] has the same %s", first - in->entries, key);
-        fail_under(in->call, key);
-        return fail_in(in->call, "entities", (size_t)(second - in->entries));
+        tw_problem_fail(in->problem, TW_FAULT_INVALID, "entities[%td] has the same %s", first - in->entries, key);
+        tw_problem_locate(in->problem, "", key);
+        return fail_in(in->problem, "entities", (size_t)(second - in->entries));
     }
     return true;
 }
@@ -169,13 +168,13 @@ static bool read_entries(importer *in, const tw_value *list, uint32_t limit) {
     in->entries = calloc(in->count + 1, sizeof *in->entries);
     in->by_name = calloc(in->count + 1, sizeof *in->by_name);
     in->by_id = calloc(in->count + 1, sizeof *in->by_id);
-    if (!in->entries || !in->by_name || !in->by_id) return tw_call_fail_memory(in->call);
+    if (!in->entries || !in->by_name || !in->by_id) return tw_problem_fail_memory(in->problem);
     for (size_t i = 0; i < in->count; i++)
         if (!read_entry(in, tw_value_at(list, i), &in->entries[i]) ||
-            !tw_call_check_entities(in->call, in->total, limit))
-            return fail_in(in->call, "entities", i);
+            !tw_check_entity_limit(in->problem, in->total, limit))
+            return fail_in(in->problem, "entities", i);
     in->created = calloc(in->total + 1, sizeof *in->created);
-    return (in->created || tw_call_fail_memory(in->call)) &&
+    return (in->created || tw_problem_fail_memory(in->problem)) &&
            sort_uniquely(in, in->by_name, in->named, compare_names, "name") &&
            sort_uniquely(in, in->by_id, in->numbered, compare_ids, "id");
 }
@@ -187,17 +186,17 @@ static bool resolve(importer *in, const tw_value *reference, const entry **targe
     if (key.name) found = bsearch(&wanted, in->by_name, in->named, sizeof wanted, compare_names);
     else if (tw_value_to_uint(reference, &key.id))
         found = bsearch(&wanted, in->by_id, in->numbered, sizeof wanted, compare_ids);
-    else tw_call_fail(in->call, TW_FAULT_INVALID, "an entity is a name, or an id of this scene");
+    else tw_problem_fail(in->problem, TW_FAULT_INVALID, "an entity is a name, or an id of this scene");
     *target = found ? *found : NULL;
     *entity = found ? in->created[(*found)->first] : key.name ? tw_entity_find(in->world, key.name) : (tw_entity){0};
     if (!found && key.id)
-        tw_call_fail(in->call, TW_FAULT_NOT_FOUND, "no entity of this scene has the id %" PRIu64, key.id);
-    if (found || !key.name || entity->id) return !in->call->fault;
+        tw_problem_fail(in->problem, TW_FAULT_NOT_FOUND, "no entity of this scene has the id %" PRIu64, key.id);
+    if (found || !key.name || entity->id) return !in->problem->fault;
 
     tw_nearest nearest = {.wanted = key.name};
     for (size_t i = 0; i < in->named; i++) tw_nearest_offer(&nearest, in->by_name[i]->name);
-    tw_call_fail(in->call, TW_FAULT_NOT_FOUND, "no entity is named '%.128s'%s", key.name, tw_nearest_hint(&nearest));
-    return false;
+    return tw_problem_fail(in->problem, TW_FAULT_NOT_FOUND, "no entity is named '%.128s'%s", key.name,
+                           tw_nearest_hint(&nearest));
 }
 
 static bool read_reference(void *context, const tw_value *reference, tw_entity *entity) {
@@ -209,37 +208,40 @@ static bool read_reference(void *context, const tw_value *reference, tw_entity *
 }
 
 static bool decode(importer *in, entry *item, tw_patches *patches) {
-    tw_decoder decoder = {in->call, in->world, in->scratch, read_reference, in, .any_enum_number = true};
+    tw_decoder decoder = {in->problem, in->world, in->scratch, read_reference, in, .any_enum_number = true};
     in->current = item;
     item->waits = false;
     return tw_patches_decode(patches, &decoder, tw_value_get(item->map, "components")) ||
-           fail_under(in->call, "components");
+           tw_problem_locate(in->problem, "", "components");
 }
 
 static bool check_prefab(importer *in, const entry *item) {
     const entry *target;
     tw_entity entity;
     if (!item->prefab) return true;
-    if (!resolve(in, item->prefab, &target, &entity)) return fail_under(in->call, "prefab");
+    if (!resolve(in, item->prefab, &target, &entity)) return tw_problem_locate(in->problem, "", "prefab");
     if (target && target->prefab && target >= item)
-        tw_call_fail(in->call, TW_FAULT_INVALID, "a prefab that is itself a copy must come before its own copies");
+        tw_problem_fail(in->problem, TW_FAULT_INVALID,
+                        "a prefab that is itself a copy must come before its own copies");
     else if (!target && !tw_entity_is_alive(in->world, entity))
-        tw_call_fail(in->call, TW_FAULT_INVALID, "the prefab is null or destroyed");
-    return !in->call->fault || fail_under(in->call, "prefab");
+        tw_problem_fail(in->problem, TW_FAULT_INVALID, "the prefab is null or destroyed");
+    return !in->problem->fault || tw_problem_locate(in->problem, "", "prefab");
 }
 
 static bool check_disabled(importer *in, const entry *item, const tw_patches *patches) {
     const tw_value *names = tw_value_get(item->map, "disabled");
-    for (size_t i = 0; i < tw_value_count(names) && !in->call->fault; i++) {
+    for (size_t i = 0; i < tw_value_count(names) && !in->problem->fault; i++) {
         const char *name = tw_value_text(tw_value_at(names, i));
         const tw_type *type = NULL;
         for (uint32_t each = 0; name && each < patches->count; each++)
             if (strcmp(patches->items[each].type->name, name) == 0) type = patches->items[each].type;
-        if (!name) tw_call_fail(in->call, TW_FAULT_INVALID, "'disabled' must be a list of names");
-        else if (!type) tw_call_fail(in->call, TW_FAULT_INVALID, "'%.128s' is disabled, but not in 'components'", name);
-        else if (!(type->flags & TW_ENABLEABLE)) tw_call_fail(in->call, TW_FAULT_INVALID, "%s is not enableable", name);
+        if (!name) tw_problem_fail(in->problem, TW_FAULT_INVALID, "'disabled' must be a list of names");
+        else if (!type)
+            tw_problem_fail(in->problem, TW_FAULT_INVALID, "'%.128s' is disabled, but not in 'components'", name);
+        else if (!(type->flags & TW_ENABLEABLE))
+            tw_problem_fail(in->problem, TW_FAULT_INVALID, "%s is not enableable", name);
     }
-    return !in->call->fault || fail_under(in->call, "disabled");
+    return !in->problem->fault || tw_problem_locate(in->problem, "", "disabled");
 }
 
 static bool check_entry(importer *in, entry *item, const tw_patches *patches) {
@@ -260,7 +262,7 @@ static bool check_memory(importer *in) {
         if (target) item->bytes += target->bytes; /* One that is a copy itself came earlier, and has its whole sum. */
         bytes += item->count * item->bytes;
     }
-    return tw_call_check_memory(in->call, in->world, bytes);
+    return tw_check_memory_limit(in->problem, in->world, bytes);
 }
 
 static bool create_entry(importer *in, entry *item, const tw_patches *patches) {
@@ -270,10 +272,10 @@ static bool create_entry(importer *in, entry *item, const tw_patches *patches) {
     if (item->prefab) {
         if (!resolve(in, item->prefab, &target, &prefab)) return false;
         if (tw_entities_instantiate(in->world, prefab, item->count, entities))
-            return tw_call_fail_world(in->call, in->world);
+            return tw_problem_fail_world(in->problem, in->world);
     }
-    if (item->prefab ? !tw_patches_apply(patches, in->call, in->world, entities, item->count)
-                     : !tw_patches_create(patches, in->call, in->world, item->count, entities))
+    if (item->prefab ? !tw_patches_apply(patches, in->problem, in->world, entities, item->count)
+                     : !tw_patches_create(patches, in->problem, in->world, item->count, entities))
         return false;
     const tw_value *disabled = tw_value_get(item->map, "disabled");
     for (size_t i = 0; i < tw_value_count(disabled); i++) {
@@ -281,11 +283,11 @@ static bool create_entry(importer *in, entry *item, const tw_patches *patches) {
         for (uint32_t each = 0; each < item->count; each++) tw_entity_enable(in->world, entities[each], type, false);
     }
     return !item->name || !tw_entity_set_name(in->world, *entities, item->name) ||
-           tw_call_fail_world(in->call, in->world);
+           tw_problem_fail_world(in->problem, in->world);
 }
 
 static bool fill_entry(importer *in, entry *item, const tw_patches *patches) {
-    return tw_patches_apply(patches, in->call, in->world, in->created + item->first, item->count);
+    return tw_patches_apply(patches, in->problem, in->world, in->created + item->first, item->count);
 }
 
 static bool is_any(const entry *item) { return item != NULL; }
@@ -302,7 +304,7 @@ static bool each_entry(importer *in, bool (*wanted)(const entry *),
         tw_patches patches;
         bool good = decode(in, item, &patches) && act(in, item, &patches);
         tw_patches_free(&patches);
-        if (!good) return fail_in(in->call, "entities", i);
+        if (!good) return fail_in(in->problem, "entities", i);
     }
     return true;
 }
@@ -317,14 +319,13 @@ static bool create_entities(importer *in) {
     return false;
 }
 
-bool tw_scene_import(tw_call *call, tw_world *world, const tw_value *scene, uint32_t limit) {
-    importer in = {.call = call, .world = world};
+bool tw_scene_import(tw_problem *problem, tw_world *world, const tw_value *scene, uint32_t limit, tw_value *ids) {
+    importer in = {.problem = problem, .world = world};
     const tw_value *types = tw_value_get(scene, "types");
-    bool good = check_head(call, scene) && check_types(&in, types) &&
+    bool good = check_head(problem, scene) && check_types(&in, types) &&
                 read_entries(&in, tw_value_get(scene, "entities"), limit) && each_entry(&in, is_any, check_entry) &&
                 check_memory(&in) && create_types(&in, types) && create_entities(&in);
-    tw_value *list = good ? tw_value_put_array(call->result, "entities") : NULL;
-    for (uint64_t i = 0; good && i < in.total; i++) tw_value_push_uint(list, in.created[i].id);
+    for (uint64_t i = 0; good && ids && i < in.total; i++) tw_value_push_uint(ids, in.created[i].id);
     if (in.scratch) tw_world_destroy(in.scratch);
     free(in.entries);
     free(in.by_name);

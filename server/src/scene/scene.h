@@ -5,7 +5,6 @@
 #include <tickwire/codec.h>
 
 #include "base/problem.h"
-#include "rpc/call.h"
 
 #define TW_SCENE_FORMAT "tickwire.scene"
 #define TW_SCENE_VERSION 1
@@ -13,12 +12,12 @@
 /* An export is made at one safe point, so this bounds how long it holds up the tick. */
 #define TW_SCENE_MAX_EXPORT 200000
 
-/* Fills the call's result with the entities that match a query; with NULL, with the whole world. */
-void tw_scene_export(tw_call *call, tw_world *world, const tw_value *query);
+/* Fills the map `scene` with the entities that match a query; with NULL, with the whole world. */
+void tw_scene_export(tw_problem *problem, tw_world *world, const tw_value *query, tw_value *scene);
 
 /* Checks all of a scene, which may be of any shape, and then creates its types and at most `limit` entities. Their ids
- * go into the result's `entities`. An error has its place in the scene in `data.path`. */
-bool tw_scene_import(tw_call *call, tw_world *world, const tw_value *scene, uint32_t limit);
+ * are pushed to the array `ids`, which may be NULL. A problem has its place in the scene as its path. */
+bool tw_scene_import(tw_problem *problem, tw_world *world, const tw_value *scene, uint32_t limit, tw_value *ids);
 
 /* A scene file, decoded. Start from all zeros. */
 typedef struct tw_scene_text {

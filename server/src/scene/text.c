@@ -142,16 +142,11 @@ static const char *locate(const char *json, const char *path) {
 }
 
 bool tw_scene_text_import(const tw_scene_text *text, tw_world *world, uint32_t limit, tw_problem *problem) {
-    tw_call call = tw_call_local(NULL, NULL, tw_document_create(0), NULL);
-    bool good = tw_scene_import(&call, world, text->scene, limit);
-    if (!good) {
-        const char *path = call.problem.path;
-        /* A key with a quote or a backslash in it is spelt otherwise in the text. */
-        refuse_at(text, locate((const char *)text->text.data, strpbrk(path, "\"\\") ? "" : path), call.message,
-                  problem);
-    }
-    tw_document_destroy(call.document);
-    return good;
+    tw_problem cause = {0};
+    if (tw_scene_import(&cause, world, text->scene, limit, NULL)) return true;
+    /* A key with a quote or a backslash in it is spelt otherwise in the text. */
+    const char *path = strpbrk(cause.path, "\"\\") ? "" : cause.path;
+    return refuse_at(text, locate((const char *)text->text.data, path), cause.message, problem);
 }
 
 void tw_scene_text_free(tw_scene_text *text) {

@@ -113,7 +113,7 @@ static work take_work(tw_file_writer *self) {
 static bool back_up(tw_file_writer *self, tw_problem *problem) {
     char name[PATH_MAX];
     if (!tw_file_commit(self->file, problem) || !tw_file_back_up(self->file, name, sizeof name, problem)) return false;
-    tw_logger_write(self->logger, TW_LOGGER_INFO, "the world as it was before is kept in %s", name);
+    tw_logger_write(self->logger, TW_VERBOSITY_INFO, "the world as it was before is kept in %s", name);
     self->owes_backup = false;
     tw_file_begin(self->file);
     return true;

@@ -1,11 +1,11 @@
 /* The topic `archetypes`. Within an epoch archetypes are only added, and only their counts change. */
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "loop/stream.h"
 #include "methods/storage.h"
 #include "streams/topics.h"
 #include "values/lookup.h"
-#include "values/sparse.h"
 
 #define NEW_IN_A_MESSAGE 200
 
@@ -30,7 +30,7 @@ static tw_stream_update update(void *state, tw_call *call) {
     uint32_t total = tw_archetype_count(world), known = self->known;
     tw_value *upsert = tw_value_put_array(call->result, "upsert");
     tw_value_put_array(call->result, "remove");
-    if (!TW_SPARSE_REACH(self->sent, self->capacity, total)) {
+    if (!TW_GROW(self->sent, self->capacity, (size_t)total + 1)) {
         tw_call_fail_memory(call);
         return TW_STREAM_SAME;
     }

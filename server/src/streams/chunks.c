@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "loop/stream.h"
 #include "methods/storage.h"
 #include "streams/digest.h"
 #include "streams/topics.h"
 #include "values/lookup.h"
-#include "values/sparse.h"
 
 #define NEW_IN_A_MESSAGE 100
 #define MAX_ARCHETYPES 1000 /* That a stream may name. */
@@ -74,7 +74,7 @@ static bool lay_out(const message *out, uint32_t archetype, strip *row) {
     size_t stamps = (size_t)row->cells * row->info.type_count,
            size =
                row->cells * (sizeof(double) + 2 * sizeof(uint32_t) + 1) + stamps * (sizeof(double) + sizeof(uint32_t));
-    if (!TW_SPARSE_REACH(self->scratch, self->scratch_size, size)) return tw_call_fail_memory(out->call);
+    if (!TW_GROW(self->scratch, self->scratch_size, (size_t)size + 1)) return tw_call_fail_memory(out->call);
     row->order_versions = memset(self->scratch, 0, size);
     row->ids = (uint32_t *)(row->order_versions + row->cells);
     row->counts = row->ids + row->cells;
@@ -209,9 +209,9 @@ static tw_stream_update update(void *state, tw_call *call) {
     out.authors = tw_value_put_map(call->result, "authors");
 
     uint32_t existing = tw_archetype_count(tw_stage_world(stage));
-    if (!TW_SPARSE_REACH(self->sent, self->capacity, existing)) tw_call_fail_memory(call);
+    if (!TW_GROW(self->sent, self->capacity, (size_t)existing + 1)) tw_call_fail_memory(call);
     if (system) tw_chunk_marks_add_system(&entered, call, tw_stage_world(stage), system);
-    tw_stream_update outcome = call->fault ? TW_STREAM_SAME : update_strips(&out);
+    tw_stream_update outcome = call->problem.fault ? TW_STREAM_SAME : update_strips(&out);
     free(entered.has);
     /* Ages follow from the world's version, so that is news even when no strip is. */
     bool aged = self->version != tw_world_inspect(tw_stage_world(stage)).version;
@@ -234,10 +234,10 @@ static void open_topic(tw_call *call, tw_outlet *outlet) {
         tw_call_fail(call, TW_FAULT_INVALID, "give 'archetype' or 'archetypes', not both");
     if (tw_value_count(list) > MAX_ARCHETYPES)
         tw_call_fail(call, TW_FAULT_LIMIT, "'archetypes' may name %d; leave it out for all", MAX_ARCHETYPES);
-    for (size_t i = 0; i < count_archetypes(call) && !call->fault; i++)
+    for (size_t i = 0; i < count_archetypes(call) && !call->problem.fault; i++)
         tw_archetype_check(call, tw_call_world(call), archetype_at(call, i));
-    if (system) tw_lookup_system(call, tw_call_world(call), system);
-    if (!call->fault) tw_stream_open(call, outlet, &source);
+    if (system) tw_lookup_system(&call->problem, tw_call_world(call), system);
+    if (!call->problem.fault) tw_stream_open(call, outlet, &source);
 }
 
 static const tw_topic topics[] = {

@@ -24,12 +24,13 @@ static bool read_fields(plot *points, tw_call *call, const tw_world *world) {
     const tw_value *fields = tw_value_get(call->params, "fields");
     points->field_count = tw_value_count(fields);
     if (points->field_count > MAX_FIELDS) tw_call_fail(call, TW_FAULT_LIMIT, "a plot may have %d fields", MAX_FIELDS);
-    for (size_t i = 0; i < points->field_count && !call->fault; i++) {
+    for (size_t i = 0; i < points->field_count && !call->problem.fault; i++) {
         const char *text = tw_value_text(tw_value_at(fields, i));
-        if (tw_path_parse_leaf(call, world, text, &points->paths[i]) && points->paths[i].place.kind == TW_FIELD_STRING)
+        if (tw_path_parse_leaf(&call->problem, world, text, &points->paths[i]) &&
+            points->paths[i].place.kind == TW_FIELD_STRING)
             tw_call_fail(call, TW_FAULT_INVALID, "'%s' is a string, and cannot be plotted", text);
     }
-    return !call->fault;
+    return !call->problem.fault;
 }
 
 bool tw_plot_check(tw_call *call, const tw_world *world) {
@@ -37,7 +38,7 @@ bool tw_plot_check(tw_call *call, const tw_world *world) {
     return read_fields(&points, call, world);
 }
 
-static void sample_chunk(plot *points, tw_world *world, const tw_match *match, uint64_t threshold) {
+static void sample_chunk(plot *points, tw_world *world, const tw_chunk_match *match, uint64_t threshold) {
     tw_chunk_info chunk = tw_chunk_inspect(world, match->chunk);
     uint32_t rows[TW_MAX_ROWS], count = 0;
     for (uint32_t row = 0; row < chunk.count; row++) {
@@ -53,7 +54,7 @@ static void sample_chunk(plot *points, tw_world *world, const tw_match *match, u
         const tw_path *path = &points->paths[field];
         tw_column_info column = tw_column_inspect(world, match->chunk, path->component);
         for (uint32_t i = 0; i < count; i++) {
-            tw_cell cell = tw_cell_of_row(path->component, &column, rows[i]);
+            tw_component_data cell = tw_component_data_of_row(path->component, &column, rows[i]);
             points->columns[field * points->capacity + points->count + i] =
                 cell.present ? (float)tw_leaf_number(&path->place, cell.bytes) : NAN;
         }
@@ -66,22 +67,22 @@ static tw_value *pack(tw_call *call, const void *items, size_t size, uint64_t *d
     return tw_value_binary(call->document, items, size);
 }
 
-uint64_t tw_plot_write(tw_call *call, const tw_selection *selection) {
+uint64_t tw_plot_write(tw_call *call, const tw_selector *selector) {
     plot points = {0};
-    if (!read_fields(&points, call, selection->world)) return 0;
-    uint64_t sample = tw_value_get_uint(call->params, "sample", DEFAULT_SAMPLE), digest = selection->total;
-    points.capacity = sample < selection->total ? (uint32_t)sample : selection->total;
+    if (!read_fields(&points, call, selector->world)) return 0;
+    uint64_t sample = tw_value_get_uint(call->params, "sample", DEFAULT_SAMPLE), digest = selector->total;
+    points.capacity = sample < selector->total ? (uint32_t)sample : selector->total;
     points.entities =
         malloc(points.capacity * (sizeof(double) + sizeof(uint32_t) + points.field_count * sizeof(float)) + 1);
     if (!points.entities) return tw_call_fail_memory(call);
     points.archetypes = (uint32_t *)(points.entities + points.capacity);
     points.columns = (float *)(points.archetypes + points.capacity);
 
-    uint64_t threshold = sample < selection->total ? UINT64_MAX / selection->total * sample : UINT64_MAX;
-    for (uint32_t i = 0; i < selection->match_count; i++)
-        sample_chunk(&points, selection->world, &selection->matches[i], threshold);
+    uint64_t threshold = sample < selector->total ? UINT64_MAX / selector->total * sample : UINT64_MAX;
+    for (uint32_t i = 0; i < selector->match_count; i++)
+        sample_chunk(&points, selector->world, &selector->matches[i], threshold);
 
-    tw_value_put_uint(call->result, "total", selection->total);
+    tw_value_put_uint(call->result, "total", selector->total);
     tw_value_put_uint(call->result, "count", points.count);
     tw_value_put(call->result, "entities", pack(call, points.entities, points.count * sizeof(double), &digest));
     tw_value_put(call->result, "archetypes", pack(call, points.archetypes, points.count * sizeof(uint32_t), &digest));

@@ -43,7 +43,7 @@ static known_row *find_slot(const row_table *table, tw_entity entity) {
 }
 
 static void capture_chunk(query_state *self, row_table *next, tw_world *world, const tw_projected_chunk *chunk,
-                          const tw_match *match) {
+                          const tw_chunk_match *match) {
     TW_EACH_MATCHING_ROW(match, row) {
         tw_entity entity = chunk->info.entities[row];
         known_row *old = self->known.size ? find_slot(&self->known, entity) : NULL;
@@ -61,7 +61,7 @@ static void capture_chunk(query_state *self, row_table *next, tw_world *world, c
 }
 
 typedef struct matches {
-    const tw_match *items;
+    const tw_chunk_match *items;
     uint32_t count, total;
 } matches;
 
@@ -78,7 +78,7 @@ static bool is_current(const query_state *self, tw_world *world, const tw_projec
 
 static void capture(query_state *self, tw_call *call, const tw_projection *projection, matches found) {
     tw_world *world = tw_call_world(call);
-    if (!tw_call_check_entities(call, found.total, tw_stage_entity_limit(tw_call_stage(call))) ||
+    if (!tw_check_entity_limit(&call->problem, found.total, tw_stage_entity_limit(tw_call_stage(call))) ||
         is_current(self, world, projection, found))
         return;
     row_table next = {.size = 16};
@@ -106,19 +106,21 @@ static void capture(query_state *self, tw_call *call, const tw_projection *proje
 /* The query is read anew each time, since what its names mean can change. */
 static void capture_query(query_state *self, tw_call *call) {
     tw_world *world = tw_call_world(call);
-    tw_selection *selection = tw_selection_run(call, world, tw_value_get(call->params, "query"));
+    tw_selector *selector = tw_selector_run(&call->problem, world, tw_value_get(call->params, "query"));
     tw_projection projection;
-    if (selection && tw_projection_read(&projection, call, world, tw_value_get(call->params, "select"), selection))
-        capture(self, call, &projection, (matches){selection->matches, selection->match_count, selection->total});
-    tw_selection_destroy(selection);
+    if (selector &&
+        tw_projection_read(&projection, &call->problem, world, tw_value_get(call->params, "select"), selector))
+        capture(self, call, &projection, (matches){selector->matches, selector->match_count, selector->total});
+    tw_selector_destroy(selector);
 }
 
 static void capture_entity(query_state *self, tw_call *call) {
     tw_entity_info place = tw_entity_inspect(tw_call_world(call), self->entity);
-    tw_match match = {.chunk = place.chunk, .count = 1};
+    tw_chunk_match match = {.chunk = place.chunk, .count = 1};
     match.mask[place.row / 64] = UINT64_C(1) << place.row % 64;
     tw_projection projection;
-    if (tw_projection_read(&projection, call, tw_call_world(call), tw_value_get(call->params, "select"), NULL))
+    if (tw_projection_read(&projection, &call->problem, tw_call_world(call), tw_value_get(call->params, "select"),
+                           NULL))
         capture(self, call, &projection, (matches){&match, place.chunk != 0, place.chunk != 0});
 }
 
@@ -128,7 +130,7 @@ static tw_stream_update update_rows(void *state, tw_call *call) {
         if (tw_value_get(call->params, "entity")) capture_entity(self, call);
         else capture_query(self, call);
     }
-    if (call->fault) return TW_STREAM_SAME;
+    if (call->problem.fault) return TW_STREAM_SAME;
     tw_value *upsert = tw_value_put_array(call->result, "upsert"), *remove = tw_value_put_array(call->result, "remove");
     tw_value_put_uint(call->result, "total", self->total);
     if (!self->records.size && !self->removals.size) return TW_STREAM_SAME;
@@ -147,9 +149,9 @@ static tw_stream_update update_rows(void *state, tw_call *call) {
 static tw_stream_update update_plot(void *state, tw_call *call) {
     query_state *self = state;
     uint64_t before = self->membership;
-    tw_selection *selection = tw_selection_run(call, tw_call_world(call), tw_value_get(call->params, "query"));
-    if (selection) self->membership = tw_plot_write(call, selection);
-    tw_selection_destroy(selection);
+    tw_selector *selector = tw_selector_run(&call->problem, tw_call_world(call), tw_value_get(call->params, "query"));
+    if (selector) self->membership = tw_plot_write(call, selector);
+    tw_selector_destroy(selector);
     return self->membership == before ? TW_STREAM_SAME : TW_STREAM_DONE;
 }
 
@@ -162,13 +164,13 @@ static void start(void *state, tw_call *call) {
         tw_call_fail(call, TW_FAULT_INVALID, "give 'query' or 'entity' with 'select', or 'query' with 'fields'");
         return;
     }
-    tw_selection *selection = entity ? NULL : tw_selection_run(call, tw_stage_world(stage), query);
+    tw_selector *selector = entity ? NULL : tw_selector_run(&call->problem, tw_stage_world(stage), query);
     tw_projection projection;
-    if (entity) tw_lookup_reference(call, tw_stage_world(stage), entity, &self->entity);
-    if (selection && !fields) tw_call_check_entities(call, selection->total, tw_stage_entity_limit(stage));
-    if (!call->fault && tw_plot_check(call, tw_stage_world(stage)))
-        tw_projection_read(&projection, call, tw_stage_world(stage), select, selection);
-    tw_selection_destroy(selection);
+    if (entity) tw_lookup_reference(&call->problem, tw_stage_world(stage), entity, &self->entity);
+    if (selector && !fields) tw_check_entity_limit(&call->problem, selector->total, tw_stage_entity_limit(stage));
+    if (!call->problem.fault && tw_plot_check(call, tw_stage_world(stage)))
+        tw_projection_read(&projection, &call->problem, tw_stage_world(stage), select, selector);
+    tw_selector_destroy(selector);
 }
 
 static void stop(void *state) {

@@ -1,7 +1,7 @@
 /* The topics `world` and `events`. */
 #include "loop/stream.h"
+#include "stepping/breakpoints.h"
 #include "streams/topics.h"
-#include "watch/breakpoints.h"
 
 #define BACKLOG 200 /* The events in a stream's first message. */
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "loop/stream.h"
 #include "streams/digest.h"
 #include "streams/topics.h"
 #include "values/lookup.h"
-#include "values/sparse.h"
 
 #define NEW_IN_A_MESSAGE 200
 
@@ -78,7 +78,7 @@ static tw_stream_update update(void *state, tw_call *call) {
     tw_value_put_array(call->result, "remove");
     uint32_t count = tw_system_count(world);
     if (!tw_system_at(world, 0)) return TW_STREAM_SAME; /* They cannot be ordered. */
-    if (!TW_SPARSE_REACH(self->rows, self->capacity, count)) {
+    if (!TW_GROW(self->rows, self->capacity, (size_t)count + 1)) {
         tw_call_fail_memory(call);
         return TW_STREAM_SAME;
     }

@@ -21,9 +21,8 @@ typedef struct decoding {
 } decoding;
 
 static bool refuse_kind(decoding *state, const char *expected, const tw_value *value) {
-    tw_call_fail(state->decoder->call, TW_FAULT_INVALID, "expected %s, not %s", expected,
-                 tw_value_kind_name(tw_value_kind_of(value)));
-    return false;
+    return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "expected %s, not %s", expected,
+                           tw_value_kind_name(tw_value_kind_of(value)));
 }
 
 static void store(decoding *state, const tw_field *leaf, const void *value, size_t size) {
@@ -52,10 +51,9 @@ static bool decode_integer(decoding *state, const tw_field *leaf, const tw_value
     } else if (tw_value_to_int(value, &negative) && negative < 0 && negative >= low) {
         store_integer(state, leaf, (uint64_t)negative);
     } else if (tw_value_to_f64(value, &number)) {
-        tw_call_fail(state->decoder->call, TW_FAULT_INVALID,
-                     "%.15g is out of range: %s takes a whole number from %" PRId64 " to %" PRIu64, number,
-                     tw_field_type_name(leaf), low, high);
-        return false;
+        return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID,
+                               "%.15g is out of range: %s takes a whole number from %" PRId64 " to %" PRIu64, number,
+                               tw_field_type_name(leaf), low, high);
     } else {
         return refuse_kind(state, "an integer", value);
     }
@@ -71,8 +69,7 @@ static bool decode_float(decoding *state, const tw_field *leaf, const tw_value *
     } else if (tw_value_to_f32(value, &narrow)) {
         store(state, leaf, &narrow, sizeof narrow);
     } else {
-        tw_call_fail(state->decoder->call, TW_FAULT_INVALID, "%g is out of range for f32", wide);
-        return false;
+        return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "%g is out of range for f32", wide);
     }
     return true;
 }
@@ -80,7 +77,7 @@ static bool decode_float(decoding *state, const tw_field *leaf, const tw_value *
 static bool decode_enum(decoding *state, const tw_field *leaf, const tw_value *value) {
     const tw_type *enumeration = leaf->type;
     if (tw_value_text(value)) {
-        const tw_constant *constant = tw_lookup_constant(state->decoder->call, enumeration, tw_value_text(value));
+        const tw_constant *constant = tw_lookup_constant(state->decoder->problem, enumeration, tw_value_text(value));
         if (constant) store_integer(state, leaf, (uint64_t)constant->value);
         return constant != NULL;
     }
@@ -89,18 +86,16 @@ static bool decode_enum(decoding *state, const tw_field *leaf, const tw_value *v
     bool known = state->decoder->any_enum_number;
     for (uint32_t i = 0; i < enumeration->constant_count; i++) known |= enumeration->constants[i].value == number;
     if (known) return decode_integer(state, leaf, value);
-    tw_call_fail(state->decoder->call, TW_FAULT_INVALID, "%s has no value %" PRId64, enumeration->name, number);
-    return false;
+    return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "%s has no value %" PRId64, enumeration->name,
+                           number);
 }
 
 static bool decode_string(decoding *state, const tw_field *leaf, const tw_value *value) {
     if (!tw_value_text(value)) return refuse_kind(state, "a string", value);
     size_t length = tw_value_count(value);
-    if (length >= leaf->size) {
-        tw_call_fail(state->decoder->call, TW_FAULT_INVALID, "a string of %zu bytes is too long: the field holds %u",
-                     length, leaf->size - 1);
-        return false;
-    }
+    if (length >= leaf->size)
+        return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID,
+                               "a string of %zu bytes is too long: the field holds %u", length, leaf->size - 1);
     memset(state->bytes + leaf->offset, 0, leaf->size);
     store(state, leaf, tw_value_text(value), length);
     return true;
@@ -111,7 +106,7 @@ static bool decode_entity(decoding *state, const tw_field *leaf, const tw_value 
     tw_entity entity = {0};
     bool good = tw_value_kind_of(value) == TW_VALUE_NULL ||
                 (decoder->read_entity ? decoder->read_entity(decoder->context, value, &entity)
-                                      : tw_lookup_reference(decoder->call, decoder->world, value, &entity));
+                                      : tw_lookup_reference(decoder->problem, decoder->world, value, &entity));
     store(state, leaf, &entity, sizeof entity);
     return good;
 }
@@ -149,19 +144,15 @@ static bool decode_inner(decoding *state, const char *name, size_t index, const 
 static bool decode_array(decoding *state, const tw_field *place, const tw_value *value) {
     bool whole = tw_value_kind_of(value) == TW_VALUE_ARRAY;
     if (!whole && tw_value_kind_of(value) != TW_VALUE_MAP) return refuse_kind(state, "an array", value);
-    if (whole && tw_value_count(value) != place->count) {
-        tw_call_fail(state->decoder->call, TW_FAULT_INVALID, "expected %u items, not %zu", place->count,
-                     tw_value_count(value));
-        return false;
-    }
+    if (whole && tw_value_count(value) != place->count)
+        return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "expected %u items, not %zu", place->count,
+                               tw_value_count(value));
     for (size_t i = 0; i < tw_value_count(value); i++) {
         const char *key = whole ? NULL : tw_value_key_at(value, i);
         size_t index = key ? strtoul(key, NULL, 10) : i;
-        if (key && (!*key || key[strspn(key, "0123456789")] || index >= place->count)) {
-            tw_call_fail(state->decoder->call, TW_FAULT_INVALID, "'%.32s' is not an index from 0 to %u", key,
-                         place->count - 1);
-            return false;
-        }
+        if (key && (!*key || key[strspn(key, "0123456789")] || index >= place->count))
+            return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "'%.32s' is not an index from 0 to %u",
+                                   key, place->count - 1);
         tw_field item = tw_place_of_item(place, (uint32_t)index);
         if (!decode_inner(state, NULL, index, &item, tw_value_at(value, i))) return false;
     }
@@ -175,7 +166,7 @@ static bool decode_place(decoding *state, const tw_field *place, const tw_value 
         return refuse_kind(state, place->type->kind == TW_KIND_TAG ? "{} for a tag" : "a map of fields", value);
     for (size_t i = 0; i < tw_value_count(value); i++) {
         const char *name = tw_value_key_at(value, i);
-        const tw_field *member = tw_lookup_field(state->decoder->call, place->type, name);
+        const tw_field *member = tw_lookup_field(state->decoder->problem, place->type, name);
         tw_field inner = member ? tw_place_of_member(place, member) : *place;
         if (!decode_inner(state, name, 0, member ? &inner : NULL, tw_value_at(value, i))) return false;
     }
@@ -186,13 +177,11 @@ static bool decode_buffer(decoding *state, tw_patch *patch, const tw_value *valu
     if (tw_value_kind_of(value) != TW_VALUE_ARRAY) return refuse_kind(state, "an array of elements", value);
     size_t size = tw_value_count(value) * patch->type->size;
     state->buffer_bytes += size;
-    if (state->buffer_bytes > MAX_BUFFER_BYTES) {
-        tw_call_fail(state->decoder->call, TW_FAULT_LIMIT, "one write may hold %zu MiB of buffers",
-                     MAX_BUFFER_BYTES >> 20);
-        return false;
-    }
+    if (state->buffer_bytes > MAX_BUFFER_BYTES)
+        return tw_problem_fail(state->decoder->problem, TW_FAULT_LIMIT, "one write may hold %zu MiB of buffers",
+                               MAX_BUFFER_BYTES >> 20);
     patch->count = (uint32_t)tw_value_count(value);
-    if (!(patch->bytes = calloc(size + 1, 1))) return tw_call_fail_memory(state->decoder->call);
+    if (!(patch->bytes = calloc(size + 1, 1))) return tw_problem_fail_memory(state->decoder->problem);
     tw_field whole = tw_place_of_type(patch->type);
     state->given = NULL;
     for (size_t i = 0; i < patch->count; i++) {
@@ -207,7 +196,7 @@ static bool leaf_is_missing(void *given, const tw_field *leaf) { return !((const
 static bool decode_component(decoding *state, tw_patch *patch, const tw_value *value) {
     if (patch->type->kind == TW_KIND_BUFFER) return decode_buffer(state, patch, value);
     if (!(patch->bytes = calloc((size_t)patch->type->size * 2 + 1, 1)))
-        return tw_call_fail_memory(state->decoder->call);
+        return tw_problem_fail_memory(state->decoder->problem);
     state->bytes = patch->bytes;
     state->given = patch->bytes + patch->type->size;
     tw_field whole = tw_place_of_type(patch->type);
@@ -218,28 +207,22 @@ static bool decode_component(decoding *state, tw_patch *patch, const tw_value *v
 
 bool tw_patches_decode(tw_patches *patches, const tw_decoder *decoder, const tw_value *components) {
     patches->count = 0;
-    if (tw_value_count(components) > TW_MAX_COMPONENTS) {
-        tw_call_fail(decoder->call, TW_FAULT_LIMIT, "an entity may have %d components", TW_MAX_COMPONENTS);
-        return false;
-    }
+    if (tw_value_count(components) > TW_MAX_COMPONENTS)
+        return tw_problem_fail(decoder->problem, TW_FAULT_LIMIT, "an entity may have %d components", TW_MAX_COMPONENTS);
     decoding state = {.decoder = decoder};
     for (size_t i = 0; i < tw_value_count(components); i++) {
         const char *name = tw_value_key_at(components, i);
         bool is_new =
             decoder->new_types && !tw_type_find(decoder->world, name) && tw_type_find(decoder->new_types, name);
-        const tw_type *type = tw_lookup_component(decoder->call, is_new ? decoder->new_types : decoder->world, name);
+        const tw_type *type = tw_lookup_component(decoder->problem, is_new ? decoder->new_types : decoder->world, name);
         snprintf(state.path, sizeof state.path, "%s", name);
-        if (!type) {
-            tw_call_locate(decoder->call, "", state.path);
-            return false;
-        }
+        if (!type) return tw_problem_locate(decoder->problem, "", state.path);
         tw_patch *patch = &patches->items[patches->count++];
         *patch = (tw_patch){.type = type, .count = 1};
         if (!decode_component(&state, patch, tw_value_at(components, i))) {
             char prefix[sizeof state.path + 2];
             snprintf(prefix, sizeof prefix, "%s: ", state.path);
-            tw_call_locate(decoder->call, prefix, state.path);
-            return false;
+            return tw_problem_locate(decoder->problem, prefix, state.path);
         }
     }
     return true;
@@ -269,15 +252,16 @@ uint64_t tw_patches_weigh(const tw_patches *patches, tw_world *world, tw_entity 
     if (!tw_entity_exists(world, prefab)) return bytes;
     tw_archetype_info archetype = tw_archetype_inspect(world, tw_entity_inspect(world, prefab).archetype);
     for (uint32_t i = 0; i < archetype.type_count; i++)
-        bytes += weigh_values(archetype.types[i], tw_cell_of_entity(world, prefab, archetype.types[i]).count);
+        bytes += weigh_values(archetype.types[i], tw_component_data_of_entity(world, prefab, archetype.types[i]).count);
     return bytes;
 }
 
-bool tw_patches_create(const tw_patches *patches, tw_call *call, tw_world *world, uint32_t count, tw_entity *entities) {
+bool tw_patches_create(const tw_patches *patches, tw_problem *problem, tw_world *world, uint32_t count,
+                       tw_entity *entities) {
     tw_component components[TW_MAX_COMPONENTS];
     for (uint32_t i = 0; i < patches->count; i++) components[i] = component_of(&patches->items[i]);
     return tw_entities_create(world, components, patches->count, count, entities) == TW_OK ||
-           tw_call_fail_world(call, world);
+           tw_problem_fail_world(problem, world);
 }
 
 static bool any_has(const tw_world *world, const tw_entity *entities, uint32_t count, const tw_type *type) {
@@ -294,7 +278,7 @@ static bool merge(const tw_patch *patch, tw_world *world, tw_entity entity, uint
     return tw_entity_set(world, entity, patch->type, merged) == TW_OK;
 }
 
-bool tw_patches_apply(const tw_patches *patches, tw_call *call, tw_world *world, const tw_entity *entities,
+bool tw_patches_apply(const tw_patches *patches, tw_problem *problem, tw_world *world, const tw_entity *entities,
                       uint32_t count) {
     if (!count || !patches->count) return true;
     tw_component components[TW_MAX_COMPONENTS];
@@ -307,7 +291,7 @@ bool tw_patches_apply(const tw_patches *patches, tw_call *call, tw_world *world,
         if (patch->type->size > largest) largest = patch->type->size;
     }
     uint8_t *merged = malloc(largest + 1);
-    if (!merged) return tw_call_fail_memory(call);
+    if (!merged) return tw_problem_fail_memory(problem);
 
     /* Whole values go in with the move, which is all or nothing. Partial ones are then merged into what is there. */
     tw_change change = {.add = components, .add_count = patches->count};
@@ -317,5 +301,5 @@ bool tw_patches_apply(const tw_patches *patches, tw_call *call, tw_world *world,
         for (uint32_t e = 0; good && e < count; e++) good = merge(&patches->items[i], world, entities[e], merged);
     }
     free(merged);
-    return good || tw_call_fail_world(call, world);
+    return good || tw_problem_fail_world(problem, world);
 }

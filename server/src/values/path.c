@@ -48,32 +48,33 @@ static const tw_field *member_at(const tw_type *type, uint32_t offset) {
     return NULL;
 }
 
-void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, char name[TW_MAX_PATH]) {
+void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, char *name, size_t size) {
     name[0] = '\0';
-    if (element >= 0) snprintf(name, TW_MAX_PATH, "[%u]", (uint32_t)element);
+    if (element >= 0) snprintf(name, size, "[%u]", (uint32_t)element);
     for (tw_field place = tw_place_of_type(component); !tw_place_is_leaf(&place);) {
         size_t length = strlen(name);
         if (tw_place_is_array(&place)) {
             uint32_t index = (offset - place.offset) / (place.size / place.count);
-            snprintf(name + length, TW_MAX_PATH - length, "[%u]", index);
+            snprintf(name + length, size - length, "[%u]", index);
             place = tw_place_of_item(&place, index);
             continue;
         }
         const tw_field *member = member_at(place.type, offset - place.offset);
         if (!member) return;
-        snprintf(name + length, TW_MAX_PATH - length, "%s%s", length ? "." : "", member->name);
+        snprintf(name + length, size - length, "%s%s", length ? "." : "", member->name);
         place = tw_place_of_member(&place, member);
     }
 }
 
 /* Each of these two takes one step of a name, and returns the rest of it, or NULL. */
-static const char *enter_item(tw_call *call, const char *text, tw_field *place) {
+static const char *enter_item(tw_problem *problem, const char *text, tw_field *place) {
     char *end;
     unsigned long index = strtoul(text + 1, &end, 10);
     if (!tw_place_is_array(place)) {
-        tw_call_fail(call, TW_FAULT_INVALID, "'%s' is not an array", place->name);
+        tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is not an array", place->name);
     } else if (text[1] < '0' || text[1] > '9' || *end != ']' || index >= place->count) {
-        tw_call_fail(call, TW_FAULT_INVALID, "'%s' takes an index from [0] to [%u]", place->name, place->count - 1);
+        tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' takes an index from [0] to [%u]", place->name,
+                        place->count - 1);
     } else {
         *place = tw_place_of_item(place, (uint32_t)index);
         return end + 1;
@@ -81,52 +82,48 @@ static const char *enter_item(tw_call *call, const char *text, tw_field *place) 
     return NULL;
 }
 
-static const char *enter_member(tw_call *call, const char *text, tw_field *place) {
+static const char *enter_member(tw_problem *problem, const char *text, tw_field *place) {
     if (tw_place_is_array(place) || tw_place_is_leaf(place)) {
-        tw_call_fail(call, TW_FAULT_INVALID, "'%s' is %s, and has no fields", place->name,
-                     tw_place_is_array(place) ? "an array" : "a single value");
+        tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is %s, and has no fields", place->name,
+                        tw_place_is_array(place) ? "an array" : "a single value");
         return NULL;
     }
     char name[TW_MAX_PATH];
     size_t length = strcspn(text, ".[");
     snprintf(name, sizeof name, "%.*s", (int)length, text);
-    const tw_field *member = tw_lookup_field(call, place->type, name);
+    const tw_field *member = tw_lookup_field(problem, place->type, name);
     if (!member) return NULL;
     *place = tw_place_of_member(place, member);
     return text + length;
 }
 
-bool tw_path_resolve(tw_call *call, const tw_type *component, const char *field, tw_path *path) {
+bool tw_path_resolve(tw_problem *problem, const tw_type *component, const char *field, tw_path *path) {
     *path = (tw_path){.component = component, .place = tw_place_of_type(component)};
     if (!field || !*field) return true;
-    if (strlen(field) >= TW_MAX_PATH) {
-        tw_call_fail(call, TW_FAULT_LIMIT, "a field's path may have %d bytes", TW_MAX_PATH - 1);
-        return false;
-    }
+    if (strlen(field) >= TW_MAX_PATH)
+        return tw_problem_fail(problem, TW_FAULT_LIMIT, "a field's path may have %d bytes", TW_MAX_PATH - 1);
     snprintf(path->field, sizeof path->field, "%s", field);
-    const char *rest = enter_member(call, field, &path->place);
+    const char *rest = enter_member(problem, field, &path->place);
     while (rest && *rest)
-        rest = *rest == '[' ? enter_item(call, rest, &path->place)
-                            : enter_member(call, rest + (*rest == '.'), &path->place);
+        rest = *rest == '[' ? enter_item(problem, rest, &path->place)
+                            : enter_member(problem, rest + (*rest == '.'), &path->place);
     return rest != NULL;
 }
 
-bool tw_path_parse(tw_call *call, const tw_world *world, const char *text, tw_path *path) {
+bool tw_path_parse(tw_problem *problem, const tw_world *world, const char *text, tw_path *path) {
     char name[TW_MAX_PATH];
     size_t length = strcspn(text, ".");
     snprintf(name, sizeof name, "%.*s", (int)length, text);
-    const tw_type *component = tw_lookup_component(call, world, name);
+    const tw_type *component = tw_lookup_component(problem, world, name);
     if (!component) return false;
-    if (text[length] && !text[length + 1]) {
-        tw_call_fail(call, TW_FAULT_INVALID, "expected a field of %s after the '.'", name);
-        return false;
-    }
-    return tw_path_resolve(call, component, text[length] ? text + length + 1 : NULL, path);
+    if (text[length] && !text[length + 1])
+        return tw_problem_fail(problem, TW_FAULT_INVALID, "expected a field of %s after the '.'", name);
+    return tw_path_resolve(problem, component, text[length] ? text + length + 1 : NULL, path);
 }
 
-bool tw_path_parse_leaf(tw_call *call, const tw_world *world, const char *text, tw_path *path) {
-    if (!tw_path_parse(call, world, text, path)) return false;
+bool tw_path_parse_leaf(tw_problem *problem, const tw_world *world, const char *text, tw_path *path) {
+    if (!tw_path_parse(problem, world, text, path)) return false;
     if (path->component->kind != TW_KIND_BUFFER && tw_place_is_leaf(&path->place)) return true;
-    tw_call_fail(call, TW_FAULT_INVALID, "'%s' is not a single value: name one field, as in 'Health.hp'", text);
-    return false;
+    return tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is not a single value: name one field, as in 'Health.hp'",
+                           text);
 }

@@ -3,8 +3,9 @@
 #pragma once
 
 #include <tickwire/type.h>
+#include <tickwire/value.h>
 
-#include "rpc/call.h"
+#include "base/problem.h"
 
 #define TW_MAX_PATH 256
 
@@ -40,13 +41,13 @@ bool tw_place_find_leaf(const tw_field *place, tw_leaf_function *visit, void *co
 bool tw_place_has_float(const tw_field *place);
 
 /* Writes the name of the leaf at that offset, such as "position.x". `element` is the index in a buffer, or -1. */
-void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, char name[TW_MAX_PATH]);
+void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, char *name, size_t size);
 
 /* Resolves a field's name within a component; NULL or "" is the whole of it. */
-bool tw_path_resolve(tw_call *call, const tw_type *component, const char *field, tw_path *path);
+bool tw_path_resolve(tw_problem *problem, const tw_type *component, const char *field, tw_path *path);
 
 /* Resolves "Health.hp", or just "Health". */
-bool tw_path_parse(tw_call *call, const tw_world *world, const char *text, tw_path *path);
+bool tw_path_parse(tw_problem *problem, const tw_world *world, const char *text, tw_path *path);
 
 /* The same, for a leaf outside any buffer. */
-bool tw_path_parse_leaf(tw_call *call, const tw_world *world, const char *text, tw_path *path);
+bool tw_path_parse_leaf(tw_problem *problem, const tw_world *world, const char *text, tw_path *path);

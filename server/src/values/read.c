@@ -4,25 +4,25 @@
 #include <string.h>
 #include <tickwire/buffer.h>
 
-tw_cell tw_cell_of_row(const tw_type *type, const tw_column_info *column, uint32_t row) {
-    if (!tw_column_exists(column)) return (tw_cell){0};
-    tw_cell cell = {.bytes = (const uint8_t *)column->values + (size_t)row * column->row_size,
-                    .count = 1,
-                    .present = true,
-                    .enabled = !column->enabled || tw_mask_has(column->enabled, row)};
+tw_component_data tw_component_data_of_row(const tw_type *type, const tw_column_info *column, uint32_t row) {
+    if (!tw_column_exists(column)) return (tw_component_data){0};
+    tw_component_data data = {.bytes = (const uint8_t *)column->values + (size_t)row * column->row_size,
+                              .count = 1,
+                              .present = true,
+                              .enabled = !column->enabled || tw_mask_has(column->enabled, row)};
     if (type->kind == TW_KIND_BUFFER) {
-        const tw_buffer *buffer = (const tw_buffer *)cell.bytes;
-        cell.bytes = tw_buffer_items(buffer);
-        cell.count = buffer->count;
+        const tw_buffer *buffer = (const tw_buffer *)data.bytes;
+        data.bytes = tw_buffer_items(buffer);
+        data.count = buffer->count;
     }
-    return cell;
+    return data;
 }
 
-tw_cell tw_cell_of_entity(tw_world *world, tw_entity entity, const tw_type *type) {
+tw_component_data tw_component_data_of_entity(tw_world *world, tw_entity entity, const tw_type *type) {
     tw_entity_info place = tw_entity_inspect(world, entity);
-    if (!place.chunk) return (tw_cell){0};
+    if (!place.chunk) return (tw_component_data){0};
     tw_column_info column = tw_column_inspect(world, place.chunk, type);
-    return tw_cell_of_row(type, &column, place.row);
+    return tw_component_data_of_row(type, &column, place.row);
 }
 
 bool tw_leaf_is_signed(const tw_field *leaf) {
@@ -72,8 +72,8 @@ static tw_value *read_enum(tw_document *document, const tw_field *leaf, const ui
     return tw_value_int(document, number);
 }
 
-static tw_value *read_leaf(const tw_reader *reader, const tw_field *leaf, const uint8_t *bytes) {
-    tw_document *document = reader->document;
+static tw_value *read_leaf(const tw_encoder *encoder, const tw_field *leaf, const uint8_t *bytes) {
+    tw_document *document = encoder->document;
     switch (leaf->kind) {
     case TW_FIELD_NESTED: return read_enum(document, leaf, bytes);
     case TW_FIELD_BOOL: return tw_value_bool(document, bytes[leaf->offset] != 0);
@@ -83,40 +83,40 @@ static tw_value *read_leaf(const tw_reader *reader, const tw_field *leaf, const 
         return tw_value_string_sized(document, (const char *)bytes + leaf->offset, tw_leaf_length(leaf, bytes));
     default: break;
     }
-    if (leaf->kind == TW_FIELD_ENTITY && reader->write_entity)
-        return reader->write_entity(reader->context, LOAD(tw_entity, leaf, bytes));
+    if (leaf->kind == TW_FIELD_ENTITY && encoder->write_entity)
+        return encoder->write_entity(encoder->context, LOAD(tw_entity, leaf, bytes));
     return tw_leaf_is_signed(leaf) ? tw_value_int(document, tw_leaf_signed(leaf, bytes))
                                    : tw_value_uint(document, tw_leaf_unsigned(leaf, bytes));
 }
 
-tw_value *tw_read_place(const tw_reader *reader, const tw_field *place, const uint8_t *bytes) {
-    if (tw_place_is_leaf(place)) return read_leaf(reader, place, bytes);
+tw_value *tw_read_place(const tw_encoder *encoder, const tw_field *place, const uint8_t *bytes) {
+    if (tw_place_is_leaf(place)) return read_leaf(encoder, place, bytes);
     if (tw_place_is_array(place)) {
-        tw_value *array = tw_value_array(reader->document);
+        tw_value *array = tw_value_array(encoder->document);
         for (uint32_t i = 0; i < place->count; i++) {
             tw_field item = tw_place_of_item(place, i);
-            tw_value_push(array, tw_read_place(reader, &item, bytes));
+            tw_value_push(array, tw_read_place(encoder, &item, bytes));
         }
         return array;
     }
-    tw_value *map = tw_value_map(reader->document);
+    tw_value *map = tw_value_map(encoder->document);
     for (uint32_t i = 0; i < place->type->field_count; i++) {
         tw_field member = tw_place_of_member(place, &place->type->fields[i]);
-        tw_value_put(map, member.name, tw_read_place(reader, &member, bytes));
+        tw_value_put(map, member.name, tw_read_place(encoder, &member, bytes));
     }
     return map;
 }
 
-tw_value *tw_read_cell(const tw_reader *reader, const tw_type *type, const tw_field *place, tw_cell cell) {
-    if (!cell.present) return tw_value_null(reader->document);
-    if (type->kind != TW_KIND_BUFFER) return tw_read_place(reader, place, cell.bytes);
-    tw_value *array = tw_value_array(reader->document);
-    for (uint32_t i = 0; i < cell.count && !tw_document_failed(reader->document); i++)
-        tw_value_push(array, tw_read_place(reader, place, cell.bytes + (size_t)i * type->size));
+tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_field *place, tw_component_data data) {
+    if (!data.present) return tw_value_null(encoder->document);
+    if (type->kind != TW_KIND_BUFFER) return tw_read_place(encoder, place, data.bytes);
+    tw_value *array = tw_value_array(encoder->document);
+    for (uint32_t i = 0; i < data.count && !tw_document_failed(encoder->document); i++)
+        tw_value_push(array, tw_read_place(encoder, place, data.bytes + (size_t)i * type->size));
     return array;
 }
 
-tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_cell cell) {
+tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_component_data data) {
     tw_field whole = tw_place_of_type(type);
-    return tw_read_cell(&(tw_reader){.document = document}, type, &whole, cell);
+    return tw_read_data(&(tw_encoder){.document = document}, type, &whole, data);
 }

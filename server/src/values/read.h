@@ -7,19 +7,19 @@
 #include "values/path.h"
 
 /* One entity's share of a column. */
-typedef struct tw_cell {
+typedef struct tw_component_data {
     const uint8_t *bytes; /* `count` values of the type. */
     uint32_t count;       /* 1, but for a buffer. */
     bool present;
     bool enabled;
-} tw_cell;
+} tw_component_data;
 
 /* Whether the chunk that a column came from has the type. */
 static inline bool tw_column_exists(const tw_column_info *column) { return column->values != NULL; }
 static inline bool tw_mask_has(const uint64_t mask[2], uint32_t row) { return mask[row / 64] >> (row % 64) & 1; }
 
-tw_cell tw_cell_of_row(const tw_type *type, const tw_column_info *column, uint32_t row);
-tw_cell tw_cell_of_entity(tw_world *world, tw_entity entity, const tw_type *type);
+tw_component_data tw_component_data_of_row(const tw_type *type, const tw_column_info *column, uint32_t row);
+tw_component_data tw_component_data_of_entity(tw_world *world, tw_entity entity, const tw_type *type);
 
 /* A leaf's number. `bytes` is the start of the component. An enum reads as signed, a bool and an entity as unsigned. */
 bool tw_leaf_is_signed(const tw_field *leaf);
@@ -32,16 +32,16 @@ size_t tw_leaf_length(const tw_field *leaf, const uint8_t *bytes);
 bool tw_leaf_equal(const tw_field *leaf, const uint8_t *left, const uint8_t *right);
 
 /* How to write values. */
-typedef struct tw_reader {
+typedef struct tw_encoder {
     tw_document *document;
     tw_value *(*write_entity)(void *context, tw_entity entity); /* Default: its id. */
     void *context;
-} tw_reader;
+} tw_encoder;
 
-tw_value *tw_read_place(const tw_reader *reader, const tw_field *place, const uint8_t *bytes);
+tw_value *tw_read_place(const tw_encoder *encoder, const tw_field *place, const uint8_t *bytes);
 
 /* That place of a cell: for a buffer an array, with the place of each element; null if the cell is not present. */
-tw_value *tw_read_cell(const tw_reader *reader, const tw_type *type, const tw_field *place, tw_cell cell);
+tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_field *place, tw_component_data data);
 
 /* The whole of a cell, with entities as ids. */
-tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_cell cell);
+tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_component_data data);

@@ -99,37 +99,34 @@ void tw_schema_write_definition(const tw_world *world, const tw_type *type, tw_v
     if (info.write_group_count) describe_groups(&info, map);
 }
 
-static bool check_key(tw_call *call, const tw_key *keys, const char *name, const tw_value *value) {
+static bool check_key(tw_problem *problem, const tw_key *keys, const char *name, const tw_value *value) {
     tw_nearest nearest = {.wanted = name};
     const tw_key *key = keys;
     while (key->name && strcmp(key->name, name) != 0) key++;
     uint64_t count;
     if (!key->name) {
         for (key = keys; key->name; key++) tw_nearest_offer(&nearest, key->name);
-        tw_call_fail(call, TW_FAULT_INVALID, "unknown key '%.128s'%s", name, tw_nearest_hint(&nearest));
+        tw_problem_fail(problem, TW_FAULT_INVALID, "unknown key '%.128s'%s", name, tw_nearest_hint(&nearest));
     } else if (key->kind == TW_VALUE_INT) {
         if (tw_value_to_uint(value, &count) && count <= UINT32_MAX) return true;
-        tw_call_fail(call, TW_FAULT_INVALID, "'%s' must be a whole number from 0 to %u", name, UINT32_MAX);
+        tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' must be a whole number from 0 to %u", name, UINT32_MAX);
     } else {
         if (key->kind == TW_VALUE_NULL || key->kind == tw_value_kind_of(value)) return true;
-        tw_call_fail(call, TW_FAULT_INVALID, "'%s' must be %s, not %s", name, tw_value_kind_name(key->kind),
-                     tw_value_kind_name(tw_value_kind_of(value)));
+        tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' must be %s, not %s", name, tw_value_kind_name(key->kind),
+                        tw_value_kind_name(tw_value_kind_of(value)));
     }
-    tw_call_locate(call, "", name);
-    return false;
+    return tw_problem_locate(problem, "", name);
 }
 
-bool tw_schema_check_map(tw_call *call, const tw_value *map, const tw_key *keys) {
-    if (tw_value_kind_of(map) != TW_VALUE_MAP) {
-        tw_call_fail(call, TW_FAULT_INVALID, "expected a map, not %s", tw_value_kind_name(tw_value_kind_of(map)));
-        return false;
-    }
+bool tw_schema_check_map(tw_problem *problem, const tw_value *map, const tw_key *keys) {
+    if (tw_value_kind_of(map) != TW_VALUE_MAP)
+        return tw_problem_fail(problem, TW_FAULT_INVALID, "expected a map, not %s",
+                               tw_value_kind_name(tw_value_kind_of(map)));
     for (size_t i = 0; i < tw_value_count(map); i++)
-        if (!check_key(call, keys, tw_value_key_at(map, i), tw_value_at(map, i))) return false;
+        if (!check_key(problem, keys, tw_value_key_at(map, i), tw_value_at(map, i))) return false;
     for (const tw_key *key = keys; key->name; key++) {
         if (!key->required || tw_value_get(map, key->name)) continue;
-        tw_call_fail(call, TW_FAULT_INVALID, "'%s' is missing", key->name);
-        return false;
+        return tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is missing", key->name);
     }
     return true;
 }
@@ -149,11 +146,11 @@ static const tw_type *find_in_either(const tw_world *world, const tw_world *othe
     return type || !others ? type : tw_type_find(others, name);
 }
 
-static bool read_field(tw_call *call, const tw_world *world, const tw_world *others, const tw_value *map,
+static bool read_field(tw_problem *problem, const tw_world *world, const tw_world *others, const tw_value *map,
                        tw_field *field) {
     static const tw_key keys[] = {
         {"name", TW_VALUE_STRING, true}, {"type", TW_VALUE_STRING, true}, {"count", TW_VALUE_INT, false}, {0}};
-    if (!tw_schema_check_map(call, map, keys)) return false;
+    if (!tw_schema_check_map(problem, map, keys)) return false;
     tw_nearest nearest = {.wanted = tw_value_get_text(map, "type", "")};
     int kind = find_name(field_names, LENGTH(field_names), &nearest);
     *field = (tw_field){.name = tw_value_get_text(map, "name", ""),
@@ -161,25 +158,25 @@ static bool read_field(tw_call *call, const tw_world *world, const tw_world *oth
                         .type = kind < 0 ? find_in_either(world, others, nearest.wanted) : NULL,
                         .count = (uint32_t)tw_value_get_uint(map, "count", kind != TW_FIELD_STRING)};
     if (kind < 0 && !field->type)
-        tw_call_fail(call, TW_FAULT_INVALID, "there is no field type '%.128s'%s", nearest.wanted,
-                     tw_nearest_hint(&nearest));
+        tw_problem_fail(problem, TW_FAULT_INVALID, "there is no field type '%.128s'%s", nearest.wanted,
+                        tw_nearest_hint(&nearest));
     else if (!field->count || field->count > TW_MAX_TYPE_SIZE)
-        tw_call_fail(call, TW_FAULT_INVALID, "the field '%.128s' needs a count from 1 to %d%s", field->name,
-                     TW_MAX_TYPE_SIZE, kind == TW_FIELD_STRING ? ": its bytes, the final NUL included" : "");
-    return !call->fault;
+        tw_problem_fail(problem, TW_FAULT_INVALID, "the field '%.128s' needs a count from 1 to %d%s", field->name,
+                        TW_MAX_TYPE_SIZE, kind == TW_FIELD_STRING ? ": its bytes, the final NUL included" : "");
+    return !problem->fault;
 }
 
-static bool read_constant(tw_call *call, const tw_value *map, tw_constant *constant) {
+static bool read_constant(tw_problem *problem, const tw_value *map, tw_constant *constant) {
     static const tw_key keys[] = {{"name", TW_VALUE_STRING, true}, {"value", TW_VALUE_NULL, true}, {0}};
-    if (!tw_schema_check_map(call, map, keys)) return false;
+    if (!tw_schema_check_map(problem, map, keys)) return false;
     constant->name = tw_value_get_text(map, "name", "");
     if (!tw_value_to_int(tw_value_get(map, "value"), &constant->value))
-        tw_call_fail(call, TW_FAULT_INVALID, "'value' must be an integer");
-    return !call->fault;
+        tw_problem_fail(problem, TW_FAULT_INVALID, "'value' must be an integer");
+    return !problem->fault;
 }
 
 /* The constants must all fit the enum's bytes, as signed numbers or else as unsigned ones. */
-static bool check_constants(tw_call *call, const tw_type *type) {
+static bool check_constants(tw_problem *problem, const tw_type *type) {
     uint32_t size = type->size ? type->size : sizeof(int32_t);
     if (size >= sizeof(int64_t)) return true;
     int64_t low = 0, high = 0, half = INT64_C(1) << (size * 8 - 1);
@@ -188,35 +185,36 @@ static bool check_constants(tw_call *call, const tw_type *type) {
         if (type->constants[i].value > high) high = type->constants[i].value;
     }
     if (low >= -half && high < (low ? half : half * 2)) return true;
-    tw_call_fail(call, TW_FAULT_INVALID, "values from %" PRId64 " to %" PRId64 " do not fit an enum of size %u", low,
-                 high, size);
-    return false;
+    return tw_problem_fail(problem, TW_FAULT_INVALID,
+                           "values from %" PRId64 " to %" PRId64 " do not fit an enum of size %u", low, high, size);
 }
 
 /* Types' and fields' names are keys of maps, and JavaScript's decoders refuse or lose this one. */
-static bool check_name(tw_call *call, const char *name) {
-    if (strcmp(name, "__proto__") == 0) tw_call_fail(call, TW_FAULT_INVALID, "the name '%s' is reserved", name);
-    return !call->fault;
+static bool check_name(tw_problem *problem, const char *name) {
+    if (strcmp(name, "__proto__") == 0) tw_problem_fail(problem, TW_FAULT_INVALID, "the name '%s' is reserved", name);
+    return !problem->fault;
 }
 
-static const tw_type *fail_at(tw_call *call, const char *list, size_t index) {
+static const tw_type *fail_at(tw_problem *problem, const char *list, size_t index) {
     char path[48];
     snprintf(path, sizeof path, "%s[%zu]", list, index);
-    tw_call_locate(call, "", path);
+    tw_problem_locate(problem, "", path);
     return NULL;
 }
 
-const tw_type *tw_schema_define(tw_call *call, tw_world *world, const tw_world *others, const tw_value *definition) {
+const tw_type *tw_schema_define(tw_problem *problem, tw_world *world, const tw_world *others,
+                                const tw_value *definition) {
     tw_nearest nearest = {.wanted = tw_value_get_text(definition, "kind", "data")};
     int kind = find_name(kind_names, LENGTH(kind_names), &nearest);
     const tw_value *field_list = tw_value_get(definition, "fields"), *value_list = tw_value_get(definition, "values");
     if (kind < 0)
-        tw_call_fail(call, TW_FAULT_INVALID, "there is no kind '%.128s'%s", nearest.wanted, tw_nearest_hint(&nearest));
+        tw_problem_fail(problem, TW_FAULT_INVALID, "there is no kind '%.128s'%s", nearest.wanted,
+                        tw_nearest_hint(&nearest));
     if (tw_value_count(field_list) > TW_MAX_FIELDS || tw_value_count(value_list) > TW_MAX_FIELDS)
-        tw_call_fail(call, TW_FAULT_LIMIT, "a type may have %d fields or values", TW_MAX_FIELDS);
+        tw_problem_fail(problem, TW_FAULT_LIMIT, "a type may have %d fields or values", TW_MAX_FIELDS);
     if (kind != TW_KIND_ENUM && (value_list || tw_value_get(definition, "size")))
-        tw_call_fail(call, TW_FAULT_INVALID, "only an enum takes 'values' and 'size'");
-    if (call->fault) return NULL;
+        tw_problem_fail(problem, TW_FAULT_INVALID, "only an enum takes 'values' and 'size'");
+    if (problem->fault) return NULL;
 
     tw_field fields[TW_MAX_FIELDS];
     tw_constant constants[TW_MAX_FIELDS];
@@ -231,41 +229,42 @@ const tw_type *tw_schema_define(tw_call *call, tw_world *world, const tw_world *
     for (size_t i = 0; i < LENGTH(flag_names); i++)
         if (tw_value_get_bool(definition, flag_names[i].name, false)) type.flags |= flag_names[i].flag;
     for (size_t i = 0; i < type.field_count; i++)
-        if (!read_field(call, world, others, tw_value_at(field_list, i), &fields[i]) ||
-            !check_name(call, fields[i].name))
-            return fail_at(call, "fields", i);
+        if (!read_field(problem, world, others, tw_value_at(field_list, i), &fields[i]) ||
+            !check_name(problem, fields[i].name))
+            return fail_at(problem, "fields", i);
     for (size_t i = 0; i < type.constant_count; i++)
-        if (!read_constant(call, tw_value_at(value_list, i), &constants[i])) return fail_at(call, "values", i);
-    if (!check_name(call, type.name) || !check_constants(call, &type)) return NULL;
+        if (!read_constant(problem, tw_value_at(value_list, i), &constants[i])) return fail_at(problem, "values", i);
+    if (!check_name(problem, type.name) || !check_constants(problem, &type)) return NULL;
     const tw_type *registered = tw_type_register(world, &type);
     if (registered) return registered;
-    tw_call_fail_world(call, world);
+    tw_problem_fail_world(problem, world);
     char prefix[TW_MAX_NAME + 16];
     snprintf(prefix, sizeof prefix, "type '%.*s': ", TW_MAX_NAME, type.name);
-    if (!strstr(call->message, type.name)) tw_call_locate(call, prefix, "");
+    if (!strstr(problem->message, type.name)) tw_problem_locate(problem, prefix, "");
     return NULL;
 }
 
-bool tw_schema_check_groups(tw_call *call, const tw_world *world, const tw_world *others, const tw_value *definition) {
+bool tw_schema_check_groups(tw_problem *problem, const tw_world *world, const tw_world *others,
+                            const tw_value *definition) {
     const tw_value *groups = tw_value_get(definition, "write_groups");
     const char *kind = tw_value_get_text(definition, "kind", "data");
-    for (size_t i = 0; i < tw_value_count(groups) && !call->fault; i++) {
+    for (size_t i = 0; i < tw_value_count(groups) && !problem->fault; i++) {
         const char *name = tw_value_text(tw_value_at(groups, i));
-        if (!name) tw_call_fail(call, TW_FAULT_INVALID, "'write_groups' must be a list of names");
+        if (!name) tw_problem_fail(problem, TW_FAULT_INVALID, "'write_groups' must be a list of names");
         else if (strcmp(kind, "struct") == 0 || strcmp(kind, "enum") == 0)
-            tw_call_fail(call, TW_FAULT_INVALID, "only a component can be in a write group");
+            tw_problem_fail(problem, TW_FAULT_INVALID, "only a component can be in a write group");
         else if (strcmp(name, tw_value_get_text(definition, "name", "")) == 0)
-            tw_call_fail(call, TW_FAULT_INVALID, "'%.128s' cannot be in its own write group", name);
-        else tw_lookup_component(call, others && tw_type_find(others, name) ? others : world, name);
+            tw_problem_fail(problem, TW_FAULT_INVALID, "'%.128s' cannot be in its own write group", name);
+        else tw_lookup_component(problem, others && tw_type_find(others, name) ? others : world, name);
     }
-    return !call->fault;
+    return !problem->fault;
 }
 
-bool tw_schema_join_groups(tw_call *call, tw_world *world, const tw_value *definition) {
+bool tw_schema_join_groups(tw_problem *problem, tw_world *world, const tw_value *definition) {
     const tw_type *member = tw_type_find(world, tw_value_get_text(definition, "name", ""));
     const tw_value *groups = tw_value_get(definition, "write_groups");
     for (size_t i = 0; i < tw_value_count(groups); i++)
         if (tw_write_group_add(world, tw_type_find(world, tw_value_text(tw_value_at(groups, i))), member) != TW_OK)
-            return tw_call_fail_world(call, world);
+            return tw_problem_fail_world(problem, world);
     return true;
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <tickwire/type.h>
+#include <tickwire/value.h>
 
-#include "rpc/call.h"
+#include "base/problem.h"
 
 /* "f32", "entity", or the name of a struct or an enum. */
 const char *tw_field_type_name(const tw_field *field);
@@ -16,13 +17,15 @@ void tw_schema_write_definition(const tw_world *world, const tw_type *type, tw_v
 
 /* Registers the type that a Definition describes, but for its write groups. The types of its fields may also come from
  * `others`, which may be NULL. */
-const tw_type *tw_schema_define(tw_call *call, tw_world *world, const tw_world *others, const tw_value *definition);
+const tw_type *tw_schema_define(tw_problem *problem, tw_world *world, const tw_world *others,
+                                const tw_value *definition);
 
 /* Checks that a definition's write groups exist in either world; `others` may be NULL. */
-bool tw_schema_check_groups(tw_call *call, const tw_world *world, const tw_world *others, const tw_value *definition);
+bool tw_schema_check_groups(tw_problem *problem, const tw_world *world, const tw_world *others,
+                            const tw_value *definition);
 
 /* Puts the definition's type into its write groups. */
-bool tw_schema_join_groups(tw_call *call, tw_world *world, const tw_value *definition);
+bool tw_schema_join_groups(tw_problem *problem, tw_world *world, const tw_value *definition);
 
 /* Checks a map that the method table could not: each key is among `keys`, and its value is of that kind. `keys` ends
  * with a row of zeros. */
@@ -31,4 +34,4 @@ typedef struct tw_key {
     tw_value_kind kind; /* TW_VALUE_INT: a count, from 0 to 2^32 - 1. TW_VALUE_NULL: anything. */
     bool required;
 } tw_key;
-bool tw_schema_check_map(tw_call *call, const tw_value *map, const tw_key *keys);
+bool tw_schema_check_map(tw_problem *problem, const tw_value *map, const tw_key *keys);

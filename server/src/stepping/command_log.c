@@ -1,5 +1,5 @@
 /* Keeps played commands, and searches them from the last back. */
-#include "watch/command_log.h"
+#include "stepping/command_log.h"
 
 #define MAX_COMMANDS 1000000
 

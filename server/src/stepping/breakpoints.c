@@ -1,5 +1,5 @@
 /* Resolves breakpoints against a world, checks them, and words their stops. */
-#include "watch/breakpoints.h"
+#include "stepping/breakpoints.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,9 +7,9 @@
 #include <string.h>
 #include <tickwire/world.h>
 
+#include "stepping/condition.h"
+#include "stepping/watchpoint.h"
 #include "values/lookup.h"
-#include "watch/condition.h"
-#include "watch/watchpoint.h"
 
 typedef enum break_kind { BREAK_SYSTEM, BREAK_TICK, BREAK_WHERE, BREAK_NAN, BREAK_CHANGE, BREAK_DESTROY } break_kind;
 
@@ -81,26 +81,25 @@ static void note_entity(breakpoint *point, tw_world *world) {
     if (point->kind == BREAK_CHANGE) tw_watchpoint_update(&point->watchpoint, world);
 }
 
-static bool bind(breakpoint *point, tw_call *call, tw_world *world, const tw_value *spec) {
+static bool bind(breakpoint *point, tw_problem *problem, tw_world *world, const tw_value *spec) {
     const tw_value *subject = tw_value_get(spec, kind_keys[point->kind]);
     switch (point->kind) {
-    case BREAK_SYSTEM: return (point->system = tw_lookup_system(call, world, tw_value_text(subject))) != NULL;
+    case BREAK_SYSTEM: return (point->system = tw_lookup_system(problem, world, tw_value_text(subject))) != NULL;
     case BREAK_TICK: return tw_value_to_uint(subject, &point->tick);
-    case BREAK_WHERE: return (point->condition = tw_condition_create(call, world, subject)) != NULL;
-    case BREAK_NAN: return (point->condition = tw_condition_create(call, world, NULL)) != NULL;
+    case BREAK_WHERE: return (point->condition = tw_condition_create(problem, world, tw_value_text(subject))) != NULL;
+    case BREAK_NAN: return (point->condition = tw_condition_create(problem, world, NULL)) != NULL;
     default: break;
     }
-    point->watchpoint.entity = tw_lookup_entity(call, world, tw_value_get(spec, "entity"));
-    if (!call->fault && point->kind == BREAK_CHANGE) {
-        const tw_type *type = tw_lookup_component(call, world, tw_value_text(subject));
-        if (type) tw_path_resolve(call, type, tw_value_get_text(spec, "field", NULL), &point->watchpoint.path);
+    point->watchpoint.entity = tw_lookup_entity(problem, world, tw_value_get(spec, "entity"));
+    if (!problem->fault && point->kind == BREAK_CHANGE) {
+        const tw_type *type = tw_lookup_component(problem, world, tw_value_text(subject));
+        if (type) tw_path_resolve(problem, type, tw_value_get_text(spec, "field", NULL), &point->watchpoint.path);
     }
-    if (!call->fault) note_entity(point, world);
-    return !call->fault;
+    if (!problem->fault) note_entity(point, world);
+    return !problem->fault;
 }
 
-static bool read_kind(tw_call *call, tw_world *world, break_kind *kind) {
-    const tw_value *params = call->params;
+static bool read_kind(tw_problem *problem, tw_world *world, const tw_value *params, break_kind *kind) {
     unsigned given = 0;
     for (int each = BREAK_SYSTEM; each <= BREAK_DESTROY; each++) {
         if (!tw_value_get(params, kind_keys[each])) continue;
@@ -110,21 +109,20 @@ static bool read_kind(tw_call *call, tw_world *world, break_kind *kind) {
     uint64_t now = tw_world_inspect(world).tick;
     if (given != 1 || (*kind >= BREAK_CHANGE) != (tw_value_get(params, "entity") != NULL) ||
         (*kind != BREAK_CHANGE && tw_value_get(params, "field")))
-        tw_call_fail(call, TW_FAULT_INVALID,
-                     "a breakpoint is one of 'system', 'tick', 'where', 'nan', 'entity' with 'component' and "
-                     "perhaps 'field', or 'entity' with 'on'");
+        tw_problem_fail(problem, TW_FAULT_INVALID,
+                        "a breakpoint is one of 'system', 'tick', 'where', 'nan', 'entity' with 'component' and "
+                        "perhaps 'field', or 'entity' with 'on'");
     else if (*kind == BREAK_TICK && tw_value_get_uint(params, "tick", 0) <= now)
-        tw_call_fail(call, TW_FAULT_INVALID, "that tick has passed: the world has completed %" PRIu64, now);
-    return !call->fault;
+        tw_problem_fail(problem, TW_FAULT_INVALID, "that tick has passed: the world has completed %" PRIu64, now);
+    return !problem->fault;
 }
 
-static bool has_room(const tw_breakpoints *breakpoints, tw_call *call, break_kind kind) {
+static bool has_room(const tw_breakpoints *breakpoints, tw_problem *problem, break_kind kind) {
     uint32_t conditions = kind == BREAK_WHERE || kind == BREAK_NAN;
     for (uint32_t i = 0; i < breakpoints->count; i++) conditions += breakpoints->items[i]->condition != NULL;
     if (breakpoints->count < TW_MAX_BREAKPOINTS && conditions <= TW_MAX_CONDITIONS) return true;
-    tw_call_fail(call, TW_FAULT_LIMIT, "a world may have %d breakpoints, %d of them with 'where' or 'nan'",
-                 TW_MAX_BREAKPOINTS, TW_MAX_CONDITIONS);
-    return false;
+    return tw_problem_fail(problem, TW_FAULT_LIMIT, "a world may have %d breakpoints, %d of them with 'where' or 'nan'",
+                           TW_MAX_BREAKPOINTS, TW_MAX_CONDITIONS);
 }
 
 static void keep_spec(breakpoint *point, const tw_value *params) {
@@ -161,24 +159,21 @@ static void describe_point(const breakpoint *point, tw_value *map) {
         tw_value_put(map, tw_value_key_at(point->spec, i), tw_value_copy(document, tw_value_at(point->spec, i)));
 }
 
-void tw_breakpoints_add(tw_breakpoints *breakpoints, tw_call *call) {
+bool tw_breakpoints_add(tw_breakpoints *breakpoints, tw_problem *problem, const tw_value *params, tw_value *result) {
     break_kind kind = BREAK_SYSTEM;
-    if (!read_kind(call, breakpoints->world, &kind) || !has_room(breakpoints, call, kind)) return;
+    if (!read_kind(problem, breakpoints->world, params, &kind) || !has_room(breakpoints, problem, kind)) return false;
     breakpoint *point = malloc(sizeof *point);
-    if (!point) {
-        tw_call_fail_memory(call);
-        return;
-    }
+    if (!point) return tw_problem_fail_memory(problem);
     *point = (breakpoint){.kind = kind, .document = tw_document_create(0)};
-    if (bind(point, call, breakpoints->world, call->params)) keep_spec(point, call->params);
-    if (call->fault || tw_document_failed(point->document)) {
-        tw_call_fail_memory(call);
+    if (bind(point, problem, breakpoints->world, params)) keep_spec(point, params);
+    if (problem->fault || tw_document_failed(point->document)) {
         destroy_point(point);
-        return;
+        return tw_problem_fail_memory(problem);
     }
     point->id = ++breakpoints->last_id;
     breakpoints->items[breakpoints->count++] = point;
-    describe_point(point, call->result);
+    describe_point(point, result);
+    return true;
 }
 
 bool tw_breakpoints_remove(tw_breakpoints *breakpoints, uint64_t id) {
@@ -201,10 +196,9 @@ uint32_t tw_breakpoints_move(tw_breakpoints *breakpoints, tw_world *world) {
     tw_breakpoints_clear_stop(breakpoints);
     for (uint32_t i = count; i--;) {
         breakpoint *point = breakpoints->items[i];
-        tw_call call = tw_call_local(NULL, point->spec, tw_document_create(0), NULL);
+        tw_problem problem = {0};
         unbind(point);
-        if (!bind(point, &call, world, point->spec)) tw_breakpoints_remove(breakpoints, point->id);
-        tw_document_destroy(call.document);
+        if (!bind(point, &problem, world, point->spec)) tw_breakpoints_remove(breakpoints, point->id);
     }
     return count - breakpoints->count;
 }
@@ -321,10 +315,10 @@ static void check_condition(tw_breakpoints *breakpoints, breakpoint *point, tw_s
                  .component = finding.type ? finding.type->name : NULL,
                  .field = field};
     if (finding.has_leaf) {
-        tw_reader reader = {.document = document};
-        tw_leaf_name(finding.type, finding.element, finding.leaf.offset, field);
-        found.before = finding.before ? tw_read_place(&reader, &finding.leaf, finding.before) : NULL;
-        found.after = tw_read_place(&reader, &finding.leaf, finding.after);
+        tw_encoder encoder = {.document = document};
+        tw_leaf_name(finding.type, finding.element, finding.leaf.offset, field, sizeof field);
+        found.before = finding.before ? tw_read_place(&encoder, &finding.leaf, finding.before) : NULL;
+        found.after = tw_read_place(&encoder, &finding.leaf, finding.after);
     }
     tw_label entity = tw_entity_label(found.entity, found.name);
     record_stop(breakpoints, point, &found,

@@ -23,7 +23,7 @@ bool tw_shadow_lags(const tw_shadow *shadow);
 /* As of the last refresh: whether the entity was alive, its archetype, its name (or NULL), and a component. */
 bool tw_shadow_had(const tw_shadow *shadow, tw_entity entity, uint32_t *archetype);
 const char *tw_shadow_name(const tw_shadow *shadow, tw_entity entity);
-tw_cell tw_shadow_cell(const tw_shadow *shadow, tw_entity entity, const tw_type *type);
+tw_component_data tw_shadow_data(const tw_shadow *shadow, tw_entity entity, const tw_type *type);
 
 /* Calls `visit` for each entity that was alive at the last refresh, and is not now. */
 void tw_shadow_each_dead(const tw_shadow *shadow, void (*visit)(void *context, tw_entity entity), void *context);

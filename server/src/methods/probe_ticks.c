@@ -1,5 +1,5 @@
 /* Waits for a running world's ticks, or rehearses a paused one's in a copy. */
-#include "methods/watch_ticks.h"
+#include "methods/probe_ticks.h"
 
 #include <tickwire/snapshot.h>
 
@@ -18,10 +18,11 @@ static tw_stage *copy_stage(tw_stage *stage, tw_call *call) {
         &problem);
     tw_snapshot *snapshot = copy ? tw_snapshot_create(tw_stage_world(stage), NULL) : NULL;
     if (!copy) tw_call_fail(call, TW_FAULT_UNAVAILABLE, "%s", problem.message);
-    else if (!snapshot) tw_call_fail_world(call, tw_stage_world(stage));
-    else if (tw_snapshot_restore(tw_stage_world(copy), snapshot, NULL)) tw_call_fail_world(call, tw_stage_world(copy));
+    else if (!snapshot) tw_problem_fail_world(&call->problem, tw_stage_world(stage));
+    else if (tw_snapshot_restore(tw_stage_world(copy), snapshot, NULL))
+        tw_problem_fail_world(&call->problem, tw_stage_world(copy));
     if (snapshot) tw_snapshot_destroy(snapshot);
-    if (!call->fault) return copy;
+    if (!call->problem.fault) return copy;
     tw_stage_destroy(copy);
     return NULL;
 }
@@ -34,14 +35,14 @@ static void rehearse(tw_stage *stage, tw_tick_task task) {
     int64_t end = tw_monotonic_ns() + LONGEST_REHEARSAL;
     do {
         tw_stage_beat(stage);
-        if (tw_world_tick(tw_stage_world(copy))) tw_call_fail_world(task.call, tw_stage_world(copy));
+        if (tw_world_tick(tw_stage_world(copy))) tw_problem_fail_world(&task.call->problem, tw_stage_world(copy));
         else if (task.on_tick) task.on_tick(&task, tw_stage_world(copy));
-    } while (++task.done < task.total && !task.call->fault && tw_monotonic_ns() < end);
-    if (!task.call->fault) task.on_end(&task, tw_stage_world(copy));
+    } while (++task.done < task.total && !task.call->problem.fault && tw_monotonic_ns() < end);
+    if (!task.call->problem.fault) task.on_end(&task, tw_stage_world(copy));
     tw_stage_destroy(copy);
 }
 
-void tw_watch_ticks(const tw_tick_task *task) {
+void tw_probe_ticks(const tw_tick_task *task) {
     tw_stage *stage = tw_call_stage(task->call);
     tw_tick_task now = *task;
     if (!tw_stage_is_paused(stage)) {

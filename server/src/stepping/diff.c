@@ -1,13 +1,13 @@
 /* Compares the stamped chunks with a shadow, entity by entity, so that a row that only moved is no change. */
-#include "watch/diff.h"
+#include "stepping/diff.h"
 
 #include <stdlib.h>
 #include <tickwire/world.h>
 
+#include "base/array.h"
+#include "stepping/shadow.h"
+#include "stepping/watchpoint.h"
 #include "values/lookup.h"
-#include "values/sparse.h"
-#include "watch/shadow.h"
-#include "watch/watchpoint.h"
 
 typedef struct stamp_count {
     uint32_t chunks, unchanged;
@@ -63,9 +63,9 @@ static void add_whole_entity(tw_diff *diff, tw_entity entity, uint32_t archetype
     tw_archetype_info info = tw_archetype_inspect(diff->world, archetype);
     for (uint32_t i = 0; i < info.type_count; i++) {
         const tw_type *type = info.types[i];
-        tw_cell cell =
-            created ? tw_cell_of_entity(diff->world, entity, type) : tw_shadow_cell(diff->shadow, entity, type);
-        tw_value_put(components, type->name, tw_read_component(diff->document, type, cell));
+        tw_component_data data = created ? tw_component_data_of_entity(diff->world, entity, type)
+                                         : tw_shadow_data(diff->shadow, entity, type);
+        tw_value_put(components, type->name, tw_read_component(diff->document, type, data));
     }
     finish_change(change, NULL, created ? nothing : components, created ? components : nothing);
 }
@@ -90,14 +90,16 @@ static bool compare_leaf(void *context, const tw_field *leaf) {
     tw_value *change = add_change(pair->diff, "set", pair->entity, pair->type);
     if (!change) return false;
     char name[TW_MAX_PATH];
-    tw_leaf_name(pair->type, pair->element, leaf->offset, name);
-    tw_reader reader = {.document = pair->diff->document};
-    finish_change(change, name, tw_read_place(&reader, leaf, pair->before), tw_read_place(&reader, leaf, pair->after));
+    tw_leaf_name(pair->type, pair->element, leaf->offset, name, sizeof name);
+    tw_encoder encoder = {.document = pair->diff->document};
+    finish_change(change, name, tw_read_place(&encoder, leaf, pair->before),
+                  tw_read_place(&encoder, leaf, pair->after));
     return false;
 }
 
 /* Returns whether they differ. */
-static bool compare_cells(tw_diff *diff, tw_entity entity, const tw_type *type, tw_cell before, tw_cell after) {
+static bool compare_cells(tw_diff *diff, tw_entity entity, const tw_type *type, tw_component_data before,
+                          tw_component_data after) {
     uint64_t count = diff->change_count;
     tw_document *document = diff->document;
     tw_field whole = tw_place_of_type(type);
@@ -107,7 +109,7 @@ static bool compare_cells(tw_diff *diff, tw_entity entity, const tw_type *type, 
         if ((change = add_change(diff, kind, entity, type)))
             finish_change(change, NULL, tw_read_component(document, type, before),
                           tw_read_component(document, type, after));
-    } else if (tw_cells_differ(type, &whole, before, after)) {
+    } else if (tw_component_data_differs(type, &whole, before, after)) {
         for (size_t i = 0; i < after.count; i++) {
             leaf_pair pair = {diff,
                               entity,
@@ -128,7 +130,8 @@ static void add_removals(tw_diff *diff, tw_entity entity, uint32_t old_archetype
     tw_archetype_info old = tw_archetype_inspect(diff->world, old_archetype);
     for (uint32_t i = 0; i < old.type_count; i++)
         if (!tw_entity_has(diff->world, entity, old.types[i]))
-            compare_cells(diff, entity, old.types[i], tw_shadow_cell(diff->shadow, entity, old.types[i]), (tw_cell){0});
+            compare_cells(diff, entity, old.types[i], tw_shadow_data(diff->shadow, entity, old.types[i]),
+                          (tw_component_data){0});
 }
 
 static void compare_chunk(tw_diff *diff, uint32_t id, const tw_archetype_info *archetype) {
@@ -147,14 +150,14 @@ static void compare_chunk(tw_diff *diff, uint32_t id, const tw_archetype_info *a
         for (uint32_t i = 0; i < archetype->type_count; i++) {
             const tw_type *type = archetype->types[i];
             if (!reordered && columns[i].change.version <= diff->version) continue;
-            changed[i] |= !known || compare_cells(diff, entity, type, tw_shadow_cell(diff->shadow, entity, type),
-                                                  tw_cell_of_row(type, &columns[i], row));
+            changed[i] |= !known || compare_cells(diff, entity, type, tw_shadow_data(diff->shadow, entity, type),
+                                                  tw_component_data_of_row(type, &columns[i], row));
         }
     }
     for (uint32_t i = 0; i < archetype->type_count; i++) {
         if (columns[i].change.version <= diff->version) continue;
         uint32_t type = tw_type_inspect(diff->world, archetype->types[i]).id;
-        if (!TW_SPARSE_REACH(diff->stamps, diff->stamp_capacity, type)) continue;
+        if (!TW_GROW(diff->stamps, diff->stamp_capacity, (size_t)type + 1)) continue;
         diff->stamps[type].chunks++;
         diff->stamps[type].unchanged += !changed[i];
     }

@@ -9,7 +9,7 @@
 typedef struct tw_watchpoint {
     tw_entity entity;
     tw_path path;
-    tw_cell cell;
+    tw_component_data data;
     tw_bytes storage;
 } tw_watchpoint;
 
@@ -25,4 +25,5 @@ tw_value *tw_watchpoint_value(const tw_watchpoint *watchpoint, tw_document *docu
 void tw_watchpoint_free(tw_watchpoint *watchpoint);
 
 /* Whether two cells of a type differ within a place, padding and enable bits aside. */
-bool tw_cells_differ(const tw_type *type, const tw_field *place, tw_cell left, tw_cell right);
+bool tw_component_data_differs(const tw_type *type, const tw_field *place, tw_component_data left,
+                               tw_component_data right);

@@ -1,8 +1,9 @@
 /* What one step did to a world: its changes field by field, its commands, and the chunks that it stamped. */
 #pragma once
 
-#include "rpc/call.h"
-#include "watch/command_log.h"
+#include <tickwire/value.h>
+
+#include "stepping/command_log.h"
 
 typedef struct tw_diff tw_diff;
 

@@ -11,13 +11,13 @@
 #define TW_MAX_PREDICATES 32
 
 /* A chunk with the rows of it that match: at least one. */
-typedef struct tw_match {
+typedef struct tw_chunk_match {
     uint64_t mask[2];
     uint32_t chunk;
     uint32_t count;
-} tw_match;
+} tw_chunk_match;
 
-typedef struct tw_selection {
+typedef struct tw_selector {
     tw_world *world;
     tw_term terms[TW_MAX_TERMS]; /* One for each type. TW_WRITE only marks it for write groups. */
     bool implied[TW_MAX_TERMS];  /* Its clause follows from a filter or a predicate, and gives way to a stated one. */
@@ -32,35 +32,37 @@ typedef struct tw_selection {
     void *context;
 
     /* Of the last scan, in the world's order. */
-    const tw_match *matches;
+    const tw_chunk_match *matches;
     uint32_t match_count;
     uint32_t total; /* Rows. */
     tw_bytes storage;
-} tw_selection;
+} tw_selector;
 
-/* From query text or a query object; NULL is every entity. On failure it fails the call and returns NULL. */
-tw_selection *tw_selection_create(tw_call *call, tw_world *world, const tw_value *query);
+/* From query text or a query object; NULL is every entity. NULL on failure. */
+tw_selector *tw_selector_create(tw_problem *problem, tw_world *world, const tw_value *query);
+tw_selector *tw_selector_parse(tw_problem *problem, tw_world *world, const char *text);
 
 /* What a system's query would yield at the system's next update. */
-tw_selection *tw_selection_copy(tw_call *call, tw_world *world, const tw_query *query, uint64_t since);
+tw_selector *tw_selector_copy(tw_problem *problem, tw_world *world, const tw_query *query, uint64_t since);
 
-void tw_selection_destroy(tw_selection *selection);
+void tw_selector_destroy(tw_selector *selector);
 
 /* Finds what matches now. False when out of memory. */
-bool tw_selection_scan(tw_selection *selection);
+bool tw_selector_scan(tw_selector *selector);
 
-/* tw_selection_create and a scan. */
-tw_selection *tw_selection_run(tw_call *call, tw_world *world, const tw_value *query);
+/* tw_selector_create and a scan. */
+tw_selector *tw_selector_run(tw_problem *problem, tw_world *world, const tw_value *query);
 
 /* The ids of the last scan, `total` of them, for the caller to free; NULL when out of memory. */
-tw_entity *tw_selection_entities(const tw_selection *selection);
+tw_entity *tw_selector_entities(const tw_selector *selector);
 
 /* Loops `row` over a match's rows. */
-#define TW_EACH_MATCHING_ROW(match, row) \
-    for (uint32_t row = tw_match_next_row(match, 0); (row) < TW_MAX_ROWS; (row) = tw_match_next_row(match, (row) + 1))
+#define TW_EACH_MATCHING_ROW(match, row)                                        \
+    for (uint32_t row = tw_chunk_match_next_row(match, 0); (row) < TW_MAX_ROWS; \
+         (row) = tw_chunk_match_next_row(match, (row) + 1))
 
 /* The first matching row from `row` on, or TW_MAX_ROWS. */
-static inline uint32_t tw_match_next_row(const tw_match *match, uint32_t row) {
+static inline uint32_t tw_chunk_match_next_row(const tw_chunk_match *match, uint32_t row) {
     for (; row < TW_MAX_ROWS; row = (row / 64 + 1) * 64) {
         uint64_t ahead = match->mask[row / 64] >> (row % 64);
         if (ahead) return row + (uint32_t)__builtin_ctzll(ahead);

@@ -1,5 +1,5 @@
 /* Compares one entity's component with a copy of it. */
-#include "watch/watchpoint.h"
+#include "stepping/watchpoint.h"
 
 #include <string.h>
 
@@ -8,7 +8,8 @@ static bool leaf_differs(void *context, const tw_field *leaf) {
     return !tw_leaf_equal(leaf, sides[0], sides[1]);
 }
 
-bool tw_cells_differ(const tw_type *type, const tw_field *place, tw_cell left, tw_cell right) {
+bool tw_component_data_differs(const tw_type *type, const tw_field *place, tw_component_data left,
+                               tw_component_data right) {
     if (left.present != right.present || left.count != right.count) return true;
     for (size_t i = 0; type->size && i < left.count; i++) {
         const uint8_t *sides[2] = {left.bytes + i * type->size, right.bytes + i * type->size};
@@ -21,26 +22,26 @@ bool tw_cells_differ(const tw_type *type, const tw_field *place, tw_cell left, t
 
 bool tw_watchpoint_changed(const tw_watchpoint *watchpoint, tw_world *world) {
     const tw_path *path = &watchpoint->path;
-    tw_cell now = tw_cell_of_entity(world, watchpoint->entity, path->component);
-    return tw_cells_differ(path->component, &path->place, watchpoint->cell, now);
+    tw_component_data now = tw_component_data_of_entity(world, watchpoint->entity, path->component);
+    return tw_component_data_differs(path->component, &path->place, watchpoint->data, now);
 }
 
 void tw_watchpoint_update(tw_watchpoint *watchpoint, tw_world *world) {
     const tw_type *type = watchpoint->path.component;
-    tw_cell cell = tw_cell_of_entity(world, watchpoint->entity, type);
+    tw_component_data data = tw_component_data_of_entity(world, watchpoint->entity, type);
     watchpoint->storage.size = 0;
-    if (cell.present) tw_bytes_append(&watchpoint->storage, cell.bytes, (size_t)cell.count * type->size);
-    cell.bytes = watchpoint->storage.data;
-    watchpoint->cell = cell;
+    if (data.present) tw_bytes_append(&watchpoint->storage, data.bytes, (size_t)data.count * type->size);
+    data.bytes = watchpoint->storage.data;
+    watchpoint->data = data;
     if (watchpoint->storage.failed) tw_watchpoint_free(watchpoint);
 }
 
 tw_value *tw_watchpoint_value(const tw_watchpoint *watchpoint, tw_document *document) {
     const tw_path *path = &watchpoint->path;
-    return tw_read_cell(&(tw_reader){.document = document}, path->component, &path->place, watchpoint->cell);
+    return tw_read_data(&(tw_encoder){.document = document}, path->component, &path->place, watchpoint->data);
 }
 
 void tw_watchpoint_free(tw_watchpoint *watchpoint) {
     tw_bytes_free(&watchpoint->storage);
-    watchpoint->cell = (tw_cell){0};
+    watchpoint->data = (tw_component_data){0};
 }

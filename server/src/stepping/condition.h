@@ -15,8 +15,8 @@ typedef struct tw_finding {
     const uint8_t *before, *after; /* The component or element that has the leaf; `before` may be NULL. */
 } tw_finding;
 
-/* For query text, or with NULL for NaN. It fails the call if the text is wrong. */
-tw_condition *tw_condition_create(tw_call *call, tw_world *world, const tw_value *where);
+/* For query text, or with NULL for NaN. NULL if the text is wrong. */
+tw_condition *tw_condition_create(tw_problem *problem, tw_world *world, const char *where);
 void tw_condition_destroy(tw_condition *condition);
 
 /* Before a step: takes note of the world as it is. */

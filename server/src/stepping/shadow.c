@@ -1,5 +1,5 @@
 /* Keeps a copy of each chunk by the chunk's id, and each entity's place in those copies by the entity's index. */
-#include "watch/shadow.h"
+#include "stepping/shadow.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +7,8 @@
 #include <tickwire/entity.h>
 #include <tickwire/world.h>
 
+#include "base/array.h"
 #include "values/lookup.h"
-#include "values/sparse.h"
 
 typedef struct column_copy {
     const tw_type *type;
@@ -83,9 +83,9 @@ static bool copy_column(column_copy *copy, const tw_column_info *column, uint32_
     size_t start = 0;
     tw_bytes_append(&copy->starts, &start, sizeof start);
     for (uint32_t row = 0; row < count; row++) {
-        tw_cell cell = tw_cell_of_row(copy->type, column, row);
-        tw_bytes_append(&copy->values, cell.bytes, (size_t)cell.count * copy->type->size);
-        start += cell.count;
+        tw_component_data data = tw_component_data_of_row(copy->type, column, row);
+        tw_bytes_append(&copy->values, data.bytes, (size_t)data.count * copy->type->size);
+        start += data.count;
         tw_bytes_append(&copy->starts, &start, sizeof start);
     }
     return !copy->values.failed && !copy->starts.failed;
@@ -109,7 +109,7 @@ static bool copy_rows(tw_shadow *shadow, uint32_t id, chunk_copy *copy, const tw
     memcpy(copy->entities, chunk->entities, chunk->count * sizeof(tw_entity));
     for (uint32_t row = 0; row < chunk->count; row++) {
         uint32_t index = (uint32_t)chunk->entities[row].id;
-        if (!TW_SPARSE_REACH(shadow->places, shadow->place_capacity, index)) return false;
+        if (!TW_GROW(shadow->places, shadow->place_capacity, (size_t)index + 1)) return false;
         shadow->places[index] = (whereabouts){id, row};
         if (shadow->wants) continue;
         const char *name = tw_entity_name(shadow->world, chunk->entities[row]);
@@ -119,7 +119,7 @@ static bool copy_rows(tw_shadow *shadow, uint32_t id, chunk_copy *copy, const tw
 }
 
 static bool refresh_chunk(tw_shadow *shadow, uint32_t id) {
-    if (!TW_SPARSE_REACH(shadow->chunks, shadow->chunk_capacity, id)) return false;
+    if (!TW_GROW(shadow->chunks, shadow->chunk_capacity, (size_t)id + 1)) return false;
     tw_chunk_info chunk = tw_chunk_inspect(shadow->world, id);
     chunk_copy **slot = &shadow->chunks[id];
     if (*slot && (*slot)->archetype != chunk.archetype) drop_chunk(slot);
@@ -214,7 +214,7 @@ const char *tw_shadow_name(const tw_shadow *shadow, tw_entity entity) {
     return *name ? name : NULL;
 }
 
-tw_cell tw_shadow_cell(const tw_shadow *shadow, tw_entity entity, const tw_type *type) {
+tw_component_data tw_shadow_data(const tw_shadow *shadow, tw_entity entity, const tw_type *type) {
     uint32_t row;
     const chunk_copy *copy = find_entity(shadow, entity, &row);
     for (uint32_t i = 0; copy && i < copy->column_count; i++) {
@@ -222,12 +222,12 @@ tw_cell tw_shadow_cell(const tw_shadow *shadow, tw_entity entity, const tw_type 
         if (column->type != type) continue;
         const size_t *starts = (const size_t *)column->starts.data;
         size_t offset = starts ? starts[row] * type->size : (size_t)row * column->row_size;
-        return (tw_cell){.bytes = offset ? column->values.data + offset : column->values.data,
-                         .count = starts ? (uint32_t)(starts[row + 1] - starts[row]) : 1,
-                         .present = true,
-                         .enabled = tw_mask_has(column->enabled, row)};
+        return (tw_component_data){.bytes = offset ? column->values.data + offset : column->values.data,
+                                   .count = starts ? (uint32_t)(starts[row + 1] - starts[row]) : 1,
+                                   .present = true,
+                                   .enabled = tw_mask_has(column->enabled, row)};
     }
-    return (tw_cell){0};
+    return (tw_component_data){0};
 }
 
 void tw_shadow_each_dead(const tw_shadow *shadow, void (*visit)(void *context, tw_entity entity), void *context) {

@@ -2,8 +2,10 @@
  * checks; this runs nothing itself. */
 #pragma once
 
-#include "rpc/call.h"
-#include "watch/command_log.h"
+#include <tickwire/value.h>
+
+#include "base/problem.h"
+#include "stepping/command_log.h"
 
 #define TW_MAX_BREAKPOINTS 64
 #define TW_MAX_CONDITIONS 8 /* Those with `where` or `nan`, each of which copies the columns that it tests. */
@@ -14,8 +16,8 @@ typedef struct tw_breakpoints tw_breakpoints;
 tw_breakpoints *tw_breakpoints_create(tw_world *world);
 void tw_breakpoints_destroy(tw_breakpoints *breakpoints);
 
-/* Adds the one that the call's parameters describe, and gives it as the result. */
-void tw_breakpoints_add(tw_breakpoints *breakpoints, tw_call *call);
+/* Adds the one that `params` gives, and describes it in the map `result`. */
+bool tw_breakpoints_add(tw_breakpoints *breakpoints, tw_problem *problem, const tw_value *params, tw_value *result);
 bool tw_breakpoints_remove(tw_breakpoints *breakpoints, uint64_t id);
 void tw_breakpoints_describe(const tw_breakpoints *breakpoints, tw_value *list);
 
