@@ -20,6 +20,7 @@ tickwire_add_library(ecs
     src/storage/records.c
     src/storage/rows.c
     src/storage/storage.c
+    src/storage/validate.c
     src/storage/versions.c
     src/workers/graph.c
     src/workers/guard.c
@@ -53,6 +54,7 @@ tickwire_add_library(ecs
     src/schedule/runner.c
     src/schedule/system.c
     src/schedule/tick.c
+    src/schedule/validate.c
     src/snapshot/convert.c
     src/snapshot/head.c
     src/snapshot/load.c

@@ -38,7 +38,7 @@ typedef struct tw_entity {
     X(TW_ERROR_ORDER, "order")           /* The systems' constraints cannot be met. */             \
     X(TW_ERROR_LIMIT, "limit")                                                                     \
     X(TW_ERROR_NO_MEMORY, "no_memory")                                                             \
-    X(TW_ERROR_CORRUPT, "corrupt")     /* A snapshot's bytes make no sense. */                     \
+    X(TW_ERROR_CORRUPT, "corrupt")     /* A snapshot or a world is damaged. */                     \
     X(TW_ERROR_DATA_LOSS, "data_loss") /* A restore would drop or narrow stored values. */
 
 /* A call that fails logs its error, keeps it for tw_world_last_error, and leaves the world as it was. */

@@ -60,6 +60,11 @@ TW_API tw_entity_info tw_entity_inspect(const tw_world *world, tw_entity entity)
 /* One type's share of tw_world_hash, to tell where two worlds differ. 0 if no entity has it. */
 TW_API uint64_t tw_type_hash(tw_world *world, const tw_type *type);
 
+/* Checks all that must hold of the storage, the queries' caches and the systems' order, once all jobs are complete. It
+ * costs by the size of the world. TW_ERROR_CORRUPT names what does not hold: a sign of a stray write by the game, such
+ * as one past the end of a column. */
+TW_API tw_error tw_world_validate(tw_world *world);
+
 #ifdef __cplusplus
 }
 #endif

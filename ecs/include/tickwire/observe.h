@@ -66,6 +66,15 @@ TW_API uint32_t tw_systems_ambiguities(tw_world *world, tw_ambiguity *ambiguitie
 /* The name of a system that is running, or null. Safe on any thread, and in a signal handler. */
 TW_API const char *tw_world_running(const tw_world *world);
 
+typedef struct tw_activity {
+    const char *system;    /* Whose update, hook, job or playback it is; or null. */
+    const tw_chunk *chunk; /* The one that its chunk function was last given; null outside an iteration. */
+    bool in_job;
+} tw_activity;
+
+/* What the calling thread is doing, in whichever world. Safe in a signal handler. */
+TW_API tw_activity tw_thread_activity(void);
+
 typedef enum tw_command_kind {
     TW_COMMAND_CREATE,
     TW_COMMAND_INSTANTIATE,

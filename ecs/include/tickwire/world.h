@@ -25,11 +25,15 @@ typedef struct tw_log_entry {
 
 /* Shortcuts that never change a result. Turning one off serves to test just that, or to measure it. */
 typedef enum tw_optimization {
-    TW_OPTIMIZE_FUSION = 1 << 0,      /* Neighbouring parallel systems take each chunk in turn. */
-    TW_OPTIMIZE_INLINE_JOBS = 1 << 1, /* Small jobs run at once, on the main thread. */
-    TW_OPTIMIZE_BATCHING = 1 << 2,    /* Runs of like commands move rows by the chunk. */
-    TW_OPTIMIZE_SIMD = 1 << 3,        /* AVX2 for row masks and row comparisons, where the CPU has it. */
-    TW_OPTIMIZE_FAST_PATHS = 1 << 4,  /* Single entities of plain archetypes bypass the general code. */
+    TW_OPTIMIZE_FUSION = 1 << 0,       /* Neighbouring parallel systems take each chunk in turn. */
+    TW_OPTIMIZE_INLINE_JOBS = 1 << 1,  /* Small jobs run at once, on the main thread. */
+    TW_OPTIMIZE_BATCHING = 1 << 2,     /* Runs of like commands move rows by the chunk. */
+    TW_OPTIMIZE_SIMD = 1 << 3,         /* AVX2 for row masks and row comparisons, where the CPU has it. */
+    TW_OPTIMIZE_FAST_PATHS = 1 << 4,   /* Single entities of plain archetypes bypass the general code. */
+    TW_OPTIMIZE_QUICK_LOOKUP = 1 << 5, /* A value is reached by entity without the guards, where none could object. */
+    TW_OPTIMIZE_PLAIN_VISIT = 1 << 6,  /* Where no filter or enable bit applies, a visit makes no row masks. */
+    TW_OPTIMIZE_TRANSPLANT = 1 << 7, /* A block that changes its archetype keeps its arrays instead of copying them. */
+    TW_OPTIMIZE_WALK_BY_VALUE = 1 << 8, /* A filter on a rare shared value finds its chunks without a scan. */
 } tw_optimization;
 
 /* One of a module's parameters. */
@@ -92,6 +96,11 @@ TW_API tw_error tw_fail(tw_world *world, tw_error error, const char *format, ...
  * Jobs may call these. Free all of it before the world goes, at the latest in an on_destroy hook. */
 TW_API void *tw_world_allocate(tw_world *world, size_t size);
 TW_API void tw_world_free(tw_world *world, void *memory);
+
+/* Makes room for `count` items, at least 1, in a growable array of such memory. `items` is null at first, with a
+ * `capacity` of 0. Returns the array, which may have moved, and in which new items are zero. Null, with an error and
+ * the array as it was, when there is no memory. */
+TW_API void *tw_world_reserve(tw_world *world, void *items, uint32_t *capacity, uint32_t count, size_t item_size);
 
 /* Runs one tick, or the rest of one that was begun. It fails when the systems cannot be ordered; an error within a
  * system is logged, and the tick goes on. */

@@ -70,7 +70,7 @@ void tw_heap_free(tw_heap *heap, void *memory) {
 
 bool tw_array_grow(tw_heap *heap, void *items_pointer, uint32_t *capacity, uint32_t count, size_t total,
                    size_t item_size) {
-    if (total > UINT32_MAX) return false;
+    if (total > UINT32_MAX || item_size > UINT32_MAX) return false;
     size_t grown = TW_MIN(TW_MAX(TW_MAX(total, 4), (size_t)*capacity * 2), UINT32_MAX);
     void *old, *items = tw_heap_allocate(heap, grown * item_size);
     if (!items) return false;

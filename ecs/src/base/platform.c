@@ -11,13 +11,33 @@ void tw_abort(const char *condition, const char *file, int line) {
     abort();
 }
 
-bool tw_thread_start(tw_thread *thread, void *(*run)(void *argument), void *argument) {
+/* The guard is wide, so that a function with a large frame does not step over it into another thread's stack. */
+enum { SIGNAL_STACK_SIZE = 128 << 10, STACK_GUARD_SIZE = 1 << 20 };
+
+static void *run_with_signal_stack(void *argument) {
+    const tw_thread *thread = argument;
+    char memory[SIGNAL_STACK_SIZE];
+    stack_t previous;
+    sigaltstack(NULL, &previous);
+    bool lacks_one = previous.ss_flags & SS_DISABLE; /* A sanitizer brings its own. */
+    if (lacks_one) sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof memory}, NULL);
+    thread->run(thread->argument);
+    if (lacks_one) sigaltstack(&previous, NULL);
+    return NULL;
+}
+
+bool tw_thread_start(tw_thread *thread, void (*run)(void *argument), void *argument) {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
     sigset_t blocked, previous;
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++) sigdelset(&blocked, crashes[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    *thread = (tw_thread){.run = run, .argument = argument};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
+    bool started = pthread_create(&thread->handle, &attributes, run_with_signal_stack, thread) == 0;
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return started;
 }

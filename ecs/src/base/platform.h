@@ -28,13 +28,26 @@
 #define TW_ASSERT(condition) (TW_LIKELY(condition) ? (void)0 : tw_abort(#condition, __FILE__, __LINE__))
 _Noreturn void tw_abort(const char *condition, const char *file, int line);
 
-typedef pthread_t tw_thread;
+/* Whether this build also makes the checks that cost by the size of the world. Sanitizer builds do. */
+#ifdef TICKWIRE_VALIDATE
+#define TW_VALIDATING true
+#else
+#define TW_VALIDATING false
+#endif
+
+typedef struct tw_thread {
+    pthread_t handle;
+    void (*run)(void *argument);
+    void *argument;
+} tw_thread;
+
 typedef pthread_mutex_t tw_mutex;
 typedef pthread_cond_t tw_condition;
 
-/* The thread has all signals blocked but those of a crash, so the program's handlers run on its own threads. */
-bool tw_thread_start(tw_thread *thread, void *(*run)(void *argument), void *argument);
-static inline void tw_thread_join(tw_thread thread) { pthread_join(thread, NULL); }
+/* The thread has all signals blocked but those of a crash, so the program's handlers run on its own threads. It has
+ * a second stack on which a handler can report that the first overflowed. `thread` must stay where it is. */
+bool tw_thread_start(tw_thread *thread, void (*run)(void *argument), void *argument);
+static inline void tw_thread_join(const tw_thread *thread) { pthread_join(thread->handle, NULL); }
 
 static inline void tw_mutex_init(tw_mutex *mutex) { pthread_mutex_init(mutex, NULL); }
 static inline void tw_mutex_destroy(tw_mutex *mutex) { pthread_mutex_destroy(mutex); }

@@ -14,6 +14,7 @@ bool tw_table_reserve(tw_heap *heap, tw_table *table) {
 }
 
 void tw_table_insert(tw_table *table, uint64_t hash, void *item) {
+    TW_ASSERT(item && table->count < table->capacity / 2); /* Room was reserved. */
     size_t mask = table->capacity - 1, i = hash & mask;
     while (table->entries[i].item) i = (i + 1) & mask;
     table->entries[i] = (tw_table_entry){hash, item};
@@ -23,7 +24,7 @@ void tw_table_insert(tw_table *table, uint64_t hash, void *item) {
 void tw_table_remove(tw_table *table, uint64_t hash, const void *item) {
     tw_table_entry *entries = table->entries;
     size_t mask = table->capacity - 1, hole = hash & mask;
-    while (entries[hole].item != item) hole = (hole + 1) & mask;
+    for (; entries[hole].item != item; hole = (hole + 1) & mask) TW_ASSERT(entries[hole].item);
     /* Pull back each later entry whose probe passed through the hole, so that no tombstone is needed. */
     for (size_t i = (hole + 1) & mask; entries[i].item; i = (i + 1) & mask) {
         if (((i - entries[i].hash) & mask) < ((i - hole) & mask)) continue;

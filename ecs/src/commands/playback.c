@@ -29,7 +29,7 @@ bool tw_commands_are_waiting(tw_world *world) {
 }
 
 static bool plays_earlier(const void *a, const void *b) {
-    const tw_segment *left = a, *right = b;
+    const tw_command_segment *left = a, *right = b;
     if (left->key.order != right->key.order) return left->key.order < right->key.order;
     if (left->key.sort_key != right->key.sort_key) return left->key.sort_key < right->key.sort_key;
     if (left->key.part != right->key.part) return left->key.part < right->key.part;
@@ -49,8 +49,8 @@ static tw_error put_in_order(playback *all) {
     if (!all->segments || !created) return tw_fail_memory(world);
     void **segments = all->segments;
     for (uint32_t i = 0; i < world->pool.worker_count; i++) {
-        const tw_stream *stream = &world->pool.workers[i].commands;
-        for (tw_segment *segment = stream->segment; segment; segment = segment->previous)
+        const tw_command_stream *stream = &world->pool.workers[i].commands;
+        for (tw_command_segment *segment = stream->segment; segment; segment = segment->previous)
             segments[segment->sequence] = segment;
         segments += stream->segment_count;
         all->created[i] = created;
@@ -60,11 +60,13 @@ static tw_error put_in_order(playback *all) {
     return TW_OK;
 }
 
-static tw_entity *item_at(const tw_run *run, uint32_t index) {
+static tw_entity *item_at(const tw_command_run *run, uint32_t index) {
     return (tw_entity *)((unsigned char *)(run + 1) + (size_t)index * run->item_size);
 }
 
-static const tw_run *run_after(const tw_run *run) { return (const tw_run *)item_at(run, run->count); }
+static const tw_command_run *run_after(const tw_command_run *run) {
+    return (const tw_command_run *)item_at(run, run->count);
+}
 
 /* Where a placeholder's real id is kept; null if it is not of this playback. */
 static tw_entity *find_created(const playback *all, tw_entity placeholder) {
@@ -97,7 +99,7 @@ static tw_error make_values_real(const playback *all, const tw_type *type, unsig
     return TW_OK;
 }
 
-static tw_error apply_creation(const playback *all, const tw_run *run, tw_entity *item) {
+static tw_error apply_creation(const playback *all, const tw_command_run *run, tw_entity *item) {
     tw_entity *created = find_created(all, *item), *original = item + 1;
     TW_TRY(make_real(all, original));
     tw_component components[TW_MAX_COMPONENTS], *listed = run->argument ? components : NULL;
@@ -117,7 +119,7 @@ static tw_error apply_creation(const playback *all, const tw_run *run, tw_entity
     return TW_OK;
 }
 
-static tw_error apply(const playback *all, const tw_run *run, tw_entity *item) {
+static tw_error apply(const playback *all, const tw_command_run *run, tw_entity *item) {
     tw_world *world = all->world;
     if (run->kind == TW_COMMAND_CREATE || run->kind == TW_COMMAND_INSTANTIATE) return apply_creation(all, run, item);
     TW_TRY(make_real(all, item));
@@ -138,7 +140,7 @@ static tw_error apply(const playback *all, const tw_run *run, tw_entity *item) {
 
 /* If the commands from `index` on are for the last rows of a chunk, in order, applies those at once. Returns how many
  * it applied. A loop over a query records just such runs. */
-static uint32_t apply_batch(tw_world *world, const tw_run *run, uint32_t index) {
+static uint32_t apply_batch(tw_world *world, const tw_command_run *run, uint32_t index) {
     const tw_entity_record *record = tw_record_find(&world->storage, *item_at(run, index));
     if (!record) return 0;
     tw_place first = tw_record_place(&world->storage, record);
@@ -159,13 +161,15 @@ static uint32_t apply_batch(tw_world *world, const tw_run *run, uint32_t index) 
     return applied ? count : 0;
 }
 
-static tw_command_info describe(const tw_world *world, const tw_segment *segment, const tw_run *run, tw_entity entity) {
+static tw_command_info describe(const tw_world *world, const tw_command_segment *segment, const tw_command_run *run,
+                                tw_entity entity) {
     const tw_type_record *type = tw_registry_resolve(&world->types, run->type);
     return (tw_command_info){run->kind, segment->recorder, entity, type ? &type->type : run->type, TW_OK};
 }
 
 /* Applies one command between the observer's two calls. Errors in those are not the command's. */
-static tw_error apply_observed(const playback *all, const tw_segment *segment, const tw_run *run, tw_entity *item) {
+static tw_error apply_observed(const playback *all, const tw_command_segment *segment, const tw_command_run *run,
+                               tw_entity *item) {
     tw_world *world = all->world;
     const tw_observer *observer = &world->observer;
     const tw_entity *created = find_created(all, *item);
@@ -183,7 +187,7 @@ static tw_error apply_observed(const playback *all, const tw_segment *segment, c
 }
 
 /* Returns the number of commands that were skipped. */
-static uint32_t play_run(const playback *all, const tw_segment *segment, const tw_run *run) {
+static uint32_t play_run(const playback *all, const tw_command_segment *segment, const tw_command_run *run) {
     tw_world *world = all->world;
     bool observed = world->observer.before_command || world->observer.after_command;
     bool batching = !observed && world->optimizations & TW_OPTIMIZE_BATCHING && run->count > 1 &&
@@ -205,11 +209,11 @@ static void credit(tw_system *system, uint32_t commands, uint32_t skipped) {
     system->failed_commands += skipped;
 }
 
-static void play_segment(const playback *all, const tw_segment *segment, tw_system *point) {
+static void play_segment(const playback *all, const tw_command_segment *segment, tw_system *point) {
     tw_world *world = all->world;
     world->commands.recorder = segment->recorder;
     world->writer.author = (tw_author){TW_AUTHOR_COMMAND, segment->recorder ? segment->recorder->id : 0};
-    const tw_run *run = (const tw_run *)(segment + 1);
+    const tw_command_run *run = (const tw_command_run *)(segment + 1);
     for (uint32_t i = 0; i < segment->run_count; i++, run = run_after(run)) {
         uint32_t skipped = play_run(all, segment, run);
         credit(segment->recorder, run->count, skipped);
@@ -225,16 +229,14 @@ tw_error tw_commands_play(tw_world *world, tw_system *point) {
     playback all = {.world = world};
     tw_error error = put_in_order(&all);
     if (!error) {
-        /* Within a system or an edit it shares that one's version. */
-        bool held = world->writer_held;
         tw_author author = world->writer.author;
-        if (!held) tw_writer_hold(world, author);
+        tw_writer_hold(world);
         tw_world_stamp(world);
         world->commands.playing = world->commands.applying = true;
         for (uint32_t i = 0; i < all.segment_count; i++) play_segment(&all, all.segments[i], point);
         world->commands.playing = world->commands.applying = false;
         world->writer.author = author;
-        if (!held) tw_writer_release(world);
+        tw_writer_release(world);
         tw_command_streams_reset(world);
     }
     world->scratch.top = mark;
@@ -257,8 +259,8 @@ tw_error tw_commands_each(tw_world *world, tw_command_function *function, void *
     tw_error error = put_in_order(&all);
     world->iterating++;
     for (uint32_t i = 0; !error && i < all.segment_count; i++) {
-        const tw_segment *segment = all.segments[i];
-        const tw_run *run = (const tw_run *)(segment + 1);
+        const tw_command_segment *segment = all.segments[i];
+        const tw_command_run *run = (const tw_command_run *)(segment + 1);
         for (uint32_t left = segment->run_count; left--; run = run_after(run))
             for (uint32_t index = 0; index < run->count; index++) {
                 tw_command_info info = describe(world, segment, run, *item_at(run, index));

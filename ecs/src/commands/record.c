@@ -33,30 +33,30 @@ TW_INLINE tw_error check_recorder(const tw_commands *commands) {
 
 static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type, tw_command_kind kind,
                                       uint32_t argument, size_t item_size) {
-    tw_stream *stream = commands->stream;
-    size_t needed = sizeof(tw_segment) + sizeof(tw_run) + item_size;
+    tw_command_stream *stream = commands->stream;
+    size_t needed = sizeof(tw_command_segment) + sizeof(tw_command_run) + item_size;
     if ((uintptr_t)stream->limit - (uintptr_t)stream->cursor < needed)
-        TW_TRY(tw_stream_turn_page(commands->world, stream, needed));
+        TW_TRY(tw_command_stream_turn_page(commands->world, stream, needed));
     if (stream->writer != commands) {
-        tw_segment *segment = (tw_segment *)stream->cursor;
-        *segment = (tw_segment){commands->key, stream->segment_count++, 0, commands->recorder, stream->segment};
+        tw_command_segment *segment = (tw_command_segment *)stream->cursor;
+        *segment = (tw_command_segment){commands->key, stream->segment_count++, 0, commands->recorder, stream->segment};
         stream->segment = segment;
         stream->writer = commands;
         stream->cursor += sizeof *segment;
     }
     stream->segment->run_count++;
-    stream->run = (tw_run *)stream->cursor;
-    *stream->run = (tw_run){type, kind, argument, (uint32_t)item_size, 0};
-    stream->cursor += sizeof(tw_run);
+    stream->run = (tw_command_run *)stream->cursor;
+    *stream->run = (tw_command_run){type, kind, argument, (uint32_t)item_size, 0};
+    stream->cursor += sizeof(tw_command_run);
     return TW_OK;
 }
 
 /* Appends a command, and returns the place for its `size` bytes; null on error. */
 TW_INLINE unsigned char *append(tw_commands *commands, tw_command_kind kind, tw_entity entity, const tw_type *type,
                                 uint32_t argument, size_t size) {
-    tw_stream *stream = commands->stream;
+    tw_command_stream *stream = commands->stream;
     size_t item_size = sizeof entity + TW_ROUND_UP(size, 8);
-    const tw_run *run = stream->run;
+    const tw_command_run *run = stream->run;
     bool continues = stream->writer == commands && run->type == type && run->kind == kind &&
                      run->argument == argument && run->item_size == item_size &&
                      (size_t)(stream->limit - stream->cursor) >= item_size;
@@ -100,7 +100,7 @@ void tw_cmd_sort_key(tw_commands *commands, uint32_t key) {
 }
 
 static tw_entity next_placeholder(const tw_commands *commands) {
-    const tw_stream *stream = commands->stream;
+    const tw_command_stream *stream = commands->stream;
     return (tw_entity){
         tw_placeholder_id(commands->world->commands.playbacks, stream->index, stream->placeholder_count)};
 }

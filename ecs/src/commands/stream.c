@@ -30,7 +30,7 @@ static tw_command_page *take_spare(tw_command_state *state, size_t size) {
     return NULL;
 }
 
-tw_error tw_stream_turn_page(tw_world *world, tw_stream *stream, size_t size) {
+tw_error tw_command_stream_turn_page(tw_world *world, tw_command_stream *stream, size_t size) {
     tw_command_state *state = &world->commands;
     size = TW_MAX(size, PAGE_SIZE);
     tw_mutex_lock(&state->mutex);
@@ -53,15 +53,16 @@ tw_error tw_stream_turn_page(tw_world *world, tw_stream *stream, size_t size) {
 
 void tw_command_streams_reset(tw_world *world) {
     tw_command_state *state = &world->commands;
+    TW_ASSERT(!state->playing);
     size_t most = world->heap.limit ? TW_MIN(world->heap.limit / 8, MAX_SPARE_SIZE) : MAX_SPARE_SIZE;
     for (uint32_t i = 0; i < world->pool.worker_count; i++) {
-        tw_stream *stream = &world->pool.workers[i].commands;
+        tw_command_stream *stream = &world->pool.workers[i].commands;
         for (tw_command_page *page; (page = stream->pages);) {
             stream->pages = page->next;
             if (state->spare_size < most) keep(state, page);
             else tw_heap_free(&world->heap, page);
         }
-        *stream = (tw_stream){.index = i};
+        *stream = (tw_command_stream){.index = i};
     }
     /* The same commands can take up to a page more for each worker, as they happen to be shared out. With that much in
      * hand, a steady tick does not allocate because its jobs ran on other threads than before. */

@@ -10,4 +10,4 @@ void tw_command_streams_reset(tw_world *world);
 void tw_command_pages_trim(tw_world *world);
 
 /* Gives the stream a new page with room for `size` bytes. */
-tw_error tw_stream_turn_page(tw_world *world, tw_stream *stream, size_t size);
+tw_error tw_command_stream_turn_page(tw_world *world, tw_command_stream *stream, size_t size);

@@ -23,7 +23,7 @@ TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_t
     if (TW_UNLIKELY(!record || tw_current_task || world->jobs.guarded)) return (cell){0};
     tw_place place = tw_record_place(&world->storage, record);
     uint64_t id = tw_registry_cached_id(&world->types, type);
-    int index = TW_LIKELY(id < place.block->type_bound) ? place.block->column_indices[id] : -1;
+    int index = TW_LIKELY(id < place.block->quick_bound) ? place.block->column_indices[id] : -1;
     return (cell){TW_LIKELY(index >= 0) ? &place.block->columns[index] : NULL, place};
 }
 

@@ -33,7 +33,7 @@ static bool removes(const plan *change, const tw_type_record *type) {
 }
 
 /* Sets the bin's target: where its entities go, or null if that is the end of them. */
-static tw_error aim(plan *change, tw_bin *bin, tw_entity example) {
+static tw_error find_target(plan *change, tw_bin *bin, tw_entity example) {
     if (bin->target_serial == change->serial) return TW_OK;
     tw_world *world = change->world;
     const tw_archetype *source = bin->archetype;
@@ -56,7 +56,7 @@ static tw_error aim(plan *change, tw_bin *bin, tw_entity example) {
     return TW_OK;
 }
 
-/* A bin that was not aimed is one that the change itself has filled, and has nothing more to do to. */
+/* A bin that was given no target is one that the change itself has filled, and has nothing more to do to. */
 static tw_bin *target_of(const plan *change, tw_bin *bin) {
     return bin->target_serial == change->serial ? bin->target : bin;
 }
@@ -91,7 +91,7 @@ static tw_error reserve_chunks(plan *change, const tw_targets *targets) {
         tw_chunk_head *chunks[TW_MAX_SLOTS];
         count = chunks_in_block(targets, first, chunks);
         for (uint32_t i = 0; i < count; i++) {
-            TW_TRY(aim(change, chunks[i]->bin, *tw_chunk_entities(chunks[i]->block, chunks[i]->slot)));
+            TW_TRY(find_target(change, chunks[i]->bin, *tw_chunk_entities(chunks[i]->block, chunks[i]->slot)));
             TW_TRY(tw_given_reserve(world, change->add, change->add_count, tw_head_count(chunks[i])));
         }
         if (can_transplant(chunks, count)) {
@@ -114,7 +114,7 @@ static tw_error reserve_entities(plan *change, const tw_targets *targets) {
         const tw_entity_record *record = tw_record_find(&world->storage, *entity);
         if (!record) return tw_fail_dead(world, *entity);
         tw_bin *bin = tw_place_head(tw_record_place(&world->storage, record))->bin;
-        TW_TRY(aim(change, bin, *entity));
+        TW_TRY(find_target(change, bin, *entity));
         if (bin->target && bin->target != bin) TW_TRY(tw_bin_reserve(world, bin->target, 1));
     }
     return tw_given_reserve(world, change->add, change->add_count, targets->entity_count);

@@ -1,6 +1,5 @@
 # The standard modules. They use the public headers alone, as a game would.
 target_sources(tickwire_ecs PRIVATE
-    array.c
     hierarchy.c
     spatial.c
     spatial_cells.c

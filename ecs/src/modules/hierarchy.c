@@ -2,7 +2,7 @@
  *
  * An entity is in its parent's Children exactly when its PreviousParent names that parent, and those links never form a
  * cycle. Each step keeps that true even if memory runs out; the next update then looks at every Parent again. */
-#include "array.h"
+#include "entity_list.h"
 
 #include <stdlib.h>
 #include <tickwire/hierarchy.h>
@@ -16,8 +16,8 @@ TW_QUERY_WITH(Unparented, EVERYWHERE, (all, tw_previous_parent), (absent, tw_par
 TW_QUERY_WITH(Parents, EVERYWHERE | TW_ORDER_CHANGED, (read, tw_child, children));
 
 typedef struct hierarchy {
-    tw_entity_list moved;    /* Entities whose Parent is not their PreviousParent. */
-    tw_entity_list bereaved; /* Parents whose Children have to be looked at. */
+    tw_entity_list moved;       /* Entities whose Parent is not their PreviousParent. */
+    tw_entity_list old_parents; /* Parents whose Children have to be looked at. */
     bool incomplete;
 } hierarchy;
 
@@ -32,7 +32,7 @@ static void note(hierarchy *h, tw_world *world, tw_entity_list *list, tw_entity 
 
 static void note_moved(hierarchy *h, tw_world *world, tw_entity child) {
     tw_entity parent = listed_parent(world, child);
-    if (parent.id) note(h, world, &h->bereaved, parent);
+    if (parent.id) note(h, world, &h->old_parents, parent);
     note(h, world, &h->moved, child);
 }
 
@@ -55,7 +55,7 @@ static void find_orphans(tw_chunk *chunk) {
     Parents p = Parents_view(chunk);
     TW_EACH(chunk, i) {
         const tw_buffer *children = &p.children[i].buffer;
-        note(h, chunk->world, &h->bereaved, p.entities[i]);
+        note(h, chunk->world, &h->old_parents, p.entities[i]);
         for (uint32_t c = 0; c < children->count; c++) {
             tw_entity child = TW_BUFFER_ITEMS(children, tw_child)[c].entity;
             if (tw_entity_exists(chunk->world, child)) note_moved(h, chunk->world, child);
@@ -82,10 +82,10 @@ static void detach(hierarchy *h, tw_world *world) {
         tw_entity child = h->moved.items[i];
         if (TW_HAS(world, child, tw_previous_parent)) TW_SET(world, child, tw_previous_parent, {TW_NULL_ENTITY});
     }
-    if (h->bereaved.count) qsort(h->bereaved.items, h->bereaved.count, sizeof(tw_entity), tw_entity_compare);
-    for (uint32_t i = 0; i < h->bereaved.count; i++) {
-        if (i == 0 || h->bereaved.items[i].id != h->bereaved.items[i - 1].id)
-            prune_children(world, h->bereaved.items[i]);
+    if (h->old_parents.count) qsort(h->old_parents.items, h->old_parents.count, sizeof(tw_entity), tw_entity_compare);
+    for (uint32_t i = 0; i < h->old_parents.count; i++) {
+        if (i == 0 || h->old_parents.items[i].id != h->old_parents.items[i - 1].id)
+            prune_children(world, h->old_parents.items[i]);
     }
 }
 
@@ -139,7 +139,7 @@ static void update_hierarchy(tw_update *update) {
     hierarchy *h = update->context;
     bool everything = h->incomplete;
     h->incomplete = false;
-    h->moved.count = h->bereaved.count = 0;
+    h->moved.count = h->old_parents.count = 0;
     find(update, &Reparented_query, find_reparented, everything);
     find(update, &Unparented_query, find_unparented, everything);
     find(update, &Parents_query, find_orphans, everything);
@@ -149,15 +149,15 @@ static void update_hierarchy(tw_update *update) {
     for (uint32_t i = 0; i < h->moved.count; i++) {
         if (attach(update->world, h->moved.items[i])) h->incomplete = true;
     }
-    for (uint32_t i = 0; i < h->bereaved.count; i++) {
-        if (drop_if_childless(update->world, h->bereaved.items[i])) h->incomplete = true;
+    for (uint32_t i = 0; i < h->old_parents.count; i++) {
+        if (drop_if_childless(update->world, h->old_parents.items[i])) h->incomplete = true;
     }
 }
 
 static void destroy_hierarchy(tw_update *update) {
     hierarchy *h = update->context;
     tw_world_free(update->world, h->moved.items);
-    tw_world_free(update->world, h->bereaved.items);
+    tw_world_free(update->world, h->old_parents.items);
 }
 
 tw_error tw_hierarchy_add(tw_world *world, const char *group) {

@@ -1,10 +1,10 @@
 /* Keeps a spatial grid's cells in step with the world's chunks. */
-#include "array.h"
 #include "spatial_grid.h"
 
 #include <math.h>
 #include <tickwire/inspect.h>
 #include <tickwire/job.h>
+#include <tickwire/world.h>
 
 enum { MANY_CELLS = 1024 };
 
@@ -21,12 +21,12 @@ static void truncate_mirror(tw_spatial *grid, tw_mirror *mirror, uint32_t count)
 static tw_mirror *fit_mirror(tw_spatial *grid, const tw_chunk *chunk) {
     uint32_t count = (uint32_t)chunk->count;
     tw_mirror *mirrors =
-        tw_array_reserve(chunk->world, grid->mirrors, &grid->mirror_count, chunk->id + 1, sizeof *mirrors);
+        tw_world_reserve(chunk->world, grid->mirrors, &grid->mirror_count, chunk->id + 1, sizeof *mirrors);
     if (!mirrors) return NULL;
     grid->mirrors = mirrors;
 
     tw_mirror *mirror = &mirrors[chunk->id];
-    tw_mirror_row *rows = tw_array_reserve(chunk->world, mirror->rows, &mirror->capacity, count, sizeof *rows);
+    tw_mirror_row *rows = tw_world_reserve(chunk->world, mirror->rows, &mirror->capacity, count, sizeof *rows);
     if (!rows) return NULL;
     mirror->rows = rows;
     if (!mirror->count) {

@@ -2,7 +2,7 @@
  * needs one, so entities can wander for ever without an allocation. */
 #include "spatial_cells.h"
 
-#include "array.h"
+#include "entity_list.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 /* The cells of a spatial grid: a hash table of those that are occupied, each with its entries in the order of their
- * ids. It knows nothing of chunks.
+ * ids. It knows nothing of chunks. The cells lie in the table itself, so that a search misses the cache once less for
+ * each than it would in the library's table of pointers.
  *
  * Arrivals and departures are only noted, and tw_cells_settle then puts each cell in order in one pass. So a crowd that
  * leaves one cell costs by its size, and not by the square of it. */

@@ -1,7 +1,7 @@
 /* The Transform system. Roots are worked out in parallel, by the chunk. Then one job after another marks the children
  * that changed or whose parent did, and walks down from the topmost marks. So a tree at rest costs nothing by the
  * entity, and no entity is worked out twice. */
-#include "array.h"
+#include "entity_list.h"
 
 #include <math.h>
 #include <tickwire/job.h>
@@ -75,7 +75,7 @@ static bool is_marked(const transform *t, tw_entity entity) {
 
 static void mark(transform *t, tw_world *world, tw_entity entity) {
     if (t->incomplete || is_marked(t, entity)) return;
-    bool *marks = tw_array_reserve(world, t->marks, &t->mark_count, (uint32_t)entity.id + 1, sizeof *marks);
+    bool *marks = tw_world_reserve(world, t->marks, &t->mark_count, (uint32_t)entity.id + 1, sizeof *marks);
     if (marks) t->marks = marks;
     if (marks && tw_entity_list_push(world, &t->marked, entity)) marks[(uint32_t)entity.id] = true;
     else t->incomplete = true;

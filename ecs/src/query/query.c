@@ -122,13 +122,15 @@ static tw_query *allocate(tw_world *world, const tw_query_desc *desc, tw_type_re
     query->origin = desc;
     query->next = world->queries.first;
     if (query->next) query->next->previous = query;
-    return world->queries.first = query;
+    world->queries.first = query;
+    return query;
 }
 
 static tw_error fill(tw_query *query, const tw_query_desc *desc) {
     tw_world *world = query->world;
     if (!TW_ARRAY_RESERVE(&world->heap, &query->terms, desc->term_count + 2)) return tw_fail_memory(world);
     query->filters_changes = desc->options & TW_ORDER_CHANGED;
+    query->visits_plainly = world->optimizations & TW_OPTIMIZE_PLAIN_VISIT;
     for (uint32_t i = 0; i < desc->term_count; i++) {
         const tw_term *term = &query->desc.terms[i];
         tw_type_record *type = tw_record_of(term->type);
@@ -142,6 +144,7 @@ static tw_error fill(tw_query *query, const tw_query_desc *desc) {
             query->writes_tracked |= (type->type.flags & TW_TRACK_ROWS) != 0;
         }
     }
+    if (query->writes_tracked || query->filters_changes) query->visits_plainly = false;
     return tw_query_imply_terms(query) ? TW_OK : tw_fail_memory(world);
 }
 
@@ -149,8 +152,12 @@ tw_query *tw_query_compile(tw_world *world, const tw_query_desc *desc, tw_system
     tw_type_record *types[TW_MAX_TERMS];
     if (check(world, desc, types)) return NULL;
     tw_query *query = allocate(world, desc, types);
-    if (query ? fill(query, desc) : tw_fail_memory(world)) {
-        if (query) tw_query_free(query);
+    if (!query) {
+        tw_fail_memory(world);
+        return NULL;
+    }
+    if (fill(query, desc)) {
+        tw_query_free(query);
         return NULL;
     }
     query->system = system;

@@ -40,6 +40,7 @@ struct tw_query {
     uint32_t iterations;
     bool filters_changes;            /* It has a change or an order filter. */
     bool writes_tracked;             /* It writes a type that tracks rows. */
+    bool visits_plainly;             /* Neither of those, so whole chunks need no row masks. */
     uint16_t *writes;                /* The terms that write columns. */
     const tw_shared_value **filters; /* Room for a selection's. */
     tw_lookups lookups;              /* Its own and its system's. */

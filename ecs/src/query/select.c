@@ -56,6 +56,7 @@ static bool comes_earlier(const void *a, const void *b) {
  * cheaper than sorting those, or there is no memory for it. */
 bool tw_selection_walk_by_value(const tw_selection *selection, tw_span_function *function, void *context) {
     tw_world *world = selection->query->world;
+    if (!(world->optimizations & TW_OPTIMIZE_WALK_BY_VALUE)) return false;
     const tw_shared_value *rarest = NULL;
     for (uint32_t i = 0; i < selection->filter_count; i++) {
         if (!selection->filters[i]) return true;

@@ -75,9 +75,9 @@ TW_INLINE void tw_selection_walk(const tw_selection *selection, tw_span_function
     }
 }
 
-/* Whether some rows or chunks of the match may not pass. */
-static inline bool tw_selection_is_partial(const tw_selection *selection, const tw_match *match) {
-    return match->tests_bits || selection->filter_count || selection->query->filters_changes;
+/* Whether every row of the match passes, and nothing needs comparing afterwards. */
+static inline bool tw_selection_is_plain(const tw_selection *selection, const tw_match *match) {
+    return selection->query->visits_plainly && !match->tests_bits && !selection->filter_count;
 }
 
 /* The slots of a span that hold a chunk which passes the filters, rows aside. */

@@ -176,7 +176,7 @@ bool tw_visit_span(void *context, const tw_span *span) {
     uint32_t audit_period = visit->chunk.world->observer.audit;
     if (TW_UNLIKELY(audit_period) && !(query->write_count && query->system)) audit_period = 0;
     visit->span = span;
-    if (tw_selection_is_partial(&visit->pass->selection, span->match) || query->writes_tracked || audit_period)
+    if (!tw_selection_is_plain(&visit->pass->selection, span->match) || audit_period)
         return visit_selectively(visit, span, audit_period);
     return visit_plainly(visit, query, span);
 }
@@ -187,11 +187,14 @@ TW_INLINE void run_here(const tw_pass *pass) {
     void *columns[TW_MAX_TERMS];
     tw_visit visit;
     tw_visit_init(&visit, pass, &world->pool.workers[0], columns);
+    const tw_chunk *outer = tw_current_chunk;
+    tw_current_chunk = &visit.chunk;
     world->iterating++;
     query->iterations++;
     tw_selection_walk(&pass->selection, tw_visit_span, &visit);
     query->iterations--;
     world->iterating--;
+    tw_current_chunk = outer;
     tw_system *system = pass->task.system;
     if (!system) return;
     system->work.entities += visit.entity_count;
@@ -222,9 +225,8 @@ tw_error tw_query_each(tw_query *query, tw_chunk_function *function, void *conte
     if (!query || !function) return tw_fail_null(query ? query->world : NULL, query ? "function" : "query");
     tw_world *world = query->world;
     TW_TRY(tw_guard_main(world, __func__));
-    bool held = world->writer_held;
-    if (!held) tw_writer_hold(world, world->writer.author);
+    tw_writer_hold(world);
     tw_error error = tw_query_run(query, function, context);
-    if (!held) tw_writer_release(world);
+    tw_writer_release(world);
     return error;
 }

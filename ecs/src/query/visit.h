@@ -33,7 +33,8 @@ TW_INLINE void tw_visit_init(tw_visit *visit, const tw_pass *pass, tw_worker *wo
     tw_world *world = pass->task.world;
     /* Field by field: zeroing the struct first would cost a near-empty system a fifth of its time. */
     tw_chunk *chunk = &visit->chunk;
-    chunk->masked = chunk->stop = visit->selective = false;
+    chunk->count = 0;
+    chunk->masked = chunk->unchanged = chunk->stop = visit->selective = false;
     chunk->columns = columns;
     chunk->first_index = 0;
     chunk->dt = pass->dt;

@@ -12,12 +12,19 @@ static bool requires_what_other_excludes(const tw_query *query, const tw_query *
     return false;
 }
 
-/* 0 if the query does not touch the type, 1 if it reads it, 3 if it writes it. */
-static int access_level(const tw_query *query, const tw_type *type) {
-    int level = 0;
+/* Whether the query has access to the type, with at least these flags. */
+static bool uses(const tw_query *query, const tw_type *type, uint32_t flags) {
     for (const tw_query_term *term = query->terms.items; term < query->terms.items + query->terms.count; term++)
-        if (&term->type->type == type && tw_term_has_access(term)) level |= term->flags & TW_WRITE ? 3 : 1;
-    return level;
+        if (&term->type->type == type && tw_term_has_access(term) && (term->flags & flags) == flags) return true;
+    return false;
+}
+
+static bool writes_what_other_uses(const tw_query *query, const tw_query *other, const tw_type *type) {
+    return uses(query, type, TW_WRITE) && uses(other, type, 0);
+}
+
+static bool conflicts(const tw_query *left, const tw_query *right, const tw_type *type) {
+    return writes_what_other_uses(left, right, type) || writes_what_other_uses(right, left, type);
 }
 
 /* Whether the two have queries that conflict over the type and could ever share an archetype. */
@@ -25,8 +32,8 @@ static bool queries_conflict(const tw_system *a, const tw_system *b, const tw_ty
     for (uint32_t i = 0; i < a->query_count; i++)
         for (uint32_t j = 0; j < b->query_count; j++) {
             const tw_query *left = a->queries[i], *right = b->queries[j];
-            if (access_level(left, type) + access_level(right, type) >= 4 &&
-                !requires_what_other_excludes(left, right) && !requires_what_other_excludes(right, left))
+            if (conflicts(left, right, type) && !requires_what_other_excludes(left, right) &&
+                !requires_what_other_excludes(right, left))
                 return true;
         }
     return false;

@@ -49,7 +49,7 @@ static void run_passes_here(tw_world *world, tw_runner *runner) {
     tw_worker *worker = &world->pool.workers[0];
     tw_worker_state outer = tw_worker_save(worker);
     for (const tw_pass *pass = runner->passes; pass < runner->passes + runner->pass_count; pass++) {
-        tw_worker_enter(worker, &pass->task);
+        tw_worker_enter(worker, &pass->task, NULL);
         tw_pass_run_here(pass);
     }
     tw_worker_restore(worker, outer);
@@ -240,8 +240,11 @@ static tw_job start_follower(tw_update *update, const char *name, const tw_job *
 }
 
 tw_job tw_job_combine(tw_update *update, const tw_job *jobs, uint32_t count) {
-    if (check_caller(update, __func__) || (count && !jobs && tw_fail_null(update->world, "list of jobs")))
+    if (check_caller(update, __func__)) return (tw_job){0};
+    if (count && !jobs) {
+        tw_fail_null(update->world, "list of jobs");
         return (tw_job){0};
+    }
     return start_follower(update, "combine", jobs, count, NULL, NULL);
 }
 
@@ -265,7 +268,8 @@ tw_error tw_jobs_complete(tw_world *world) {
 }
 
 void *tw_scratch_allocate(tw_update *update, size_t size) {
-    if (update ? tw_guard_main(update->world, __func__) : tw_fail_null(NULL, "tw_update")) return NULL;
+    tw_error error = update ? tw_guard_main(update->world, __func__) : tw_fail_null(NULL, "tw_update");
+    if (error) return NULL;
     void *memory = tw_arena_allocate(&update->world->jobs.arena, size);
     if (!memory) tw_fail_memory(update->world);
     return memory;
@@ -274,6 +278,7 @@ void *tw_scratch_allocate(tw_update *update, size_t size) {
 void tw_jobs_end_tick(tw_world *world) {
     tw_job_state *jobs = &world->jobs;
     tw_pool_wait(world, NULL);
+    TW_ASSERT(!jobs->pending && !jobs->main_node);
     jobs->first_id += jobs->nodes.count;
     jobs->nodes.count = jobs->first_recorder = 0;
     jobs->unsynced = false;

@@ -73,8 +73,16 @@ const char *tw_world_running(const tw_world *world) {
 }
 
 void tw_world_observe(tw_world *world, const tw_observer *observer) {
-    if (!tw_guard_main(world, __func__) && !(world->schedule.current && tw_guard_idle(world, __func__)))
-        world->observer = observer ? *observer : (tw_observer){0};
+    if (tw_guard_main(world, __func__)) return;
+    if (world->schedule.current) tw_fail(world, TW_ERROR_BUSY, "%s cannot be called within a system", __func__);
+    else world->observer = observer ? *observer : (tw_observer){0};
+}
+
+tw_activity tw_thread_activity(void) {
+    const tw_task *task = tw_current_task;
+    const tw_system *system = task ? task->system : tw_current_system;
+    const tw_chunk *chunk = tw_current_chunk;
+    return (tw_activity){system ? system->name : NULL, chunk && chunk->count ? chunk : NULL, task != NULL};
 }
 
 tw_tick_info tw_tick_inspect(tw_world *world) {

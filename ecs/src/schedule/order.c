@@ -189,6 +189,7 @@ tw_error tw_schedule_order(tw_world *world) {
     tw_arena_mark mark = world->scratch.top;
     tw_error error = sort(world);
     world->scratch.top = mark;
+    TW_ASSERT(error || schedule->order.count == schedule->systems.count);
     if (error) schedule->order.count = 0;
     return error;
 }

@@ -20,7 +20,8 @@ typedef struct lister {
 static bool list_block(lister *list, tw_block *block, uint32_t begin, uint32_t end) {
     for (; begin < end && !list->failed; begin += list->span_size) {
         tw_job_span *span = tw_arena_allocate(list->arena, sizeof *span);
-        if ((list->failed = !span)) break;
+        list->failed = !span;
+        if (!span) break;
         *span = (tw_job_span){list->matches, block, begin, TW_MIN(end, begin + list->span_size), 0, list->last};
         list->last = span;
         list->runner->span_count++;
@@ -30,7 +31,8 @@ static bool list_block(lister *list, tw_block *block, uint32_t begin, uint32_t e
 
 static bool new_matches(lister *list) {
     list->matches = tw_arena_allocate(list->arena, list->runner->pass_count * sizeof *list->matches);
-    return !(list->failed = !list->matches);
+    list->failed = !list->matches;
+    return !list->failed;
 }
 
 static bool list_single(void *context, const tw_span *span) {
@@ -95,15 +97,15 @@ void tw_runner_index_spans(tw_node *node) {
 }
 
 /* One worker's part in a job. */
-typedef struct shift {
+typedef struct worker_part {
     const tw_runner *runner;
     tw_worker *worker;
     uint64_t samples[TW_MAX_FUSED];
     tw_visit visits[TW_MAX_FUSED];
-} shift;
+} worker_part;
 
 /* Every span is sampled, since systems differ in the archetypes that they match. */
-static void run_fused(shift *own, const tw_job_span *span) {
+static void run_fused(worker_part *own, const tw_job_span *span) {
     tw_mask left = tw_mask_without(tw_mask_range(span->begin, span->end - span->begin), span->block->vacant);
     for (uint32_t group = 0; !tw_mask_is_empty(left); group++) {
         uint32_t stands_for = 0;
@@ -113,7 +115,7 @@ static void run_fused(shift *own, const tw_job_span *span) {
         uint64_t before = stands_for ? tw_cycles() : 0;
         for (uint32_t i = 0; i < own->runner->pass_count; i++) {
             if (!span->matches[i]) continue;
-            tw_worker_enter(own->worker, &own->runner->passes[i].task);
+            tw_worker_enter(own->worker, &own->runner->passes[i].task, &own->visits[i].chunk);
             tw_visit_span(&own->visits[i], &(tw_span){span->matches[i], span->block, begin, end});
             if (!stands_for) continue;
             uint64_t now = tw_cycles();
@@ -124,7 +126,7 @@ static void run_fused(shift *own, const tw_job_span *span) {
 }
 
 /* Returns whether to go on. */
-static bool run_span(shift *own, uint32_t index) {
+static bool run_span(worker_part *own, uint32_t index) {
     const tw_runner *runner = own->runner;
     const tw_job_span *span = runner->spans[index];
     for (tw_visit *visit = own->visits; visit < own->visits + runner->pass_count; visit++) {
@@ -136,12 +138,12 @@ static bool run_span(shift *own, uint32_t index) {
         run_fused(own, span);
         return true;
     }
-    tw_worker_enter(own->worker, &runner->passes->task);
+    tw_worker_enter(own->worker, &runner->passes->task, &own->visits->chunk);
     return tw_visit_span(own->visits, &(tw_span){*span->matches, span->block, span->begin, span->end});
 }
 
-/* Shares the shift's time among its systems as the samples say. */
-static void credit(const shift *own, uint64_t cycles) {
+/* Shares the worker's time among its systems as the samples say. */
+static void credit(const worker_part *own, uint64_t cycles) {
     uint64_t sampled = 0;
     for (uint32_t i = 0; i < own->runner->pass_count; i++) sampled += own->samples[i];
     for (uint32_t i = 0; i < own->runner->pass_count; i++) {
@@ -157,7 +159,7 @@ void tw_runner_run_spans(tw_node *node, tw_worker *worker) {
     const tw_runner *runner = (const tw_runner *)node;
     tw_worker_state outer = tw_worker_save(worker);
     void *columns[TW_MAX_TERMS];
-    shift own;
+    worker_part own;
     own.runner = runner;
     own.worker = worker;
     for (uint32_t i = 0; i < runner->pass_count; i++) {
@@ -179,7 +181,7 @@ void tw_runner_run_batches(tw_node *node, tw_worker *worker) {
     tw_world *world = pass->task.world;
     tw_worker_state outer = tw_worker_save(worker);
     uint64_t begin = tw_cycles();
-    tw_worker_enter(worker, &pass->task);
+    tw_worker_enter(worker, &pass->task, NULL);
     for (uint32_t index; (index = TW_FETCH_ADD(&node->next_batch, 1)) < node->batch_count;) {
         tw_commands commands = {world, &worker->commands, pass->task.system, {.order = pass->order, .part = index}};
         if (!pass->no_commands) tw_commands_rekey(&commands);

@@ -41,18 +41,20 @@ bool tw_runner_list_spans(tw_runner *runner, bool shared);
 /* The main thread runs jobs in the midst of its own work, so it goes back to what it was doing afterwards. */
 typedef struct tw_worker_state {
     const tw_task *task;
+    const tw_chunk *chunk;
     const char *running;
 } tw_worker_state;
 
 TW_INLINE tw_worker_state tw_worker_save(const tw_worker *worker) {
-    return (tw_worker_state){tw_current_task, TW_LOAD(&worker->running)};
+    return (tw_worker_state){tw_current_task, tw_current_chunk, TW_LOAD(&worker->running)};
 }
 
 TW_INLINE void tw_worker_restore(tw_worker *worker, tw_worker_state state) {
     tw_current_task = state.task;
+    tw_current_chunk = state.chunk;
     atomic_store_explicit(&worker->running, state.running, memory_order_release);
 }
 
-TW_INLINE void tw_worker_enter(tw_worker *worker, const tw_task *task) {
-    tw_worker_restore(worker, (tw_worker_state){task, task->system->name});
+TW_INLINE void tw_worker_enter(tw_worker *worker, const tw_task *task, const tw_chunk *chunk) {
+    tw_worker_restore(worker, (tw_worker_state){task, chunk, task->system->name});
 }

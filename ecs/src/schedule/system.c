@@ -194,9 +194,9 @@ void tw_system_run_hook(tw_system *system, tw_update_function *hook) {
 static void withdraw(tw_system *system) {
     tw_world *world = system->world;
     tw_system_run_hook(system, system->desc.on_destroy);
-    for (tw_segment *segment = world->pool.workers[0].commands.segment; segment; segment = segment->previous)
+    for (tw_command_segment *segment = world->pool.workers[0].commands.segment; segment; segment = segment->previous)
         if (segment->recorder == system)
-            *segment = (tw_segment){segment->key, segment->sequence, 0, NULL, segment->previous};
+            *segment = (tw_command_segment){segment->key, segment->sequence, 0, NULL, segment->previous};
     tw_table_remove(&world->schedule.by_name, system->name_hash, system);
     world->schedule.systems.count--;
     world->schedule.order.count = 0;
@@ -209,8 +209,12 @@ tw_system *tw_system_add(tw_world *world, const tw_system_desc *desc) {
     bool room = TW_ARRAY_RESERVE(&world->heap, &schedule->systems, schedule->systems.count + 1) &&
                 tw_table_reserve(&world->heap, &schedule->by_name);
     tw_system *system = room ? allocate(world, *desc) : NULL;
-    if (system ? compile_access(system) || compile_conditions(system) : tw_fail_memory(world)) {
-        if (system) free_system(system);
+    if (!system) {
+        tw_fail_memory(world);
+        return NULL;
+    }
+    if (compile_access(system) || compile_conditions(system)) {
+        free_system(system);
         return NULL;
     }
     schedule->systems.items[schedule->systems.count++] = system;

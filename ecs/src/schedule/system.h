@@ -21,7 +21,7 @@ TW_INLINE void tw_system_set_baselines(tw_system *system) {
 /* Gives the main thread's next commands their place in the order of playback. */
 TW_INLINE void tw_main_commands_open(tw_world *world, tw_system *recorder) {
     world->commands.main.recorder = recorder;
-    world->commands.main.key = (tw_segment_key){.order = ++world->commands.last_order};
+    world->commands.main.key = (tw_command_key){.order = ++world->commands.last_order};
     tw_commands_rekey(&world->commands.main);
 }
 
@@ -29,14 +29,16 @@ TW_INLINE void tw_main_commands_open(tw_world *world, tw_system *recorder) {
 TW_INLINE void tw_system_enter(tw_system *system) {
     tw_world *world = system->world;
     world->schedule.current = system;
-    tw_writer_hold(world, (tw_author){TW_AUTHOR_SYSTEM, system->id});
+    tw_current_system = system;
+    tw_writer_begin(world, (tw_author){TW_AUTHOR_SYSTEM, system->id});
     tw_main_commands_open(world, system);
     atomic_store_explicit(&world->pool.workers[0].running, system->name, memory_order_release);
 }
 
 TW_INLINE void tw_system_leave(tw_world *world) {
     world->schedule.current = NULL;
-    tw_writer_release(world);
+    tw_current_system = NULL;
+    tw_writer_end(world);
     tw_main_commands_open(world, NULL);
     TW_STORE(&world->pool.workers[0].running, NULL);
 }

@@ -6,11 +6,15 @@
 #include "schedule/order.h"
 #include "schedule/runner.h"
 #include "schedule/system.h"
+#include "schedule/validate.h"
 #include "workers/guard.h"
 #include "workers/pool.h"
 #include "workers/trace.h"
 
-enum { RECYCLER_PERIOD = 256 /* In ticks. */ };
+enum {
+    RECYCLER_PERIOD = 256,   /* In ticks. */
+    VALIDATED_A_TICK = 2048, /* Entities. A larger world is validated less often. */
+};
 
 TW_INLINE void reset_counters(tw_system *system, tw_skip skip) {
     uint64_t cycles = system->work.cycles + TW_LOAD(&system->job_work.cycles);
@@ -121,7 +125,10 @@ static void end_tick(tw_world *world) {
     world->trace.tick.time_ns = tw_trace_time(world, tw_cycles());
     world->trace.tick.structural_changes = world->structural_changes;
     world->schedule.place = 0;
+    TW_ASSERT(!world->schedule.current && !world->iterating && !world->writer_holds);
     if (++world->tick % RECYCLER_PERIOD == 0) tw_recycler_age(&world->recycler);
+    if (TW_VALIDATING && world->tick % (1 + world->storage.records.count / VALIDATED_A_TICK) == 0)
+        tw_world_assert_valid(world);
 }
 
 /* Moves the cursor past all that is no step, and returns the step that it comes to; or ends the tick. */

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "commands/stream.h"
 #include "schedule/system.h"
+#include "schedule/validate.h"
 #include "snapshot/stored.h"
 #include "workers/guard.h"
 
@@ -55,6 +56,7 @@ tw_error tw_snapshot_restore(tw_world *world, const tw_snapshot *snapshot, const
     if (!error) restore_counters(&stored);
     tw_stored_free(&stored);
     world->scratch.top = mark;
+    if (TW_VALIDATING) tw_world_assert_valid(world);
     for (uint32_t i = 0; !error && i < world->schedule.systems.count; i++) {
         tw_system *system = world->schedule.systems.items[i];
         tw_system_run_hook(system, system->desc.on_restore);

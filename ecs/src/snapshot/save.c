@@ -88,7 +88,8 @@ static void put_archetype(writer *out, const tw_archetype *archetype) {
         put(out, block->counts, tw_block_end(block));
     }
     size_t count_offset = out->size;
-    put_u32(out, count = 0);
+    count = 0;
+    put_u32(out, count);
     for (const tw_block *block = archetype->first; block; block = block->next)
         for (uint32_t slot = 0; slot < block->slot_count; slot++) {
             bool part_filled = block->counts[slot] && block->counts[slot] < archetype->capacity;
@@ -203,12 +204,18 @@ typedef struct saver {
 static bool add_part(saver *state, bool unchanged, uint32_t previous_part, void (*put_part)(writer *, const subject *),
                      uint32_t element_size) {
     tw_part **part = &state->snapshot->parts[state->next_part++];
-    if (unchanged) return (*part = tw_part_retain(state->previous->parts[previous_part]));
+    if (unchanged) {
+        *part = tw_part_retain(state->previous->parts[previous_part]);
+        return true;
+    }
     writer measure = {0};
     put_part(&measure, &state->of);
-    if ((*part = tw_part_allocate(state->snapshot, measure.size, element_size)))
-        put_part(&(writer){(*part)->bytes, 0}, &state->of);
-    return *part;
+    *part = tw_part_allocate(state->snapshot, measure.size, element_size);
+    if (!*part) return false;
+    writer out = {(*part)->bytes, 0};
+    put_part(&out, &state->of);
+    TW_ASSERT(out.size == measure.size);
+    return true;
 }
 
 static bool add_block(saver *state, const tw_block *block) {

@@ -10,13 +10,13 @@
 
 #include <tickwire/observe.h>
 
-typedef struct tw_run {
+typedef struct tw_command_run {
     const tw_type *type;
     tw_command_kind kind;
     uint32_t argument; /* Whether there is a value, or it is to be on; or the number of elements or components. */
     uint32_t item_size;
     uint32_t count;
-} tw_run;
+} tw_command_run;
 
 /* After its original, a creation holds one of these for each component, each followed by its value. */
 typedef struct tw_recorded_component {
@@ -26,41 +26,41 @@ typedef struct tw_recorded_component {
     bool given;     /* Even if it is a buffer of no elements. */
 } tw_recorded_component;
 
-typedef struct tw_segment_key {
+typedef struct tw_command_key {
     uint64_t order; /* Of the update or the job. */
     uint32_t sort_key;
     uint32_t part; /* The batch, or the span of chunks. */
-} tw_segment_key;
+} tw_command_key;
 
-typedef struct tw_segment {
-    tw_segment_key key;
+typedef struct tw_command_segment {
+    tw_command_key key;
     uint32_t sequence; /* Within its stream. Segments with equal keys are always in the same one. */
     uint32_t run_count;
     tw_system *recorder;
-    struct tw_segment *previous;
-} tw_segment;
+    struct tw_command_segment *previous;
+} tw_command_segment;
 
 typedef struct tw_command_page {
     struct tw_command_page *next;
     size_t size;
 } tw_command_page;
 
-typedef struct tw_stream {
+typedef struct tw_command_stream {
     unsigned char *cursor, *limit;
-    tw_run *run;               /* The one that can still be added to, or null. */
+    tw_command_run *run;       /* The one that can still be added to, or null. */
     const tw_commands *writer; /* Whose key the last segment has; null if the next command needs a new segment. */
-    tw_segment *segment;
+    tw_command_segment *segment;
     tw_command_page *pages;
     uint32_t segment_count;
     uint32_t placeholder_count;
     uint32_t index;
-} tw_stream;
+} tw_command_stream;
 
 struct tw_commands {
     tw_world *world;
-    tw_stream *stream;
+    tw_command_stream *stream;
     tw_system *recorder;
-    tw_segment_key key;
+    tw_command_key key;
 };
 
 typedef struct tw_command_state {

@@ -26,8 +26,12 @@ typedef struct tw_task {
 /* The job that this thread is in, if any. It is how one tw_entity_get serves both jobs and the main thread. */
 extern TW_THREAD_LOCAL const tw_task *tw_current_task;
 
+/* For tw_thread_activity: the system that this thread has entered as a main thread, and its innermost visit's chunk. */
+extern TW_THREAD_LOCAL const tw_system *tw_current_system;
+extern TW_THREAD_LOCAL const tw_chunk *tw_current_chunk;
+
 typedef struct tw_worker {
-    _Alignas(TW_CACHE_LINE) tw_stream commands;
+    _Alignas(TW_CACHE_LINE) tw_command_stream commands;
     _Atomic(const char *) running; /* A system's name. */
     tw_world *world;
     uint32_t index; /* 0 is the main thread. */
@@ -59,7 +63,7 @@ struct tw_node {
     const tw_node *last_dependent; /* The main thread's, to add each edge once. */
 };
 
-typedef struct tw_pool {
+typedef struct tw_worker_pool {
     tw_worker *workers;
     uint32_t worker_count;
     uint32_t started_count; /* Of threads. */
@@ -70,7 +74,7 @@ typedef struct tw_pool {
     bool stopping;
     _Atomic uint32_t unfinished; /* These two are also read without the mutex. */
     _Atomic uint32_t changes;
-} tw_pool;
+} tw_worker_pool;
 
 /* The main thread's view of this tick's jobs. */
 typedef struct tw_job_state {

@@ -5,6 +5,8 @@
 #include <stdio.h>
 
 TW_THREAD_LOCAL const tw_task *tw_current_task;
+TW_THREAD_LOCAL const tw_system *tw_current_system;
+TW_THREAD_LOCAL const tw_chunk *tw_current_chunk;
 
 const char *tw_error_name(tw_error error) {
 #define NAME(constant, name) [constant] = (name),
@@ -64,7 +66,8 @@ tw_error tw_fail(tw_world *world, tw_error error, const char *format, ...) {
     va_start(arguments, format);
     write_entry(world, TW_LOG_ERROR, error, format, arguments);
     va_end(arguments);
-    return last_error = error;
+    last_error = error;
+    return error;
 }
 
 tw_error tw_last_error(void) { return last_error; }

@@ -61,7 +61,8 @@ typedef struct tw_chunk_head {
 struct tw_block {
     tw_column *columns;            /* In the order of the archetype's types. */
     const int16_t *column_indices; /* These two are the archetype's, one step nearer. */
-    uint32_t type_bound;
+    uint16_t type_bound;
+    uint16_t quick_bound; /* The same for the quick lookup, which finds nothing where that is turned off. */
     uint32_t id;
     tw_archetype *archetype;
     tw_entity *entities;

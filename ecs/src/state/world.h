@@ -53,10 +53,10 @@ typedef struct tw_schedule {
 struct tw_world {
     tw_storage storage;
     uint64_t version;
-    tw_stamp writer;    /* What writes are stamped with. Version 0: the next write takes a new one. */
-    bool writer_held;   /* That version then serves later writes too. */
-    bool editing;       /* Between tw_edit_begin and tw_edit_end. */
-    uint32_t iterating; /* The depth of the main thread's iterations. */
+    tw_stamp writer;       /* What writes are stamped with. Version 0: the next write takes a new one. */
+    uint32_t writer_holds; /* While there is one, that version then serves later writes too. */
+    bool editing;          /* Between tw_edit_begin and tw_edit_end. */
+    uint32_t iterating;    /* The depth of the main thread's iterations. */
     uint32_t optimizations;
     uint64_t structural_changes; /* In this tick. */
     tw_job_state jobs;
@@ -79,7 +79,7 @@ struct tw_world {
     tw_registry types;
     tw_log_state log;
     tw_heap heap;
-    tw_pool pool;
+    tw_worker_pool pool;
 };
 
 #define TW_TRY(call)                            \
@@ -111,18 +111,26 @@ TW_INLINE tw_stamp tw_world_stamp(tw_world *world) {
     tw_stamp stamp = world->writer;
     if (!stamp.version) {
         stamp.version = ++world->version;
-        if (world->writer_held) world->writer.version = stamp.version;
+        if (world->writer_holds) world->writer.version = stamp.version;
     }
     return stamp;
 }
 
-/* Makes the writes from here to tw_writer_release share one version, taken at the first of them. */
-static inline void tw_writer_hold(tw_world *world, tw_author author) {
+/* The writes between these two have that author and share one version, taken at the first of them. */
+static inline void tw_writer_begin(tw_world *world, tw_author author) {
     world->writer = (tw_stamp){0, author};
-    world->writer_held = true;
+    world->writer_holds = 1;
 }
 
-static inline void tw_writer_release(tw_world *world) {
+static inline void tw_writer_end(tw_world *world) {
     world->writer = (tw_stamp){0};
-    world->writer_held = false;
+    world->writer_holds = 0;
+}
+
+/* The same for a call that writes many times: it shares the version of the system or edit that it is in, if any. */
+static inline void tw_writer_hold(tw_world *world) { world->writer_holds++; }
+
+static inline void tw_writer_release(tw_world *world) {
+    TW_ASSERT(world->writer_holds);
+    if (--world->writer_holds == 0) tw_writer_end(world);
 }

@@ -110,6 +110,7 @@ tw_bin *tw_bin_get(tw_world *world, tw_archetype *archetype, const void *const *
 }
 
 void tw_bin_destroy(tw_world *world, tw_bin *bin) {
+    TW_ASSERT(!bin->first);
     release_values(world, bin, bin->archetype->shared_count);
     tw_table_remove(&world->storage.bins, bin->hash, bin);
     tw_recycler_give(&world->recycler, bin);
@@ -176,12 +177,13 @@ static void leave_bin(tw_storage *storage, tw_chunk_head *head) {
 }
 
 void tw_chunk_rebin(tw_storage *storage, tw_chunk_head *head, tw_bin *bin) {
+    TW_ASSERT(bin->archetype == head->block->archetype);
     leave_bin(storage, head);
     enter_bin(head, bin);
 }
 
 tw_chunk_head *tw_chunk_open(tw_world *world, tw_block *block, uint32_t slot, tw_bin *bin) {
-    TW_ASSERT(slot < block->slot_count);
+    TW_ASSERT(slot < block->slot_count && !block->counts[slot]);
     tw_chunk_head *head = &block->heads[slot];
     *head = (tw_chunk_head){.block = block, .slot = slot};
     tw_mask_put(&block->vacant, slot, false);
@@ -195,12 +197,14 @@ tw_chunk_head *tw_chunk_open(tw_world *world, tw_block *block, uint32_t slot, tw
 
 tw_chunk_head *tw_chunk_open_next(tw_world *world, tw_bin *bin) {
     tw_block *block = tw_block_first_vacant(bin->archetype);
+    TW_ASSERT(block); /* The rows were reserved. */
     tw_mask vacant = block->vacant;
     return tw_chunk_open(world, block, tw_mask_pop(&vacant), bin);
 }
 
 void tw_chunk_close(tw_world *world, tw_chunk_head *head) {
     tw_block *block = head->block;
+    TW_ASSERT(!tw_head_count(head));
     leave_bin(&world->storage, head);
     tw_mask_put(&block->vacant, head->slot, true);
     tw_block_offer_vacancy(block);

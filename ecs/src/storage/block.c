@@ -53,7 +53,8 @@ static tw_column *create_columns(tw_world *world, const tw_archetype *source, co
 }
 
 tw_column *tw_block_prepare_columns(tw_world *world, const tw_block *block, const tw_archetype *target) {
-    tw_column *columns = create_columns(world, block->archetype, target, block->slot_count);
+    const tw_archetype *source = world->optimizations & TW_OPTIMIZE_TRANSPLANT ? block->archetype : NULL;
+    tw_column *columns = create_columns(world, source, target, block->slot_count);
     if (!columns) tw_fail_memory(world);
     return columns;
 }
@@ -73,7 +74,8 @@ static void join(tw_world *world, tw_block *block, tw_archetype *archetype) {
     world->queries.revision++;
     block->archetype = archetype;
     block->column_indices = archetype->columns;
-    block->type_bound = archetype->type_bound;
+    block->type_bound = (uint16_t)archetype->type_bound;
+    block->quick_bound = world->optimizations & TW_OPTIMIZE_QUICK_LOOKUP ? block->type_bound : 0;
     block->serial = ++world->storage.block_serial;
     block->previous = archetype->last;
     block->next = NULL;
@@ -87,6 +89,7 @@ static void join(tw_world *world, tw_block *block, tw_archetype *archetype) {
 static void leave(tw_world *world, tw_block *block) {
     world->queries.revision++;
     tw_archetype *archetype = block->archetype;
+    TW_ASSERT(archetype->slot_count >= block->slot_count && archetype->chunk_count >= block->chunk_count);
     *(block->previous ? &block->previous->next : &archetype->first) = block->next;
     *(block->next ? &block->next->previous : &archetype->last) = block->previous;
     if (archetype->first_vacant == block) archetype->first_vacant = block->next;
@@ -133,6 +136,7 @@ tw_block *tw_block_create(tw_world *world, tw_archetype *archetype, uint32_t id,
         return NULL;
     }
     *block = fresh;
+    TW_ASSERT(!world->storage.blocks.items[id]);
     world->storage.blocks.items[id] = block;
     join(world, block, archetype);
     tw_block_unsettle(&world->storage, block);
@@ -169,6 +173,7 @@ static void move_head(tw_chunk_head *to, tw_chunk_head *from) {
 
 bool tw_block_resize(tw_world *world, tw_block *block, uint32_t slot_count) {
     tw_archetype *archetype = block->archetype;
+    TW_ASSERT(slot_count >= tw_block_end(block) && slot_count <= TW_MAX_SLOTS);
     tw_entity *entities;
     tw_chunk_head *heads = create_heads(world, block, slot_count, &entities);
     tw_column *columns = heads ? create_columns(world, NULL, archetype, slot_count) : NULL;
@@ -237,11 +242,16 @@ void tw_block_unsettle(tw_storage *storage, tw_block *block) {
 
 void tw_block_transplant(tw_world *world, tw_block *block, tw_archetype *target, tw_column *columns) {
     tw_archetype *source = block->archetype;
+    TW_ASSERT(source != target && source->capacity == target->capacity);
     for (uint32_t i = 0; i < source->type_count; i++) {
         int kept = tw_archetype_column(target, block->columns[i].type->id);
         if (kept < 0) continue;
-        memcpy(&columns[kept], &block->columns[i], sizeof *columns);
-        block->columns[i].stamps = NULL;
+        if (columns[kept].stamps) {
+            copy_column(&columns[kept], &block->columns[i], tw_block_end(block));
+        } else {
+            memcpy(&columns[kept], &block->columns[i], sizeof *columns);
+            block->columns[i].stamps = NULL;
+        }
     }
     tw_block_discard_columns(world, block->columns, source);
     block->columns = columns;

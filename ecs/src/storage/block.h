@@ -30,7 +30,7 @@ tw_block *tw_block_first_vacant(tw_archetype *archetype);
 /* Notes that the block has a vacant slot. */
 void tw_block_offer_vacancy(tw_block *block);
 
-/* The columns that `block` would have in `target`, with memory for just those that it lacks. Null on error. */
+/* The columns that `block` would have in `target`, with memory for those that it cannot take along. Null on error. */
 tw_column *tw_block_prepare_columns(tw_world *world, const tw_block *block, const tw_archetype *target);
 
 /* Frees prepared columns that are not going to be used. */

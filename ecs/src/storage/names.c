@@ -40,6 +40,7 @@ tw_error tw_name_give(tw_world *world, tw_entity entity, const char *text) {
 void tw_name_remove(tw_world *world, tw_entity entity) {
     tw_storage *storage = &world->storage;
     const tw_name *name = tw_name_by_entity(storage, entity);
+    TW_ASSERT(name);
     tw_table_remove(&storage->names_by_text, tw_hash_text(name->text), name);
     tw_table_remove(&storage->names_by_entity, hash_entity(entity), name);
     tw_heap_free(&world->heap, (void *)name);

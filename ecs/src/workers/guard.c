@@ -21,7 +21,7 @@ tw_error tw_guard_idle(tw_world *world, const char *call) {
     const char *where = world->schedule.current ? "a system"
                         : world->iterating      ? "an iteration"
                         : world->editing        ? "an edit"
-                        : world->writer_held    ? "a playback"
+                        : world->writer_holds   ? "a playback"
                                                 : NULL;
     return where ? tw_fail(world, TW_ERROR_BUSY, "%s cannot be called within %s", call, where) : TW_OK;
 }
@@ -64,7 +64,10 @@ tw_error tw_guard_access_slowly(tw_world *world, tw_type_record *type, bool writ
 }
 
 const tw_type *tw_type_register(tw_world *world, const tw_type *type) {
-    if (!world && tw_fail_null(NULL, "world")) return NULL;
+    if (!world) {
+        tw_fail_null(NULL, "world");
+        return NULL;
+    }
     const tw_type_record *record = tw_registry_resolve(&world->types, type);
     if (record) return &record->type;
     if (tw_guard_main(world, "the registering of a type")) return NULL;

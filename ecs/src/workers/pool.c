@@ -7,7 +7,7 @@
 /* A parked thread takes 10 to 20 microseconds to wake, so it pays to spin for a little longer than that. */
 enum { SPIN_CYCLES = 80000, LOCK_TRIES = 200 };
 
-static void lock(tw_pool *pool) {
+static void lock(tw_worker_pool *pool) {
     for (int i = 0; i < LOCK_TRIES; i++) {
         if (tw_mutex_try_lock(&pool->mutex)) return;
         tw_cpu_relax();
@@ -15,16 +15,16 @@ static void lock(tw_pool *pool) {
     tw_mutex_lock(&pool->mutex);
 }
 
-static void unlock(tw_pool *pool) { tw_mutex_unlock(&pool->mutex); }
+static void unlock(tw_worker_pool *pool) { tw_mutex_unlock(&pool->mutex); }
 
 /* From here to `work`, the functions are called with the mutex held. */
 
-static void announce(tw_pool *pool) {
+static void announce(tw_worker_pool *pool) {
     TW_STORE(&pool->changes, TW_LOAD(&pool->changes) + 1);
     if (pool->sleeper_count) tw_condition_wake_all(&pool->changed);
 }
 
-static void await_change(tw_pool *pool) {
+static void await_change(tw_worker_pool *pool) {
     uint32_t seen = TW_LOAD(&pool->changes);
     unlock(pool);
     for (uint64_t start = tw_cycles(); TW_LOAD(&pool->changes) == seen && tw_cycles() - start < SPIN_CYCLES;)
@@ -35,19 +35,21 @@ static void await_change(tw_pool *pool) {
     pool->sleeper_count--;
 }
 
-static void enqueue(tw_pool *pool, tw_node *node) {
+static void enqueue(tw_worker_pool *pool, tw_node *node) {
+    TW_ASSERT(!node->waiting_for && !node->queued && !node->done);
     node->queued = true;
     node->next_ready = NULL;
     *(pool->first_ready ? &pool->last_ready->next_ready : &pool->first_ready) = node;
     pool->last_ready = node;
 }
 
-static void dequeue_first(tw_pool *pool) {
+static void dequeue_first(tw_worker_pool *pool) {
     pool->first_ready->queued = false;
     pool->first_ready = pool->first_ready->next_ready;
 }
 
-static void finish(tw_pool *pool, tw_node *node) {
+static void finish(tw_worker_pool *pool, tw_node *node) {
+    TW_ASSERT(!node->done && !node->queued);
     node->done = true;
     for (tw_dependent *dependent = node->dependents; dependent; dependent = dependent->next)
         if (!--dependent->node->waiting_for) enqueue(pool, dependent->node);
@@ -56,7 +58,7 @@ static void finish(tw_pool *pool, tw_node *node) {
 }
 
 /* Takes part in the first ready node. */
-static void work(tw_pool *pool, tw_worker *worker) {
+static void work(tw_worker_pool *pool, tw_worker *worker) {
     tw_node *node = pool->first_ready;
     bool preparing = node->prepare != NULL;
     if (preparing || ++node->worker_count >= node->batch_count) dequeue_first(pool);
@@ -72,24 +74,24 @@ static void work(tw_pool *pool, tw_worker *worker) {
         announce(pool);
         return;
     }
+    TW_ASSERT(!node->queued || node == pool->first_ready);
     if (node->queued) dequeue_first(pool);
     if (!--node->worker_count) finish(pool, node);
 }
 
-static void *serve(void *argument) {
+static void serve(void *argument) {
     tw_worker *worker = argument;
-    tw_pool *pool = &worker->world->pool;
+    tw_worker_pool *pool = &worker->world->pool;
     lock(pool);
     while (!pool->stopping) {
         if (pool->first_ready) work(pool, worker);
         else await_change(pool);
     }
     unlock(pool);
-    return NULL;
 }
 
 tw_error tw_pool_start(tw_world *world, uint32_t worker_count) {
-    tw_pool *pool = &world->pool;
+    tw_worker_pool *pool = &world->pool;
     pool->workers = tw_heap_allocate_aligned(&world->heap, worker_count * sizeof *pool->workers);
     if (!pool->workers) return tw_fail_memory(world);
     pool->worker_count = worker_count;
@@ -104,18 +106,20 @@ tw_error tw_pool_start(tw_world *world, uint32_t worker_count) {
 }
 
 void tw_pool_stop(tw_world *world) {
-    tw_pool *pool = &world->pool;
+    tw_worker_pool *pool = &world->pool;
     lock(pool);
+    TW_ASSERT(!pool->first_ready);
     pool->stopping = true;
     announce(pool);
     unlock(pool);
-    for (; pool->started_count; pool->started_count--) tw_thread_join(pool->workers[pool->started_count].thread);
+    for (; pool->started_count; pool->started_count--) tw_thread_join(&pool->workers[pool->started_count].thread);
 }
 
 bool tw_pool_add_edge(tw_world *world, tw_node *before, tw_node *node) {
     tw_dependent *dependent = tw_arena_allocate(&world->jobs.arena, sizeof *dependent);
     if (!dependent) return false;
     lock(&world->pool);
+    TW_ASSERT(node->waiting_for && node != before);
     if (!before->done) {
         *dependent = (tw_dependent){node, before->dependents};
         before->dependents = dependent;
@@ -138,7 +142,7 @@ void tw_pool_run_here(tw_world *world, tw_node *node) {
 }
 
 void tw_pool_submit(tw_world *world, tw_node *node, bool here) {
-    tw_pool *pool = &world->pool;
+    tw_worker_pool *pool = &world->pool;
     lock(pool);
     bool ready = !--node->waiting_for;
     if (ready && here) {
@@ -157,7 +161,7 @@ void tw_pool_submit(tw_world *world, tw_node *node, bool here) {
 }
 
 void tw_pool_wait(tw_world *world, const tw_node *node) {
-    tw_pool *pool = &world->pool;
+    tw_worker_pool *pool = &world->pool;
     if (!tw_pool_is_busy(world)) return;
     uint64_t begin = tw_trace_leave_main(world);
     lock(pool);

@@ -1,9 +1,13 @@
 /* Filling the lists of tw_tick_info. A list that cannot grow marks the trace as truncated, and is no error. */
 #include "workers/trace.h"
 
-#define PUSH(world, list, item)                                                     \
-    (((list)->count < TW_MAX_TRACE && TW_ARRAY_PUSH(&(world)->heap, list, item)) || \
-     (TW_STORE(&(world)->trace.truncated, true), false))
+#define PUSH(world, list, item) \
+    note_if_lost(world, (list)->count < TW_MAX_TRACE && TW_ARRAY_PUSH(&(world)->heap, list, item))
+
+static bool note_if_lost(tw_world *world, bool pushed) {
+    if (!pushed) TW_STORE(&world->trace.truncated, true);
+    return pushed;
+}
 
 void tw_trace_begin_tick(tw_world *world) {
     tw_trace *trace = &world->trace;
@@ -22,13 +26,13 @@ uint32_t tw_trace_add_job(tw_world *world, tw_trace_job job) {
 }
 
 void tw_trace_add_edge(tw_world *world, tw_trace_edge edge) {
-    if (edge.before != TW_NOT_TRACED && edge.after != TW_NOT_TRACED) (void)PUSH(world, &world->trace.edges, edge);
+    if (edge.before != TW_NOT_TRACED && edge.after != TW_NOT_TRACED) PUSH(world, &world->trace.edges, edge);
 }
 
 void tw_trace_add_span(tw_world *world, const tw_node *node, uint32_t worker, uint64_t begin) {
     if (node->trace_index == TW_NOT_TRACED) return;
     tw_trace_span span = {node->trace_index, worker, tw_trace_time(world, begin), tw_trace_time(world, tw_cycles())};
-    (void)PUSH(world, &world->trace.spans, span);
+    PUSH(world, &world->trace.spans, span);
 }
 
 void tw_trace_add_sync_point(tw_world *world, const char *cause, uint64_t begin) {

@@ -1,5 +1,6 @@
 /* Compaction: rows move towards the start of each archetype, so that chunks fill and the last blocks empty. */
 #include "commands/stream.h"
+#include "schedule/validate.h"
 #include "storage/block.h"
 #include "storage/rows.h"
 #include "types/layout.h"
@@ -97,15 +98,15 @@ tw_error tw_world_compact(tw_world *world) {
     const tw_archetype_list *archetypes = &world->storage.archetypes;
     for (uint32_t i = 0; i < archetypes->count; i++)
         if (!reserve_packing(world, archetypes->items[i])) return tw_world_settle(world, tw_fail_memory(world));
-    bool held = world->writer_held;
-    if (!held) tw_writer_hold(world, world->writer.author);
+    tw_writer_hold(world);
     for (uint32_t i = 0; i < archetypes->count; i++) compact(world, archetypes->items[i]);
-    if (!held) tw_writer_release(world);
+    tw_writer_release(world);
     tw_recycler_empty(&world->recycler);
     tw_arena_trim(&world->scratch);
     tw_arena_trim(&world->jobs.arena);
     tw_command_pages_trim(world);
     tw_heap_free(&world->heap, world->gathered.items);
     memset(&world->gathered, 0, sizeof world->gathered);
+    if (TW_VALIDATING) tw_world_assert_valid(world);
     return TW_OK;
 }

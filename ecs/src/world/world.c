@@ -124,12 +124,23 @@ void *tw_world_allocate(tw_world *world, size_t size) {
     return memory;
 }
 
+void *tw_world_reserve(tw_world *world, void *items, uint32_t *capacity, uint32_t count, size_t item_size) {
+    uint32_t had = *capacity;
+    if (count <= had) return items;
+    if (!tw_array_grow(&world->heap, &items, capacity, had, count, item_size)) {
+        tw_fail_memory(world);
+        return NULL;
+    }
+    memset((char *)items + had * item_size, 0, (*capacity - had) * item_size);
+    return items;
+}
+
 void tw_world_free(tw_world *world, void *memory) { tw_heap_free(&world->heap, memory); }
 
 tw_error tw_edit_begin(tw_world *world, tw_author author) {
     TW_TRY(tw_guard_idle(world, __func__));
     if (author.kind > TW_AUTHOR_PLAYER) return tw_fail(world, TW_ERROR_INVALID, "%u is no kind of author", author.kind);
-    tw_writer_hold(world, author);
+    tw_writer_begin(world, author);
     world->editing = true;
     return TW_OK;
 }
@@ -140,7 +151,7 @@ void tw_edit_end(tw_world *world) {
         tw_fail(world, TW_ERROR_INVALID, "%s must follow tw_edit_begin, outside any iteration", __func__);
         return;
     }
-    tw_writer_release(world);
+    tw_writer_end(world);
     world->editing = false;
 }
 

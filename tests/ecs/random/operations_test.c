@@ -19,7 +19,14 @@ Test(random_operations, agree_with_the_reference_model) {
 
 /* Each scene's hash is the script's. The versions are the same in all the worlds. */
 static void play_with_each_optimization_off(uint32_t seed, bool deferred) {
-    const uint32_t disabled[] = {0, TW_OPTIMIZE_BATCHING, TW_OPTIMIZE_SIMD, TW_OPTIMIZE_FAST_PATHS, NO_OPTIMIZATIONS};
+    const uint32_t disabled[] = {0,
+                                 TW_OPTIMIZE_BATCHING,
+                                 TW_OPTIMIZE_SIMD,
+                                 TW_OPTIMIZE_FAST_PATHS,
+                                 TW_OPTIMIZE_QUICK_LOOKUP,
+                                 TW_OPTIMIZE_TRANSPLANT,
+                                 TW_OPTIMIZE_WALK_BY_VALUE,
+                                 NO_OPTIMIZATIONS};
     script lines = script_for(seed, false);
     tw_world *worlds[LENGTH(disabled)];
     for (uint32_t i = 0; i < LENGTH(disabled); i++) {

@@ -21,6 +21,8 @@ static const variant variants[] = {
     {1, NO_OPTIMIZATIONS, RUN},
     {1, 0, RUN},
     {1, 0, STEPPED},
+    {1, TW_OPTIMIZE_PLAIN_VISIT, RUN},
+    {1, TW_OPTIMIZE_QUICK_LOOKUP | TW_OPTIMIZE_WALK_BY_VALUE, RUN},
     {2, 0, RUN},
     {2, TW_OPTIMIZE_INLINE_JOBS, HALF_STEPPED},
     {3, TW_OPTIMIZE_INLINE_JOBS, RUN},
@@ -74,6 +76,7 @@ static void try_schedule(uint32_t seed) {
         for (int tick = 0; tick < TICKS; tick++) {
             set_circumstances("seed %u, variant %u, tick %d", seed, v, tick + 1);
             run_tick(world, way->manner, tick);
+            OK(tw_world_validate(world));
             if (v == 0) expected[tick] = digest_of(world);
             else EQUAL(digest_of(world), expected[tick]);
         }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADER_SIZE = 16, MAX_RIGS = 8 };
+enum { HEADER_SIZE = 16, MAX_RIGS = 16 };
 
 static rig rigs[MAX_RIGS];
 

@@ -6,8 +6,7 @@
 #include <stdatomic.h>
 #include <tickwire/tickwire.h>
 
-#define NO_OPTIMIZATIONS \
-    (TW_OPTIMIZE_FUSION | TW_OPTIMIZE_INLINE_JOBS | TW_OPTIMIZE_BATCHING | TW_OPTIMIZE_SIMD | TW_OPTIMIZE_FAST_PATHS)
+#define NO_OPTIMIZATIONS UINT32_MAX
 
 /* A source of memory that fills it with rubbish, and checks the size that comes back with it. */
 typedef struct meter {

@@ -63,6 +63,7 @@ static uint32_t check_chunk(tw_world *world, uint32_t index, uint32_t id, uint64
 }
 
 void check_storage(tw_world *world) {
+    if (tw_world_validate(world)) FAIL("%s", tw_world_last_error(world).message);
     tw_world_info info = tw_world_inspect(world);
     uint32_t all_entities = 0, all_chunks = 0;
     for (uint32_t a = 0; a < tw_archetype_count(world); a++) {
