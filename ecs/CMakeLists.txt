@@ -2,6 +2,7 @@ find_path(TICKWIRE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 tickwire_add_library(ecs
     src/base/arena.c
+    src/base/extended.c
     src/base/hash.c
     src/base/heap.c
     src/base/platform.c

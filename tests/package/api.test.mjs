@@ -22,7 +22,7 @@ test("every exported function has a heading in it", () => {
       .trim()
       .split("\n");
     assert.deepEqual(
-      symbols.filter((name) => !named.has(name)),
+      symbols.filter((name) => !named.has(name.replace(/_abi\d+$/, ""))),
       [],
     );
   }

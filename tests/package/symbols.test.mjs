@@ -14,7 +14,8 @@ async function symbols(file, ...options) {
 function declared(part) {
   const folder = join(ROOT, part, "include/tickwire");
   const text = readdirSync(folder).map((header) => readFileSync(join(folder, header), "utf8"));
-  return [...text.join("\n").matchAll(/^TW_API[^(;]*?(tw_\w+)[(;]/gm)].map((match) => match[1]).sort();
+  const names = (pattern) => [...text.join("\n").matchAll(pattern)].map((match) => match[1]);
+  return [...names(/^TW_API[^(;]*?(tw_\w+)[(;]/gm), ...names(/^#pragma redefine_extname \w+ (\w+)/gm)].sort();
 }
 
 for (const part of ["ecs", "proto", "server"]) {

@@ -47,6 +47,13 @@ Test(declarations, setup_comes_first_and_once) {
     expect(tw_play_setup(world, &desc), TW_ERROR_INVALID, "called before");
 }
 
+Test(declarations, reserved_members_must_be_zero) {
+    expect(tw_play_setup(world, &(tw_play_desc){.reserved[5] = "x"}), TW_ERROR_INVALID, "`reserved`");
+    expect(tw_play_setup(world, &(tw_play_desc){.input.reserved[1] = "x"}), TW_ERROR_INVALID, "`reserved`");
+    cr_assert_eq(tw_play_setup(world, &(tw_play_desc){0}), TW_OK);
+    expect(tw_play_replicate(world, &(tw_play_type){&Pose_type, .reserved[1] = "x"}), TW_ERROR_INVALID, "`reserved`");
+}
+
 Test(declarations, axes_must_be_numbers) {
     expect(tw_play_setup(world, &(tw_play_desc){.position = &Pose_type, .radius = 1}), TW_ERROR_NOT_FOUND, "field 'y'");
 }

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <tickwire/client.h>
+#include <tickwire/play_client.h>
 #include <tickwire/server.h>
 #include <tickwire/tickwire.h>
 
@@ -107,6 +108,11 @@ Test(embedding, a_failed_start_names_its_cause) {
         {{.module = &module, .parameters = (const char *[]){"from=101", NULL}}, "from"},
         {{.module = &module, .parameters = (const char *[]){"form=1", NULL}}, "form"},
         {{.parameters = (const char *[]){"from", NULL}}, "KEY=VALUE"},
+        {{.reserved[7] = "x"}, "`reserved`"},
+        {{.access.reserved[4] = "x"}, "`access.reserved`"},
+        {{.access.limits.reserved[4] = 1}, "`access.limits.reserved`"},
+        {{.play.reserved[5] = "x"}, "`play.reserved`"},
+        {{.history.reserved[3] = "x"}, "`history.reserved`"},
         {{.hz = -1}, "hz"},
         {{.workers = 65}, "workers"},
         {{.scene = "/no/such.json"}, "cannot read the scene"},
@@ -117,5 +123,17 @@ Test(embedding, a_failed_start_names_its_cause) {
         tw_failure failure;
         cr_assert_null(tw_server_create(&desc, &failure));
         cr_assert(strstr(failure.message, cases[i].cause), "%s", failure.message);
+    }
+}
+
+Test(embedding, clients_refuse_a_reserved_member_that_is_not_zero) {
+    tw_client_error error;
+    cr_assert_null(tw_client_connect(&(tw_client_desc){.url = "", .reserved[3] = "x"}, &error));
+    cr_assert(strstr(error.message, "`reserved`"));
+    const tw_play_client_desc players[] = {{.reserved[3] = "x"}, {.handlers.reserved[3] = "x"}};
+    for (size_t i = 0; i < sizeof players / sizeof *players; i++) {
+        const char *cause;
+        cr_assert_null(tw_play_client_create(&players[i], &cause));
+        cr_assert(strstr(cause, "`reserved`"));
     }
 }

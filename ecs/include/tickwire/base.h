@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <tickwire/abi.h>
 
 #ifndef TW_API
 #define TW_API __attribute__((visibility("default")))

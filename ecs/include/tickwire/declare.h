@@ -31,7 +31,7 @@
 #define TW_ENUM(T, ...)                                                                           \
     TW_PP_STATIC const tw_constant T##_constants[] = {TW_PP_MAP(TW_PP_CONSTANT, T, __VA_ARGS__)}; \
     TW_PP_STATIC const tw_type T##_type = {                                                       \
-        #T, TW_KIND_ENUM, TW_STATIC, sizeof(T), 0, NULL, 0, T##_constants, TW_PP_LENGTH(T##_constants)}
+        #T, TW_KIND_ENUM, TW_PP_FLAGS(0), sizeof(T), 0, NULL, 0, T##_constants, TW_PP_LENGTH(T##_constants)}
 
 /* The general forms, for any kind with any flags, or for a name other than the one in C. */
 #define TW_TYPE_NAMED(T, name, kind, flags, ...) \
@@ -40,7 +40,7 @@
 
 #define TW_TAG_NAMED(T, name, flags) \
     typedef struct T##_row T##_row;  \
-    TW_PP_STATIC const tw_type T##_type = {name, TW_KIND_TAG, (flags) | TW_STATIC, 0, 0, NULL, 0, NULL, 0}
+    TW_PP_STATIC const tw_type T##_type = {name, TW_KIND_TAG, TW_PP_FLAGS(flags), 0, 0, NULL, 0, NULL, 0}
 
 #define TW_BUFFER_NAMED(T, name, flags, inline_capacity, ...)                                                 \
     typedef union {                                                                                           \
@@ -50,10 +50,11 @@
     } T##_row;                                                                                                \
     TW_PP_TYPE(T, name, TW_KIND_BUFFER, flags, inline_capacity, __VA_ARGS__)
 
+#define TW_PP_FLAGS(flags) ((flags) | TW_STATIC | TW_EXTENDED)
 #define TW_PP_TYPE(T, name, kind, flags, inline_capacity, ...)                           \
     TW_PP_STATIC const tw_field T##_fields[] = {TW_PP_MAP(TW_PP_FIELD, T, __VA_ARGS__)}; \
     TW_PP_STATIC const tw_type T##_type = {                                              \
-        name, kind, (flags) | TW_STATIC, sizeof(T), inline_capacity, T##_fields, TW_PP_LENGTH(T##_fields), NULL, 0}
+        name, kind, TW_PP_FLAGS(flags), sizeof(T), inline_capacity, T##_fields, TW_PP_LENGTH(T##_fields), NULL, 0}
 
 /* A query of up to 32 terms: TW_QUERY(Movers, (write, Position, pos), (read, Velocity, vel), (none, Frozen));
  * It gives `Movers_query`, a tw_query_desc; the struct `Movers`, with a typed column for each term that names one; and
@@ -77,7 +78,8 @@
         return tw_view;                                                                               \
     }                                                                                                 \
     TW_PP_STATIC const tw_term Name##_terms[] = {TW_PP_MAP(TW_PP_TERM, TW_PP_DESCRIBE, __VA_ARGS__)}; \
-    TW_PP_STATIC const tw_query_desc Name##_query = {#Name, Name##_terms, TW_PP_LENGTH(Name##_terms), options}
+    TW_PP_STATIC const tw_query_desc Name##_query = {#Name, Name##_terms, TW_PP_LENGTH(Name##_terms), \
+                                                     (options) | TW_EXTENDED}
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 

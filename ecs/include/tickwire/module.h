@@ -9,11 +9,8 @@
 extern "C" {
 #endif
 
-/* Rises when a public struct changes, so that a module built against another layout is refused. */
-#define TW_ABI 1
-
 typedef struct tw_module {
-    uint32_t abi; /* TW_ABI. */
+    uint32_t abi; /* TW_ABI. A module for a later one than the library's is refused. */
     const char *name;
     void (*setup)(tw_world *world);
     void (*populate)(tw_world *world);

@@ -1,6 +1,7 @@
 /* Compiling a query from its description. */
 #include "query/query.h"
 
+#include "base/extended.h"
 #include "base/text.h"
 #include "types/layout.h"
 #include "workers/guard.h"
@@ -119,7 +120,6 @@ static tw_query *allocate(tw_world *world, const tw_query_desc *desc, tw_type_re
     for (size_t i = 0; i < count; i++)
         terms[i] = (tw_term){&types[i]->type, desc->terms[i].clause, desc->terms[i].flags};
     query->world = world;
-    query->origin = desc;
     query->next = world->queries.first;
     if (query->next) query->next->previous = query;
     world->queries.first = query;
@@ -148,8 +148,10 @@ static tw_error fill(tw_query *query, const tw_query_desc *desc) {
     return tw_query_imply_terms(query) ? TW_OK : tw_fail_memory(world);
 }
 
-tw_query *tw_query_compile(tw_world *world, const tw_query_desc *desc, tw_system *system) {
+tw_query *tw_query_compile(tw_world *world, const tw_query_desc *given, tw_system *system) {
     tw_type_record *types[TW_MAX_TERMS];
+    tw_query_desc room;
+    const tw_query_desc *desc = tw_query_desc_extend(&room, given);
     if (check(world, desc, types)) return NULL;
     tw_query *query = allocate(world, desc, types);
     if (!query) {
@@ -160,6 +162,7 @@ tw_query *tw_query_compile(tw_world *world, const tw_query_desc *desc, tw_system
         tw_query_free(query);
         return NULL;
     }
+    query->origin = given;
     query->system = system;
     return query;
 }

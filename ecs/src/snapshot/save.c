@@ -43,7 +43,7 @@ static void put_type(writer *out, const tw_type_record *record) {
     put_text(out, type->name);
     put_u8(out, (uint8_t)type->kind);
     put_u8(out, record->from_setup);
-    put_u32(out, type->flags);
+    put_u32(out, type->flags & ~TW_EXTENDED);
     put_u32(out, type->size);
     put_u32(out, type->inline_capacity);
     put_u32(out, type->field_count);

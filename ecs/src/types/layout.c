@@ -1,6 +1,7 @@
 /* Checking descriptions of types and laying out their fields. */
 #include "types/layout.h"
 
+#include "base/extended.h"
 #include "base/text.h"
 #include "state/world.h"
 
@@ -179,9 +180,11 @@ static bool is_laid_out_in_order(const tw_type *type) {
     return type->size == TW_ROUND_UP(end, tw_record_of(type)->alignment);
 }
 
-bool tw_layout_matches(const tw_type *complete, const tw_type *described) {
+bool tw_layout_matches(const tw_type *complete, const tw_type *given) {
+    tw_type room;
+    const tw_type *described = tw_type_extend(&room, given);
     if (!same_name(complete->name, described->name) || complete->kind != described->kind ||
-        complete->flags != (described->flags & ~(uint32_t)TW_STATIC) ||
+        (complete->flags & ~TW_EXTENDED) != (described->flags & ~(uint32_t)TW_STATIC) ||
         complete->field_count != described->field_count || complete->constant_count != described->constant_count ||
         complete->inline_capacity != inline_capacity(described, complete->size) ||
         (described->size ? described->size != complete->size : !is_laid_out_in_order(complete)))

@@ -9,8 +9,8 @@ tw_error tw_layout_check(tw_world *world, const tw_type *type);
 /* Fills in the sizes, counts and offsets that the description left out, and checks those that it gave. */
 tw_error tw_layout_complete(tw_world *world, tw_type_record *record);
 
-/* Whether `described` says nothing that differs from the complete type. */
-bool tw_layout_matches(const tw_type *complete, const tw_type *described);
+/* Whether `given` says nothing that differs from the complete type. */
+bool tw_layout_matches(const tw_type *complete, const tw_type *given);
 
 /* The offset of the first byte that neither a field nor its alignment explains; the type's size if there is none. */
 uint32_t tw_layout_first_unexplained(const tw_type_record *record);

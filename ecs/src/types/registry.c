@@ -1,6 +1,7 @@
 /* Finding, adding and freeing the records of types. */
 #include "types/registry.h"
 
+#include "base/extended.h"
 #include "base/hash.h"
 #include "state/world.h"
 #include "types/layout.h"
@@ -114,9 +115,11 @@ static tw_error enter(tw_world *world, tw_registry *registry, tw_type_record *re
     return TW_OK;
 }
 
-static tw_type_record *add(tw_world *world, tw_registry *registry, const tw_type *type, uint32_t depth) {
-    tw_type_record *record = tw_registry_resolve(registry, type);
+static tw_type_record *add(tw_world *world, tw_registry *registry, const tw_type *given, uint32_t depth) {
+    tw_type_record *record = tw_registry_resolve(registry, given);
     if (record) return record;
+    tw_type room;
+    const tw_type *type = tw_type_extend(&room, given);
     if (tw_layout_check(world, type) || check_name_is_free(world, registry, type->name)) return NULL;
     record = copy_description(&world->heap, type);
     tw_error error = record ? add_nested(world, registry, record, depth) : tw_fail_memory(world);
@@ -124,6 +127,7 @@ static tw_type_record *add(tw_world *world, tw_registry *registry, const tw_type
         free_record(&world->heap, record);
         return NULL;
     }
+    if (tw_type_needs_extension(&record->type)) record->type.flags |= TW_EXTENDED;
     record->from_setup = world->module.in_setup;
     return record;
 }

@@ -1,6 +1,7 @@
 /* Running a module's two functions so that no error in them goes unseen, and reading its parameters. */
 #include "world/module.h"
 
+#include "base/extended.h"
 #include "base/text.h"
 #include "workers/guard.h"
 
@@ -38,6 +39,7 @@ void tw_module_free(tw_world *world) {
     }
     tw_heap_free(&world->heap, world->module.parameters.items);
     tw_heap_free(&world->heap, world->module.context);
+    tw_heap_free(&world->heap, (void *)world->module.entry);
 }
 
 /* Makes the first error since `first` was cleared the world's last, since later ones tend to follow from it. */
@@ -46,19 +48,30 @@ static tw_error report_first_error(tw_world *world) {
     return world->log.first.error;
 }
 
+/* Gives the world its own copy of the module, and the module its context. */
+static tw_error adopt(tw_world *world, const tw_module *module) {
+    tw_module *copy = tw_world_allocate(world, sizeof *copy);
+    if (!copy) return tw_last_error();
+    tw_module_extend(copy, module);
+    if (copy->context_size && !(world->module.context = tw_world_allocate(world, copy->context_size))) {
+        tw_world_free(world, copy);
+        return tw_last_error();
+    }
+    world->module.entry = copy;
+    return TW_OK;
+}
+
 tw_error tw_module_setup(tw_world *world, const tw_module *module) {
     TW_TRY(tw_guard_between_ticks(world, __func__));
     if (!module) return tw_fail_null(world, "module");
-    if (module->abi != TW_ABI)
+    if (module->abi < 1 || module->abi > TW_ABI)
         return tw_fail(world, TW_ERROR_INVALID, "the module was built for ABI %u, and this is ABI %d: rebuild it",
                        module->abi, TW_ABI);
     if (!tw_text_is_name(module->name))
         return tw_fail(world, TW_ERROR_INVALID, "a module's name has 1 to %d bytes of UTF-8", TW_MAX_NAME);
     if (world->module.entry)
         return tw_fail(world, TW_ERROR_CONFLICT, "the world already has the module %s", world->module.entry->name);
-    if (module->context_size && !(world->module.context = tw_world_allocate(world, module->context_size)))
-        return tw_last_error();
-    world->module.entry = module;
+    TW_TRY(adopt(world, module));
     world->log.first.error = TW_OK;
     world->module.in_setup = true;
     if (module->setup) module->setup(world);

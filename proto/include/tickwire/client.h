@@ -3,6 +3,9 @@
 
 #include <tickwire/codec.h>
 
+/* The plain names stay with the structs of ABI 1, for binaries that were built against those. */
+#pragma redefine_extname tw_client_connect tw_client_connect_abi2
+
 #ifdef __cplusplus
 extern "C" {
 #endif

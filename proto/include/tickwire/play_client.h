@@ -5,6 +5,10 @@
 
 #include <tickwire/row.h>
 
+/* The plain names stay with the structs of ABI 1, for binaries that were built against those. */
+#pragma redefine_extname tw_play_client_create tw_play_client_create_abi2
+#pragma redefine_extname tw_play_client_status tw_play_client_status_abi2
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -8,6 +8,13 @@
 #error "Rows and slots are copied as they lie in memory, which must be little-endian."
 #endif
 
+/* The plain names stay with the structs of ABI 1, for binaries that were built against those. */
+#pragma redefine_extname tw_play_frame_encode tw_play_frame_encode_abi2
+#pragma redefine_extname tw_play_request_decode tw_play_request_decode_abi2
+#pragma redefine_extname tw_play_request_encode tw_play_request_encode_abi2
+#pragma redefine_extname tw_row_check tw_row_check_abi2
+#pragma redefine_extname tw_row_type_describe tw_row_type_describe_abi2
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "client/socket.h"
+#include "released.h"
 
 #define DEFAULT_URL "http://127.0.0.1:7470/"
 enum { DEFAULT_CONNECT_MS = 10000, MAX_KEPT_BYTES = 256 << 20 };
@@ -165,6 +166,10 @@ static bool open_socket(tw_client *client, const tw_client_desc *desc, int timeo
 tw_client *tw_client_connect(const tw_client_desc *desc, tw_client_error *error) {
     static const tw_client_desc defaults;
     if (!desc) desc = &defaults;
+    if (!TW_RESERVED_IS_ZERO(desc)) {
+        set_error(error, 0, "invalid", "the desc's `reserved` is not zero");
+        return NULL;
+    }
     tw_client *client = calloc(1, sizeof *client);
     if (!client) {
         set_error(error, 0, "limit", "out of memory");

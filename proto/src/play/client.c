@@ -6,6 +6,7 @@
 
 #include "client/socket.h"
 #include "play/peer.h"
+#include "released.h"
 
 enum { MAX_MESSAGE = 64 << 20, CONNECT_SECONDS = 10 };
 #define FIRST_DELAY 0.1
@@ -104,6 +105,7 @@ void tw_play_client_poll(tw_play_client *client, double seconds) {
 
 static const char *start(tw_play_client *client, const tw_play_client_desc *desc) {
     tw_peer_init(&client->peer, &desc->handlers, desc->context);
+    if (!TW_RESERVED_IS_ZERO(desc) || !TW_RESERVED_IS_ZERO(&desc->handlers)) return "`reserved` is not zero";
     if (!desc->url || !tw_link_parse(desc->url, &client->link))
         return "the URL is not a link such as http://HOST:PORT/";
     if (!tw_play_client_set_ticket(client, desc->ticket)) return "out of memory";

@@ -7,6 +7,12 @@
 
 #include <tickwire/tickwire.h>
 
+/* The plain names stay with the structs of ABI 1, for binaries that were built against those. */
+#pragma redefine_extname tw_play_add_command tw_play_add_command_abi2
+#pragma redefine_extname tw_play_add_event tw_play_add_event_abi2
+#pragma redefine_extname tw_play_replicate tw_play_replicate_abi2
+#pragma redefine_extname tw_play_setup tw_play_setup_abi2
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -11,6 +11,9 @@
 #include <tickwire/play_port.h>
 #include <tickwire/world.h>
 
+/* The plain names stay with the structs of ABI 1, for binaries that were built against those. */
+#pragma redefine_extname tw_server_create tw_server_create_abi2
+
 #ifdef __cplusplus
 extern "C" {
 #endif

@@ -10,6 +10,7 @@
 #include "methods/methods.h"
 #include "play/act.h"
 #include "play/port.h"
+#include "released.h"
 #include "streams/topics.h"
 
 #define DEFAULT_HZ 60
@@ -48,10 +49,18 @@ static uint32_t default_workers(void) {
     return count < MOST_DEFAULT_WORKERS ? (uint32_t)count : MOST_DEFAULT_WORKERS;
 }
 
+static const char *find_used_reserve(const tw_server_desc *desc) {
+    if (!TW_RESERVED_IS_ZERO(desc)) return "reserved";
+    if (!TW_RESERVED_IS_ZERO(&desc->access)) return "access.reserved";
+    if (!TW_RESERVED_IS_ZERO(&desc->access.limits)) return "access.limits.reserved";
+    if (!TW_RESERVED_IS_ZERO(&desc->play)) return "play.reserved";
+    if (!TW_RESERVED_IS_ZERO(&desc->history)) return "history.reserved";
+    return NULL;
+}
+
 static bool check_desc(const tw_server_desc *desc, tw_problem *problem) {
-    for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++)
-        if (desc->reserved[i])
-            return tw_problem_set(problem, "the server's desc has a reserved field that is not zero");
+    const char *misused = find_used_reserve(desc);
+    if (misused) return tw_problem_set(problem, "the server's desc has a `%s` that is not zero", misused);
     if (desc->module && desc->module_path) return tw_problem_set(problem, "give `module` or `module_path`, not both");
     if (desc->hz != 0 && !(desc->hz >= 0.01 && desc->hz <= 10000))
         return tw_problem_set(problem, "`hz` must be from 0.01 to 10000, not %g", desc->hz);

@@ -96,10 +96,6 @@ static bool open_file(tw_history *self, const tw_history_desc *desc, tw_problem 
 }
 
 static bool check_desc(const tw_history_desc *desc, const tw_stage *live, tw_problem *problem) {
-    for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++) {
-        if (desc->reserved[i])
-            return tw_problem_set(problem, "the history's desc has a reserved field that is not zero");
-    }
     if (desc->data && desc->recording) return tw_problem_set(problem, "give a world file or a recording, not both");
     if (desc->watch && !*tw_stage_game(live)->path) return tw_problem_set(problem, "--watch needs a module to watch");
     return true;

@@ -1,4 +1,4 @@
-/* Finds and loads modules, and refuses those that were built against other headers. */
+/* Finds and loads modules, and refuses those that were built against later headers. */
 #include "loop/game.h"
 
 #include <dirent.h>
@@ -22,7 +22,7 @@
 static const tw_module empty_module = {.abi = TW_ABI, .name = "empty"};
 
 static bool check_abi(const tw_module *module, const char *name, tw_problem *problem) {
-    return module->abi == TW_ABI ||
+    return (module->abi >= 1 && module->abi <= TW_ABI) ||
            tw_problem_set(problem, "%s was built for ABI %u, and this server has ABI %d: rebuild it", name, module->abi,
                           TW_ABI);
 }

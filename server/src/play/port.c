@@ -161,10 +161,6 @@ static bool is_folder(const char *path) {
 /* `folder` is room for the default of `files`. */
 static bool complete_desc(tw_play_port_desc *desc, const tw_game *game, char folder[PATH_MAX + 8],
                           tw_problem *problem) {
-    for (size_t i = 0; i < sizeof desc->reserved / sizeof *desc->reserved; i++) {
-        if (desc->reserved[i])
-            return tw_problem_set(problem, "the player port's desc has a reserved field that is not zero");
-    }
     if (desc->ticket_secret && !tw_ticket_check_secret(desc->ticket_secret, problem)) return false;
     if (desc->files && !is_folder(desc->files)) return tw_problem_set(problem, "'%s' is not a folder", desc->files);
     const char *extension = strrchr(game->path, '.');

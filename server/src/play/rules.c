@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "play/systems.h"
+#include "released.h"
 
 _Static_assert(TW_MAX_PLAY_TYPES == TW_PLAY_MAX_TYPES, "a schema must hold all that a game can declare");
 
@@ -36,6 +37,7 @@ static void free_rules(tw_update *update) {
 static tw_error check_desc(tw_world *world, const tw_play_desc *desc) {
     const char *fault = NULL;
     if (!desc) fault = "the description is null";
+    else if (!TW_RESERVED_IS_ZERO(desc) || !TW_RESERVED_IS_ZERO(&desc->input)) fault = "`reserved` is not zero";
     else if (tw_rules_find(world)) fault = "it was called before";
     else if (desc->input.type && desc->input.type->kind != TW_KIND_DATA) fault = "the input must be a data component";
     else if (desc->position && desc->position->kind != TW_KIND_DATA) fault = "`position` must be a data component";
@@ -128,6 +130,7 @@ static tw_error declare(tw_world *world, tw_layouts *list, const tw_play_type *d
                         unsigned kinds, const char *expected) {
     if (!list) return tw_fail(world, TW_ERROR_INVALID, "%s: call tw_play_setup first", function);
     if (!declared || !declared->type) return tw_fail(world, TW_ERROR_INVALID, "%s: the type is null", function);
+    if (!TW_RESERVED_IS_ZERO(declared)) return tw_fail(world, TW_ERROR_INVALID, "%s: `reserved` is not zero", function);
     const tw_type *type = tw_type_register(world, declared->type);
     if (!type) return tw_world_last_error(world).error;
     if (!(kinds >> type->kind & 1)) {
