@@ -17,7 +17,7 @@ static void require(bool truth) {
 
 static void check_contents(const tw_play_request *request) {
     char player[TW_MAX_PLAYER_NAME + 1];
-    tw_bye refusal;
+    tw_problem refusal;
     tw_codec_error error;
     if (request->ticket)
         tw_ticket_verify(request->ticket, "0123456789abcdef0123456789abcdef", "w", 0, player, &refusal);

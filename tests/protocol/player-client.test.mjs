@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { join, Player } from "@tickwire/client/play";
 import { startRelay } from "../support/delay.mjs";
+import { join as joinRaw } from "../support/player.mjs";
 import { run, startServer, testModule, until } from "../support/server.mjs";
 
 const PLAY = ["--play-listen", "127.0.0.1:0"];
@@ -202,4 +203,17 @@ test("tickets admit, refusals say why, and a restarted server is joined again", 
   await start(t, ["--play-listen", new URL(server.playUrl).host], options);
   await until(() => second.status === "playing");
   assert.equal(second.welcome.player, "ada");
+});
+
+test("the end of a range that its step does not divide, and an enum's top bit, reach the game", async (t) => {
+  const server = await startServer(t, [testModule("gaits"), ...PLAY, "--anonymous"]);
+  const arrived = { lean: -1 + 66 * 0.03, gait: "RUN" };
+  const player = await enter(t, server.playUrl);
+  player.drive(() => ({ lean: 1, gait: "RUN" }));
+  await until(() => player.avatar.components.Stick.gait === "RUN");
+  assert.deepEqual(player.avatar.components.Stick, arrived);
+
+  const roundsUp = await joinRaw(t, server.playUrl);
+  await until(() => roundsUp.input(Uint8Array.of(67, 200)) ?? roundsUp.self.Stick.gait === "RUN");
+  assert.deepEqual(roundsUp.self.Stick, arrived);
 });

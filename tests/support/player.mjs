@@ -21,9 +21,10 @@ export function ticket(
   return `${body}.${createHmac(hash, secret).update(body).digest("base64url")}`;
 }
 
-function accessor({ type, size, step }) {
+function accessor({ type, size, step, values }) {
   if (type[0] === "f" && !step) return size === 4 ? "FloatLE" : "DoubleLE";
-  const name = type[0] === "i" || type === "enum" ? "Int" : "UInt";
+  const signedEnum = type === "enum" && Object.values(values).every((value) => value < 2 ** (8 * size - 1));
+  const name = type[0] === "i" || signedEnum ? "Int" : "UInt";
   return size === 8 ? `Big${name}64LE` : `${name}${size * 8}${size > 1 ? "LE" : ""}`;
 }
 

@@ -8,7 +8,7 @@
 #include "history/history.h"
 #include "loop/journal.h"
 #include "methods/methods.h"
-#include "play/act.h"
+#include "play/action.h"
 #include "play/port.h"
 #include "released.h"
 #include "streams/topics.h"
@@ -40,7 +40,7 @@ const tw_method_slice *const tw_server_slices[] = {
 
 static const tw_entry_handler entry_handlers[TW_ENTRY_KIND_COUNT] = {
     [TW_ENTRY_METHOD] = {tw_method_entry_apply, tw_method_entry_name_author, TW_AUTHOR_CLIENT},
-    [TW_ENTRY_PLAYER] = {tw_act_apply, tw_act_name_author, TW_AUTHOR_PLAYER},
+    [TW_ENTRY_PLAYER] = {tw_action_apply, tw_action_name_author, TW_AUTHOR_PLAYER},
 };
 
 static uint32_t default_workers(void) {

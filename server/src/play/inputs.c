@@ -1,10 +1,11 @@
 /* The input queue. It gives each tick one input, and never more inputs in all than there were ticks. */
 #include "play/inputs.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "play/act.h"
+#include "play/action.h"
 
 /* So many may stay waiting, to cover the next delay. */
 enum { RESERVE = 2 };
@@ -17,6 +18,7 @@ static uint8_t *row_at(const tw_inputs *inputs, const tw_rules *rules, uint32_t 
 
 /* The oldest row, which lasts until the next push. */
 static const uint8_t *pop(tw_inputs *inputs, const tw_rules *rules, uint64_t *counter) {
+    assert(inputs->count);
     const uint8_t *row = row_at(inputs, rules, 0);
     inputs->first = (inputs->first + 1) % TW_MAX_WAITING_INPUTS;
     inputs->count--;
@@ -63,17 +65,17 @@ static void trim_backlog(tw_inputs *inputs, const tw_rules *rules, double hz) {
     inputs->backlog_ticks = 0;
 }
 
-static void append_act(tw_bytes *acts, tw_act_kind kind, tw_entity player, const uint8_t *row, size_t size) {
-    tw_act_begin(acts, kind, player);
-    tw_bytes_append(acts, row, size);
+static void append_action(tw_bytes *actions, tw_action_kind kind, tw_entity player, const uint8_t *row, size_t size) {
+    tw_action_begin(actions, kind, player);
+    tw_bytes_append(actions, row, size);
 }
 
 /* Spends the credit of one tick that went without. */
-static void catch_up(tw_inputs *inputs, const tw_rules *rules, tw_entity player, tw_bytes *acts) {
+static void catch_up(tw_inputs *inputs, const tw_rules *rules, tw_entity player, tw_bytes *actions) {
     size_t size = rules->input.stride;
     if (!inputs->credit || inputs->count <= RESERVE + 1) return;
     if (rules->desc.catch_up) {
-        append_act(acts, TW_ACT_CATCH_UP, player, pop(inputs, rules, &inputs->counts.applied), size);
+        append_action(actions, TW_ACTION_CATCH_UP, player, pop(inputs, rules, &inputs->counts.applied), size);
     } else if (memcmp(row_at(inputs, rules, 0), row_at(inputs, rules, 1), size) == 0) {
         pop(inputs, rules, &inputs->counts.dropped[TW_DROP_LATE]);
     } else {
@@ -82,18 +84,19 @@ static void catch_up(tw_inputs *inputs, const tw_rules *rules, tw_entity player,
     inputs->credit--;
 }
 
-void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, double hz, tw_entity player, tw_bytes *acts) {
+void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, double hz, tw_entity player, tw_bytes *actions) {
     size_t size = rules->input.stride;
     trim_backlog(inputs, rules, hz);
-    catch_up(inputs, rules, player, acts);
+    catch_up(inputs, rules, player, actions);
     if (inputs->count) {
         const uint8_t *row = pop(inputs, rules, &inputs->counts.applied);
         uint8_t *held = inputs->rows + TW_MAX_WAITING_INPUTS * size;
-        if (!inputs->holding || memcmp(held, row, size) != 0) append_act(acts, TW_ACT_INPUT, player, row, size);
+        if (!inputs->holding || memcmp(held, row, size) != 0)
+            append_action(actions, TW_ACTION_INPUT, player, row, size);
         memcpy(held, row, size);
         inputs->holding = true;
     } else {
-        if (inputs->holding) append_act(acts, TW_ACT_NEUTRAL, player, NULL, 0);
+        if (inputs->holding) append_action(actions, TW_ACTION_NEUTRAL, player, NULL, 0);
         inputs->holding = false;
         inputs->credit += inputs->credit < CREDIT_SECONDS * hz;
     }

@@ -31,8 +31,9 @@ typedef struct tw_inputs {
 void tw_inputs_push(tw_inputs *inputs, const tw_rules *rules, const tw_play_request *input,
                     bool (*sees)(void *context, tw_entity entity), void *context);
 
-/* Takes one tick's share, and appends the acts that it calls for to a TW_ACT_INPUTS: none if the input is as it was. */
-void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, double hz, tw_entity player, tw_bytes *acts);
+/* Takes one tick's share, and appends the actions that it calls for to a TW_ACTION_INPUTS: none if the input is as it
+ * was. */
+void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, double hz, tw_entity player, tw_bytes *actions);
 
 /* Drops those that wait, and frees the memory. The counts stay. */
 void tw_inputs_reset(tw_inputs *inputs);

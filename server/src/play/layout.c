@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "base/nearest.h"
+#include "values/path.h"
 
 enum { DEFAULT_ITEMS = 32, PATH_SIZE = (TW_MAX_NESTING + 1) * (TW_MAX_NAME + 10) };
 
@@ -18,6 +19,7 @@ typedef struct builder {
     tw_row_field *fields;
     bool used[TW_MAX_PLAY_FIELDS];
     char path[PATH_SIZE];
+    tw_error error;
 } builder;
 
 /* The entry with the longest name that is the path, or a struct or an array around it. */
@@ -37,8 +39,6 @@ static tw_error refuse(const builder *state, const char *cause) {
     return tw_fail(state->world, TW_ERROR_INVALID, "%s.%s: %s", state->layout->type->name, state->path, cause);
 }
 
-static double last_step(const tw_row_field *field) { return floor((field->high - field->low) / field->step + 1e-6); }
-
 static tw_error set_range(const builder *state, const tw_play_field *options, tw_row_field *field) {
     if (options->low == 0 && options->high == 0 && options->step == 0) return TW_OK;
     bool is_float = field->kind == TW_ROW_F32 || field->kind == TW_ROW_F64;
@@ -51,7 +51,7 @@ static tw_error set_range(const builder *state, const tw_play_field *options, tw
     field->step = options->step;
     if (field->step == 0) return TW_OK;
     if (!is_float) return refuse(state, "only a float can have a step");
-    double steps = last_step(field);
+    double steps = tw_row_last_step(field);
     if (!(steps >= 1 && steps <= UINT32_MAX)) return refuse(state, "its range must hold from 1 to 2^32 - 1 steps");
     field->size = steps <= UINT8_MAX ? 1 : steps <= UINT16_MAX ? 2 : 4;
     return TW_OK;
@@ -65,7 +65,7 @@ static const tw_value *list_constants(tw_document *document, const tw_type *type
     return map;
 }
 
-static tw_error add_leaf(builder *state, const tw_field *source, uint32_t offset, uint32_t size) {
+static tw_error add_leaf(builder *state, const tw_field *source) {
     static const tw_row_kind kinds[] = {
         [TW_FIELD_NESTED] = TW_ROW_ENUM,   [TW_FIELD_BOOL] = TW_ROW_BOOL,     [TW_FIELD_I8] = TW_ROW_I8,
         [TW_FIELD_I16] = TW_ROW_I16,       [TW_FIELD_I32] = TW_ROW_I32,       [TW_FIELD_I64] = TW_ROW_I64,
@@ -80,7 +80,7 @@ static tw_error add_leaf(builder *state, const tw_field *source, uint32_t offset
         .name = tw_value_text(tw_value_string(layout->texts, state->path)),
         .kind = kinds[source->kind],
         .offset = layout->row.size,
-        .size = size,
+        .size = source->size,
         .values = source->kind == TW_FIELD_NESTED ? list_constants(layout->texts, source->type) : NULL,
     };
     tw_error error = set_range(state, &options, &field);
@@ -91,27 +91,16 @@ static tw_error add_leaf(builder *state, const tw_field *source, uint32_t offset
     }
     layout->has_entities |= field.kind == TW_ROW_ENTITY;
     layout->row.size += field.size;
-    layout->sources[layout->row.field_count] = offset;
+    layout->sources[layout->row.field_count] = source->offset;
     state->fields[layout->row.field_count++] = field;
     return TW_OK;
 }
 
-static tw_error add_fields(builder *state, const tw_type *type, uint32_t base) {
-    size_t start = strlen(state->path);
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const tw_field *field = &type->fields[i];
-        uint32_t count = field->kind == TW_FIELD_STRING ? 1 : field->count, size = field->size / count;
-        for (uint32_t element = 0; element < count; element++) {
-            char *end = state->path + start;
-            end += snprintf(end, PATH_SIZE - start, "%s%s", start ? "." : "", field->name);
-            if (count > 1) snprintf(end, PATH_SIZE - (size_t)(end - state->path), "[%u]", element);
-            uint32_t offset = base + field->offset + element * size;
-            bool is_struct = field->kind == TW_FIELD_NESTED && field->type->kind != TW_KIND_ENUM;
-            tw_error error = is_struct ? add_fields(state, field->type, offset) : add_leaf(state, field, offset, size);
-            if (error) return error;
-        }
-    }
-    return TW_OK;
+static bool fails_to_add(void *context, const tw_field *leaf) {
+    builder *state = context;
+    tw_leaf_name(state->layout->type, -1, leaf->offset, state->path, sizeof state->path);
+    state->error = add_leaf(state, leaf);
+    return state->error != TW_OK;
 }
 
 static tw_error check_all_used(const builder *state) {
@@ -149,11 +138,13 @@ tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type 
     layout->row = (tw_row_type){layout->type->name, state.fields, .owner_only = declared->owner_only};
     layout->sources = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->sources);
     layout->texts = tw_document_create(0);
-    tw_error error = state.fields && layout->sources ? add_fields(&state, layout->type, 0) : TW_OK;
+    tw_field whole = tw_place_of_type(layout->type);
+    if (state.fields && layout->sources) tw_place_find_leaf(&whole, fails_to_add, &state);
     if (!state.fields || !layout->sources || tw_document_failed(layout->texts)) {
         return tw_fail(world, TW_ERROR_NO_MEMORY, "out of memory");
     }
-    if (error || (error = check_all_used(&state))) return error;
+    tw_error error = state.error ? state.error : check_all_used(&state);
+    if (error) return error;
 
     layout->stride = layout->row.size;
     layout->signature = sign_row(&layout->row);
@@ -176,25 +167,6 @@ void tw_layout_free(tw_layout *layout) {
     *layout = (tw_layout){0};
 }
 
-/* What tw_row_set does, for a whole column. NaN becomes `low`. */
-static void quantize(const tw_row_field *field, const uint8_t *from, size_t from_stride, uint8_t *to, size_t to_stride,
-                     size_t count) {
-    const double low = field->low, step = field->step, last = last_step(field);
-    const bool narrow = field->kind == TW_ROW_F32;
-    const uint32_t size = field->size;
-    for (size_t i = 0; i < count; i++, from += from_stride, to += to_stride) {
-        float single;
-        double number;
-        if (narrow) number = *(float *)memcpy(&single, from, sizeof single);
-        else memcpy(&number, from, sizeof number);
-        number = (number - low) / step;
-        uint32_t steps = (uint32_t)(number > 0 ? (number < last ? number : last) + 0.5 : 0);
-        if (size == 2) memcpy(to, &steps, 2);
-        else if (size == 1) *to = (uint8_t)steps;
-        else memcpy(to, &steps, 4);
-    }
-}
-
 void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows, size_t row_stride,
                     size_t count) {
     for (uint32_t i = 0; i < layout->row.field_count; i++) {
@@ -202,7 +174,7 @@ void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_st
         const uint8_t *from = (const uint8_t *)values + layout->sources[i];
         uint8_t *to = rows + field->offset;
         if (field->step > 0) {
-            quantize(field, from, value_stride, to, row_stride, count);
+            tw_row_quantize(field, from, value_stride, rows, row_stride, count);
             continue;
         }
         for (size_t row = 0; row < count; row++, from += value_stride, to += row_stride) {
@@ -220,9 +192,14 @@ void tw_layout_unpack(const tw_layout *layout, const uint8_t *row, void *value) 
     for (uint32_t i = 0; i < layout->row.field_count; i++) {
         const tw_row_field *field = &layout->row.fields[i];
         uint8_t *to = (uint8_t *)value + layout->sources[i];
-        if (field->step == 0) memcpy(to, row + field->offset, field->size);
-        else if (field->kind == TW_ROW_F32) memcpy(to, &(float){(float)tw_row_get(field, row)}, sizeof(float));
-        else memcpy(to, &(double){tw_row_get(field, row)}, sizeof(double));
+        if (field->step == 0) {
+            memcpy(to, row + field->offset, field->size);
+            continue;
+        }
+        /* A client may have rounded `high` up to the step after the last. */
+        double number = fmin(tw_row_get(field, row), field->low + tw_row_last_step(field) * field->step);
+        if (field->kind == TW_ROW_F32) memcpy(to, &(float){(float)number}, sizeof(float));
+        else memcpy(to, &number, sizeof number);
     }
 }
 

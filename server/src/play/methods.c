@@ -11,8 +11,8 @@ typedef struct listing {
     uint64_t connected;
 } listing;
 
-static void describe_interest(tw_value *row, const tw_rules *rules, tw_entity player, const tw_seat *seat) {
-    tw_interest interest = seat ? seat->view.interest : (tw_interest){0};
+static void describe_interest(tw_value *row, const tw_rules *rules, tw_entity player, const tw_player_slot *slot) {
+    tw_interest interest = slot ? slot->view.interest : (tw_interest){0};
     tw_rules_read_interest(rules, player, &interest);
     tw_value_put_uint(row, "avatar", interest.avatar.id);
     if (!interest.placed) {
@@ -27,48 +27,48 @@ static void describe_interest(tw_value *row, const tw_rules *rules, tw_entity pl
     tw_value_put(area, "leave_radius", tw_value_f32(document, interest.leave_radius));
 }
 
-static void describe_bytes(tw_value *row, const tw_rules *rules, const tw_seat *seat) {
-    tw_value_put_uint(row, "bytes", seat->counts.bytes);
-    tw_value_put_uint(row, "bytes_per_second", (uint64_t)seat->bytes_per_second);
+static void describe_bytes(tw_value *row, const tw_rules *rules, const tw_player_slot *slot) {
+    tw_value_put_uint(row, "bytes", slot->counts.bytes);
+    tw_value_put_uint(row, "bytes_per_second", (uint64_t)slot->bytes_per_second);
     tw_value *parts = tw_value_put_map(row, "bytes_by_component");
-    uint64_t rest = seat->counts.bytes - seat->event_bytes;
+    uint64_t rest = slot->counts.bytes - slot->event_bytes;
     for (uint32_t i = 0; i < rules->components.count; i++) {
-        tw_value_put_uint(parts, rules->components.items[i].row.name, seat->component_bytes[i]);
-        rest -= seat->component_bytes[i];
+        tw_value_put_uint(parts, rules->components.items[i].row.name, slot->component_bytes[i]);
+        rest -= slot->component_bytes[i];
     }
-    tw_value_put_uint(parts, "(events)", seat->event_bytes);
+    tw_value_put_uint(parts, "(events)", slot->event_bytes);
     tw_value_put_uint(parts, "(framing)", rest);
 }
 
-static void describe_connection(tw_value *row, const tw_rules *rules, const tw_seat *seat) {
+static void describe_connection(tw_value *row, const tw_rules *rules, const tw_player_slot *slot) {
     uint64_t dropped = 0;
-    for (int i = 0; i < TW_DROP_COUNT; i++) dropped += seat->inputs.counts.dropped[i];
-    tw_value_put_uint(row, "rtt_us", seat->line ? seat->line->round_trip_us : 0);
-    tw_value_put_uint(row, "visible", seat->view.count);
-    describe_bytes(row, rules, seat);
-    tw_value_put_uint(row, "frames", seat->counts.frames);
-    tw_value_put_uint(row, "frames_skipped", seat->counts.frames_skipped);
-    tw_value_put_uint(row, "inputs", seat->inputs.counts.applied);
+    for (int i = 0; i < TW_DROP_COUNT; i++) dropped += slot->inputs.counts.dropped[i];
+    tw_value_put_uint(row, "rtt_us", slot->connection ? slot->connection->round_trip_us : 0);
+    tw_value_put_uint(row, "visible", slot->view.count);
+    describe_bytes(row, rules, slot);
+    tw_value_put_uint(row, "frames", slot->counts.frames);
+    tw_value_put_uint(row, "frames_skipped", slot->counts.frames_skipped);
+    tw_value_put_uint(row, "inputs", slot->inputs.counts.applied);
     tw_value_put_uint(row, "inputs_dropped", dropped);
-    tw_value_put_uint(row, "inputs_queued", seat->inputs.count);
-    tw_value_put_string(row, "input_error", *seat->inputs.last_fault ? seat->inputs.last_fault : NULL);
-    tw_value_put_uint(row, "commands", seat->counts.commands);
+    tw_value_put_uint(row, "inputs_queued", slot->inputs.count);
+    tw_value_put_string(row, "input_error", *slot->inputs.last_fault ? slot->inputs.last_fault : NULL);
+    tw_value_put_uint(row, "commands", slot->counts.commands);
 }
 
 static void list_chunk(tw_chunk *chunk) {
-    static const tw_seat no_seat;
+    static const tw_player_slot no_slot;
     listing *list = chunk->context;
     const tw_player *players = chunk->columns[0];
     TW_EACH(chunk, i) {
         list->connected += players[i].connected;
         tw_value *row = tw_page_next(&list->page);
         if (!row) continue;
-        const tw_seat *seat = list->play ? tw_roster_find(list->play, chunk->entities[i]) : NULL;
+        const tw_player_slot *slot = list->play ? tw_roster_find(list->play, chunk->entities[i]) : NULL;
         tw_value_put(row, "name", tw_value_format(tw_value_document(row), "%.*s", TW_MAX_PLAYER_NAME, players[i].name));
         tw_value_put_uint(row, "entity", chunk->entities[i].id);
         tw_value_put_bool(row, "connected", players[i].connected);
-        describe_interest(row, list->rules, chunk->entities[i], seat);
-        describe_connection(row, list->rules, seat ? seat : &no_seat);
+        describe_interest(row, list->rules, chunk->entities[i], slot);
+        describe_connection(row, list->rules, slot ? slot : &no_slot);
     }
 }
 

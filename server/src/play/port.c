@@ -1,4 +1,4 @@
-/* When the port does what: mail and inputs before a tick, frames after it, and both while the world is paused. */
+/* When the port does what: messages and inputs before a tick, frames after it, and both while the world is paused. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/metrics.h"
-#include "play/act.h"
+#include "play/action.h"
 #include "play/state.h"
 
 static bool is_between_ticks(const tw_play *play) { return tw_world_inspect(tw_stage_world(play->stage)).place == 0; }
@@ -15,26 +15,26 @@ static bool is_between_ticks(const tw_play *play) { return tw_world_inspect(tw_s
 static void sample_rates(tw_play *play) {
     int64_t now = tw_monotonic_ns();
     if (now - play->sampled_at < TW_SECOND) return;
-    for (size_t i = 0; i < play->seat_count; i++) {
-        tw_seat *seat = play->seats[i];
-        seat->bytes_per_second =
-            (double)(seat->counts.bytes - seat->bytes_at_sample) * TW_SECOND / (double)(now - play->sampled_at);
-        seat->bytes_at_sample = seat->counts.bytes;
+    for (size_t i = 0; i < play->slot_count; i++) {
+        tw_player_slot *slot = play->slots[i];
+        slot->bytes_per_second =
+            (double)(slot->counts.bytes - slot->bytes_at_sample) * TW_SECOND / (double)(now - play->sampled_at);
+        slot->bytes_at_sample = slot->counts.bytes;
     }
     play->sampled_at = now;
 }
 
 static void publish(tw_play *play) {
     tw_play_totals totals = play->totals;
-    totals.seats = (uint32_t)play->seat_count;
+    totals.slots = (uint32_t)play->slot_count;
     totals.events_lost += play->rules ? play->rules->events_lost : 0;
-    for (size_t i = 0; i < play->seat_count; i++) {
-        tw_seat *seat = play->seats[i];
-        if (seat->line && seat->line->inputs_lost) {
-            seat->inputs.counts.dropped[TW_DROP_OVERFLOW] += atomic_exchange(&seat->line->inputs_lost, 0);
+    for (size_t i = 0; i < play->slot_count; i++) {
+        tw_player_slot *slot = play->slots[i];
+        if (slot->connection && slot->connection->inputs_lost) {
+            slot->inputs.counts.dropped[TW_DROP_OVERFLOW] += atomic_exchange(&slot->connection->inputs_lost, 0);
         }
-        totals.connected += seat->line != NULL;
-        tw_totals_add_seat(&totals, seat);
+        totals.connected += slot->connection != NULL;
+        tw_totals_add_slot(&totals, slot);
     }
     pthread_mutex_lock(&play->mutex);
     play->published = totals;
@@ -44,13 +44,13 @@ static void publish(tw_play *play) {
 
 static void set_clock(tw_play *play) {
     tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
-    tw_gate_set_clock(play->gate, world.tick, world.hz, tw_stage_is_paused(play->stage));
+    tw_play_listener_set_clock(play->listener, world.tick, world.hz, tw_stage_is_paused(play->stage));
 }
 
 static void receive(tw_play *play) {
     if (!play->attached) tw_roster_attach(play);
     play->attached = true;
-    tw_roster_read_mail(play);
+    tw_roster_read_requests(play);
     tw_roster_sweep(play);
 }
 
@@ -58,19 +58,19 @@ static void before_tick(void *context, tw_stage *stage) {
     tw_play *play = context;
     receive(play);
     tw_roster_end_grace(play);
-    for (size_t i = 0; i < play->seat_count; i++) tw_seat_run_commands(play, play->seats[i]);
+    for (size_t i = 0; i < play->slot_count; i++) tw_player_slot_run_commands(play, play->slots[i]);
 
     double hz = tw_world_inspect(tw_stage_world(stage)).hz;
-    tw_act_begin(&play->act, TW_ACT_INPUTS, TW_NULL_ENTITY);
-    if (play->rules) tw_bytes_append(&play->act, &play->rules->input.signature, sizeof play->rules->input.signature);
-    size_t empty = play->act.size;
-    for (size_t i = 0; i < play->seat_count; i++) {
-        tw_seat *seat = play->seats[i];
-        if (seat->line) tw_inputs_take(&seat->inputs, play->rules, hz, seat->player, &play->act);
+    tw_action_begin(&play->action, TW_ACTION_INPUTS, TW_NULL_ENTITY);
+    if (play->rules) tw_bytes_append(&play->action, &play->rules->input.signature, sizeof play->rules->input.signature);
+    size_t empty = play->action.size;
+    for (size_t i = 0; i < play->slot_count; i++) {
+        tw_player_slot *slot = play->slots[i];
+        if (slot->connection) tw_inputs_take(&slot->inputs, play->rules, hz, slot->player, &play->action);
     }
-    if (play->act.size > empty || play->act.failed) tw_act_submit(stage, &play->act);
-    play->act.size = 0;
-    tw_gate_flush(play->gate);
+    if (play->action.size > empty || play->action.failed) tw_action_submit(stage, &play->action);
+    play->action.size = 0;
+    tw_play_listener_flush(play->listener);
 }
 
 static void after_tick(void *context, tw_stage *stage) {
@@ -80,7 +80,7 @@ static void after_tick(void *context, tw_stage *stage) {
     if (!play->attached) return;
     if (play->rules && tw_world_inspect(tw_stage_world(stage)).tick % tw_play_frame_period(play) != 0) return;
     if (play->rules) tw_play_send_frames(play, false);
-    tw_gate_flush(play->gate);
+    tw_play_listener_flush(play->listener);
     publish(play);
 }
 
@@ -95,7 +95,7 @@ static void on_turn(void *context, tw_stage *stage) {
     } else {
         tw_play_send_pause(play);
     }
-    tw_gate_flush(play->gate);
+    tw_play_listener_flush(play->listener);
     publish(play);
 }
 
@@ -134,7 +134,7 @@ static void write_metrics(void *context, tw_bytes *out) {
     tw_play *play = context;
     tw_play_totals totals = read_totals(play);
     tw_metrics_gauge(out, "play_players", "Players who are connected.", totals.connected);
-    tw_metrics_gauge(out, "play_players_dropped", "Players who are waited for.", totals.seats - totals.connected);
+    tw_metrics_gauge(out, "play_players_dropped", "Players who are waited for.", totals.slots - totals.connected);
     tw_metrics_counter(out, "play_joins_total", "Joins and resumes.", (double)totals.joins);
     tw_metrics_counter(out, "play_inputs_total", "Inputs applied.", (double)totals.inputs.applied);
     tw_metrics_begin(out, "play_inputs_dropped_total", "counter", "Inputs dropped.");
@@ -148,7 +148,7 @@ static void write_metrics(void *context, tw_bytes *out) {
                        (double)totals.counts.frames_skipped);
     tw_metrics_counter(out, "play_frame_seconds_total", "Time spent making frames.",
                        (double)totals.frame_ns / TW_SECOND);
-    tw_gate_write_metrics(play->gate, out);
+    tw_play_listener_write_metrics(play->listener, out);
 }
 
 static void wake(void *context) { tw_stage_wake(((tw_play *)context)->stage); }
@@ -179,18 +179,19 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    tw_gate_desc gate = {*desc, tw_stage_logger(stage), wake, play};
+    tw_play_listener_desc listener = {*desc, tw_stage_logger(stage), wake, play};
     char folder[PATH_MAX + 8];
     play->stage = stage;
-    if (complete_desc(&gate.port, tw_stage_game(stage), folder, problem)) play->gate = tw_gate_create(&gate, problem);
-    if (play->gate) set_clock(play);
-    if (!play->gate || !tw_gate_start(play->gate, problem)) {
-        tw_gate_destroy(play->gate);
+    if (complete_desc(&listener.port, tw_stage_game(stage), folder, problem))
+        play->listener = tw_play_listener_create(&listener, problem);
+    if (play->listener) set_clock(play);
+    if (!play->listener || !tw_play_listener_start(play->listener, problem)) {
+        tw_play_listener_destroy(play->listener);
         free(play);
         return NULL;
     }
-    play->max_players = gate.port.max_players;
-    snprintf(play->world, sizeof play->world, "%s", gate.port.world);
+    play->max_players = listener.port.max_players;
+    snprintf(play->world, sizeof play->world, "%s", listener.port.world);
     pthread_mutex_init(&play->mutex, NULL);
     tw_stage_hooks hooks = {play,
                             .on_turn = on_turn,
@@ -205,7 +206,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
     const char *warning = NULL;
     if (!play->rules) warning = "the module does not call tw_play_setup";
     else if (!desc->ticket_secret && !desc->anonymous) warning = "give a ticket secret, or allow anonymous players";
-    if (warning) tw_logger_write(gate.logger, TW_VERBOSITY_WARN, "nobody can join on the player port: %s", warning);
+    if (warning) tw_logger_write(listener.logger, TW_VERBOSITY_WARN, "nobody can join on the player port: %s", warning);
     return play;
 }
 
@@ -216,22 +217,22 @@ void tw_play_destroy(tw_play *play) {
     if (play->rules && play->attached && is_between_ticks(play)) tw_play_send_frames(play, true);
     if (over) tw_roster_close(play, TW_BYE_MATCH_OVER, "the match is over");
     else tw_roster_close(play, TW_BYE_STOPPING, "the server is stopping");
-    tw_gate_flush(play->gate);
-    tw_gate_destroy(play->gate);
+    tw_play_listener_flush(play->listener);
+    tw_play_listener_destroy(play->listener);
 
     if (play->rules) play->rules->raised = NULL;
     tw_play_shadow_clear(&play->shadow);
-    tw_draft_clear(&play->draft);
+    tw_frame_builder_clear(&play->builder);
     tw_bytes_free(&play->raised);
-    tw_bytes_free(&play->act);
+    tw_bytes_free(&play->action);
     tw_bytes_free(&play->message);
     pthread_mutex_destroy(&play->mutex);
     free(play->events);
     free(play->results);
-    free(play->seats);
+    free(play->slots);
     free(play);
 }
 
-const char *tw_play_url(const tw_play *play) { return play ? tw_gate_url(play->gate) : NULL; }
+const char *tw_play_url(const tw_play *play) { return play ? tw_play_listener_url(play->listener) : NULL; }
 
 uint32_t tw_play_count_players(tw_play *play) { return play ? read_totals(play).connected : 0; }

@@ -25,11 +25,6 @@ typedef enum tw_bye_reason {
         TW_BYE_COUNT
 } tw_bye_reason;
 
-typedef struct tw_bye {
-    tw_bye_reason reason;
-    char message[256];
-} tw_bye;
-
 #define TW_DROPS(X)                                                  \
     X(TW_DROP_INVALID, "invalid")   /* It failed its checks. */      \
     X(TW_DROP_STALE, "stale")       /* Its sequence did not rise. */ \

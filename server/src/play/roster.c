@@ -1,106 +1,113 @@
 /* Joins, drops, resumes and leaves. A join, a resume and a new epoch all end in the same welcome. */
+#include <assert.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "play/act.h"
-#include "play/grow.h"
+#include "base/array.h"
+#include "play/action.h"
 #include "play/state.h"
 
-static void submit(tw_play *play, tw_act_kind kind, tw_entity player) {
-    tw_act_begin(&play->act, kind, player);
-    tw_act_submit(play->stage, &play->act);
+static void submit(tw_play *play, tw_action_kind kind, tw_entity player) {
+    tw_action_begin(&play->action, kind, player);
+    tw_action_submit(play->stage, &play->action);
 }
 
-static int compare_seats(const void *left, const void *right) {
-    uint64_t a = (*(tw_seat *const *)left)->player.id, b = (*(tw_seat *const *)right)->player.id;
+static int compare_slots(const void *left, const void *right) {
+    uint64_t a = (*(tw_player_slot *const *)left)->player.id, b = (*(tw_player_slot *const *)right)->player.id;
     return (a > b) - (a < b);
 }
 
 static size_t find_place(const tw_play *play, tw_entity player) {
-    size_t low = 0, high = play->seat_count;
+    size_t low = 0, high = play->slot_count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (play->seats[middle]->player.id < player.id) low = middle + 1;
+        if (play->slots[middle]->player.id < player.id) low = middle + 1;
         else high = middle;
     }
     return low;
 }
 
-tw_seat *tw_roster_find(const tw_play *play, tw_entity player) {
+tw_player_slot *tw_roster_find(const tw_play *play, tw_entity player) {
     size_t place = find_place(play, player);
-    return place < play->seat_count && play->seats[place]->player.id == player.id ? play->seats[place] : NULL;
+    return place < play->slot_count && play->slots[place]->player.id == player.id ? play->slots[place] : NULL;
 }
 
-static tw_seat *add_seat(tw_play *play, tw_entity player, const char *name) {
-    tw_seat *seat = TW_GROW(play->seats, play->seat_capacity, play->seat_count + 1) ? calloc(1, sizeof *seat) : NULL;
-    if (!seat) return NULL;
-    seat->player = player;
-    snprintf(seat->name, sizeof seat->name, "%.*s", TW_MAX_PLAYER_NAME, name);
+static tw_player_slot *add_slot(tw_play *play, tw_entity player, const char *name) {
+    tw_player_slot *slot =
+        TW_GROW(play->slots, play->slot_capacity, play->slot_count + 1) ? calloc(1, sizeof *slot) : NULL;
+    if (!slot) return NULL;
+    assert(!tw_roster_find(play, player));
+    slot->player = player;
+    snprintf(slot->name, sizeof slot->name, "%.*s", TW_MAX_PLAYER_NAME, name);
     size_t place = find_place(play, player);
-    memmove(&play->seats[place + 1], &play->seats[place], (play->seat_count++ - place) * sizeof *play->seats);
-    return play->seats[place] = seat;
+    memmove(&play->slots[place + 1], &play->slots[place], (play->slot_count++ - place) * sizeof *play->slots);
+    play->slots[place] = slot;
+    return slot;
 }
 
 /* Forgets all that belongs to one welcome. */
-static void clear_seat(tw_seat *seat) {
-    tw_inputs_reset(&seat->inputs);
-    tw_view_clear(&seat->view);
-    tw_bytes_free(&seat->commands);
-    tw_bytes_free(&seat->events);
-    tw_bytes_free(&seat->results);
-    seat->told_input = seat->told_avatar = seat->command_count = 0;
-    seat->told_paused = false;
+static void clear_slot(tw_player_slot *slot) {
+    tw_inputs_reset(&slot->inputs);
+    tw_view_clear(&slot->view);
+    tw_bytes_free(&slot->commands);
+    tw_bytes_free(&slot->events);
+    tw_bytes_free(&slot->results);
+    slot->sent_input = slot->sent_avatar = slot->command_count = 0;
+    slot->sent_paused = false;
 }
 
-static void hang_up(tw_seat *seat) {
-    if (!seat->line) return;
-    seat->inputs.counts.dropped[TW_DROP_OVERFLOW] += atomic_exchange(&seat->line->inputs_lost, 0);
-    seat->line->seat = NULL;
-    seat->line = NULL;
-    clear_seat(seat);
+static void hang_up(tw_player_slot *slot) {
+    if (!slot->connection) return;
+    assert(slot->connection->slot == slot);
+    slot->inputs.counts.dropped[TW_DROP_OVERFLOW] += atomic_exchange(&slot->connection->inputs_lost, 0);
+    slot->connection->slot = NULL;
+    slot->connection = NULL;
+    clear_slot(slot);
 }
 
-static void say_bye(tw_play *play, tw_seat *seat, tw_bye_reason reason, const char *message) {
-    if (seat->line) tw_gate_dismiss(play->gate, seat->line, reason, message);
-    hang_up(seat);
+static void say_bye(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message) {
+    if (slot->connection) tw_play_listener_dismiss(play->listener, slot->connection, reason, message);
+    hang_up(slot);
 }
 
-void tw_totals_add_seat(tw_play_totals *totals, const tw_seat *seat) {
-    totals->inputs.applied += seat->inputs.counts.applied;
-    for (int i = 0; i < TW_DROP_COUNT; i++) totals->inputs.dropped[i] += seat->inputs.counts.dropped[i];
-    totals->counts.commands += seat->counts.commands;
-    totals->counts.frames += seat->counts.frames;
-    totals->counts.frames_skipped += seat->counts.frames_skipped;
+void tw_totals_add_slot(tw_play_totals *totals, const tw_player_slot *slot) {
+    totals->inputs.applied += slot->inputs.counts.applied;
+    for (int i = 0; i < TW_DROP_COUNT; i++) totals->inputs.dropped[i] += slot->inputs.counts.dropped[i];
+    totals->counts.commands += slot->counts.commands;
+    totals->counts.frames += slot->counts.frames;
+    totals->counts.frames_skipped += slot->counts.frames_skipped;
 }
 
-static void remove_seat(tw_play *play, size_t place, tw_bye_reason reason, const char *message) {
-    tw_seat *seat = play->seats[place];
-    say_bye(play, seat, reason, message);
-    tw_totals_add_seat(&play->totals, seat);
-    for (int i = 0; i < TW_KEPT_RESULTS; i++) free(seat->kept[i].error);
-    free(seat);
-    memmove(&play->seats[place], &play->seats[place + 1], (--play->seat_count - place) * sizeof *play->seats);
+static void remove_slot(tw_play *play, size_t place, tw_bye_reason reason, const char *message) {
+    tw_player_slot *slot = play->slots[place];
+    say_bye(play, slot, reason, message);
+    tw_totals_add_slot(&play->totals, slot);
+    for (int i = 0; i < TW_KEPT_RESULTS; i++) free(slot->kept[i].error);
+    free(slot);
+    memmove(&play->slots[place], &play->slots[place + 1], (--play->slot_count - place) * sizeof *play->slots);
 }
 
-static void drop(tw_play *play, tw_seat *seat) {
-    hang_up(seat);
-    seat->dropped_at = tw_world_inspect(tw_stage_world(play->stage)).tick;
-    submit(play, TW_ACT_DROP, seat->player);
+static void drop(tw_play *play, tw_player_slot *slot) {
+    hang_up(slot);
+    slot->dropped_at = tw_world_inspect(tw_stage_world(play->stage)).tick;
+    submit(play, TW_ACTION_DROP, slot->player);
 }
 
-void tw_roster_dismiss(tw_play *play, tw_seat *seat, tw_bye_reason reason, const char *message) {
-    say_bye(play, seat, reason, message);
-    drop(play, seat);
+void tw_roster_dismiss(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message) {
+    say_bye(play, slot, reason, message);
+    drop(play, slot);
 }
 
-static void send_welcome(tw_play *play, tw_seat *seat, bool resumed, const char *token) {
+static void send_welcome(tw_play *play, tw_player_slot *slot, bool resumed, const char *token) {
     tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
-    seat->told_tick = world.tick;
+    slot->sent_tick = world.tick;
     tw_document *document = tw_document_create(0);
     tw_value *message = tw_value_array(document);
     tw_value_push_uint(message, TW_PLAY_WELCOME);
     tw_value *map = tw_value_push_map(message);
-    tw_value_put_string(map, "player", seat->name);
-    tw_value_put_uint(map, "entity", seat->player.id);
+    tw_value_put_string(map, "player", slot->name);
+    tw_value_put_uint(map, "entity", slot->player.id);
     tw_value_put_bool(map, "resumed", resumed);
     tw_value_put_string(map, "resume", token);
     tw_value_put_string(map, "world", play->world);
@@ -108,40 +115,40 @@ static void send_welcome(tw_play *play, tw_seat *seat, bool resumed, const char 
     tw_value_put_uint(map, "tick", world.tick);
     tw_value_put_f64(map, "hz", world.hz);
     tw_value_put_f64(map, "frame_hz", world.hz / (double)tw_play_frame_period(play));
-    tw_value_put_uint(map, "last_command", seat->last_command);
+    tw_value_put_uint(map, "last_command", slot->last_command);
     tw_value_put(map, "schema", tw_rules_describe(play->rules, document));
 
     tw_bytes bytes = {.failed = tw_document_failed(document)};
     tw_codec_encode(message, TW_ENCODING_MSGPACK, &bytes);
-    tw_gate_send(play->gate, seat->line, &bytes);
-    seat->counts.bytes += bytes.size;
+    tw_play_listener_send(play->listener, slot->connection, &bytes);
+    slot->counts.bytes += bytes.size;
     tw_bytes_free(&bytes);
     tw_document_destroy(document);
 }
 
-/* For a seat with a line. `old_token` stays good until the client has heard of the new one. */
-static void welcome(tw_play *play, tw_seat *seat, tw_token_hash old_token) {
-    const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), seat->player, tw_player_state);
+/* For a slot with a connection. `old_token` stays good until the client has heard of the new one. */
+static void welcome(tw_play *play, tw_player_slot *slot, tw_token_hash old_token) {
+    const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), slot->player, tw_player_state);
     char token[TW_TOKEN_SIZE];
     if (!state || !tw_token_create(token)) {
-        say_bye(play, seat, TW_BYE_FULL, "the world has no room for the player");
+        say_bye(play, slot, TW_BYE_FULL, "the world has no room for the player");
         return;
     }
     bool resumed = state->joined;
-    if (state->last_command > seat->last_command) seat->last_command = state->last_command;
-    seat->token = tw_token_digest(token);
-    tw_act_begin(&play->act, TW_ACT_CONNECT, seat->player);
-    tw_bytes_append(&play->act, &seat->token, sizeof seat->token);
-    tw_bytes_append(&play->act, &old_token, sizeof old_token);
-    tw_act_submit(play->stage, &play->act);
-    seat->line->wants_ping = old_token.words[0] || old_token.words[1];
-    send_welcome(play, seat, resumed, token);
+    if (state->last_command > slot->last_command) slot->last_command = state->last_command;
+    slot->token = tw_token_digest(token);
+    tw_action_begin(&play->action, TW_ACTION_CONNECT, slot->player);
+    tw_bytes_append(&play->action, &slot->token, sizeof slot->token);
+    tw_bytes_append(&play->action, &old_token, sizeof old_token);
+    tw_action_submit(play->stage, &play->action);
+    slot->connection->wants_ping = old_token.words[0] || old_token.words[1];
+    send_welcome(play, slot, resumed, token);
 }
 
 static tw_entity create_player(tw_play *play, const char *name) {
-    tw_act_begin(&play->act, TW_ACT_CREATE, TW_NULL_ENTITY);
-    tw_bytes_append(&play->act, name, strlen(name));
-    return tw_act_submit(play->stage, &play->act) ? tw_player_by_name(play->rules, name) : TW_NULL_ENTITY;
+    tw_action_begin(&play->action, TW_ACTION_CREATE, TW_NULL_ENTITY);
+    tw_bytes_append(&play->action, name, strlen(name));
+    return tw_action_submit(play->stage, &play->action) ? tw_player_by_name(play->rules, name) : TW_NULL_ENTITY;
 }
 
 static bool name_guest(const tw_play *play, char name[TW_MAX_PLAYER_NAME + 1]) {
@@ -151,122 +158,123 @@ static bool name_guest(const tw_play *play, char name[TW_MAX_PLAYER_NAME + 1]) {
     return true;
 }
 
-/* The seat that a hello leads to, which is made if need be; or NULL, and the refusal. */
-static tw_seat *find_seat(tw_play *play, tw_line *line, tw_bye *refusal) {
-    *refusal = (tw_bye){TW_BYE_FULL, "this game takes no players"};
+/* The slot that a hello leads to, which is made if need be; or NULL, and the refusal. */
+static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection, tw_problem *refusal) {
+    tw_problem_refuse(refusal, TW_BYE_FULL, "this game takes no players");
     if (!play->rules) return NULL;
-    tw_entity player = line->has_token ? tw_player_by_token(play->rules, line->token) : TW_NULL_ENTITY;
+    tw_entity player = connection->has_token ? tw_player_by_token(play->rules, connection->token) : TW_NULL_ENTITY;
     if (player.id) {
-        memcpy(line->name, TW_GET(tw_stage_world(play->stage), player, tw_player)->name, TW_MAX_PLAYER_NAME);
-    } else if (*line->refusal.message) {
-        *refusal = line->refusal;
+        memcpy(connection->name, TW_GET(tw_stage_world(play->stage), player, tw_player)->name, TW_MAX_PLAYER_NAME);
+    } else if (connection->refusal.fault) {
+        *refusal = connection->refusal;
         return NULL;
     } else {
-        line->token = (tw_token_hash){0};
-        if (*line->name) player = tw_player_by_name(play->rules, line->name);
+        connection->token = (tw_token_hash){0};
+        if (*connection->name) player = tw_player_by_name(play->rules, connection->name);
     }
-    tw_seat *seat = tw_roster_find(play, player);
-    if (seat) return seat;
+    tw_player_slot *slot = tw_roster_find(play, player);
+    if (slot) return slot;
 
-    snprintf(refusal->message, sizeof refusal->message, "the server is at its limit of %u players", play->max_players);
-    if (play->seat_count >= play->max_players) return NULL;
-    *refusal = (tw_bye){TW_BYE_FULL, "the world has no room for the player"};
-    if (!player.id && (*line->name || name_guest(play, line->name))) player = create_player(play, line->name);
-    return player.id ? add_seat(play, player, line->name) : NULL;
+    tw_problem_refuse(refusal, TW_BYE_FULL, "the server is at its limit of %u players", play->max_players);
+    if (play->slot_count >= play->max_players) return NULL;
+    tw_problem_refuse(refusal, TW_BYE_FULL, "the world has no room for the player");
+    if (!player.id && (*connection->name || name_guest(play, connection->name)))
+        player = create_player(play, connection->name);
+    return player.id ? add_slot(play, player, connection->name) : NULL;
 }
 
-static void join(tw_play *play, tw_line *line) {
-    tw_bye refusal;
-    tw_seat *seat = find_seat(play, line, &refusal);
-    if (!seat) {
-        tw_gate_dismiss(play->gate, line, refusal.reason, refusal.message);
+static void join(tw_play *play, tw_player_connection *connection) {
+    tw_problem refusal;
+    tw_player_slot *slot = find_slot(play, connection, &refusal);
+    if (!slot) {
+        tw_play_listener_dismiss(play->listener, connection, (tw_bye_reason)refusal.code, refusal.message);
         return;
     }
-    say_bye(play, seat, TW_BYE_REPLACED, "this player has joined on another connection");
-    seat->line = line;
-    seat->frames_sent = 0;
-    line->seat = seat;
+    say_bye(play, slot, TW_BYE_REPLACED, "this player has joined on another connection");
+    slot->connection = connection;
+    slot->frames_sent = 0;
+    connection->slot = slot;
     play->totals.joins++;
-    tw_logger_write(tw_stage_logger(play->stage), TW_VERBOSITY_DEBUG, "player %s connected", seat->name);
-    welcome(play, seat, line->token);
+    tw_logger_write(tw_stage_logger(play->stage), TW_VERBOSITY_DEBUG, "player %s connected", slot->name);
+    welcome(play, slot, connection->token);
 }
 
 static void leave(tw_play *play, size_t place) {
-    submit(play, TW_ACT_LEAVE, play->seats[place]->player);
-    remove_seat(play, place, TW_BYE_LEFT, "the player has left");
+    submit(play, TW_ACTION_LEAVE, play->slots[place]->player);
+    remove_slot(play, place, TW_BYE_LEFT, "the player has left");
 }
 
-static void read_letter(void *context, tw_line *line, const tw_play_request *request) {
+static void read_request(void *context, tw_player_connection *connection, const tw_play_request *request) {
     tw_play *play = context;
-    tw_seat *seat = line->seat;
+    tw_player_slot *slot = connection->slot;
     tw_play_kind kind = request ? request->kind : TW_PLAY_BYE;
-    if (kind == TW_PLAY_HELLO) join(play, line);
-    else if (!seat) play->totals.inputs.dropped[TW_DROP_CLOSED] += kind == TW_PLAY_INPUT;
-    else if (kind == TW_PLAY_INPUT) tw_inputs_push(&seat->inputs, play->rules, request, tw_view_holds, &seat->view);
-    else if (kind == TW_PLAY_PING) submit(play, TW_ACT_CONFIRM, seat->player);
-    else if (kind == TW_PLAY_LEAVE) leave(play, find_place(play, seat->player));
-    else if (kind == TW_PLAY_BYE) drop(play, seat);
-    else if (!tw_seat_queue_command(seat, request))
-        tw_roster_dismiss(play, seat, TW_BYE_FLOOD, "too many commands wait");
+    if (kind == TW_PLAY_HELLO) join(play, connection);
+    else if (!slot) play->totals.inputs.dropped[TW_DROP_CLOSED] += kind == TW_PLAY_INPUT;
+    else if (kind == TW_PLAY_INPUT) tw_inputs_push(&slot->inputs, play->rules, request, tw_view_holds, &slot->view);
+    else if (kind == TW_PLAY_PING) submit(play, TW_ACTION_CONFIRM, slot->player);
+    else if (kind == TW_PLAY_LEAVE) leave(play, find_place(play, slot->player));
+    else if (kind == TW_PLAY_BYE) drop(play, slot);
+    else if (!tw_player_slot_queue_command(slot, request))
+        tw_roster_dismiss(play, slot, TW_BYE_FLOOD, "too many commands wait");
 }
 
-void tw_roster_read_mail(tw_play *play) { tw_gate_receive(play->gate, read_letter, play); }
+void tw_roster_read_requests(tw_play *play) { tw_play_listener_receive(play->listener, read_request, play); }
 
 void tw_roster_sweep(tw_play *play) {
-    for (size_t place = play->seat_count; place--;) {
-        if (TW_HAS(tw_stage_world(play->stage), play->seats[place]->player, tw_player)) continue;
-        remove_seat(play, place, TW_BYE_REMOVED, "the game has removed the player");
+    for (size_t place = play->slot_count; place--;) {
+        if (TW_HAS(tw_stage_world(play->stage), play->slots[place]->player, tw_player)) continue;
+        remove_slot(play, place, TW_BYE_REMOVED, "the game has removed the player");
     }
 }
 
 void tw_roster_end_grace(tw_play *play) {
     tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
-    for (size_t place = play->seat_count; place--;) {
-        const tw_seat *seat = play->seats[place];
-        double waited = (double)world.tick - (double)seat->dropped_at;
-        if (!seat->line && waited >= play->rules->desc.grace * world.hz) leave(play, place);
+    for (size_t place = play->slot_count; place--;) {
+        const tw_player_slot *slot = play->slots[place];
+        double waited = (double)world.tick - (double)slot->dropped_at;
+        if (!slot->connection && waited >= play->rules->desc.grace * world.hz) leave(play, place);
     }
 }
 
-/* Gives a seat to each player in the world who has none and has not left. */
-static void seat_chunk(tw_chunk *chunk) {
+/* Gives a slot to each player in the world who has none and has not left. */
+static void add_missing_slots(tw_chunk *chunk) {
     tw_play *play = chunk->context;
     const tw_player *players = chunk->columns[0];
     const tw_player_state *states = chunk->columns[1];
     TW_EACH(chunk, row) {
         if (!states[row].away && !tw_roster_find(play, chunk->entities[row])) {
-            add_seat(play, chunk->entities[row], players[row].name);
+            add_slot(play, chunk->entities[row], players[row].name);
         }
     }
 }
 
 void tw_roster_attach(tw_play *play) {
-    for (size_t place = play->seat_count; place--;) {
-        tw_seat *seat = play->seats[place];
-        seat->player = play->rules && seat->line ? tw_player_by_name(play->rules, seat->name) : TW_NULL_ENTITY;
-        if (play->rules && seat->line && !seat->player.id) seat->player = create_player(play, seat->name);
-        if (!seat->player.id) remove_seat(play, place, TW_BYE_FULL, "the new world takes no more players");
+    for (size_t place = play->slot_count; place--;) {
+        tw_player_slot *slot = play->slots[place];
+        slot->player = play->rules && slot->connection ? tw_player_by_name(play->rules, slot->name) : TW_NULL_ENTITY;
+        if (play->rules && slot->connection && !slot->player.id) slot->player = create_player(play, slot->name);
+        if (!slot->player.id) remove_slot(play, place, TW_BYE_FULL, "the new world takes no more players");
     }
     if (!play->rules) return;
-    if (play->seat_count) qsort(play->seats, play->seat_count, sizeof *play->seats, compare_seats);
-    tw_query_each(play->rules->players, seat_chunk, play);
+    if (play->slot_count) qsort(play->slots, play->slot_count, sizeof *play->slots, compare_slots);
+    tw_query_each(play->rules->players, add_missing_slots, play);
 
-    for (size_t place = 0; place < play->seat_count; place++) {
-        tw_seat *seat = play->seats[place];
-        const tw_player *player = TW_TRY_GET(tw_stage_world(play->stage), seat->player, tw_player);
-        const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), seat->player, tw_player_state);
-        if (seat->line) {
-            clear_seat(seat);
-            memset(seat->component_bytes, 0, sizeof seat->component_bytes);
-            welcome(play, seat, seat->token);
+    for (size_t place = 0; place < play->slot_count; place++) {
+        tw_player_slot *slot = play->slots[place];
+        const tw_player *player = TW_TRY_GET(tw_stage_world(play->stage), slot->player, tw_player);
+        const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), slot->player, tw_player_state);
+        if (slot->connection) {
+            clear_slot(slot);
+            memset(slot->component_bytes, 0, sizeof slot->component_bytes);
+            welcome(play, slot, slot->token);
         } else if (player && player->connected) {
-            drop(play, seat);
+            drop(play, slot);
         } else if (state) {
-            seat->dropped_at = state->dropped_at;
+            slot->dropped_at = state->dropped_at;
         }
     }
 }
 
 void tw_roster_close(tw_play *play, tw_bye_reason reason, const char *message) {
-    while (play->seat_count) remove_seat(play, play->seat_count - 1, reason, message);
+    while (play->slot_count) remove_slot(play, play->slot_count - 1, reason, message);
 }

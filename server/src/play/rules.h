@@ -30,11 +30,11 @@ typedef struct tw_layouts {
 } tw_layouts;
 
 /* One event in a list of them. Its row follows it. */
-typedef struct tw_raised {
+typedef struct tw_raised_event {
     tw_audience audience;
     uint64_t tick;
     uint32_t event, size;
-} tw_raised;
+} tw_raised_event;
 
 #define TW_MAX_REFUSAL 256
 

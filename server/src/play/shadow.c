@@ -1,44 +1,46 @@
 /* Brings the shadow up to date. It only reads the world, and does by the chunk what it can. */
 #include "play/shadow.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tickwire/inspect.h>
 
-#include "play/grow.h"
+#include "base/array.h"
 
 enum { COMMON_LIST = -1, PACKED_BYTES = TW_MAX_ROWS * TW_MAX_ROW_SIZE };
 
-/* Who was in a chunk at the last update. */
-typedef struct roll {
+/* The entities that a chunk held at the last update. */
+typedef struct member_list {
     uint32_t chunk, count;
     uint32_t indices[TW_MAX_ROWS];
-} roll;
+} member_list;
 
 typedef struct tw_play_shadow_archetype {
     uint64_t components;
     bool known, replicated, always_visible;
-    roll *rolls; /* In the order of its chunks. */
-    size_t roll_count, roll_capacity;
+    member_list *chunks; /* In the order of its chunks. */
+    size_t chunk_count, chunk_capacity;
 } archetype;
 
 static uint32_t *list_head(tw_play_shadow *shadow, uint32_t list) {
-    return list == (uint32_t)COMMON_LIST ? &shadow->first_common : &shadow->traces[list - 1].first_owned;
+    return list == (uint32_t)COMMON_LIST ? &shadow->first_common : &shadow->records[list - 1].first_owned;
 }
 
 static void move_to_list(tw_play_shadow *shadow, uint32_t index, uint32_t list) {
-    tw_trace *traces = shadow->traces, *trace = &traces[index];
-    if (trace->list == list) return;
-    if (trace->list) {
-        *(trace->previous ? &traces[trace->previous - 1].next : list_head(shadow, trace->list)) = trace->next;
-        if (trace->next) traces[trace->next - 1].previous = trace->previous;
+    tw_shadow_record *records = shadow->records, *record = &records[index];
+    if (record->list == list) return;
+    if (record->list) {
+        assert(record->previous || *list_head(shadow, record->list) == index + 1);
+        *(record->previous ? &records[record->previous - 1].next : list_head(shadow, record->list)) = record->next;
+        if (record->next) records[record->next - 1].previous = record->previous;
     }
-    trace->list = list;
+    record->list = list;
     if (!list) return;
     uint32_t *head = list_head(shadow, list);
-    trace->previous = 0;
-    trace->next = *head;
-    if (*head) traces[*head - 1].previous = index + 1;
+    record->previous = 0;
+    record->next = *head;
+    if (*head) records[*head - 1].previous = index + 1;
     *head = index + 1;
 }
 
@@ -59,33 +61,35 @@ static void classify(archetype *type, const tw_rules *rules, uint32_t id) {
     type->replicated = !hidden && (type->components || is_player);
 }
 
-static void suspect(tw_play_shadow *shadow, const roll *former) {
-    tw_bytes_append(&shadow->suspects, former->indices, former->count * sizeof *former->indices);
+static void note_displaced(tw_play_shadow *shadow, const member_list *former) {
+    tw_bytes_append(&shadow->displaced, former->indices, former->count * sizeof *former->indices);
 }
 
-static bool call_roll(tw_play_shadow *shadow, const archetype *type, const tw_chunk_info *chunk, roll *members) {
-    suspect(shadow, members);
+static bool read_members(tw_play_shadow *shadow, const archetype *type, const tw_chunk_info *chunk,
+                         member_list *members) {
+    note_displaced(shadow, members);
     members->count = chunk->count;
     for (uint32_t row = 0; row < chunk->count; row++) {
         uint32_t index = members->indices[row] = (uint32_t)chunk->entities[row].id;
-        if (!TW_GROW(shadow->traces, shadow->trace_count, (size_t)index + 1)) return false;
-        tw_trace *trace = &shadow->traces[index];
-        trace->components = trace->id == chunk->entities[row].id ? trace->components & type->components : 0;
-        trace->id = chunk->entities[row].id;
-        trace->seen_at = shadow->update;
-        trace->always_visible = type->always_visible;
+        if (!TW_GROW(shadow->records, shadow->record_count, (size_t)index + 1)) return false;
+        tw_shadow_record *record = &shadow->records[index];
+        record->components = record->id == chunk->entities[row].id ? record->components & type->components : 0;
+        record->id = chunk->entities[row].id;
+        record->seen_at = shadow->update;
+        record->always_visible = type->always_visible;
     }
     return true;
 }
 
-static bool read_owners(tw_play_shadow *shadow, const tw_rules *rules, const roll *members, const tw_owner *owners) {
+static bool read_owners(tw_play_shadow *shadow, const tw_rules *rules, const member_list *members,
+                        const tw_owner *owners) {
     for (uint32_t row = 0; row < members->count; row++) {
         tw_entity owner =
             owners && tw_entity_exists(rules->world, owners[row].player) ? owners[row].player : TW_NULL_ENTITY;
-        if (!TW_GROW(shadow->traces, shadow->trace_count, (size_t)(uint32_t)owner.id + 1)) return false;
-        tw_trace *trace = &shadow->traces[members->indices[row]];
-        trace->owner = owner.id;
-        bool common = trace->always_visible || !rules->desc.position;
+        if (!TW_GROW(shadow->records, shadow->record_count, (size_t)(uint32_t)owner.id + 1)) return false;
+        tw_shadow_record *record = &shadow->records[members->indices[row]];
+        record->owner = owner.id;
+        bool common = record->always_visible || !rules->desc.position;
         move_to_list(shadow, members->indices[row],
                      common     ? (uint32_t)COMMON_LIST
                      : owner.id ? (uint32_t)owner.id + 1
@@ -124,8 +128,8 @@ static bool overwrite(uint8_t *old, const uint8_t *row, size_t size) {
     return true;
 }
 
-static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsigned component, const roll *members,
-                           const tw_column_info *column) {
+static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsigned component,
+                           const member_list *members, const tw_column_info *column) {
     const tw_layout *layout = &rules->components.items[component];
     const uint64_t bit = UINT64_C(1) << component;
     const bool is_buffer = layout->row.max_items > 0;
@@ -133,12 +137,12 @@ static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsign
         tw_layout_pack(layout, column->values, column->row_size, shadow->packed, layout->stride, members->count);
     for (uint32_t row = 0; row < members->count; row++) {
         uint32_t index = members->indices[row];
-        tw_trace *trace = &shadow->traces[index];
+        tw_shadow_record *record = &shadow->records[index];
         if (column->enabled && !(column->enabled[row / 64] >> row % 64 & 1)) {
-            trace->components &= ~bit;
+            record->components &= ~bit;
             continue;
         }
-        if (!(trace->components & bit) && !reserve_cell(&shadow->columns[component], layout, index)) return false;
+        if (!(record->components & bit) && !reserve_cell(&shadow->columns[component], layout, index)) return false;
         const uint8_t *packed = shadow->packed + (is_buffer ? 0 : row * layout->stride);
         if (is_buffer) {
             pack_buffer(shadow, rules, component,
@@ -146,20 +150,21 @@ static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsign
         }
         uint32_t *cell = tw_play_shadow_cell(shadow, component, index);
         size_t size = is_buffer ? tw_layout_row_size(layout, packed) : layout->stride;
-        if (!overwrite((uint8_t *)(cell + 1), packed, size) && trace->components & bit) continue;
-        trace->components |= bit;
-        trace->changed = (trace->changed_at == shadow->update ? trace->changed : 0) | bit;
-        *cell = trace->changed_at = shadow->update;
+        if (!overwrite((uint8_t *)(cell + 1), packed, size) && record->components & bit) continue;
+        record->components |= bit;
+        record->changed = (record->changed_at == shadow->update ? record->changed : 0) | bit;
+        *cell = record->changed_at = shadow->update;
     }
     return true;
 }
 
 static bool update_chunk(tw_play_shadow *shadow, const tw_rules *rules, const archetype *type, uint32_t id,
-                         roll *members) {
+                         member_list *members) {
     tw_chunk_info chunk = tw_chunk_inspect(rules->world, id);
     bool reordered = members->chunk != id || chunk.order.version > shadow->version;
     members->chunk = id;
-    if (reordered && !call_roll(shadow, type, &chunk, members)) return false;
+    if (reordered && !read_members(shadow, type, &chunk, members)) return false;
+    assert(members->count == chunk.count);
     tw_column_info owners = tw_column_inspect(rules->world, id, &tw_owner_type);
     if ((reordered || owners.change.version > shadow->version) && !read_owners(shadow, rules, members, owners.values)) {
         return false;
@@ -179,52 +184,53 @@ static bool update_archetype(tw_play_shadow *shadow, const tw_rules *rules, uint
     if (!type->replicated) return true;
     tw_archetype_info info = tw_archetype_inspect(rules->world, id);
     if (info.order_version <= shadow->version && tw_archetype_version(rules->world, id) <= shadow->version) return true;
-    if (!TW_GROW(type->rolls, type->roll_capacity, info.chunks)) return false;
+    if (!TW_GROW(type->chunks, type->chunk_capacity, info.chunks)) return false;
 
     size_t count = 0;
     for (uint32_t chunk = 0; (chunk = tw_archetype_next_chunk(rules->world, id, chunk)); count++) {
-        if (!update_chunk(shadow, rules, type, chunk, &type->rolls[count])) return false;
+        if (!update_chunk(shadow, rules, type, chunk, &type->chunks[count])) return false;
     }
-    for (size_t gone = count; gone < type->roll_count; gone++) {
-        suspect(shadow, &type->rolls[gone]);
-        type->rolls[gone].chunk = type->rolls[gone].count = 0;
+    for (size_t gone = count; gone < type->chunk_count; gone++) {
+        note_displaced(shadow, &type->chunks[gone]);
+        type->chunks[gone].chunk = type->chunks[gone].count = 0;
     }
-    type->roll_count = count;
+    assert(count == info.chunks);
+    type->chunk_count = count;
     return true;
 }
 
 bool tw_play_shadow_update(tw_play_shadow *shadow, const tw_rules *rules) {
     shadow->update++;
-    shadow->suspects.size = 0;
+    shadow->displaced.size = 0;
     uint32_t count = tw_archetype_count(rules->world);
     if (!shadow->packed) shadow->packed = malloc(PACKED_BYTES);
     bool sound = shadow->packed && TW_GROW(shadow->archetypes, shadow->archetype_count, count);
     for (uint32_t id = 0; sound && id < count; id++) sound = update_archetype(shadow, rules, id);
-    if (!sound || shadow->suspects.failed) {
+    if (!sound || shadow->displaced.failed) {
         tw_play_shadow_clear(shadow);
         return false;
     }
 
-    /* Whoever was in a reordered chunk and answered no roll call is gone. */
-    const uint32_t *suspects = (const uint32_t *)shadow->suspects.data;
-    for (size_t i = 0; i < shadow->suspects.size / sizeof *suspects; i++) {
-        if (shadow->traces[suspects[i]].seen_at == shadow->update) continue;
-        shadow->traces[suspects[i]].id = 0;
-        move_to_list(shadow, suspects[i], 0);
+    /* An entity that was in a reordered chunk, and was not seen in this pass, is no longer replicated. */
+    const uint32_t *displaced = (const uint32_t *)shadow->displaced.data;
+    for (size_t i = 0; i < shadow->displaced.size / sizeof *displaced; i++) {
+        if (shadow->records[displaced[i]].seen_at == shadow->update) continue;
+        shadow->records[displaced[i]].id = 0;
+        move_to_list(shadow, displaced[i], 0);
     }
     shadow->version = tw_world_inspect(rules->world).version;
     return true;
 }
 
 void tw_play_shadow_clear(tw_play_shadow *shadow) {
-    for (size_t i = 0; i < shadow->archetype_count; i++) free(shadow->archetypes[i].rolls);
+    for (size_t i = 0; i < shadow->archetype_count; i++) free(shadow->archetypes[i].chunks);
     for (tw_play_shadow_column *column = shadow->columns; column < shadow->columns + TW_MAX_PLAY_TYPES; column++) {
         for (size_t page = 0; page < column->page_count; page++) free(column->pages[page]);
         free(column->pages);
     }
     free(shadow->archetypes);
-    free(shadow->traces);
+    free(shadow->records);
     free(shadow->packed);
-    tw_bytes_free(&shadow->suspects);
+    tw_bytes_free(&shadow->displaced);
     *shadow = (tw_play_shadow){.update = shadow->update};
 }

@@ -7,7 +7,7 @@
 enum { TW_SHADOW_PAGE = 64, TW_SHADOW_SLACK = 16 };
 
 /* One for each entity index. */
-typedef struct tw_trace {
+typedef struct tw_shadow_record {
     uint64_t id;         /* 0 unless the entity is replicated. */
     uint64_t components; /* A bit for each that it has. */
     uint64_t changed;    /* Those that changed in the update `changed_at`. */
@@ -19,7 +19,7 @@ typedef struct tw_trace {
     uint32_t list, previous, next;
     uint32_t first_owned;
     bool always_visible;
-} tw_trace;
+} tw_shadow_record;
 
 /* One component's cells, in pages by entity index. A cell is the update that last changed it (u32), then its row, and
  * TW_SHADOW_SLACK bytes can be read from any row's start. */
@@ -33,14 +33,14 @@ typedef struct tw_play_shadow_column {
 typedef struct tw_play_shadow {
     uint32_t update; /* Counts the updates. */
     uint64_t version;
-    tw_trace *traces;
-    size_t trace_count;
+    tw_shadow_record *records;
+    size_t record_count;
     uint32_t first_common;
     uint64_t last_mark;
     tw_play_shadow_column columns[TW_MAX_PLAY_TYPES];
     struct tw_play_shadow_archetype *archetypes;
     size_t archetype_count;
-    tw_bytes suspects; /* The indices that were in chunks that have been reordered. */
+    tw_bytes displaced; /* The indices that were in chunks that have been reordered. */
     uint8_t *packed;
 } tw_play_shadow;
 
@@ -49,9 +49,9 @@ bool tw_play_shadow_update(tw_play_shadow *shadow, const tw_rules *rules);
 /* Frees its memory. It can be used again. */
 void tw_play_shadow_clear(tw_play_shadow *shadow);
 
-/* The trace at an entity's index, which may be that of another entity by now; NULL if there is none. */
-static inline tw_trace *tw_play_shadow_trace(const tw_play_shadow *shadow, uint64_t id) {
-    return (uint32_t)id < shadow->trace_count ? &shadow->traces[(uint32_t)id] : NULL;
+/* The record at an entity's index, which may be that of another entity by now; NULL if there is none. */
+static inline tw_shadow_record *tw_play_shadow_record(const tw_play_shadow *shadow, uint64_t id) {
+    return (uint32_t)id < shadow->record_count ? &shadow->records[(uint32_t)id] : NULL;
 }
 
 /* For a component that the entity has. */

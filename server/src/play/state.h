@@ -5,22 +5,22 @@
 #include <pthread.h>
 
 #include "loop/hooks.h"
-#include "play/gate.h"
 #include "play/inputs.h"
+#include "play/listener.h"
 #include "play/port.h"
 #include "play/view.h"
 
 enum { TW_KEPT_RESULTS = 64 };
 
-typedef struct tw_seat_counts {
+typedef struct tw_player_slot_counts {
     uint64_t commands, frames, frames_skipped, bytes;
-} tw_seat_counts;
+} tw_player_slot_counts;
 
 /* A player who is connected, or is being waited for. */
-typedef struct tw_seat {
+typedef struct tw_player_slot {
     tw_entity player;
     char name[TW_MAX_PLAYER_NAME + 1];
-    tw_line *line; /* NULL while they are waited for. */
+    tw_player_connection *connection; /* NULL while they are waited for. */
     tw_token_hash token;
     uint64_t dropped_at;
 
@@ -36,44 +36,44 @@ typedef struct tw_seat {
     uint32_t next_kept;
 
     tw_view view;
-    tw_bytes events;      /* That wait for a frame: tw_raised, each with its row. */
+    tw_bytes events;      /* That wait for a frame: tw_raised_event, each with its row. */
     tw_bytes results;     /* Likewise: an id, a byte that says if it failed, and an error with its terminator. */
-    uint64_t frames_sent; /* On this line. */
-    uint64_t told_tick, told_input, told_avatar;
-    bool told_paused;
+    uint64_t frames_sent; /* On this connection. */
+    uint64_t sent_tick, sent_input, sent_avatar;
+    bool sent_paused;
 
-    tw_seat_counts counts;
+    tw_player_slot_counts counts;
     uint64_t component_bytes[TW_MAX_PLAY_TYPES], event_bytes;
     double bytes_per_second;
     uint64_t bytes_at_sample;
-} tw_seat;
+} tw_player_slot;
 
 /* What other threads may read, under the port's mutex. */
 typedef struct tw_play_totals {
-    uint32_t connected, seats;
+    uint32_t connected, slots;
     uint64_t joins, events_lost;
     int64_t frame_ns;
     tw_input_counts inputs;
-    tw_seat_counts counts;
+    tw_player_slot_counts counts;
 } tw_play_totals;
 
 struct tw_play {
     tw_stage *stage;
     tw_rules *rules; /* NULL if the game takes no players. */
-    bool attached;   /* The seats have been matched with the present world. */
-    tw_gate *gate;
+    bool attached;   /* The slots have been matched with the present world. */
+    tw_play_listener *listener;
     uint32_t max_players;
     char world[256];
 
-    tw_seat **seats; /* In the order of their entities' ids. */
-    size_t seat_count, seat_capacity;
-    tw_play_totals totals; /* Without the counts of the present seats. */
+    tw_player_slot **slots; /* In the order of their entities' ids. */
+    size_t slot_count, slot_capacity;
+    tw_play_totals totals; /* Without the counts of the present slots. */
     int64_t sampled_at;
 
     tw_play_shadow shadow;
-    tw_draft draft;
+    tw_frame_builder builder;
     tw_bytes raised;
-    tw_bytes act, message;
+    tw_bytes action, message;
     tw_play_event *events;
     tw_play_result *results;
     size_t event_capacity, result_capacity;
@@ -83,22 +83,22 @@ struct tw_play {
 };
 
 /* roster.c: who comes and goes. Between ticks only. */
-void tw_roster_read_mail(tw_play *play);
+void tw_roster_read_requests(tw_play *play);
 /* These let go of players whose entity is gone, and of those who have been waited for long enough. */
 void tw_roster_sweep(tw_play *play);
 void tw_roster_end_grace(tw_play *play);
-/* Matches the seats with a new world, and welcomes those who are connected to it. */
+/* Matches the slots with a new world, and welcomes those who are connected to it. */
 void tw_roster_attach(tw_play *play);
-/* Closes a seat's line with a reason. The player is then waited for. */
-void tw_roster_dismiss(tw_play *play, tw_seat *seat, tw_bye_reason reason, const char *message);
-/* Says bye to all, and frees the seats. It leaves the world alone. */
+/* Closes a slot's connection with a reason. The player is then waited for. */
+void tw_roster_dismiss(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message);
+/* Says bye to all, and frees the slots. It leaves the world alone. */
 void tw_roster_close(tw_play *play, tw_bye_reason reason, const char *message);
-tw_seat *tw_roster_find(const tw_play *play, tw_entity player);
-void tw_totals_add_seat(tw_play_totals *totals, const tw_seat *seat);
+tw_player_slot *tw_roster_find(const tw_play *play, tw_entity player);
+void tw_totals_add_slot(tw_play_totals *totals, const tw_player_slot *slot);
 
 /* commands.c. Queueing is false if too many wait. */
-bool tw_seat_queue_command(tw_seat *seat, const tw_play_request *command);
-void tw_seat_run_commands(tw_play *play, tw_seat *seat);
+bool tw_player_slot_queue_command(tw_player_slot *slot, const tw_play_request *command);
+void tw_player_slot_run_commands(tw_play *play, tw_player_slot *slot);
 
 /* frames.c */
 uint64_t tw_play_frame_period(const tw_play *play);

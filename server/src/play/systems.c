@@ -42,7 +42,7 @@ static void collect_events(tw_chunk *chunk) {
                 continue;
             }
             uint8_t packed[TW_MAX_ROW_SIZE];
-            tw_raised record = {audiences[row], chunk->tick, event, layout->row.size};
+            tw_raised_event record = {audiences[row], chunk->tick, event, layout->row.size};
             if (record.size)
                 tw_layout_pack(layout, (const uint8_t *)column.values + row * column.row_size, 0, packed, 0, 1);
             tw_bytes_append(rules->raised, &record, sizeof record);

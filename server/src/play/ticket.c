@@ -82,12 +82,6 @@ bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, 
     return (encoded && !out->failed) || tw_problem_set(problem, "out of memory");
 }
 
-static bool refuse(tw_bye *refusal, tw_bye_reason reason, const char *message) {
-    refusal->reason = reason;
-    snprintf(refusal->message, sizeof refusal->message, "%s", message);
-    return false;
-}
-
 /* `signature` is the ticket's end, from its last dot. */
 static bool is_authentic(const char *ticket, const char *signature, const char *secret) {
     tw_bytes expected = {0};
@@ -108,37 +102,40 @@ static bool names_world(const tw_value *audience, const char *world) {
 }
 
 static bool check_claims(const tw_value *header, const tw_value *claims, const char *world, double now,
-                         tw_bye *refusal) {
+                         tw_problem *refusal) {
     double expiry;
     if (strcmp(tw_value_get_text(header, "alg", ""), "HS256") != 0 || tw_value_get(header, "crit")) {
-        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's algorithm must be HS256, with no extensions");
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET,
+                                 "the ticket's algorithm must be HS256, with no extensions");
     }
     if (!is_name(tw_value_get_text(claims, "sub", ""))) {
-        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket needs `sub`, a player's name of 1 to 63 bytes");
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET,
+                                 "the ticket needs `sub`, a player's name of 1 to 63 bytes");
     }
     if (tw_name_is_guest(tw_value_get_text(claims, "sub", ""))) {
-        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's `sub` is a guest's name");
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's `sub` is a guest's name");
     }
     if (tw_value_text(tw_value_get(claims, "exp")) || !tw_value_to_f64(tw_value_get(claims, "exp"), &expiry)) {
-        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket needs `exp`, a number");
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket needs `exp`, a number");
     }
-    if (now >= expiry) return refuse(refusal, TW_BYE_EXPIRED_TICKET, "the ticket has expired");
+    if (now >= expiry) return tw_problem_refuse(refusal, TW_BYE_EXPIRED_TICKET, "the ticket has expired");
     if (!(now >= tw_value_get_f64(claims, "nbf", 0))) {
-        return refuse(refusal, TW_BYE_EXPIRED_TICKET, "the ticket is not valid yet");
+        return tw_problem_refuse(refusal, TW_BYE_EXPIRED_TICKET, "the ticket is not valid yet");
     }
     return names_world(tw_value_get(claims, "aud"), world) ||
-           refuse(refusal, TW_BYE_WRONG_WORLD, "the ticket's `aud` does not name this world");
+           tw_problem_refuse(refusal, TW_BYE_WRONG_WORLD, "the ticket's `aud` does not name this world");
 }
 
 bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
-                      char player[TW_MAX_PLAYER_NAME + 1], tw_bye *refusal) {
-    if (!secret) return refuse(refusal, TW_BYE_BAD_TICKET, "this server has no secret to check tickets with");
+                      char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal) {
+    if (!secret)
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "this server has no secret to check tickets with");
     const char *first_dot = strchr(ticket, '.'), *last_dot = strrchr(ticket, '.');
     if (first_dot == last_dot || strlen(ticket) > MAX_TICKET) {
-        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket is not a JSON Web Token of up to 4096 bytes");
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket is not a JSON Web Token of up to 4096 bytes");
     }
     if (!is_authentic(ticket, last_dot, secret))
-        return refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's signature is wrong");
+        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's signature is wrong");
 
     tw_document *document = tw_document_create(0);
     const tw_value *header = read_part(document, ticket, (size_t)(first_dot - ticket));

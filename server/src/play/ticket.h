@@ -19,9 +19,10 @@ bool tw_ticket_check_secret(const char *secret, tw_problem *problem);
 /* Appends a ticket to `out`. */
 bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, tw_problem *problem);
 
-/* Checks a ticket from anyone, at the time `now`. It gives the player's name, or else the refusal. */
+/* Checks a ticket from anyone, at the time `now`. It gives the player's name, or else the refusal,
+ * whose code is a tw_bye_reason. */
 bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
-                      char player[TW_MAX_PLAYER_NAME + 1], tw_bye *refusal);
+                      char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal);
 
 /* Guests have no ticket. Their names are of one form, which no ticket may take. False as for a token. */
 bool tw_guest_create_name(char name[TW_MAX_PLAYER_NAME + 1]);

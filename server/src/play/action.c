@@ -1,5 +1,5 @@
-/* Applies players' acts to a world, and calls the game's hooks for them. */
-#include "play/act.h"
+/* Applies players' actions to a world, and calls the game's hooks for them. */
+#include "play/action.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,25 +8,27 @@
 #include "loop/journal.h"
 #include "play/ticket.h"
 
-void tw_act_begin(tw_bytes *act, tw_act_kind kind, tw_entity player) {
-    tw_bytes_append(act, &(uint8_t){(uint8_t)kind}, 1);
-    tw_bytes_append(act, &player, sizeof player);
+void tw_action_begin(tw_bytes *action, tw_action_kind kind, tw_entity player) {
+    tw_bytes_append(action, &(uint8_t){(uint8_t)kind}, 1);
+    tw_bytes_append(action, &player, sizeof player);
 }
 
 /* An author's id is the index of the player's entity, plus one. 0 stands for no player in particular. */
 static uint32_t author_of(tw_entity player) { return player.id ? (uint32_t)player.id + 1 : 0; }
 
-bool tw_act_submit(tw_stage *stage, tw_bytes *act) {
-    if (act->failed) {
-        tw_bytes_free(act);
+bool tw_action_submit(tw_stage *stage, tw_bytes *action) {
+    if (action->failed) {
+        tw_bytes_free(action);
         return false;
     }
     tw_entity player;
-    memcpy(&player, act->data + 1, sizeof player);
-    tw_entry entry = {
-        .author = {TW_AUTHOR_PLAYER, author_of(player)}, .kind = TW_ENTRY_PLAYER, .data = act->data, .size = act->size};
+    memcpy(&player, action->data + 1, sizeof player);
+    tw_entry entry = {.author = {TW_AUTHOR_PLAYER, author_of(player)},
+                      .kind = TW_ENTRY_PLAYER,
+                      .data = action->data,
+                      .size = action->size};
     bool applied = tw_stage_apply(stage, &entry, NULL);
-    act->size = 0;
+    action->size = 0;
     return applied;
 }
 
@@ -67,7 +69,7 @@ tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token) {
     return find_player(rules, (search){.token = &token});
 }
 
-tw_value *tw_act_name_author(tw_world *world, uint32_t id, tw_document *document) {
+tw_value *tw_action_name_author(tw_world *world, uint32_t id, tw_document *document) {
     const tw_rules *rules = tw_rules_find(world);
     const tw_player *player = rules ? TW_TRY_GET(world, find_player(rules, (search){.author = id}), tw_player) : NULL;
     return player ? tw_value_format(document, "player %s", player->name) : tw_value_string(document, "players");
@@ -205,14 +207,14 @@ static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
     if (!rules->input.type || !take_into(&rest, &signature, sizeof signature)) return false;
     if (signature != rules->input.signature) return false;
     while (take_into(&rest, &kind, 1) && take_into(&rest, &player, sizeof player)) {
-        tw_play_span row = {.size = kind == TW_ACT_NEUTRAL ? 0 : rules->input.row.size};
+        tw_play_span row = {.size = kind == TW_ACTION_NEUTRAL ? 0 : rules->input.row.size};
         if (!(row.data = take(&rest, row.size))) break;
         if (!is_player(rules->world, player)) continue;
-        if (kind == TW_ACT_NEUTRAL) {
+        if (kind == TW_ACTION_NEUTRAL) {
             clear_input(rules, player);
         } else if (tw_row_check(&rules->input.row, row, &(tw_codec_error){0})) {
             tw_layout_unpack(&rules->input, row.data, rules->value);
-            if (kind == TW_ACT_INPUT) set_input(rules, player);
+            if (kind == TW_ACTION_INPUT) set_input(rules, player);
             else if (rules->desc.catch_up) rules->desc.catch_up(rules->world, player, rules->value);
         }
     }
@@ -220,23 +222,25 @@ static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
 }
 
 static bool apply(tw_rules *rules, uint8_t kind, tw_entity player, tw_play_span rest) {
-    if (kind == TW_ACT_CREATE) return create(rules, rest);
-    if (kind == TW_ACT_INPUTS) return apply_inputs(rules, rest);
+    if (kind == TW_ACTION_CREATE) return create(rules, rest);
+    if (kind == TW_ACTION_INPUTS) return apply_inputs(rules, rest);
     if (!is_player(rules->world, player)) return false;
     switch (kind) {
-    case TW_ACT_CONNECT: return connect_player(rules, player, rest);
-    case TW_ACT_CONFIRM: TW_MODIFY(rules->world, player, tw_player_state)->old_token = (tw_token_hash){0}; return true;
-    case TW_ACT_DROP:
+    case TW_ACTION_CONNECT: return connect_player(rules, player, rest);
+    case TW_ACTION_CONFIRM:
+        TW_MODIFY(rules->world, player, tw_player_state)->old_token = (tw_token_hash){0};
+        return true;
+    case TW_ACTION_DROP:
         disconnect(rules, player);
         notify(rules, rules->desc.on_drop, player);
         return true;
-    case TW_ACT_LEAVE: leave(rules, player); return true;
-    case TW_ACT_COMMAND: return run_command(rules, player, rest);
+    case TW_ACTION_LEAVE: leave(rules, player); return true;
+    case TW_ACTION_COMMAND: return run_command(rules, player, rest);
     default: return false;
     }
 }
 
-bool tw_act_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
+bool tw_action_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem) {
     tw_rules *rules = tw_rules_find(tw_stage_world(stage));
     tw_play_span rest = {entry->data, entry->size};
     uint8_t kind;

@@ -1,0 +1,37 @@
+/* Actions: what players do to a world, as the bytes of journal entries. Applying one needs only the world, so a replay
+ * runs the same code as the live game. World files hold these bytes, so a kind's number and form never change.
+ *
+ * An action is its kind (u8) and the player's entity (u64), and then what its kind lists. Numbers are little-endian. */
+#pragma once
+
+#include "loop/stage.h"
+#include "play/rules.h"
+
+typedef enum tw_action_kind {
+    TW_ACTION_CREATE,  /* The name. The entity is 0. */
+    TW_ACTION_CONNECT, /* The hashes of the new token and of the old. */
+    TW_ACTION_CONFIRM, /* Retires the old token. */
+    TW_ACTION_DROP,
+    TW_ACTION_LEAVE,
+    TW_ACTION_COMMAND, /* Its id (u64), its layout's signature (u64), its name and a NUL, and its row. */
+    TW_ACTION_INPUTS, /* The entity is 0. The input's signature, and any of the three actions below: one tick's changes.
+                       */
+    TW_ACTION_INPUT,  /* A row, which holds until the next. */
+    TW_ACTION_NEUTRAL,
+    TW_ACTION_CATCH_UP, /* A row. */
+} tw_action_kind;
+
+/* Appends the start of an action. */
+void tw_action_begin(tw_bytes *action, tw_action_kind kind, tw_entity player);
+
+/* Journals an action and applies it, with the player as its author, and empties `action`. */
+bool tw_action_submit(tw_stage *stage, tw_bytes *action);
+
+/* The handler of TW_ENTRY_PLAYER. An entry may come from a damaged file, or from other code: one that does not fit is
+ * refused. */
+bool tw_action_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
+tw_value *tw_action_name_author(tw_world *world, uint32_t id, tw_document *document);
+
+/* The player of that name, or with that token; null if there is none. */
+tw_entity tw_player_by_name(const tw_rules *rules, const char *name);
+tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token);
