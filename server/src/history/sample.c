@@ -15,7 +15,7 @@ typedef struct sampler {
     uint32_t leaves; /* That the type still may take. */
 } sampler;
 
-static bool add_leaf(void *context, const tw_field *leaf) {
+static bool add_leaf(void *context, const tw_field_place *leaf) {
     sampler *self = context;
     size_t size = leaf->kind == TW_FIELD_STRING ? tw_leaf_length(leaf, self->value) : leaf->size;
     self->hash = XXH3_64bits_withSeed(self->value + leaf->offset, size, self->hash);
@@ -31,7 +31,7 @@ static uint64_t sample_archetype(tw_world *world, uint32_t id) {
     for (const tw_type *const *type = archetype.types; type < archetype.types + archetype.type_count; type++) {
         if ((*type)->kind != TW_KIND_DATA) continue;
         tw_column_info column = tw_column_inspect(world, chunk, *type);
-        tw_field whole = tw_place_of_type(*type);
+        tw_field_place whole = tw_place_of_type(*type);
         sampler sampled = {.leaves = LEAVES / archetype.type_count};
         for (uint32_t row = 0; row < rows && row < ROWS && sampled.leaves; row++) {
             sampled.value = tw_component_data_of_row(*type, &column, row).bytes;

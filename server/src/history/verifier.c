@@ -37,7 +37,7 @@ static void drop_twin(tw_verifier *self) {
 
 static void find_entity(tw_world *world, tw_world *other, const tw_type *type, difference *found) {
     const tw_type *other_type = tw_type_find(other, type->name);
-    tw_field whole = tw_place_of_type(type);
+    tw_field_place whole = tw_place_of_type(type);
     for (uint32_t archetype = 0; other_type && archetype < tw_archetype_count(world); archetype++) {
         for (uint32_t id = 0; !found->entity.id && (id = tw_archetype_next_chunk(world, archetype, id));) {
             tw_column_info column = tw_column_inspect(world, id, type);

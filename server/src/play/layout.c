@@ -65,7 +65,7 @@ static const tw_value *list_constants(tw_document *document, const tw_type *type
     return map;
 }
 
-static tw_error add_leaf(builder *state, const tw_field *source) {
+static tw_error add_leaf(builder *state, const tw_field_place *source) {
     static const tw_row_kind kinds[] = {
         [TW_FIELD_NESTED] = TW_ROW_ENUM,   [TW_FIELD_BOOL] = TW_ROW_BOOL,     [TW_FIELD_I8] = TW_ROW_I8,
         [TW_FIELD_I16] = TW_ROW_I16,       [TW_FIELD_I32] = TW_ROW_I32,       [TW_FIELD_I64] = TW_ROW_I64,
@@ -96,9 +96,9 @@ static tw_error add_leaf(builder *state, const tw_field *source) {
     return TW_OK;
 }
 
-static bool fails_to_add(void *context, const tw_field *leaf) {
+static bool fails_to_add(void *context, const tw_field_place *leaf) {
     builder *state = context;
-    tw_leaf_name(state->layout->type, -1, leaf->offset, state->path, sizeof state->path);
+    tw_leaf_name(state->layout->type, -1, leaf, state->path, sizeof state->path);
     state->error = add_leaf(state, leaf);
     return state->error != TW_OK;
 }
@@ -138,7 +138,7 @@ tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type 
     layout->row = (tw_row_type){layout->type->name, state.fields, .owner_only = declared->owner_only};
     layout->sources = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->sources);
     layout->texts = tw_document_create(0);
-    tw_field whole = tw_place_of_type(layout->type);
+    tw_field_place whole = tw_place_of_type(layout->type);
     if (state.fields && layout->sources) tw_place_find_leaf(&whole, fails_to_add, &state);
     if (!state.fields || !layout->sources || tw_document_failed(layout->texts)) {
         return tw_fail(world, TW_ERROR_NO_MEMORY, "out of memory");

@@ -77,7 +77,7 @@ static inline uint64_t key_of_float(double number) {
     return isnan(number) ? UINT64_MAX : bits ^ (-(bits >> 63) | SIGN_BIT);
 }
 
-static inline uint64_t key_of_leaf(const tw_field *leaf, const uint8_t *bytes) {
+static inline uint64_t key_of_leaf(const tw_field_place *leaf, const uint8_t *bytes) {
     if (leaf->kind == TW_FIELD_F32)
         return key_of_float(*(float *)memcpy(&(float){0}, bytes + leaf->offset, sizeof(float)));
     if (leaf->kind == TW_FIELD_F64) return key_of_float(tw_leaf_number(leaf, bytes));
@@ -94,7 +94,7 @@ static inline tw_ranked rank_row(const ordering *order, const tw_world *world, c
         ranked.missing = !ranked.text;
         ranked.key = ranked.text ? strlen(ranked.text) : 0;
     } else if (!(ranked.missing = !tw_column_exists(column))) {
-        const tw_field *leaf = &order->path.place;
+        const tw_field_place *leaf = &order->path.place;
         const uint8_t *bytes = (const uint8_t *)column->values + (size_t)row * column->row_size;
         ranked.text = order->textual ? (const char *)bytes + leaf->offset : NULL;
         ranked.key = order->textual ? tw_leaf_length(leaf, bytes) : key_of_leaf(leaf, bytes);

@@ -30,7 +30,7 @@ static bool test_text(const tw_predicate *predicate, const char *text, size_t le
 }
 
 static bool test_leaf(const tw_predicate *predicate, const uint8_t *bytes) {
-    const tw_field *leaf = &predicate->place;
+    const tw_field_place *leaf = &predicate->place;
     if (leaf->kind == TW_FIELD_STRING)
         return test_text(predicate, (const char *)bytes + leaf->offset, tw_leaf_length(leaf, bytes));
     long double number = tw_place_is_float(leaf)   ? (long double)tw_leaf_number(leaf, bytes)
@@ -99,14 +99,14 @@ static bool may_hold_nan(const tw_type *type, const tw_column_info *column, uint
     return found;
 }
 
-static bool test_leaf_for_nan(void *context, const tw_field *leaf) {
+static bool test_leaf_for_nan(void *context, const tw_field_place *leaf) {
     column_test *test = context;
     test->predicate.place = *leaf;
     if (tw_place_is_float(leaf) && (test->suspect || leaf->offset % sizeof(float))) test_column(test);
     return false;
 }
 
-static void find_nans(tw_world *world, uint32_t id, const tw_type *type, const tw_field *place, row_set *rows) {
+static void find_nans(tw_world *world, uint32_t id, const tw_type *type, const tw_field_place *place, row_set *rows) {
     if (!tw_place_has_float(place)) return;
     column_test test = {.predicate = {.type = type, .outcomes = TW_UNORDERED},
                         .column = tw_column_inspect(world, id, type),
@@ -120,7 +120,7 @@ static void find_nans(tw_world *world, uint32_t id, const tw_type *type, const t
 static void find_any_nans(tw_world *world, uint32_t id, row_set *rows) {
     tw_archetype_info archetype = tw_archetype_inspect(world, tw_chunk_inspect(world, id).archetype);
     for (uint32_t i = 0; i < archetype.type_count; i++) {
-        tw_field whole = tw_place_of_type(archetype.types[i]);
+        tw_field_place whole = tw_place_of_type(archetype.types[i]);
         find_nans(world, id, archetype.types[i], &whole, rows);
     }
 }

@@ -19,7 +19,7 @@ enum { TW_LESS = 1, TW_EQUAL = 2, TW_GREATER = 4, TW_UNORDERED = 8, TW_CONTAINS 
 typedef struct tw_predicate {
     tw_subject subject;
     const tw_type *type;
-    tw_field place;
+    tw_field_place place;
     unsigned outcomes;
     long double number; /* Holds any 64-bit integer exactly. For a float field it is rounded to that width. */
     char text[TW_MAX_PATH];

@@ -15,10 +15,10 @@ static tw_bytes *next_term(printer *p) {
     return &p->text;
 }
 
-static bool print_shared_leaf(void *context, const tw_field *leaf) {
+static bool print_shared_leaf(void *context, const tw_field_place *leaf) {
     printer *p = context;
     char name[TW_MAX_PATH];
-    tw_leaf_name(p->term->type, -1, leaf->offset, name, sizeof name);
+    tw_leaf_name(p->term->type, -1, leaf, name, sizeof name);
     tw_bytes_format(next_term(p), "%s.%s == ", p->term->type->name, name);
     tw_encoder encoder = {.document = p->document};
     tw_codec_encode(tw_read_place(&encoder, leaf, p->term->value), TW_ENCODING_JSON, &p->text);
@@ -39,7 +39,7 @@ static void print_term(printer *p, const tw_term *term) {
             tw_bytes_format(next_term(p), "%s(%s)", verb->name, name);
     }
     p->term = term;
-    tw_field whole = tw_place_of_type(term->type);
+    tw_field_place whole = tw_place_of_type(term->type);
     if (term->value) tw_place_find_leaf(&whole, print_shared_leaf, p);
 }
 

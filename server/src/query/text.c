@@ -111,7 +111,7 @@ static bool convert_number(parser *p, tw_predicate *predicate) {
 }
 
 static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
-    const tw_field *leaf = &predicate->place;
+    const tw_field_place *leaf = &predicate->place;
     bool named = quoted || !*p->word || strchr(LETTERS, *p->word);
     if (leaf->kind == TW_FIELD_STRING) {
         memcpy(predicate->text, p->word, sizeof predicate->text);

@@ -44,7 +44,7 @@ static void write_entity(exporter *out, tw_entity entity, tw_value *map) {
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
         tw_component_data data = tw_component_data_of_entity(out->world, entity, type);
-        tw_field whole = tw_place_of_type(type);
+        tw_field_place whole = tw_place_of_type(type);
         tw_value_put(components, type->name, tw_read_data(&encoder, type, &whole, data));
         if (data.enabled) continue;
         if (!disabled) disabled = tw_value_put_array(map, "disabled");

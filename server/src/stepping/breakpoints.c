@@ -316,7 +316,7 @@ static void check_condition(tw_breakpoints *breakpoints, breakpoint *point, tw_s
                  .field = field};
     if (finding.has_leaf) {
         tw_encoder encoder = {.document = document};
-        tw_leaf_name(finding.type, finding.element, finding.leaf.offset, field, sizeof field);
+        tw_leaf_name(finding.type, finding.element, &finding.leaf, field, sizeof field);
         found.before = finding.before ? tw_read_place(&encoder, &finding.leaf, finding.before) : NULL;
         found.after = tw_read_place(&encoder, &finding.leaf, finding.after);
     }

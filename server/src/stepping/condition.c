@@ -35,7 +35,7 @@ static const tw_term *find_term(const tw_selector *selector, const tw_type *type
 
 static bool is_tested(void *context, const tw_type *type) {
     const tw_selector *selector = context;
-    tw_field whole = tw_place_of_type(type);
+    tw_field_place whole = tw_place_of_type(type);
     for (uint32_t i = 0; i < selector->predicate_count; i++) {
         const tw_predicate *predicate = &selector->predicates[i];
         if (predicate->type ? predicate->type == type
@@ -84,11 +84,11 @@ typedef struct leaf_search {
     tw_finding *finding;
 } leaf_search;
 
-static bool is_nan(const tw_field *leaf, const uint8_t *bytes) {
+static bool is_nan(const tw_field_place *leaf, const uint8_t *bytes) {
     return bytes && tw_place_is_float(leaf) && isnan(tw_leaf_number(leaf, bytes));
 }
 
-static bool leaf_decides(void *context, const tw_field *leaf) {
+static bool leaf_decides(void *context, const tw_field_place *leaf) {
     const leaf_search *search = context;
     tw_finding *finding = search->finding;
     if (finding->before && tw_leaf_equal(leaf, finding->before, finding->after)) return false;
@@ -109,7 +109,7 @@ static bool leaf_decides(void *context, const tw_field *leaf) {
 static bool find_written_leaf(const tw_condition *condition, const tw_type *type, tw_finding *finding) {
     tw_component_data before = tw_shadow_data(condition->shadow, finding->entity, type);
     tw_component_data after = tw_component_data_of_entity(condition->selector->world, finding->entity, type);
-    tw_field whole = tw_place_of_type(type);
+    tw_field_place whole = tw_place_of_type(type);
     leaf_search search = {condition->selector, finding};
     finding->type = type;
     for (size_t i = 0; type->size && i < after.count; i++) {

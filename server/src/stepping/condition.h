@@ -10,7 +10,7 @@ typedef struct tw_finding {
     tw_entity entity;
     const tw_type *type; /* NULL if the entity is new, and no one component decides. */
     bool has_leaf;       /* Otherwise the component came, went or was toggled. */
-    tw_field leaf;
+    tw_field_place leaf;
     int64_t element;               /* In a buffer, or -1. */
     const uint8_t *before, *after; /* The component or element that has the leaf; `before` may be NULL. */
 } tw_finding;

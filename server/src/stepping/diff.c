@@ -84,13 +84,13 @@ typedef struct leaf_pair {
     const uint8_t *before, *after;
 } leaf_pair;
 
-static bool compare_leaf(void *context, const tw_field *leaf) {
+static bool compare_leaf(void *context, const tw_field_place *leaf) {
     const leaf_pair *pair = context;
     if (tw_leaf_equal(leaf, pair->before, pair->after)) return false;
     tw_value *change = add_change(pair->diff, "set", pair->entity, pair->type);
     if (!change) return false;
     char name[TW_MAX_PATH];
-    tw_leaf_name(pair->type, pair->element, leaf->offset, name, sizeof name);
+    tw_leaf_name(pair->type, pair->element, leaf, name, sizeof name);
     tw_encoder encoder = {.document = pair->diff->document};
     finish_change(change, name, tw_read_place(&encoder, leaf, pair->before),
                   tw_read_place(&encoder, leaf, pair->after));
@@ -102,7 +102,7 @@ static bool compare_cells(tw_diff *diff, tw_entity entity, const tw_type *type, 
                           tw_component_data after) {
     uint64_t count = diff->change_count;
     tw_document *document = diff->document;
-    tw_field whole = tw_place_of_type(type);
+    tw_field_place whole = tw_place_of_type(type);
     tw_value *change;
     if (before.present != after.present || before.count != after.count) {
         const char *kind = !before.present ? "add" : !after.present ? "remove" : "set";

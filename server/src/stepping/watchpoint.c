@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-static bool leaf_differs(void *context, const tw_field *leaf) {
+static bool leaf_differs(void *context, const tw_field_place *leaf) {
     const uint8_t *const *sides = context;
     return !tw_leaf_equal(leaf, sides[0], sides[1]);
 }
 
-bool tw_component_data_differs(const tw_type *type, const tw_field *place, tw_component_data left,
+bool tw_component_data_differs(const tw_type *type, const tw_field_place *place, tw_component_data left,
                                tw_component_data right) {
     if (left.present != right.present || left.count != right.count) return true;
     for (size_t i = 0; type->size && i < left.count; i++) {

@@ -25,5 +25,5 @@ tw_value *tw_watchpoint_value(const tw_watchpoint *watchpoint, tw_document *docu
 void tw_watchpoint_free(tw_watchpoint *watchpoint);
 
 /* Whether two cells of a type differ within a place, padding and enable bits aside. */
-bool tw_component_data_differs(const tw_type *type, const tw_field *place, tw_component_data left,
+bool tw_component_data_differs(const tw_type *type, const tw_field_place *place, tw_component_data left,
                                tw_component_data right);

@@ -25,12 +25,12 @@ static bool refuse_kind(decoding *state, const char *expected, const tw_value *v
                            tw_value_kind_name(tw_value_kind_of(value)));
 }
 
-static void store(decoding *state, const tw_field *leaf, const void *value, size_t size) {
+static void store(decoding *state, const tw_field_place *leaf, const void *value, size_t size) {
     memcpy(state->bytes + leaf->offset, value, size);
     if (state->given) memset(state->given + leaf->offset, 0xff, leaf->size);
 }
 
-static void store_integer(decoding *state, const tw_field *leaf, uint64_t bits) {
+static void store_integer(decoding *state, const tw_field_place *leaf, uint64_t bits) {
     switch (leaf->size) {
     case 1: store(state, leaf, &(uint8_t){(uint8_t)bits}, 1); break;
     case 2: store(state, leaf, &(uint16_t){(uint16_t)bits}, 2); break;
@@ -39,7 +39,7 @@ static void store_integer(decoding *state, const tw_field *leaf, uint64_t bits) 
     }
 }
 
-static bool decode_integer(decoding *state, const tw_field *leaf, const tw_value *value) {
+static bool decode_integer(decoding *state, const tw_field_place *leaf, const tw_value *value) {
     bool is_signed = tw_leaf_is_signed(leaf);
     uint64_t high = UINT64_MAX >> (64 - leaf->size * 8 + is_signed);
     int64_t low = is_signed ? -(int64_t)high - 1 : 0;
@@ -53,14 +53,14 @@ static bool decode_integer(decoding *state, const tw_field *leaf, const tw_value
     } else if (tw_value_to_f64(value, &number)) {
         return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID,
                                "%.15g is out of range: %s takes a whole number from %" PRId64 " to %" PRIu64, number,
-                               tw_field_type_name(leaf), low, high);
+                               tw_field_type_name(leaf->kind, leaf->type), low, high);
     } else {
         return refuse_kind(state, "an integer", value);
     }
     return true;
 }
 
-static bool decode_float(decoding *state, const tw_field *leaf, const tw_value *value) {
+static bool decode_float(decoding *state, const tw_field_place *leaf, const tw_value *value) {
     double wide;
     float narrow;
     if (!tw_value_to_f64(value, &wide)) return refuse_kind(state, "a number", value);
@@ -74,7 +74,7 @@ static bool decode_float(decoding *state, const tw_field *leaf, const tw_value *
     return true;
 }
 
-static bool decode_enum(decoding *state, const tw_field *leaf, const tw_value *value) {
+static bool decode_enum(decoding *state, const tw_field_place *leaf, const tw_value *value) {
     const tw_type *enumeration = leaf->type;
     if (tw_value_text(value)) {
         const tw_constant *constant = tw_lookup_constant(state->decoder->problem, enumeration, tw_value_text(value));
@@ -90,7 +90,7 @@ static bool decode_enum(decoding *state, const tw_field *leaf, const tw_value *v
                            number);
 }
 
-static bool decode_string(decoding *state, const tw_field *leaf, const tw_value *value) {
+static bool decode_string(decoding *state, const tw_field_place *leaf, const tw_value *value) {
     if (!tw_value_text(value)) return refuse_kind(state, "a string", value);
     size_t length = tw_value_count(value);
     if (length >= leaf->size)
@@ -101,7 +101,7 @@ static bool decode_string(decoding *state, const tw_field *leaf, const tw_value 
     return true;
 }
 
-static bool decode_entity(decoding *state, const tw_field *leaf, const tw_value *value) {
+static bool decode_entity(decoding *state, const tw_field_place *leaf, const tw_value *value) {
     const tw_decoder *decoder = state->decoder;
     tw_entity entity = {0};
     bool good = tw_value_kind_of(value) == TW_VALUE_NULL ||
@@ -111,7 +111,7 @@ static bool decode_entity(decoding *state, const tw_field *leaf, const tw_value 
     return good;
 }
 
-static bool decode_leaf(decoding *state, const tw_field *leaf, const tw_value *value) {
+static bool decode_leaf(decoding *state, const tw_field_place *leaf, const tw_value *value) {
     bool truth;
     switch (leaf->kind) {
     case TW_FIELD_NESTED: return decode_enum(state, leaf, value);
@@ -127,10 +127,10 @@ static bool decode_leaf(decoding *state, const tw_field *leaf, const tw_value *v
     }
 }
 
-static bool decode_place(decoding *state, const tw_field *place, const tw_value *value);
+static bool decode_place(decoding *state, const tw_field_place *place, const tw_value *value);
 
 /* Decodes a member, or with a NULL name an item, and keeps its name in the path if that fails. */
-static bool decode_inner(decoding *state, const char *name, size_t index, const tw_field *place,
+static bool decode_inner(decoding *state, const char *name, size_t index, const tw_field_place *place,
                          const tw_value *value) {
     size_t length = strlen(state->path);
     if (name) snprintf(state->path + length, sizeof state->path - length, ".%s", name);
@@ -141,7 +141,7 @@ static bool decode_inner(decoding *state, const char *name, size_t index, const 
 }
 
 /* A list gives every item; a map, such as {"2": 7}, gives some. */
-static bool decode_array(decoding *state, const tw_field *place, const tw_value *value) {
+static bool decode_array(decoding *state, const tw_field_place *place, const tw_value *value) {
     bool whole = tw_value_kind_of(value) == TW_VALUE_ARRAY;
     if (!whole && tw_value_kind_of(value) != TW_VALUE_MAP) return refuse_kind(state, "an array", value);
     if (whole && tw_value_count(value) != place->count)
@@ -153,13 +153,13 @@ static bool decode_array(decoding *state, const tw_field *place, const tw_value 
         if (key && (!*key || key[strspn(key, "0123456789")] || index >= place->count))
             return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "'%.32s' is not an index from 0 to %u",
                                    key, place->count - 1);
-        tw_field item = tw_place_of_item(place, (uint32_t)index);
+        tw_field_place item = tw_place_of_item(place, (uint32_t)index);
         if (!decode_inner(state, NULL, index, &item, tw_value_at(value, i))) return false;
     }
     return true;
 }
 
-static bool decode_place(decoding *state, const tw_field *place, const tw_value *value) {
+static bool decode_place(decoding *state, const tw_field_place *place, const tw_value *value) {
     if (tw_place_is_leaf(place)) return decode_leaf(state, place, value);
     if (tw_place_is_array(place)) return decode_array(state, place, value);
     if (tw_value_kind_of(value) != TW_VALUE_MAP)
@@ -167,7 +167,7 @@ static bool decode_place(decoding *state, const tw_field *place, const tw_value 
     for (size_t i = 0; i < tw_value_count(value); i++) {
         const char *name = tw_value_key_at(value, i);
         const tw_field *member = tw_lookup_field(state->decoder->problem, place->type, name);
-        tw_field inner = member ? tw_place_of_member(place, member) : *place;
+        tw_field_place inner = member ? tw_place_of_member(place, member) : *place;
         if (!decode_inner(state, name, 0, member ? &inner : NULL, tw_value_at(value, i))) return false;
     }
     return true;
@@ -182,7 +182,7 @@ static bool decode_buffer(decoding *state, tw_patch *patch, const tw_value *valu
                                MAX_BUFFER_BYTES >> 20);
     patch->count = (uint32_t)tw_value_count(value);
     if (!(patch->bytes = calloc(size + 1, 1))) return tw_problem_fail_memory(state->decoder->problem);
-    tw_field whole = tw_place_of_type(patch->type);
+    tw_field_place whole = tw_place_of_type(patch->type);
     state->given = NULL;
     for (size_t i = 0; i < patch->count; i++) {
         state->bytes = patch->bytes + i * patch->type->size;
@@ -191,7 +191,7 @@ static bool decode_buffer(decoding *state, tw_patch *patch, const tw_value *valu
     return true;
 }
 
-static bool leaf_is_missing(void *given, const tw_field *leaf) { return !((const uint8_t *)given)[leaf->offset]; }
+static bool leaf_is_missing(void *given, const tw_field_place *leaf) { return !((const uint8_t *)given)[leaf->offset]; }
 
 static bool decode_component(decoding *state, tw_patch *patch, const tw_value *value) {
     if (patch->type->kind == TW_KIND_BUFFER) return decode_buffer(state, patch, value);
@@ -199,7 +199,7 @@ static bool decode_component(decoding *state, tw_patch *patch, const tw_value *v
         return tw_problem_fail_memory(state->decoder->problem);
     state->bytes = patch->bytes;
     state->given = patch->bytes + patch->type->size;
-    tw_field whole = tw_place_of_type(patch->type);
+    tw_field_place whole = tw_place_of_type(patch->type);
     if (!decode_place(state, &whole, value)) return false;
     if (tw_place_find_leaf(&whole, leaf_is_missing, state->given)) patch->given = state->given;
     return true;

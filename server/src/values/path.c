@@ -7,38 +7,39 @@
 
 #include "values/lookup.h"
 
-tw_field tw_place_of_type(const tw_type *type) {
-    return (tw_field){.name = type->name, .kind = TW_FIELD_NESTED, .type = type, .size = type->size, .count = 1};
+tw_field_place tw_place_of_type(const tw_type *type) {
+    return (tw_field_place){.name = type->name, .kind = TW_FIELD_NESTED, .type = type, .size = type->size, .count = 1};
 }
 
-tw_field tw_place_of_member(const tw_field *place, const tw_field *member) {
-    tw_field inner = *member;
-    inner.offset += place->offset;
-    return inner;
+tw_field_place tw_place_of_member(const tw_field_place *place, const tw_field *member) {
+    return (tw_field_place){member->name, member->kind, member->type, place->offset + member->offset,
+                            member->size, member->count};
 }
 
-tw_field tw_place_of_item(const tw_field *place, uint32_t index) {
-    tw_field item = *place;
+tw_field_place tw_place_of_item(const tw_field_place *place, uint32_t index) {
+    tw_field_place item = *place;
     item.size /= place->count;
     item.offset += index * item.size;
     item.count = 1;
     return item;
 }
 
-bool tw_place_find_leaf(const tw_field *place, tw_leaf_function *visit, void *context) {
+bool tw_place_find_leaf(const tw_field_place *place, tw_leaf_function *visit, void *context) {
     if (tw_place_is_leaf(place)) return visit(context, place);
     bool array = tw_place_is_array(place);
     for (uint32_t i = 0; i < (array ? place->count : place->type->field_count); i++) {
-        tw_field inner = array ? tw_place_of_item(place, i) : tw_place_of_member(place, &place->type->fields[i]);
+        tw_field_place inner = array ? tw_place_of_item(place, i) : tw_place_of_member(place, &place->type->fields[i]);
         if (tw_place_find_leaf(&inner, visit, context)) return true;
     }
     return false;
 }
 
-bool tw_place_has_float(const tw_field *place) {
+bool tw_place_has_float(const tw_field_place *place) {
     if (place->kind != TW_FIELD_NESTED) return tw_place_is_float(place);
-    for (uint32_t i = 0; i < place->type->field_count; i++)
-        if (tw_place_has_float(&place->type->fields[i])) return true;
+    for (uint32_t i = 0; i < place->type->field_count; i++) {
+        tw_field_place member = tw_place_of_member(place, &place->type->fields[i]);
+        if (tw_place_has_float(&member)) return true;
+    }
     return false;
 }
 
@@ -48,10 +49,11 @@ static const tw_field *member_at(const tw_type *type, uint32_t offset) {
     return NULL;
 }
 
-void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, char *name, size_t size) {
+void tw_leaf_name(const tw_type *component, int64_t element, const tw_field_place *leaf, char *name, size_t size) {
+    uint32_t offset = leaf->offset;
     name[0] = '\0';
     if (element >= 0) snprintf(name, size, "[%u]", (uint32_t)element);
-    for (tw_field place = tw_place_of_type(component); !tw_place_is_leaf(&place);) {
+    for (tw_field_place place = tw_place_of_type(component); !tw_place_is_leaf(&place);) {
         size_t length = strlen(name);
         if (tw_place_is_array(&place)) {
             uint32_t index = (offset - place.offset) / (place.size / place.count);
@@ -67,7 +69,7 @@ void tw_leaf_name(const tw_type *component, int64_t element, uint32_t offset, ch
 }
 
 /* Each of these two takes one step of a name, and returns the rest of it, or NULL. */
-static const char *enter_item(tw_problem *problem, const char *text, tw_field *place) {
+static const char *enter_item(tw_problem *problem, const char *text, tw_field_place *place) {
     char *end;
     unsigned long index = strtoul(text + 1, &end, 10);
     if (!tw_place_is_array(place)) {
@@ -82,7 +84,7 @@ static const char *enter_item(tw_problem *problem, const char *text, tw_field *p
     return NULL;
 }
 
-static const char *enter_member(tw_problem *problem, const char *text, tw_field *place) {
+static const char *enter_member(tw_problem *problem, const char *text, tw_field_place *place) {
     if (tw_place_is_array(place) || tw_place_is_leaf(place)) {
         tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is %s, and has no fields", place->name,
                         tw_place_is_array(place) ? "an array" : "a single value");

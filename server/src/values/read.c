@@ -25,7 +25,7 @@ tw_component_data tw_component_data_of_entity(tw_world *world, tw_entity entity,
     return tw_component_data_of_row(type, &column, place.row);
 }
 
-bool tw_leaf_is_signed(const tw_field *leaf) {
+bool tw_leaf_is_signed(const tw_field_place *leaf) {
     if (leaf->kind != TW_FIELD_NESTED) return leaf->kind >= TW_FIELD_I8 && leaf->kind <= TW_FIELD_I64;
     /* An enum is, unless a constant needs its top bit. */
     for (uint32_t i = 0; i < leaf->type->constant_count; i++)
@@ -35,7 +35,7 @@ bool tw_leaf_is_signed(const tw_field *leaf) {
 
 #define LOAD(T, leaf, bytes) (*(T *)memcpy(&(T){0}, (bytes) + (leaf)->offset, sizeof(T)))
 
-uint64_t tw_leaf_unsigned(const tw_field *leaf, const uint8_t *bytes) {
+uint64_t tw_leaf_unsigned(const tw_field_place *leaf, const uint8_t *bytes) {
     switch (leaf->size) {
     case 1: return leaf->kind == TW_FIELD_BOOL ? bytes[leaf->offset] != 0 : bytes[leaf->offset];
     case 2: return LOAD(uint16_t, leaf, bytes);
@@ -44,35 +44,35 @@ uint64_t tw_leaf_unsigned(const tw_field *leaf, const uint8_t *bytes) {
     }
 }
 
-int64_t tw_leaf_signed(const tw_field *leaf, const uint8_t *bytes) {
+int64_t tw_leaf_signed(const tw_field_place *leaf, const uint8_t *bytes) {
     uint64_t sign = UINT64_C(1) << (leaf->size * 8 - 1);
     return (int64_t)((tw_leaf_unsigned(leaf, bytes) ^ sign) - sign);
 }
 
-double tw_leaf_number(const tw_field *leaf, const uint8_t *bytes) {
+double tw_leaf_number(const tw_field_place *leaf, const uint8_t *bytes) {
     if (leaf->kind == TW_FIELD_F32) return LOAD(float, leaf, bytes);
     if (leaf->kind == TW_FIELD_F64) return LOAD(double, leaf, bytes);
     return tw_leaf_is_signed(leaf) ? (double)tw_leaf_signed(leaf, bytes) : (double)tw_leaf_unsigned(leaf, bytes);
 }
 
-size_t tw_leaf_length(const tw_field *leaf, const uint8_t *bytes) {
+size_t tw_leaf_length(const tw_field_place *leaf, const uint8_t *bytes) {
     return strnlen((const char *)bytes + leaf->offset, leaf->size);
 }
 
-bool tw_leaf_equal(const tw_field *leaf, const uint8_t *left, const uint8_t *right) {
+bool tw_leaf_equal(const tw_field_place *leaf, const uint8_t *left, const uint8_t *right) {
     if (leaf->kind == TW_FIELD_STRING)
         return strncmp((const char *)left + leaf->offset, (const char *)right + leaf->offset, leaf->size) == 0;
     return memcmp(left + leaf->offset, right + leaf->offset, leaf->size) == 0;
 }
 
-static tw_value *read_enum(tw_document *document, const tw_field *leaf, const uint8_t *bytes) {
+static tw_value *read_enum(tw_document *document, const tw_field_place *leaf, const uint8_t *bytes) {
     int64_t number = tw_leaf_is_signed(leaf) ? tw_leaf_signed(leaf, bytes) : (int64_t)tw_leaf_unsigned(leaf, bytes);
     for (uint32_t i = 0; i < leaf->type->constant_count; i++)
         if (leaf->type->constants[i].value == number) return tw_value_string(document, leaf->type->constants[i].name);
     return tw_value_int(document, number);
 }
 
-static tw_value *read_leaf(const tw_encoder *encoder, const tw_field *leaf, const uint8_t *bytes) {
+static tw_value *read_leaf(const tw_encoder *encoder, const tw_field_place *leaf, const uint8_t *bytes) {
     tw_document *document = encoder->document;
     switch (leaf->kind) {
     case TW_FIELD_NESTED: return read_enum(document, leaf, bytes);
@@ -89,25 +89,26 @@ static tw_value *read_leaf(const tw_encoder *encoder, const tw_field *leaf, cons
                                    : tw_value_uint(document, tw_leaf_unsigned(leaf, bytes));
 }
 
-tw_value *tw_read_place(const tw_encoder *encoder, const tw_field *place, const uint8_t *bytes) {
+tw_value *tw_read_place(const tw_encoder *encoder, const tw_field_place *place, const uint8_t *bytes) {
     if (tw_place_is_leaf(place)) return read_leaf(encoder, place, bytes);
     if (tw_place_is_array(place)) {
         tw_value *array = tw_value_array(encoder->document);
         for (uint32_t i = 0; i < place->count; i++) {
-            tw_field item = tw_place_of_item(place, i);
+            tw_field_place item = tw_place_of_item(place, i);
             tw_value_push(array, tw_read_place(encoder, &item, bytes));
         }
         return array;
     }
     tw_value *map = tw_value_map(encoder->document);
     for (uint32_t i = 0; i < place->type->field_count; i++) {
-        tw_field member = tw_place_of_member(place, &place->type->fields[i]);
+        tw_field_place member = tw_place_of_member(place, &place->type->fields[i]);
         tw_value_put(map, member.name, tw_read_place(encoder, &member, bytes));
     }
     return map;
 }
 
-tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_field *place, tw_component_data data) {
+tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_field_place *place,
+                       tw_component_data data) {
     if (!data.present) return tw_value_null(encoder->document);
     if (type->kind != TW_KIND_BUFFER) return tw_read_place(encoder, place, data.bytes);
     tw_value *array = tw_value_array(encoder->document);
@@ -117,6 +118,6 @@ tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_
 }
 
 tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_component_data data) {
-    tw_field whole = tw_place_of_type(type);
+    tw_field_place whole = tw_place_of_type(type);
     return tw_read_data(&(tw_encoder){.document = document}, type, &whole, data);
 }

@@ -22,14 +22,14 @@ tw_component_data tw_component_data_of_row(const tw_type *type, const tw_column_
 tw_component_data tw_component_data_of_entity(tw_world *world, tw_entity entity, const tw_type *type);
 
 /* A leaf's number. `bytes` is the start of the component. An enum reads as signed, a bool and an entity as unsigned. */
-bool tw_leaf_is_signed(const tw_field *leaf);
-int64_t tw_leaf_signed(const tw_field *leaf, const uint8_t *bytes);
-uint64_t tw_leaf_unsigned(const tw_field *leaf, const uint8_t *bytes);
-double tw_leaf_number(const tw_field *leaf, const uint8_t *bytes);
+bool tw_leaf_is_signed(const tw_field_place *leaf);
+int64_t tw_leaf_signed(const tw_field_place *leaf, const uint8_t *bytes);
+uint64_t tw_leaf_unsigned(const tw_field_place *leaf, const uint8_t *bytes);
+double tw_leaf_number(const tw_field_place *leaf, const uint8_t *bytes);
 /* The length of a string leaf's text, which C code may have left without a NUL. */
-size_t tw_leaf_length(const tw_field *leaf, const uint8_t *bytes);
+size_t tw_leaf_length(const tw_field_place *leaf, const uint8_t *bytes);
 /* Compares bits, so a NaN equals itself and 0 differs from -0; but nothing after a string's end. */
-bool tw_leaf_equal(const tw_field *leaf, const uint8_t *left, const uint8_t *right);
+bool tw_leaf_equal(const tw_field_place *leaf, const uint8_t *left, const uint8_t *right);
 
 /* How to write values. */
 typedef struct tw_encoder {
@@ -38,10 +38,11 @@ typedef struct tw_encoder {
     void *context;
 } tw_encoder;
 
-tw_value *tw_read_place(const tw_encoder *encoder, const tw_field *place, const uint8_t *bytes);
+tw_value *tw_read_place(const tw_encoder *encoder, const tw_field_place *place, const uint8_t *bytes);
 
 /* That place of a cell: for a buffer an array, with the place of each element; null if the cell is not present. */
-tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_field *place, tw_component_data data);
+tw_value *tw_read_data(const tw_encoder *encoder, const tw_type *type, const tw_field_place *place,
+                       tw_component_data data);
 
 /* The whole of a cell, with entities as ids. */
 tw_value *tw_read_component(tw_document *document, const tw_type *type, tw_component_data data);

@@ -27,8 +27,8 @@ static const struct {
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
-const char *tw_field_type_name(const tw_field *field) {
-    return field->kind == TW_FIELD_NESTED ? field->type->name : field_names[field->kind];
+const char *tw_field_type_name(tw_field_kind kind, const tw_type *nested) {
+    return kind == TW_FIELD_NESTED ? nested->name : field_names[kind];
 }
 
 static void describe_constants(const tw_type *type, tw_value *map) {
@@ -89,7 +89,7 @@ void tw_schema_write_definition(const tw_world *world, const tw_type *type, tw_v
         const tw_field *field = &type->fields[i];
         tw_value *item = tw_value_push_map(fields);
         tw_value_put_string(item, "name", field->name);
-        tw_value_put_string(item, "type", tw_field_type_name(field));
+        tw_value_put_string(item, "type", tw_field_type_name(field->kind, field->type));
         if (field->count > 1 || field->kind == TW_FIELD_STRING) tw_value_put_uint(item, "count", field->count);
     }
     for (size_t i = 0; i < LENGTH(flag_names); i++)

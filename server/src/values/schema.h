@@ -7,7 +7,7 @@
 #include "base/problem.h"
 
 /* "f32", "entity", or the name of a struct or an enum. */
-const char *tw_field_type_name(const tw_field *field);
+const char *tw_field_type_name(tw_field_kind kind, const tw_type *nested);
 
 /* Fills a map with the members of the shape Component. */
 void tw_schema_describe(const tw_world *world, const tw_type *type, tw_value *map);
