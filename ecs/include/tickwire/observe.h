@@ -96,6 +96,8 @@ typedef struct tw_command_info {
     tw_entity entity;
     const tw_type *type; /* Null for kinds that have none. */
     tw_error error;      /* After it: why it was skipped. */
+    /* The id of the chunk that the recorder was in; 0 if in none, or if the observer had no `on_lookup` then. */
+    uint32_t chunk;
 } tw_command_info;
 
 typedef void tw_command_function(void *context, const tw_command_info *command);
@@ -111,6 +113,9 @@ typedef struct tw_observer {
     bool trace;     /* Records each tick's jobs, dependencies and spans. */
     bool unfused;   /* Runs each system as jobs of its own, so that a trace has every edge. */
     uint32_t audit; /* Compares one in this many stamped chunks with what it held before. */
+    /* Needs `trace`. Told of each component that is read or written by its entity, on the thread that does so, whose
+     * tw_thread_activity has the system and the chunk. It must not call the world. */
+    void (*on_lookup)(void *context, tw_entity entity, const tw_type *type, bool write);
 } tw_observer;
 
 /* Replaces the observer; null for none. Tracing starts and stops with the next tick. */

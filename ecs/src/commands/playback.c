@@ -164,7 +164,8 @@ static uint32_t apply_batch(tw_world *world, const tw_command_run *run, uint32_t
 static tw_command_info describe(const tw_world *world, const tw_command_segment *segment, const tw_command_run *run,
                                 tw_entity entity) {
     const tw_type_record *type = tw_registry_resolve(&world->types, run->type);
-    return (tw_command_info){run->kind, segment->recorder, entity, type ? &type->type : run->type, TW_OK};
+    return (tw_command_info){run->kind, segment->recorder, entity, type ? &type->type : run->type,
+                             TW_OK,     segment->chunk};
 }
 
 /* Applies one command between the observer's two calls. Errors in those are not the command's. */

@@ -39,7 +39,9 @@ static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type
         TW_TRY(tw_command_stream_turn_page(commands->world, stream, needed));
     if (stream->writer != commands) {
         tw_command_segment *segment = (tw_command_segment *)stream->cursor;
-        *segment = (tw_command_segment){commands->key, stream->segment_count++, 0, commands->recorder, stream->segment};
+        uint32_t chunk = commands->world->observer.on_lookup && tw_current_chunk ? tw_current_chunk->id : 0;
+        *segment =
+            (tw_command_segment){commands->key, stream->segment_count++, 0, chunk, commands->recorder, stream->segment};
         stream->segment = segment;
         stream->writer = commands;
         stream->cursor += sizeof *segment;

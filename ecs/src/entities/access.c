@@ -34,6 +34,8 @@ TW_INLINE cell reach(tw_world *world, tw_entity entity, const tw_type *type, boo
     if (TW_LIKELY(known) && TW_UNLIKELY(tw_guard_access(world, known, write))) return (cell){0};
     cell found = find(world, entity, known);
     if (TW_UNLIKELY(!found.column) && !optional) tw_fail_missing(world, entity, type);
+    if (TW_UNLIKELY(world->observer.on_lookup) && found.column)
+        world->observer.on_lookup(world->observer.context, entity, &known->type, write);
     return found;
 }
 

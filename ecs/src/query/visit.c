@@ -109,9 +109,13 @@ static TW_NOINLINE bool visit_selectively(tw_visit *visit, const tw_span *span, 
         uint32_t matching = tw_mask_count(rows);
         visit->chunk.masked = matching != (uint32_t)visit->chunk.count;
         memcpy(visit->chunk.mask, rows.words, sizeof rows.words);
+        /* Its commands get a segment of their own, which names the chunk. */
+        bool traced = visit->chunk.world->observer.on_lookup;
+        if (traced) tw_commands_rekey(&visit->commands);
         bool audit = audit_period && tw_hash_mix(visit->chunk.tick, visit->chunk.id) % audit_period == 0;
         if (audit || query->writes_tracked) call_and_compare(visit, query, span, slot, audit);
         else call(visit, query, span, slot);
+        if (traced) tw_commands_rekey(&visit->commands);
         visit->chunk.masked = false;
         if (!leave(visit, matching)) return false;
     }
@@ -176,7 +180,8 @@ bool tw_visit_span(void *context, const tw_span *span) {
     uint32_t audit_period = visit->chunk.world->observer.audit;
     if (TW_UNLIKELY(audit_period) && !(query->write_count && query->system)) audit_period = 0;
     visit->span = span;
-    if (!tw_selection_is_plain(&visit->pass->selection, span->match) || audit_period)
+    if (!tw_selection_is_plain(&visit->pass->selection, span->match) || audit_period ||
+        visit->chunk.world->observer.on_lookup)
         return visit_selectively(visit, span, audit_period);
     return visit_plainly(visit, query, span);
 }

@@ -196,7 +196,7 @@ static void withdraw(tw_system *system) {
     tw_system_run_hook(system, system->desc.on_destroy);
     for (tw_command_segment *segment = world->pool.workers[0].commands.segment; segment; segment = segment->previous)
         if (segment->recorder == system)
-            *segment = (tw_command_segment){segment->key, segment->sequence, 0, NULL, segment->previous};
+            *segment = (tw_command_segment){segment->key, segment->sequence, 0, 0, NULL, segment->previous};
     tw_table_remove(&world->schedule.by_name, system->name_hash, system);
     world->schedule.systems.count--;
     world->schedule.order.count = 0;

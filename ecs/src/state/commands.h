@@ -36,6 +36,7 @@ typedef struct tw_command_segment {
     tw_command_key key;
     uint32_t sequence; /* Within its stream. Segments with equal keys are always in the same one. */
     uint32_t run_count;
+    uint32_t chunk; /* For tw_command_info. */
     tw_system *recorder;
     struct tw_command_segment *previous;
 } tw_command_segment;

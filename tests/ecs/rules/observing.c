@@ -61,6 +61,45 @@ WORLD_TEST(observing, commands_can_be_listed_as_they_wait_and_watched_as_they_pl
     for (int i = 0; i < 2; i++) EQUAL(played.commands[i].entity.id, tw_singleton_entity(world, &A_type).id);
 }
 
+typedef struct lookups_seen {
+    tw_world *world;
+    tw_entity target;
+    _Atomic uint32_t reads, commands;
+} lookups_seen;
+
+static void look_up_and_record(tw_chunk *chunk) {
+    const lookups_seen *seen = chunk->context;
+    CHECK(TW_GET(chunk->world, seen->target, B));
+    TW_EACH(chunk, i) TW_CMD_SET(chunk->commands, chunk->entities[i], A, {0});
+}
+
+static void count_lookup(void *context, tw_entity entity, const tw_type *type, bool write) {
+    lookups_seen *seen = context;
+    if (write) return; /* The playback's. */
+    CHECK(entity.id == seen->target.id && !strcmp(type->name, "B") && tw_thread_activity().chunk);
+    seen->reads++;
+}
+
+static void check_recording_chunk(void *context, const tw_command_info *command) {
+    lookups_seen *seen = context;
+    EQUAL(command->chunk, tw_entity_inspect(seen->world, command->entity).chunk);
+    seen->commands++;
+}
+
+WORLD_TEST(observing, lookups_and_commands_name_the_chunk_that_made_them) {
+    SPAWN_MANY(world, 300, NULL, TW_ZERO(A));
+    lookups_seen seen = {.world = world, .target = TW_SPAWN(world, TW_ZERO(B))};
+    for (int parallel = 0; parallel < 2; parallel++) {
+        SYSTEM(world, parallel ? "Parallel" : "Serial", .query = DESC(READ(A)), .each_chunk = look_up_and_record,
+               .context = &seen, .lookups = {READ(B)}, .parallel = parallel);
+    }
+    tw_world_observe(
+        world, &(tw_observer){
+                   .after_command = check_recording_chunk, .context = &seen, .trace = true, .on_lookup = count_lookup});
+    run_ticks(world, 1);
+    CHECK(seen.reads == 6 && seen.commands == 600);
+}
+
 WORLD_TEST(observing, a_trace_has_a_span_for_each_job_that_had_work) {
     SPAWN_MANY(world, 3000, NULL, TW_ZERO(A));
     tw_system *system = SYSTEM(world, "Work", .query = DESC(WRITE(A)), .each_chunk = write_only_a, .parallel = true);
