@@ -6,6 +6,7 @@ target_link_libraries(tickwire_server PUBLIC tickwire::ecs)
 
 # Each folder uses only those above it.
 add_subdirectory(src/base)
+add_subdirectory(src/crash)
 add_subdirectory(src/net)
 add_subdirectory(src/rpc)
 add_subdirectory(src/values)

@@ -14,6 +14,8 @@ function(tickwire_add_module name)
     endforeach()
     # TW_EACH loops vectorise at -O3 and not at -O2, and sqrtf only when it need not set errno.
     target_compile_options(${name} PRIVATE -ffp-contract=off -fno-math-errno)
+    # For the files and lines in the report of a crash. It changes no code.
+    target_compile_options(${name} PRIVATE -g)
     if(NOT TICKWIRE_SANITIZE)
         target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
     endif()

@@ -67,8 +67,9 @@ TW_API bool tw_server_tick(tw_server *server);
 /* Makes tw_server_run return and tw_server_tick give false. Safe on any thread, and in a signal handler. */
 TW_API void tw_server_stop(tw_server *server);
 
-/* For the handler of a signal that is about to end the process, such as SIGSEGV: waits up to five seconds for the
- * world file to have all but the tick under way. The file is not written after that. */
+/* For the handler of a signal that is about to end the process, such as SIGSEGV, on the thread that got it. It logs the
+ * crash with a backtrace, and waits up to five seconds for the world file to have all but the tick under way. The file
+ * is not written after that. */
 TW_API void tw_server_rescue(tw_server *server);
 
 /* The live world, to read and write between calls of tw_server_tick. Ask anew after each: a reload, or a resume from

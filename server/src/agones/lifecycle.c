@@ -67,7 +67,7 @@ static void on_turn(void *context, tw_stage *stage) {
     free(allocation);
 }
 
-bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, tw_problem *problem) {
+bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, bool was_ready, tw_problem *problem) {
     *lifecycle = NULL;
     const char *variable = getenv("AGONES_SDK_HTTP_PORT");
     if (!variable || !*variable) return true;
@@ -80,7 +80,7 @@ bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, tw_problem *pr
     tw_lifecycle *made = calloc(1, sizeof *made);
     if (!made) return tw_problem_set(problem, "out of memory");
     made->heartbeat = tw_stage_inspect(live).heartbeat;
-    tw_sidecar_desc desc = {(uint16_t)port, tw_stage_logger(live), made, is_alive, count_players, hand_over};
+    tw_sidecar_desc desc = {(uint16_t)port, tw_stage_logger(live), made, is_alive, count_players, hand_over, was_ready};
     made->sidecar = tw_sidecar_start(&desc, problem);
     if (!made->sidecar) {
         free(made);

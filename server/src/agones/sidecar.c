@@ -204,6 +204,7 @@ tw_sidecar *tw_sidecar_start(const tw_sidecar_desc *desc, tw_problem *problem) {
     }
     sidecar->desc = *desc;
     sidecar->players_reported = -1;
+    if (desc->was_ready) sidecar->duties[READY].due = TW_NEVER;
     for (duty_name name = READY; name < DUTY_COUNT; name++) {
         tw_exchange *exchange = &sidecar->duties[name].exchange;
         *exchange = requests[name];

@@ -26,6 +26,8 @@ typedef struct tw_sidecar_desc {
     uint32_t (*count_players)(void *context);
     /* The server was allocated, or its annotations have changed since. The callee frees `allocation`. */
     void (*allocated)(void *context, tw_allocation *allocation);
+    /* The server has come back from a crash. To say ready again would offer a running match for allocation. */
+    bool was_ready;
 } tw_sidecar_desc;
 
 /* Call it once the server listens: the first thing that it reports is ready. */

@@ -1,12 +1,15 @@
 /* The public API of server.h. This is where the server's parts are put together, and taken apart in reverse. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tickwire/server.h>
 
 #include "agones/lifecycle.h"
 #include "app/gauges.h"
 #include "app/settings.h"
-#include "history/history.h"
+#include "app/supervised.h"
+#include "base/metrics.h"
 #include "loop/hooks.h"
 #include "loop/pace.h"
 #include "play/port.h"
@@ -14,6 +17,9 @@
 
 struct tw_server {
     tw_settings settings;
+    tw_supervision supervision; /* All zeros for none. */
+    tw_logger crash_logger;
+    atomic_bool is_serving; /* It has started, and is not being destroyed. */
     tw_stage *stage;
     tw_heartbeat *heartbeat;
     tw_rpc *rpc;
@@ -28,14 +34,62 @@ static void take_log_line(void *events, tw_verbosity level, const char *message)
     tw_events_add(events, (tw_event){.kind = "log", .level = level}, message);
 }
 
+static uint64_t count_crashes(const tw_server *server) {
+    return server->supervision.previous ? server->supervision.previous->crashes : 0;
+}
+
+static void write_metrics(void *server, tw_bytes *out) {
+    tw_metrics_counter(out, "crashes_total", "Crashes that this process has come back from.",
+                       (double)count_crashes(server));
+}
+
+/* On the rescuer's thread. */
+static void on_crash(void *context, tw_value *report) {
+    tw_server *server = context;
+    if (!server->is_serving) return;
+    const tw_supervision *supervision = &server->supervision;
+    const tw_game *game = tw_stage_game(server->stage);
+    tw_remains remains = {.history = tw_history_rescue(server->history, report, supervision->wants_recording),
+                          .module_copy = game->copy,
+                          .epoch = tw_stage_inspect(server->stage).epoch,
+                          .crashes = count_crashes(server) + 1,
+                          .was_paused = tw_stage_is_paused(server->stage)};
+    memcpy(remains.module_path, game->path, sizeof game->path);
+    if (supervision->on_crash) supervision->on_crash(supervision->context, server, report, &remains);
+}
+
+static bool start_rescuer(tw_server *server, tw_problem *problem) {
+    /* Without the tap, which takes a lock and frees memory of the thread that crashed. */
+    server->crash_logger = server->settings.logger;
+    tw_rescuer_desc desc = {.catches_signals = server->supervision.on_crash != NULL,
+                            .max_seconds = server->supervision.max_tick_seconds,
+                            .logger = &server->crash_logger,
+                            .on_crash = on_crash,
+                            .context = server};
+    server->settings.config.rescuer = tw_rescuer_start(&desc, problem);
+    return server->settings.config.rescuer != NULL;
+}
+
+static void announce_comeback(tw_stage *stage) {
+    const char *crash = tw_value_get_text(tw_stage_crash(stage), "message", NULL);
+    if (crash) tw_stage_report(stage, (tw_event){.kind = "log", .level = TW_VERBOSITY_ERROR}, "%s", crash);
+    bool paused = tw_stage_is_paused(stage);
+    tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_WARN, "came back at the end of tick %" PRIu64 ", %s",
+                    tw_world_inspect(tw_stage_world(stage)).tick,
+                    paused ? "paused: mend the code or the world, and resume" : "and goes on");
+}
+
 static bool create_stage(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     server->heartbeat = tw_heartbeat_create();
     if (!server->heartbeat) return tw_problem_set(problem, "out of memory");
-    tw_game *game = tw_settings_load_game(desc, problem);
+    const tw_remains *previous = server->supervision.previous;
+    tw_game *game = previous && *previous->module_path
+                        ? tw_game_adopt(previous->module_path, previous->module_copy, problem)
+                        : tw_settings_load_game(desc, problem);
     if (!game) return false;
     tw_stage_desc stage = {.config = &server->settings.config,
                            .game = game,
-                           .epoch = 1,
+                           .epoch = previous ? previous->epoch : 1,
                            .heartbeat = server->heartbeat,
                            .running = !desc->paused};
     server->stage = tw_stage_create(&stage, problem);
@@ -55,15 +109,20 @@ static bool create_port(tw_server *server, const tw_server_desc *desc, tw_proble
     return (server->rpc = tw_rpc_create(&port, problem)) != NULL;
 }
 
+static bool call_populate(tw_world *world, tw_problem *problem) {
+    tw_crash_enter_hook("populate", NULL);
+    tw_error error = tw_module_populate(world);
+    tw_crash_leave_hook();
+    return !error || tw_problem_set(problem, "the module could not start: %s", tw_world_last_error(world).message);
+}
+
 /* A scene adds to what the module creates, unless it is a whole world itself. */
 static bool populate(tw_stage *stage, const char *scene_path, tw_problem *problem) {
     tw_scene_text scene = {0};
     tw_stage_mute(stage, true);
     bool good = !scene_path || tw_scene_text_read(&scene, scene_path, problem);
-    if (good && !tw_value_get_bool(scene.scene, "complete", false) &&
-        tw_module_populate(tw_stage_world(stage)) != TW_OK)
-        good = tw_problem_set(problem, "the module could not start: %s",
-                              tw_world_last_error(tw_stage_world(stage)).message);
+    if (good && !tw_value_get_bool(scene.scene, "complete", false))
+        good = call_populate(tw_stage_world(stage), problem);
     good = good &&
            (!scene_path || tw_scene_text_import(&scene, tw_stage_world(stage), tw_stage_entity_limit(stage), problem));
     tw_stage_mute(stage, false);
@@ -73,7 +132,9 @@ static bool populate(tw_stage *stage, const char *scene_path, tw_problem *proble
 
 /* The world comes from a file, or is new. */
 static bool create_world(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
-    tw_history *history = tw_history_create(&desc->history, server->stage, server->rpc, problem);
+    const tw_remains *previous = server->supervision.previous;
+    tw_history *history =
+        tw_history_create(&desc->history, previous ? &previous->history : NULL, server->stage, server->rpc, problem);
     server->history = history;
     if (!history || tw_history_is_restored(history)) return history != NULL;
     if (!populate(server->stage, desc->scene, problem)) return false;
@@ -105,8 +166,8 @@ static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw
 }
 
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
-    if (!tw_settings_read(&server->settings, desc, problem) || !create_stage(server, desc, problem) ||
-        !create_port(server, desc, problem))
+    if (!tw_settings_read(&server->settings, desc, problem) || !start_rescuer(server, problem) ||
+        !create_stage(server, desc, problem) || !create_port(server, desc, problem))
         return false;
     tw_stage *stage = server->stage;
     if (!create_world(server, desc, problem)) return false;
@@ -118,14 +179,25 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
                                       .on_swap = note_shutdown_tags});
     if (!open_to_players(server, &desc->play, problem)) return false;
     tw_gauges_attach(&server->gauges, stage, server->rpc);
+    tw_rpc_add_metrics(server->rpc, write_metrics, server);
     tw_stage_beat(stage);
-    return tw_rpc_start(server->rpc, problem) && tw_lifecycle_start(&server->agones, stage, problem);
+    bool came_back = server->supervision.previous != NULL;
+    if (came_back) announce_comeback(stage);
+    server->is_serving =
+        tw_rpc_start(server->rpc, problem) && tw_lifecycle_start(&server->agones, stage, came_back, problem);
+    return server->is_serving;
 }
 
 tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
+    return tw_server_create_supervised(desc, NULL, failure);
+}
+
+tw_server *tw_server_create_supervised(const tw_server_desc *desc, const tw_supervision *supervision,
+                                       tw_failure *failure) {
     tw_problem problem = {.message = "out of memory"};
     tw_server *server = calloc(1, sizeof *server);
     if (server) tw_gauges_init(&server->gauges);
+    if (server && supervision) server->supervision = *supervision;
     if (server && start(server, desc ? desc : &(tw_server_desc){0}, &problem)) return server;
     if (failure) {
         failure->error = server ? TW_ERROR_INVALID : TW_ERROR_NO_MEMORY;
@@ -139,6 +211,7 @@ tw_server *tw_server_create(const tw_server_desc *desc, tw_failure *failure) {
 
 void tw_server_destroy(tw_server *server) {
     if (!server) return;
+    server->is_serving = false;
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->play);
     tw_history_destroy(server->history);
@@ -148,6 +221,7 @@ void tw_server_destroy(tw_server *server) {
     if (server->rpc) tw_rpc_destroy(server->rpc);
     if (server->heartbeat) tw_heartbeat_destroy(server->heartbeat);
     tw_gauges_free(&server->gauges);
+    tw_rescuer_stop(server->settings.config.rescuer);
     tw_settings_free(&server->settings);
     free(server);
 }
@@ -158,7 +232,9 @@ bool tw_server_tick(tw_server *server) { return tw_stage_turn(server->stage); }
 
 void tw_server_stop(tw_server *server) { tw_stage_quit(server->stage); }
 
-void tw_server_rescue(tw_server *server) { tw_history_rescue(server->history); }
+void tw_server_rescue(tw_server *server) { tw_rescuer_call(server->settings.config.rescuer); }
+
+const tw_logger *tw_server_crash_logger(const tw_server *server) { return &server->crash_logger; }
 
 tw_world *tw_server_world(const tw_server *server) { return tw_stage_world(server->stage); }
 

@@ -1,10 +1,12 @@
 /* Formats log lines. Each is one write, so lines from several threads do not mix. */
 #include "base/logger.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <tickwire/codec.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -40,6 +42,15 @@ static void format_text(const char *when, tw_verbosity level, const char *messag
     }
 }
 
+/* Not through `stderr`, whose lock a thread that crashes in fprintf keeps. */
+static void write_line(const tw_bytes *line) {
+    for (size_t done = 0; done < line->size;) {
+        ssize_t written = write(STDERR_FILENO, line->data + done, line->size - done);
+        if (written < 0 && errno != EINTR) return;
+        if (written > 0) done += (size_t)written;
+    }
+}
+
 void tw_logger_write(const tw_logger *logger, tw_verbosity level, const char *format, ...) {
     if (!logger || level < logger->level) return;
     char message[2048];
@@ -56,6 +67,6 @@ void tw_logger_write(const tw_logger *logger, tw_verbosity level, const char *fo
     tw_bytes line = {0};
     (logger->json ? format_json : format_text)(when, level, message, &line);
     tw_bytes_append(&line, "\n", 1);
-    if (!line.failed) fwrite(line.data, 1, line.size, stderr);
+    if (!line.failed) write_line(&line);
     tw_bytes_free(&line);
 }

@@ -1,14 +1,16 @@
 add_executable(tickwire
     bots.c
     command.c
-    crash.c
+    crash_folder.c
     crowd.c
+    handover.c
     main.c
     new.c
     remote.c
     replay.c
     serve.c
     signals.c
+    supervisor.c
     ticket.c)
 target_include_directories(tickwire PRIVATE ..)
 target_compile_definitions(tickwire PRIVATE TW_RELEASE="${PROJECT_VERSION}")

@@ -94,7 +94,7 @@ static int run_bots(bots_settings *settings) {
     }
     atomic_bool stopped = false;
     settings->crowd.stop = &stopped;
-    tw_signals_block();
+    tw_signals_catch();
     tw_signals_watch(stop, &stopped);
     tw_crowd_report report;
     tw_problem problem;

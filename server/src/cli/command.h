@@ -21,12 +21,14 @@ void tw_subcommand_parse(const tw_subcommand *command, const tw_flag_group *grou
 /* Prints "tickwire: MESSAGE" on standard error, and returns `status`. */
 int tw_subcommand_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* tw_signals_block takes over SIGINT and SIGTERM, and must run before any thread starts. The first of them then calls
- * `stop`, on another thread or as soon as it is given. A second one, or 20 seconds, ends the process with status 1.
- * Once tw_signals_unwatch returns, `stop` is not running and will not run. */
-void tw_signals_block(void);
+/* tw_signals_catch takes over SIGINT and SIGTERM. The first of them then calls `stop`, in its handler or as soon as
+ * `stop` is given. A second one, or 20 seconds, ends the process with status 1. Once tw_signals_unwatch returns, `stop`
+ * is not running and will not run. */
+void tw_signals_catch(void);
 void tw_signals_watch(void (*stop)(void *context), void *context);
 void tw_signals_unwatch(void);
+/* For a thread that is about to exec: leaves later ones for tw_signals_catch there. False if one has come already. */
+bool tw_signals_hold(void);
 
 extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;
 extern const tw_subcommand tw_subcommand_replay, tw_subcommand_new;

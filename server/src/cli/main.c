@@ -5,6 +5,7 @@
 
 #include "base/nearest.h"
 #include "cli/command.h"
+#include "cli/handover.h"
 
 static const tw_subcommand *const subcommands[] = {
     &tw_subcommand_serve, &tw_subcommand_call, &tw_subcommand_watch,  &tw_subcommand_replay,
@@ -46,6 +47,7 @@ int main(int argc, char **argv) {
     if (name[0] == '-') return tw_subcommand_fail(TW_EXIT_USAGE, "a command must come before '%s'; try --help", name);
 
     raise_file_limit();
+    tw_handover_prepare(argv);
     tw_nearest nearest = {.wanted = name};
     for (const tw_subcommand *const *command = subcommands; *command; command++) {
         if (strcmp((*command)->name, name) == 0) return (*command)->run(*command, argc - 1, argv + 1);

@@ -83,7 +83,7 @@ static void print_next_steps(const char *folder, const char *prefix) {
     printf("\n  cmake -S . -B build && cmake --build build\n  ");
     bool typed_as_path = strchr(program_invocation_name, '/') != NULL;
     if (typed_as_path) print_word(prefix);
-    printf("%stickwire serve build/game.so --watch\n", typed_as_path ? "/bin/" : "");
+    printf("%stickwire serve build/game.so --watch --on-crash pause\n", typed_as_path ? "/bin/" : "");
 }
 
 static int create_game(const char *folder) {

@@ -139,7 +139,7 @@ static int watch(remote *session) {
         return report(&error);
 
     atomic_bool stopped = false;
-    tw_signals_block();
+    tw_signals_catch();
     tw_signals_watch(stop, &stopped);
     int status = print_stream(session, &stopped);
     tw_signals_unwatch();

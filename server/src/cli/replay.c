@@ -26,6 +26,8 @@ static const tw_flag replay_flags[] = {
     {"serve", NULL, "open it in the debugger, paused at its end", TW_FLAG_SWITCH, offsetof(replay_settings, serves)},
     {"workers", "N", "threads that run jobs (one a core, up to 8)", TW_FLAG_U32,
      offsetof(replay_settings, serve.desc.workers), 1, TW_MAX_WORKERS},
+    {"max-tick-seconds", "N", "a tick that takes longer counts as a crash (the limit that a recorded hang went past)",
+     TW_FLAG_NUMBER, offsetof(replay_settings, serve.crash.max_tick_seconds), 0.1, 86400},
     {0},
 };
 
@@ -34,6 +36,7 @@ typedef struct source {
     const char *path;
     tw_recording recording;
     tw_origin origin;
+    tw_recorded_crash crash;
     const char **parameters;
 } source;
 
@@ -44,6 +47,7 @@ static bool read_source(source *self, tw_problem *problem) {
     if (!read) return false;
     if (!self->recording.count) return tw_problem_set(problem, "%s holds no world", self->path);
     if (!tw_origin_read(&self->origin, self->recording.description, self->path, problem)) return false;
+    self->crash = tw_crash_records_read(&self->recording);
 
     const tw_value *map = self->origin.parameters;
     self->parameters = calloc(tw_value_count(map) + 1, sizeof *self->parameters);
@@ -57,6 +61,7 @@ static bool read_source(source *self, tw_problem *problem) {
 static void free_source(source *self) {
     tw_recording_free(&self->recording);
     tw_origin_free(&self->origin);
+    tw_document_destroy(self->crash.document);
     free(self->parameters);
 }
 
@@ -88,6 +93,9 @@ static void print_outcome(const source *self, const tw_playback *outcome) {
     printf("%s: ticks %" PRIu64 " to %" PRIu64 " match the recording (%" PRIu64 " hashes; it ends with %016" PRIx64
            ")\n",
            self->origin.game, outcome->first_tick, outcome->last_tick, outcome->checks, outcome->hash);
+    if (self->crash.report) {
+        printf("tick %" PRIu64 ", in which the recorded run crashed, now runs to its end\n", outcome->last_tick + 1);
+    }
     if (outcome->cuts) {
         printf("checkpoints taken on trust, after a resume or a host program's write: %" PRIu64 "\n", outcome->cuts);
     }
@@ -97,6 +105,7 @@ static bool play(source *self, const tw_settings *settings, tw_game *game, tw_pr
     int64_t drawn = 0;
     tw_playback_desc desc = {
         .stage = {.config = &settings->config, .game = game},
+        .crash = self->crash.report ? &self->crash : NULL,
         .on_progress = isatty(STDERR_FILENO) ? draw_bar : NULL,
         .context = &drawn,
     };
@@ -107,12 +116,24 @@ static bool play(source *self, const tw_settings *settings, tw_game *game, tw_pr
     return matched;
 }
 
-static bool verify(source *self, const tw_server_desc *desc, tw_problem *problem) {
+static void exit_with_failure(void *context, tw_value *report) {
+    (void)context, (void)report;
+    _exit(TW_EXIT_FAILURE);
+}
+
+static bool verify(source *self, const tw_serve_settings *serve, tw_problem *problem) {
     tw_settings settings;
-    tw_game *game = tw_settings_read(&settings, desc, problem) ? tw_settings_load_game(desc, problem) : NULL;
+    bool read = tw_settings_read(&settings, &serve->desc, problem);
+    tw_rescuer_desc rescuer = {.catches_signals = true,
+                               .max_seconds = serve->crash.max_tick_seconds,
+                               .logger = &settings.logger,
+                               .on_crash = exit_with_failure};
+    if (read) settings.config.rescuer = tw_rescuer_start(&rescuer, problem);
+    tw_game *game = settings.config.rescuer ? tw_settings_load_game(&serve->desc, problem) : NULL;
     bool matched =
         game && tw_origin_check_game(&self->origin, game, self->path, problem) && play(self, &settings, game, problem);
     tw_game_release(game);
+    tw_rescuer_stop(settings.config.rescuer);
     tw_settings_free(&settings);
     return matched;
 }
@@ -122,13 +143,17 @@ static int replay(source *self, replay_settings *settings) {
     tw_problem problem;
     if (read_source(self, &problem) && choose_module(self, desc, &problem)) {
         desc->parameters = self->parameters;
+        tw_crash_settings *crash = &settings->serve.crash;
+        if (crash->max_tick_seconds == 0)
+            tw_value_to_f64(tw_value_get(self->crash.report, "seconds"), &crash->max_tick_seconds);
         if (settings->serves) {
+            crash->on_crash = TW_ON_CRASH_PAUSE;
             tw_recording_free(&self->recording);
             desc->history.recording = self->path;
             desc->paused = true;
             return tw_serve(&settings->serve);
         }
-        if (verify(self, desc, &problem)) return TW_EXIT_OK;
+        if (verify(self, &settings->serve, &problem)) return TW_EXIT_OK;
     }
     return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", problem.message);
 }

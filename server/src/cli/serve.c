@@ -4,7 +4,7 @@
 #include <tickwire/server.h>
 
 #include "cli/command.h"
-#include "cli/crash.h"
+#include "cli/crash_folder.h"
 #include "cli/serve.h"
 #include "net/address.h"
 #include "net/listener.h"
@@ -31,6 +31,18 @@ static const tw_flag history_flags[] = {
      FIELD(history.allow_data_loss)},
     {"verify", NULL, "run each step twice, and name systems that are not deterministic", TW_FLAG_SWITCH,
      FIELD(history.verify)},
+    {0},
+};
+
+static const tw_flag crash_flags[] = {
+    {"on-crash", "exit|pause|restart", "end; come back paused before the tick that crashed; or go on from there (exit)",
+     TW_FLAG_CHOICE, offsetof(tw_serve_settings, crash.on_crash)},
+    {"max-tick-seconds", "N", "a tick or a hook that takes longer counts as a crash (no limit)", TW_FLAG_NUMBER,
+     offsetof(tw_serve_settings, crash.max_tick_seconds), 0.1, 86400},
+    {"crash-dir", "DIR", "leave a recording of each crash in this folder", TW_FLAG_TEXT,
+     offsetof(tw_serve_settings, crash.folder)},
+    {"crash-dir-mb", "N", "what those recordings may take, in MiB; the oldest go (1024)", TW_FLAG_U32,
+     offsetof(tw_serve_settings, crash.folder_mb), 1},
     {0},
 };
 
@@ -138,16 +150,15 @@ static void print_links(const tw_server *server) {
 
 static void stop(void *server) { tw_server_stop(server); }
 
-static int serve(const tw_server_desc *desc) {
-    tw_signals_block();
+static int serve(const tw_serve_settings *settings) {
+    tw_signals_catch();
     tw_failure failure;
-    tw_server *server = tw_server_create(desc, &failure);
+    tw_supervisor supervisor = {0};
+    tw_server *server = tw_supervisor_start(&supervisor, &settings->crash, settings->desc, &failure);
     if (!server) return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", failure.message);
     tw_signals_watch(stop, server);
-    tw_crash_watch(server);
-    print_links(server);
+    if (!supervisor.came_back) print_links(server);
     tw_server_run(server);
-    tw_crash_unwatch();
     tw_signals_unwatch();
     tw_server_destroy(server);
     return TW_EXIT_OK;
@@ -156,20 +167,22 @@ static int serve(const tw_server_desc *desc) {
 int tw_serve(tw_serve_settings *settings) {
     settings->desc.log_json = settings->log_format == 1;
     tw_problem problem;
-    if (!check_flags(&settings->desc, &problem)) return tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
-    return serve(&settings->desc);
+    if (!check_flags(&settings->desc, &problem) ||
+        !tw_crash_settings_check(&settings->crash, &settings->desc, &problem))
+        return tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
+    if (settings->crash.folder && !tw_crash_folder_prepare(settings->crash.folder, &problem))
+        return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", problem.message);
+    return serve(settings);
 }
 
 static int run(const tw_subcommand *command, int argc, char **argv) {
-    tw_serve_settings settings = {.desc.history.memory_mb = TW_DEFAULT_HISTORY_MB};
+    tw_serve_settings settings = {.desc.history.memory_mb = TW_DEFAULT_HISTORY_MB,
+                                  .crash.folder_mb = TW_DEFAULT_CRASH_DIR_MB};
     const tw_flag_group groups[] = {
-        {"World", world_flags, &settings},
-        {"History", history_flags, &settings},
-        {"Access", tw_serve_access_flags, &settings},
-        {"Players", play_flags, &settings},
-        {"Limits", tw_serve_limit_flags, &settings},
-        {"Log", tw_serve_log_flags, &settings},
-        {0},
+        {"World", world_flags, &settings},      {"History", history_flags, &settings},
+        {"Crashes", crash_flags, &settings},    {"Access", tw_serve_access_flags, &settings},
+        {"Players", play_flags, &settings},     {"Limits", tw_serve_limit_flags, &settings},
+        {"Log", tw_serve_log_flags, &settings}, {0},
     };
     tw_flags flags;
     tw_subcommand_parse(command, groups, argc, argv, &flags);

@@ -4,9 +4,11 @@
 #include <tickwire/server.h>
 
 #include "base/flags.h"
+#include "cli/supervisor.h"
 
 typedef struct tw_serve_settings {
     tw_server_desc desc;
+    tw_crash_settings crash;
     int log_format; /* 0 for text, 1 for JSON. */
 } tw_serve_settings;
 

@@ -1,5 +1,9 @@
-/* SIGINT and SIGTERM, taken by a thread that waits for them, so that what they trigger may be any code. */
+/* SIGINT and SIGTERM. They are handled without a thread, since a server forks before it starts any. */
+#include <errno.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -7,53 +11,74 @@
 
 /* A system that hangs never lets the loop see that it should stop. */
 enum { STOP_PATIENCE_SECONDS = 20 };
+/* One Ctrl-C can arrive twice, from the terminal and from a parent that passes it on. */
+#define ECHO_TIME (500 * TW_MILLISECOND)
+
+typedef void stop_function(void *context);
 
 /* Signals belong to the process, and so does this. */
 static struct {
-    pthread_mutex_t mutex;
-    void (*stop)(void *context);
-    void *context;
-    bool asked;
-    sigset_t signals;
-} watch = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+    _Atomic(stop_function *) stop;
+    _Atomic(void *) context;
+    _Atomic int64_t first_time; /* 0 until one has come. */
+    atomic_int handlers_running;
+    timer_t patience; /* Sends SIGTERM again. */
+} process;
 
-static void *wait_for_signals(void *unused) {
-    int number = 0;
-    sigwait(&watch.signals, &number);
-    int64_t first = tw_monotonic_ns();
-    pthread_mutex_lock(&watch.mutex);
-    watch.asked = true;
-    if (watch.stop) watch.stop(watch.context);
-    pthread_mutex_unlock(&watch.mutex);
-
-    /* One Ctrl-C can arrive twice, from the terminal and from a parent that passes it on. */
-    for (bool repeated = false; !repeated && tw_monotonic_ns() - first < STOP_PATIENCE_SECONDS * TW_SECOND;) {
-        number = sigtimedwait(&watch.signals, NULL, &(struct timespec){.tv_sec = 1});
-        repeated = number > 0 && tw_monotonic_ns() - first > 500 * TW_MILLISECOND;
-    }
-    tw_subcommand_fail(TW_EXIT_FAILURE, "ended without a clean stop");
-    _exit(TW_EXIT_FAILURE);
-    return unused;
+static void ask_to_stop(void) {
+    process.handlers_running++;
+    stop_function *stop = process.stop;
+    if (stop) stop(process.context);
+    process.handlers_running--;
 }
 
-void tw_signals_block(void) {
+static void on_signal(int number) {
+    (void)number;
+    int earlier_error = errno;
+    int64_t now = tw_monotonic_ns(), first = 0;
+    if (atomic_compare_exchange_strong(&process.first_time, &first, now)) {
+        timer_settime(process.patience, 0, &(struct itimerspec){.it_value.tv_sec = STOP_PATIENCE_SECONDS}, NULL);
+        ask_to_stop();
+    } else if (now - first > ECHO_TIME) {
+        static const char message[] = "tickwire: ended without a clean stop\n";
+        ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+        (void)written;
+        _exit(TW_EXIT_FAILURE);
+    }
+    errno = earlier_error;
+}
+
+static void mask_signals(int how) {
+    sigset_t both;
+    sigemptyset(&both);
+    sigaddset(&both, SIGINT);
+    sigaddset(&both, SIGTERM);
+    pthread_sigmask(how, &both, NULL);
+}
+
+void tw_signals_catch(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    sigemptyset(&watch.signals);
-    sigaddset(&watch.signals, SIGINT);
-    sigaddset(&watch.signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &watch.signals, NULL);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, wait_for_signals, NULL) == 0) pthread_detach(thread);
-    else pthread_sigmask(SIG_UNBLOCK, &watch.signals, NULL);
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTERM},
+                 &process.patience);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    mask_signals(SIG_UNBLOCK);
 }
 
 void tw_signals_watch(void (*stop)(void *context), void *context) {
-    pthread_mutex_lock(&watch.mutex);
-    watch.stop = stop;
-    watch.context = context;
-    if (stop && watch.asked) stop(context);
-    pthread_mutex_unlock(&watch.mutex);
+    process.context = context;
+    process.stop = stop;
+    if (process.first_time) ask_to_stop();
 }
 
-void tw_signals_unwatch(void) { tw_signals_watch(NULL, NULL); }
+void tw_signals_unwatch(void) {
+    process.stop = NULL;
+    while (process.handlers_running) sched_yield();
+}
+
+bool tw_signals_hold(void) {
+    mask_signals(SIG_BLOCK);
+    return !process.first_time;
+}

@@ -1,7 +1,9 @@
 target_sources(tickwire_server PRIVATE
     blame.c
     copy.c
+    crash_records.c
     download.c
+    excerpt.c
     history.c
     keyframe_pool.c
     methods.c
@@ -13,6 +15,8 @@ target_sources(tickwire_server PRIVATE
     recovery.c
     reload.c
     replay.c
+    rescue.c
+    rollback.c
     sample.c
     seek.c
     tasks.c

@@ -6,11 +6,9 @@
 #include <string.h>
 
 #include "history/copy.h"
+#include "history/excerpt.h"
 #include "history/state.h"
 #include "values/lookup.h"
-
-/* Keyframes are most of the bytes, and a recording is for sending around. */
-enum { KEYFRAME_SPACING = 600 };
 
 typedef struct download {
     tw_call *call;
@@ -23,39 +21,6 @@ typedef struct download {
 static void destroy(download *self) {
     tw_recording_free(&self->recording);
     free(self);
-}
-
-static tw_recording_segment *add_keyframe(download *self, uint64_t segment) {
-    tw_snapshot *keyframe = tw_timeline_keyframe(self->timeline, segment);
-    tw_recording_segment *added = keyframe ? tw_recording_add(&self->recording, keyframe) : NULL;
-    tw_snapshot_destroy(keyframe);
-    return added;
-}
-
-/* Copies a segment's journal, and its keyframe if that is due. */
-static tw_fetch copy_segment(download *self, uint64_t segment, bool follows_cut) {
-    tw_recording *recording = &self->recording;
-    tw_recording_segment *into = recording->count ? &recording->segments[recording->count - 1] : NULL;
-    if (!into || follows_cut || recording->end.tick - into->tick >= KEYFRAME_SPACING)
-        into = add_keyframe(self, segment);
-    if (!into) return TW_FETCH_LOST;
-    return tw_timeline_fetch(self->timeline, &(tw_bookmark){segment, 0}, &into->journal, &recording->end);
-}
-
-/* The timeline moves on meanwhile. What it drops is left out, with all that came before. */
-static bool gather(download *self) {
-    tw_recording *recording = &self->recording;
-    tw_fetch outcome = TW_FETCH_MORE;
-    for (uint64_t segment = self->first; segment <= self->last; segment++) {
-        outcome = copy_segment(self, segment, outcome == TW_FETCH_CUT);
-        if (outcome == TW_FETCH_LOST) tw_recording_remove(recording, 0, recording->count);
-    }
-    /* A cut that came after the request needs its keyframe all the same. */
-    if (outcome == TW_FETCH_CUT && !add_keyframe(self, self->last + 1)) return false;
-    if (!recording->count) return false;
-    tw_bytes *journal = &recording->segments[recording->count - 1].journal;
-    tw_journal_append(journal, &(tw_record){.moment = recording->end, .kind = TW_RECORD_MARK});
-    return !journal->failed;
 }
 
 static void attach(const download *self, int file) {
@@ -71,7 +36,8 @@ static void run(void *context) {
     download *self = context;
     tw_call *call = self->call;
     tw_problem problem = {.message = "history was started afresh in the meantime, or memory ran out"};
-    int file = gather(self) ? tw_file_export(&self->recording, &problem) : -1;
+    bool gathered = tw_timeline_excerpt(self->timeline, self->first, self->last, &self->recording);
+    int file = gathered ? tw_file_export(&self->recording, &problem) : -1;
     if (file >= 0) attach(self, file);
     else tw_call_fail(call, TW_FAULT_UNAVAILABLE, "%s", problem.message);
     destroy(self);

@@ -70,38 +70,58 @@ static bool take_over(tw_history *self, const tw_recovery *recovery, bool is_rec
     return true;
 }
 
-static bool open_file(tw_history *self, const tw_history_desc *desc, tw_problem *problem) {
-    const char *path = desc->data ? desc->data : desc->recording;
-    tw_file *file = tw_file_open(path, desc->data ? TW_FILE_WRITE : TW_FILE_READ, problem);
+/* Takes the file. One that was read to recover from knows where its journal goes on; any other is read here. */
+static bool start_writer(tw_history *self, tw_file *file, const char *path, tw_problem *problem) {
+    if (!file) {
+        tw_recording unused = {0};
+        file = tw_file_open(path, TW_FILE_WRITE, problem);
+        bool read = file && tw_file_read(file, &unused, problem);
+        tw_recording_free(&unused);
+        if (!read) {
+            tw_file_close(file);
+            return false;
+        }
+    }
+    tw_moment end = tw_timeline_inspect(&self->timeline).end;
+    self->recorder.writer = tw_file_writer_start(file, end, tw_stage_logger(self->live), problem);
+    return self->recorder.writer != NULL;
+}
+
+static bool open_file(tw_history *self, const tw_history_desc *desc, const tw_rescued_history *rescued,
+                      tw_problem *problem) {
+    const char *path = desc->recording ? desc->recording : desc->data;
+    tw_file *file = tw_file_open(path, desc->recording ? TW_FILE_READ : TW_FILE_WRITE, problem);
     if (!file) return false;
     tw_recovery_desc recovery_desc = {
         .live = self->live,
         .build = &self->recorder.build,
         .timeline = &self->timeline,
-        .allow_data_loss = desc->allow_data_loss || !desc->data,
+        .allow_data_loss = desc->allow_data_loss || desc->recording,
+        .comes_back = rescued != NULL,
+        .needs_checkpoint = desc->recording && desc->data && !rescued->file_is_whole,
     };
     tw_recovery recovery;
     bool opened = tw_recovery_run(file, &recovery_desc, &recovery, problem);
-    tw_timeline_info kept = tw_timeline_inspect(&self->timeline);
-    if (opened && desc->data) {
-        self->recorder.writer = tw_file_writer_start(file, kept.end, tw_stage_logger(self->live), problem);
-        opened = self->recorder.writer != NULL;
-    } else {
+    if (desc->recording || !opened) {
         tw_file_close(file);
-        self->timeline.budget += kept.size;
-        if (opened && !recovery.stage) opened = tw_problem_set(problem, "%s holds no world", path);
+        file = NULL;
     }
+    if (desc->recording && !rescued) self->timeline.budget += tw_timeline_inspect(&self->timeline).size;
+    if (desc->recording && opened && !recovery.stage) opened = tw_problem_set(problem, "%s holds no world", path);
+    if (desc->data && opened) opened = start_writer(self, file, desc->data, problem);
     if (!opened && recovery.stage) tw_stage_destroy(recovery.stage);
-    return opened && (!recovery.stage || take_over(self, &recovery, !desc->data, problem));
+    return opened && (!recovery.stage || take_over(self, &recovery, desc->recording != NULL, problem));
 }
 
-static bool check_desc(const tw_history_desc *desc, const tw_stage *live, tw_problem *problem) {
-    if (desc->data && desc->recording) return tw_problem_set(problem, "give a world file or a recording, not both");
+static bool check_desc(const tw_history_desc *desc, bool comes_back, const tw_stage *live, tw_problem *problem) {
+    if (desc->data && desc->recording && !comes_back)
+        return tw_problem_set(problem, "give a world file or a recording, not both");
     if (desc->watch && !*tw_stage_game(live)->path) return tw_problem_set(problem, "--watch needs a module to watch");
     return true;
 }
 
-static bool start(tw_history *self, const tw_history_desc *desc, tw_rpc *rpc, tw_problem *problem) {
+static bool start(tw_history *self, const tw_history_desc *desc, const tw_rescued_history *rescued, tw_rpc *rpc,
+                  tw_problem *problem) {
     self->recorder = (tw_recorder){
         .stage = self->live,
         .timeline = &self->timeline,
@@ -115,11 +135,12 @@ static bool start(tw_history *self, const tw_history_desc *desc, tw_rpc *rpc, tw
     tw_stage_attach(self->live, TW_HOOKS_HISTORY, &(tw_stage_hooks){.context = self, .on_turn = on_turn});
     tw_rpc_add_download(rpc, "/recording", tw_history_download);
     tw_rpc_add_metrics(rpc, write_metrics, self);
-    return !(desc->data || desc->recording) || open_file(self, desc, problem);
+    return !(desc->data || desc->recording) || open_file(self, desc, rescued, problem);
 }
 
-tw_history *tw_history_create(const tw_history_desc *desc, tw_stage *live, tw_rpc *rpc, tw_problem *problem) {
-    if (!check_desc(desc, live, problem)) return NULL;
+tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_history *rescued, tw_stage *live,
+                              tw_rpc *rpc, tw_problem *problem) {
+    if (!check_desc(desc, rescued != NULL, live, problem)) return NULL;
     tw_history *self = malloc(sizeof *self);
     if (!self) {
         tw_problem_set(problem, "out of memory");
@@ -135,7 +156,7 @@ tw_history *tw_history_create(const tw_history_desc *desc, tw_stage *live, tw_rp
     tw_timeline_init(&self->timeline, desc->disabled ? 0 : memory_mb << 20);
     tw_pasts_init(&self->pasts);
     tw_tasks_init(&self->tasks, TW_MAX_TASKS, "searches and downloads");
-    if (start(self, desc, rpc, problem)) return self;
+    if (start(self, desc, rescued, rpc, problem)) return self;
     tw_history_destroy(self);
     return NULL;
 }
@@ -158,9 +179,4 @@ void tw_history_destroy(tw_history *history) {
     tw_timeline_free(&history->timeline);
     tw_keyframe_pool_destroy(history->recorder.pool);
     free(history);
-}
-
-void tw_history_rescue(tw_history *history) {
-    if (history->recorder.writer)
-        tw_file_writer_rescue(history->recorder.writer, tw_world_running(tw_stage_world(history->live)));
 }

@@ -10,8 +10,18 @@ typedef struct tw_history tw_history;
 
 extern const tw_method_slice tw_history_methods;
 
-/* Before tw_rpc_start. It opens the world file or the recording, and if that has a world, swaps it into `live`. */
-tw_history *tw_history_create(const tw_history_desc *desc, tw_stage *live, tw_rpc *rpc, tw_problem *problem);
+/* What is left of the history of a world that crashed. */
+typedef struct tw_rescued_history {
+    int recording;      /* A file without a name, or -1; */
+    tw_problem problem; /* and then why, if one was wanted. */
+    bool file_is_whole; /* The world file has everything up to the crash. */
+} tw_rescued_history;
+
+/* Before tw_rpc_start. It opens the world file or the recording, and if that has a world, swaps it into `live`.
+ * `rescued` is NULL but in a server that comes back from a crash. Its desc may name both: it then starts from the
+ * recording, and goes on writing to the world file. */
+tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_history *rescued, tw_stage *live,
+                              tw_rpc *rpc, tw_problem *problem);
 
 /* Whether the live world came from a file. If not, populate it and then call tw_history_begin. */
 bool tw_history_is_restored(const tw_history *history);
@@ -20,5 +30,5 @@ bool tw_history_begin(tw_history *history, tw_problem *problem);
 /* After tw_rpc_stop, and just before the live stage goes. It ends every thread, and writes a last checkpoint. */
 void tw_history_destroy(tw_history *history);
 
-/* See tw_server_rescue. */
-void tw_history_rescue(tw_history *history);
+/* For the rescuer's thread: ends the world file with the crash, and makes a recording that ends likewise. */
+tw_rescued_history tw_history_rescue(tw_history *history, const tw_value *report, bool wants_recording);

@@ -3,6 +3,8 @@
 
 #include "history/migration.h"
 #include "history/replay.h"
+#include "loop/advance.h"
+#include "loop/journal.h"
 
 static bool play(tw_replay *replay, const tw_playback_desc *desc, tw_playback *outcome, tw_problem *problem) {
     uint64_t total = outcome->last_tick - outcome->first_tick;
@@ -19,6 +21,14 @@ static bool play(tw_replay *replay, const tw_playback_desc *desc, tw_playback *o
                           tw_world_last_error(tw_stage_world(replay->stage)).message);
 }
 
+/* Does what the recorded process died of. If it still crashes, this does not return. */
+static bool run_into_crash(tw_stage *stage, const tw_entry *fatal, tw_problem *problem) {
+    if (fatal->data && !tw_stage_apply(stage, fatal, problem))
+        return tw_problem_set(problem, "the write that crashed cannot be made again: %s", problem->message);
+    return tw_stage_tick(stage) ||
+           tw_problem_set(problem, "a tick cannot be run: %s", tw_world_last_error(tw_stage_world(stage)).message);
+}
+
 bool tw_playback_run(tw_recording *recording, const tw_playback_desc *desc, tw_playback *outcome, tw_problem *problem) {
     tw_timeline timeline;
     tw_timeline_init(&timeline, SIZE_MAX);
@@ -32,6 +42,7 @@ bool tw_playback_run(tw_recording *recording, const tw_playback_desc *desc, tw_p
     tw_replay *replay = tw_replay_create(&replay_desc, problem);
     tw_migration_log(&migration, desc->stage.config->logger);
     bool matched = replay && play(replay, desc, outcome, problem);
+    if (matched && desc->crash) matched = run_into_crash(replay->stage, &desc->crash->entry, problem);
     tw_replay_destroy(replay);
     tw_timeline_free(&timeline);
     return matched;

@@ -1,11 +1,13 @@
 /* Replays a whole file from its first checkpoint, without a server, and holds it to every hash that was recorded. */
 #pragma once
 
+#include "history/crash_records.h"
 #include "history/origin.h"
 #include "store/recording.h"
 
 typedef struct tw_playback_desc {
     tw_stage_desc stage;
+    const tw_recorded_crash *crash; /* The one that the recording ends with, to run into; or NULL. */
     void (*on_progress)(void *context, uint64_t done, uint64_t total); /* Optional; after each tick. */
     void *context;
 } tw_playback_desc;

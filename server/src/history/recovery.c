@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "history/crash_records.h"
 #include "history/migration.h"
 #include "history/replay.h"
 #include "loop/advance.h"
@@ -13,19 +14,9 @@ typedef struct attempt {
     const tw_logger *logger;
     const char *path;
     bool same_build;
-    char crashed_system[TW_MAX_NAME + 1];
+    tw_recorded_crash crash;
     tw_migration migration;
 } attempt;
-
-static void find_crash(attempt *self, const tw_recording *recording) {
-    const tw_bytes *journal = &recording->segments[recording->count - 1].journal;
-    tw_record record;
-    for (size_t offset = 0; tw_journal_read(journal, &offset, &record);) {
-        if (record.kind != TW_RECORD_CRASH || record.moment.tick != recording->end.tick) continue;
-        memcpy(self->crashed_system, record.body, record.size);
-        self->crashed_system[record.size] = '\0';
-    }
-}
 
 static bool check_origin(attempt *self, const tw_recording *recording, tw_problem *problem) {
     tw_origin origin;
@@ -60,6 +51,18 @@ static tw_replay *open_last_checkpoint(attempt *self, tw_problem *problem) {
     return NULL;
 }
 
+static void report_crash(const attempt *self, uint64_t tick) {
+    const char *system = tw_value_get_text(self->crash.report, "system", NULL);
+    const char *hook = tw_value_get_text(self->crash.report, "hook", NULL);
+    const char *place = system ? "in the system " : hook ? "in the hook " : "outside any system or hook";
+    const char *advice = tw_stage_is_paused(self->desc->live) ? "" : "; --paused opens the world just before that";
+    tw_logger_write(self->logger, TW_VERBOSITY_WARN, "the last run crashed %s%s, in tick %" PRIu64 "%s", place,
+                    system ? system
+                    : hook ? hook
+                           : "",
+                    tick, advice);
+}
+
 static void report(const attempt *self, const tw_replay *replay) {
     tw_world_info info = tw_world_inspect(tw_stage_world(replay->stage));
     tw_migration_log(&self->migration, self->logger);
@@ -70,15 +73,12 @@ static void report(const attempt *self, const tw_replay *replay) {
         tw_logger_write(self->logger, TW_VERBOSITY_WARN, "the game is not deterministic (--verify finds where): %s",
                         replay->divergence.message);
     }
+    if (self->desc->comes_back) return;
     tw_logger_write(self->logger, TW_VERBOSITY_INFO, "opened %s at tick %" PRIu64 "%s", self->path, info.tick,
                     self->same_build ? "" : ", which another build or other parameters wrote");
     double hz = tw_stage_inspect(self->desc->live).config->world.hz;
     if (hz != info.hz) tw_logger_write(self->logger, TW_VERBOSITY_INFO, "the world keeps its rate of %g Hz", info.hz);
-    if (*self->crashed_system) {
-        tw_logger_write(self->logger, TW_VERBOSITY_WARN, "the last run crashed in the system %s, in tick %" PRIu64 "%s",
-                        self->crashed_system, info.tick + 1,
-                        tw_stage_is_paused(self->desc->live) ? "" : "; --paused opens the world just before that");
-    }
+    if (self->crash.report) report_crash(self, info.tick + 1);
 }
 
 static bool replay_tail(attempt *self, tw_recovery *recovery, tw_problem *problem) {
@@ -92,10 +92,11 @@ static bool replay_tail(attempt *self, tw_recovery *recovery, tw_problem *proble
         return false;
     }
     recovery->matched = !replay->diverged && !self->migration.count;
-    recovery->exact = recovery->matched && self->same_build;
+    recovery->exact = recovery->matched && self->same_build && !self->desc->needs_checkpoint;
     recovery->loses_data = self->migration.loses_data || replay->failed_entries;
     bool accepted = !replay->failed_entries || self->desc->allow_data_loss;
     if (accepted) {
+        tw_stage_set_crash(replay->stage, self->crash.report, &self->crash.entry);
         if (!recovery->exact && tw_stage_moment(replay->stage).place) tw_stage_tick(replay->stage);
         report(self, replay);
         recovery->stage = tw_replay_detach(replay);
@@ -117,7 +118,9 @@ bool tw_recovery_run(tw_file *file, const tw_recovery_desc *desc, tw_recovery *r
         tw_recording_free(&recording);
         return false;
     }
-    find_crash(&self, &recording);
+    self.crash = tw_crash_records_read(&recording);
     tw_timeline_adopt(desc->timeline, &recording);
-    return replay_tail(&self, recovery, problem);
+    bool recovered = replay_tail(&self, recovery, problem);
+    tw_document_destroy(self.crash.document);
+    return recovered;
 }

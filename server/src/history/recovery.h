@@ -10,6 +10,8 @@ typedef struct tw_recovery_desc {
     const tw_build *build;
     tw_timeline *timeline; /* Gets the file's history. */
     bool allow_data_loss;
+    bool comes_back;       /* This process has just crashed, and has logged that. */
+    bool needs_checkpoint; /* The journal cannot go on, even if the replay is exact. */
 } tw_recovery_desc;
 
 typedef struct tw_recovery {

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "history/copy.h"
 #include "history/migration.h"
+#include "history/rollback.h"
 #include "history/state.h"
 
 #define POLL_PERIOD (100 * TW_MILLISECOND)
@@ -23,13 +24,14 @@ static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *r
     return next;
 }
 
-static bool replace_world(tw_history *history, bool allow_data_loss, tw_problem *problem) {
+/* `source` has the world to carry over. */
+static bool replace_world(tw_history *history, tw_stage *source, bool allow_data_loss, tw_problem *problem) {
     tw_stage *live = history->live;
     tw_game *game = tw_game_load(tw_stage_game(live)->path, true, problem);
     if (!game) return false;
     tw_migration migration = {0};
     tw_restore_desc restore = tw_migration_restore_desc(&migration, allow_data_loss);
-    tw_stage *next = migrate(live, game, &restore, problem);
+    tw_stage *next = migrate(source, game, &restore, problem);
     tw_game_release(game);
     if (!next) return false;
     if (!tw_recorder_restart(&history->recorder, &(tw_restart){next, .backs_up = migration.loses_data}, problem)) {
@@ -42,11 +44,25 @@ static bool replace_world(tw_history *history, bool allow_data_loss, tw_problem 
     return true;
 }
 
+/* Finishing the tick would only crash again, so the new code starts it over. */
+static bool replace_world_within_tick(tw_history *history, bool allow_data_loss, tw_problem *problem) {
+    tw_bytes edits = {0};
+    tw_stage *source = tw_rollback_rebuild(history->live, &history->timeline, &edits, problem);
+    bool replaced = source && replace_world(history, source, allow_data_loss, problem);
+    if (replaced) tw_rollback_redo(history->live, &edits);
+    tw_stage_destroy(source);
+    tw_bytes_free(&edits);
+    return replaced;
+}
+
+static bool can_reload_now(const tw_stage *live) { return !tw_stage_moment(live).place || tw_stage_crash(live); }
+
 static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, tw_problem *problem) {
     tw_stage *live = history->live;
     tw_history_note_module(history);
     tw_problem cause;
-    bool replaced = replace_world(history, allow_data_loss, &cause);
+    bool replaced = tw_stage_moment(live).place ? replace_world_within_tick(history, allow_data_loss, &cause)
+                                                : replace_world(history, live, allow_data_loss, &cause);
     if (replaced)
         tw_problem_set(problem, "reloaded %s at tick %" PRIu64, tw_stage_game(live)->path, tw_stage_moment(live).tick);
     else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
@@ -62,7 +78,7 @@ void tw_history_reload(tw_call *call) {
     tw_problem problem;
     if (!*tw_stage_game(live)->path) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "there is nothing to reload: the game did not come from a shared object");
-    } else if (tw_stage_moment(live).place) {
+    } else if (!can_reload_now(live)) {
         tw_call_fail(call, TW_FAULT_CONFLICT, "a tick is under way: finish it with frame.step, and then reload");
     } else if (reload(history, allow_data_loss, tw_session_id(call->session), &problem)) {
         tw_stage_describe(live, call->result);
@@ -92,7 +108,7 @@ void tw_history_watch_module(tw_history *history) {
     struct stat before = watch->seen;
     if (stat(tw_stage_game(history->live)->path, &watch->seen) != 0) watch->seen = (struct stat){0};
     bool settled = watch->seen.st_size > 0 && is_same(&watch->seen, &before);
-    if (!settled || is_same(&watch->seen, &watch->loaded) || tw_stage_moment(history->live).place) return;
+    if (!settled || is_same(&watch->seen, &watch->loaded) || !can_reload_now(history->live)) return;
     tw_problem problem;
     reload(history, history->allow_data_loss, 0, &problem);
 }

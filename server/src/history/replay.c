@@ -222,6 +222,8 @@ tw_stage *tw_replay_detach(tw_replay *replay) {
     return stage;
 }
 
+void tw_replay_apply_due(tw_replay *replay) { play_due(replay); }
+
 bool tw_replay_advance(tw_replay *replay) {
     tw_stage *stage = replay->stage;
     play_due(replay);

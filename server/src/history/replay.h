@@ -54,6 +54,9 @@ void tw_replay_destroy(tw_replay *replay);
 /* Destroys all but the stage. */
 tw_stage *tw_replay_detach(tw_replay *replay);
 
+/* Plays all that was recorded where the stage now stands. */
+void tw_replay_apply_due(tw_replay *replay);
+
 /* Runs the next tick and returns true, if that was recorded whole. Otherwise it plays what is left, be it part of a
  * tick, and returns false. */
 bool tw_replay_advance(tw_replay *replay);

@@ -61,6 +61,8 @@ static void close_tick(tw_stage *stage) {
     }
     stage->tick_versions = stage->known_version - stage->tick_start_version;
     stage->last_step = NULL;
+    tw_stage_forget_crash(stage);
+    tw_rescuer_set_tick(stage->config->rescuer, tw_world_inspect(stage->world).tick + 1);
     stage->stepwise = false;
     stage->probes = 0;
     tw_breakpoints_check_tick(stage->breakpoints, tw_world_inspect(stage->world).tick);
@@ -125,7 +127,7 @@ static bool get_ready(tw_stage *stage) {
     return false;
 }
 
-bool tw_stage_tick(tw_stage *stage) {
+static bool run_tick(tw_stage *stage) {
     bool resumed = get_ready(stage);
     if (!stage->stepwise && !tw_breakpoints_need_steps(stage->breakpoints)) {
         observe(stage, false);
@@ -145,15 +147,31 @@ bool tw_stage_tick(tw_stage *stage) {
     return !halt(stage);
 }
 
-bool tw_stage_begin_tick(tw_stage *stage) {
+static bool begin_tick(tw_stage *stage) {
     if (!get_ready(stage) && (!enter_tick(stage) || halt(stage) || !is_in_tick(stage))) return false;
     TW_STAGE_NOTIFY(stage, before_step, stage);
     return true;
 }
 
+bool tw_stage_tick(tw_stage *stage) {
+    tw_stage_enter_game(stage);
+    bool goes_on = run_tick(stage);
+    tw_stage_leave_game(stage);
+    return goes_on;
+}
+
+bool tw_stage_begin_tick(tw_stage *stage) {
+    tw_stage_enter_game(stage);
+    bool has_step = begin_tick(stage);
+    tw_stage_leave_game(stage);
+    return has_step;
+}
+
 tw_system *tw_stage_step(tw_stage *stage) {
     tw_system *ran = NULL;
-    if (tw_stage_begin_tick(stage) && take_step(stage, &ran)) halt(stage);
+    tw_stage_enter_game(stage);
+    if (begin_tick(stage) && take_step(stage, &ran)) halt(stage);
+    tw_stage_leave_game(stage);
     return ran;
 }
 

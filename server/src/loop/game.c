@@ -114,7 +114,7 @@ static const char *prepare_file(tw_game *game, bool copy) {
 }
 
 static bool open_library(tw_game *game, const char *name, bool copy, tw_problem *problem) {
-    const char *cause = prepare_file(game, copy);
+    const char *cause = game->copy < 0 ? prepare_file(game, copy) : NULL;
     if (cause) return tw_problem_set(problem, "cannot load the module '%s': %s", name, cause);
     char copy_path[COPY_PATH_SIZE];
     name_copy(game->copy, copy_path);
@@ -134,6 +134,16 @@ static bool open_library(tw_game *game, const char *name, bool copy, tw_problem 
 tw_game *tw_game_load(const char *name, bool copy, tw_problem *problem) {
     tw_game *game = create_game(problem);
     if (!game || (find_file(name, game->path, problem) && open_library(game, name, copy, problem))) return game;
+    tw_game_release(game);
+    return NULL;
+}
+
+tw_game *tw_game_adopt(const char *path, int copy, tw_problem *problem) {
+    tw_game *game = create_game(problem);
+    if (!game) return NULL;
+    snprintf(game->path, sizeof game->path, "%s", path);
+    game->copy = copy;
+    if (open_library(game, path, copy >= 0, problem)) return game;
     tw_game_release(game);
     return NULL;
 }

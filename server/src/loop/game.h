@@ -22,6 +22,9 @@ tw_game *tw_game_wrap(const tw_module *module, tw_problem *problem);
  * gives new code even if the path is loaded already, and which a compiler cannot overwrite. */
 tw_game *tw_game_load(const char *name, bool copy, tw_problem *problem);
 
+/* Loads the game that had this `path` and `copy` before the process came back from a crash. */
+tw_game *tw_game_adopt(const char *path, int copy, tw_problem *problem);
+
 /* Whether tw_game_load takes this for an example's name: it has no slash and no dot. */
 bool tw_game_is_example(const char *name);
 

@@ -28,11 +28,14 @@ static bool begin_entry(tw_stage *stage, tw_entry *entry) {
     tw_world_info info = tw_world_inspect(stage->world);
     entry->tick = info.tick;
     entry->place = info.place;
-    return tw_edit_begin(stage->world, entry->author) == TW_OK;
+    if (tw_edit_begin(stage->world, entry->author) != TW_OK) return false;
+    stage->entry_in_hand = entry;
+    return true;
 }
 
 static bool end_entry(tw_stage *stage, const tw_entry *entry, bool applied) {
     tw_edit_end(stage->world);
+    stage->entry_in_hand = NULL;
     if (!applied) {
         tw_stage_check_version(stage);
         return false;
@@ -48,8 +51,13 @@ bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem)
     if (entry->kind >= TW_ENTRY_KIND_COUNT) return tw_problem_set(problem, "the entry is of an unknown kind");
     tw_entry placed = *entry;
     if (!begin_entry(stage, &placed)) return tw_problem_set(problem, "%s", tw_world_last_error(stage->world).message);
-    return end_entry(stage, &placed, stage->config->entry_handlers[entry->kind].apply(stage, &placed, problem));
+    tw_stage_enter_game(stage);
+    bool applied = stage->config->entry_handlers[entry->kind].apply(stage, &placed, problem);
+    tw_stage_leave_game(stage);
+    return end_entry(stage, &placed, applied);
 }
+
+const tw_entry *tw_stage_entry_in_hand(const tw_stage *stage) { return stage->entry_in_hand; }
 
 static bool replay_method(tw_stage *stage, const tw_entry *entry, tw_document *document, tw_problem *problem) {
     const tw_value *pair = tw_codec_decode(document, TW_ENCODING_MSGPACK, entry->data, entry->size, 0, NULL);

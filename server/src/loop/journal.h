@@ -8,6 +8,9 @@
  * steps, or in `before_tick` or `before_step`. False if it failed, with the cause in `problem`, which may be NULL. */
 bool tw_stage_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
 
+/* The entry that is being applied, or NULL. For the rescuer. */
+const tw_entry *tw_stage_entry_in_hand(const tw_stage *stage);
+
 /* Runs a call on the stage that is its target; one that edits goes through the journal. It serves the stage's inbox,
  * and takes local calls too (tw_call_local), whose author is client 0. */
 void tw_stage_dispatch(tw_call *call);

@@ -70,7 +70,9 @@ static bool create_world(tw_stage *stage, const tw_stage_desc *desc, tw_problem 
     tw_world_set_replaying(stage->world, desc->replaying);
 
     tw_stage_mute(stage, true);
+    tw_crash_enter_hook("setup", NULL);
     tw_error error = tw_module_setup(stage->world, stage->game->module);
+    tw_crash_leave_hook();
     tw_stage_mute(stage, false);
     if (error)
         return tw_problem_set(problem, "the module's setup failed: %s", tw_world_last_error(stage->world).message);
@@ -121,6 +123,7 @@ void tw_stage_destroy(tw_stage *stage) {
     if (stage->heartbeat) tw_heartbeat_set_source(stage->heartbeat, NULL, NULL);
     if (stage->world) tw_world_destroy(stage->world);
     tw_game_release(stage->game);
+    tw_stage_forget_crash(stage);
     tw_events_destroy(stage->events);
     if (stage->commands) tw_bytes_free(&stage->commands->kept);
     free(stage->commands);
@@ -189,6 +192,7 @@ void tw_stage_swap(tw_stage *stage, tw_stage *other) {
     tw_streams_end(other, "the world was made the live one");
     tw_breakpoints_destroy(other->breakpoints);
     other->breakpoints = NULL;
+    tw_stage_carry_crash(stage, other);
 
     tw_game *game = stage->game;
     tw_world *world = stage->world;
@@ -266,6 +270,7 @@ void tw_stage_describe(tw_stage *stage, tw_value *map) {
     const tw_value *stop = tw_breakpoints_stop(stage->breakpoints);
     if (stop) tw_value_put(map, "stopped", tw_value_copy(tw_value_document(map), stop));
     else tw_value_put_null(map, "stopped");
+    tw_stage_describe_crash(stage, map);
 }
 
 tw_value *tw_stage_name_author(tw_stage *stage, tw_document *document, tw_author author) {

@@ -10,6 +10,7 @@
 #include <tickwire/world.h>
 
 #include "base/logger.h"
+#include "crash/rescuer.h"
 #include "loop/entry.h"
 #include "loop/events.h"
 #include "loop/game.h"
@@ -24,6 +25,7 @@ typedef struct tw_stage_config {
     const tw_method_slice *const *slices;   /* Where replay finds an entry's method. Ends with NULL. */
     const tw_entry_handler *entry_handlers; /* By tw_entry_kind, with a row for each. */
     const char *play_url;                   /* The player port's link, or NULL. */
+    tw_rescuer *rescuer;                    /* Told when game code runs, and in which tick; or NULL. */
 } tw_stage_config;
 
 /* How a stage's world relates to what happened. WorldInfo has it as `standing`. */
@@ -88,6 +90,13 @@ struct tw_command_log *tw_stage_commands(const tw_stage *stage);
 
 void tw_stage_set_status(tw_stage *stage, tw_stage_status status);
 const char *tw_stage_status_name(tw_stage_status status);
+
+/* Says that the coming tick is one that has crashed before. The stage keeps a copy of the report, and of the entry that
+ * was being applied if its `data` is not NULL, until that tick is complete. A NULL report does nothing. */
+void tw_stage_set_crash(tw_stage *stage, const tw_value *report, const tw_entry *entry);
+/* That report and that entry; or NULL. */
+const tw_value *tw_stage_crash(const tw_stage *stage);
+const tw_entry *tw_stage_fatal_entry(const tw_stage *stage);
 
 /* Makes the loop take its next turn at once. Any thread. */
 void tw_stage_wake(tw_stage *stage);

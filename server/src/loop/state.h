@@ -14,6 +14,14 @@ typedef struct tw_pace {
     atomic_bool quit;
 } tw_pace;
 
+/* See tw_stage_set_crash. All zeros for none. */
+typedef struct tw_pending_crash {
+    tw_document *document;
+    tw_value *report;
+    tw_entry entry;
+    bool reloaded; /* The game's code has been replaced since. */
+} tw_pending_crash;
+
 struct tw_stage {
     const tw_stage_config *config;
     uint64_t id, epoch, revision;
@@ -36,6 +44,8 @@ struct tw_stage {
     tw_tick_task *tasks;
     struct tw_open_stream *streams;
     bool observed; /* The world has an observer. */
+    tw_pending_crash crash;
+    const tw_entry *entry_in_hand;
 
     /* Of the tick that is under way, or about to be. */
     bool stepwise;
@@ -45,6 +55,15 @@ struct tw_stage {
     uint32_t edits; /* By clients. */
     tw_system *last_step;
 };
+
+/* crash.c */
+void tw_stage_forget_crash(tw_stage *stage);
+/* For a swap, before the two change places. */
+void tw_stage_carry_crash(tw_stage *stage, tw_stage *other);
+void tw_stage_describe_crash(const tw_stage *stage, tw_value *map);
+/* These go around everything that runs game code within the limit on a tick's time. */
+void tw_stage_enter_game(const tw_stage *stage);
+void tw_stage_leave_game(const tw_stage *stage);
 
 /* Runs one hook of each slot that has it: TW_STAGE_NOTIFY(stage, after_step, stage, ran). */
 #define TW_STAGE_NOTIFY(stage, hook, ...)                                                                  \

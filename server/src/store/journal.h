@@ -6,11 +6,14 @@
 
 /* Kinds below these are outside writes, whose bodies mean nothing to this folder. */
 enum {
-    TW_RECORD_MARK = 0x100,   /* The world got this far. No body. */
-    TW_RECORD_CHECK = 0x101,  /* The world's hash at this point, in 8 bytes. */
-    TW_RECORD_CUT = 0x102,    /* What happened here was not recorded: go on from the next keyframe. No body. */
-    TW_RECORD_CRASH = 0x103,  /* The process died in the next tick. The body is the system's name. */
-    TW_RECORD_SAMPLE = 0x104, /* A hash of a few of the world's rows, in 8 bytes. */
+    TW_RECORD_MARK = 0x100,       /* The world got this far. No body. */
+    TW_RECORD_CHECK = 0x101,      /* The world's hash at this point, in 8 bytes. */
+    TW_RECORD_CUT = 0x102,        /* What happened here was not recorded: go on from the next keyframe. No body. */
+    TW_RECORD_CRASH_NAME = 0x103, /* Only read: the process died in the next tick, in the system of this name. */
+    TW_RECORD_SAMPLE = 0x104,     /* A hash of a few of the world's rows, in 8 bytes. */
+    TW_RECORD_FATAL_ENTRY =
+        0x105, /* An outside write that crashed, and is not applied: its kind in a byte, its body. */
+    TW_RECORD_CRASH_REPORT = 0x106, /* The process died in the next tick. The body is the report, as MessagePack. */
 };
 
 #define TW_RECORD_HEAD_SIZE 24

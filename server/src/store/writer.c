@@ -55,9 +55,8 @@ struct tw_file_writer {
     tw_moment marked;         /* The last in the file. */
     bool owes_backup;
 
-    char crashed_system[TW_MAX_NAME + 1];
-    atomic_flag crashing;
-    atomic_bool crashed, rescued;
+    _Atomic(const tw_bytes *) crash; /* Its records, from the rescuer. */
+    atomic_bool ended, ended_whole;
 };
 
 static void move_bytes(tw_bytes *to, tw_bytes *from) {
@@ -193,10 +192,11 @@ static void do_work(tw_file_writer *self, work *taken) {
 
 static bool takes_records(const tw_file_writer *self) { return !self->status.failing || self->status.busy; }
 
-static void note_crash(tw_file_writer *self) {
-    tw_record record = {.moment = self->reached, .kind = TW_RECORD_CRASH, .body = self->crashed_system};
-    record.size = strlen(self->crashed_system);
-    if (record.size && takes_records(self)) tw_journal_append(&self->waiting.records, &record);
+/* A crash on another thread than the game's leaves that running, and its records would then be out of order. */
+static void note_crash(tw_file_writer *self, const tw_bytes *crash) {
+    tw_moment moment = self->reached;
+    if (takes_records(self) && tw_journal_is_sound(crash, &moment) && tw_moment_compare(moment, self->reached) == 0)
+        tw_bytes_append(&self->waiting.records, crash->data, crash->size);
 }
 
 static void *run(void *context) {
@@ -212,8 +212,9 @@ static void *run(void *context) {
             if (!tw_monotonic_wait(&self->changed, &self->mutex, due)) break;
         }
         due = tw_monotonic_ns() + PERIOD;
-        if (atomic_exchange(&self->crashed, false)) {
-            note_crash(self);
+        const tw_bytes *crash = atomic_exchange(&self->crash, NULL);
+        if (crash) {
+            note_crash(self, crash);
             self->stopping = true;
         }
         if (has_work(self)) {
@@ -227,8 +228,9 @@ static void *run(void *context) {
             self->urgent = false;
         }
     }
+    self->ended_whole = !self->status.failing;
     pthread_mutex_unlock(&self->mutex);
-    atomic_store(&self->rescued, true);
+    self->ended = true;
     return NULL;
 }
 
@@ -333,12 +335,11 @@ tw_file_writer_status tw_file_writer_inspect(tw_file_writer *writer) {
     return status;
 }
 
-void tw_file_writer_rescue(tw_file_writer *writer, const char *system) {
-    if (!atomic_flag_test_and_set(&writer->crashing)) {
-        if (system) memcpy(writer->crashed_system, system, strnlen(system, TW_MAX_NAME));
-        atomic_store(&writer->crashed, true);
-    }
-    for (int waited = 0; waited < RESCUE_MS && !atomic_load(&writer->rescued); waited += RESCUE_STEP_MS) {
+void tw_file_writer_begin_rescue(tw_file_writer *writer, const tw_bytes *crash) { writer->crash = crash; }
+
+bool tw_file_writer_end_rescue(tw_file_writer *writer) {
+    for (int waited = 0; waited < RESCUE_MS && !writer->ended; waited += RESCUE_STEP_MS) {
         nanosleep(&(struct timespec){.tv_nsec = RESCUE_STEP_MS * TW_MILLISECOND}, NULL);
     }
+    return writer->ended && writer->ended_whole;
 }

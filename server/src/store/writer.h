@@ -39,6 +39,7 @@ bool tw_file_writer_checkpoint(tw_file_writer *writer, tw_snapshot *keyframe, co
 /* Any thread. */
 tw_file_writer_status tw_file_writer_inspect(tw_file_writer *writer);
 
-/* For a signal handler, as the process dies: waits a few seconds at most until everything so far is on disk, with the
- * name of the system that was running, or NULL. */
-void tw_file_writer_rescue(tw_file_writer *writer, const char *system);
+/* For a process that is dying, so these take no lock. The first has everything so far written, and then the crash's
+ * records, after which nothing more is. The second waits a few seconds at most, and says whether all is on disk. */
+void tw_file_writer_begin_rescue(tw_file_writer *writer, const tw_bytes *crash);
+bool tw_file_writer_end_rescue(tw_file_writer *writer);
