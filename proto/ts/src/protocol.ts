@@ -72,6 +72,29 @@ export interface WorldInfo {
   workers: number;
   /** The breakpoint that paused it, until it next runs. */
   stopped: Stop | null;
+  /** The crash that the world stands before, until that tick has been run to its end. */
+  crash: Crash | null;
+}
+
+/** Where game code crashed or hung. */
+export interface Crash {
+  message: string;
+  /** The one that the thread which faulted was in. */
+  system: string | null;
+  /** Game code that is no system, such as `on_join` or `command Fire`. */
+  hook: string | null;
+  /** The one under way, or else the next. */
+  tick: number;
+  /** Such as `SIGSEGV`; or `hang`. */
+  signal: string;
+  /** The limit that a hang went past. */
+  seconds?: number;
+  /** The innermost call first: `burn at game.c:17`. */
+  backtrace: string[];
+  /** Those of the chunk that was being run. */
+  entities: number[];
+  /** The game's code has been replaced since. */
+  reloaded?: boolean;
 }
 
 /** Entities and types that can be loaded into a world. */
