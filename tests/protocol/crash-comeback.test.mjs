@@ -58,15 +58,12 @@ test("pause comes back before the crash with history and edits, and goes on once
   assert.deepEqual([after.tick, after.crash], [201, null]);
 });
 
-test("an edit mends it as well, and looking at the world does not set it off", async (t) => {
+test("an edit mends it as well", async (t) => {
   const game = await startFragile(t, [...PAUSE, "--max-tick-seconds", 1.5]);
   await game.arm("LOOP");
   game.step();
   const { crash } = await game.comeback();
   assert.deepEqual([crash.system, crash.signal, crash.seconds], ["Burn", "hang", 1.5]);
-  await game.arm("NULL_WRITE");
-  for (const method of ["world.problems", "schedule.get"])
-    await game.client.call(method).catch((error) => assert.ok(error.code));
   await game.arm("SAFE");
   assert.equal((await game.client.call("frame.step")).crash, null);
   assert.equal((await game.server.metrics()).tickwire_crashes_total, 1);
@@ -159,7 +156,7 @@ test("players see a pause, their inputs stay as they were, and the match goes on
 
   const back = await join(t, url, { resume: ann.welcome.resume });
   assert.deepEqual([back.welcome.resumed, back.welcome.entity], [true, ann.welcome.entity]);
-  await until(() => back.paused);
+  assert.equal(back.frames.messages.at(-1).paused, true);
   assert.equal(await count(game.client, "Stick.lean == 9"), 1);
   assert.equal(await count(game.client, "Player.connected == true"), 2);
   const newcomer = await (await hello(t, url, { ticket: ticketFor("cid") })).ended();

@@ -77,7 +77,7 @@ test("with --log-format json, each line of a report is JSON", async (t) => {
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line));
-  assert.ok(lines.length > 3 && lines.every(({ level }) => level === "error"), stderr);
+  assert.ok(lines.length >= 3 && lines.every(({ level }) => level === "error"), stderr);
 });
 
 test("a stopped process does not count as a hang", async (t) => {

@@ -123,8 +123,17 @@ static void clear_input(tw_rules *rules, tw_entity player) {
     set_input(rules, player);
 }
 
-static void notify(tw_rules *rules, tw_player_function *hook, tw_entity player) {
-    if (hook) hook(rules->world, player);
+static void notify(tw_rules *rules, const char *name, tw_player_function *hook, tw_entity player) {
+    if (!hook) return;
+    tw_crash_enter_hook(name, NULL);
+    hook(rules->world, player);
+    tw_crash_leave_hook();
+}
+
+static bool renew_tokens(tw_rules *rules, tw_entity player, tw_play_span rest) {
+    tw_player_state *state = TW_MODIFY(rules->world, player, tw_player_state);
+    return take_into(&rest, &state->token, sizeof state->token) &&
+           take_into(&rest, &state->old_token, sizeof state->old_token);
 }
 
 static bool connect_player(tw_rules *rules, tw_entity player, tw_play_span rest) {
@@ -135,7 +144,8 @@ static bool connect_player(tw_rules *rules, tw_entity player, tw_play_span rest)
     *state = (tw_player_state){tokens[0], tokens[1], state->last_command, .joined = true};
     TW_MODIFY(rules->world, player, tw_player)->connected = true;
     clear_input(rules, player);
-    if (!connected) notify(rules, joined ? rules->desc.on_resume : rules->desc.on_join, player);
+    if (!connected && joined) notify(rules, "on_resume", rules->desc.on_resume, player);
+    if (!connected && !joined) notify(rules, "on_join", rules->desc.on_join, player);
     return true;
 }
 
@@ -167,7 +177,7 @@ static void leave(tw_rules *rules, tw_entity player) {
     state->away = true;
     /* A guest has no ticket to come back with. */
     bool stays = rules->desc.persistent && !tw_name_is_guest(TW_GET(world, player, tw_player)->name);
-    if (state->joined) notify(rules, rules->desc.on_leave, player);
+    if (state->joined) notify(rules, "on_leave", rules->desc.on_leave, player);
     if (stays) return;
 
     tw_world_playback(world);
@@ -192,12 +202,32 @@ static bool run_command(tw_rules *rules, tw_entity player, tw_play_span rest) {
         if (signature != layout->signature || !tw_row_check(&layout->row, rest, &(tw_codec_error){0})) return false;
         TW_MODIFY(rules->world, player, tw_player_state)->last_command = id;
         tw_layout_unpack(layout, rest.data, rules->value);
+        tw_crash_enter_hook("command", layout->row.name);
         const char *refusal = rules->handlers[i](rules->world, player, rules->value);
+        tw_crash_leave_hook();
         rules->refused = refusal != NULL;
         if (refusal) snprintf(rules->refusal, sizeof rules->refusal, "%s", refusal);
         return true;
     }
     return false;
+}
+
+uint64_t tw_action_command_id(const tw_entry *entry, tw_entity player) {
+    if (!entry || entry->kind != TW_ENTRY_PLAYER) return 0;
+    tw_play_span rest = {entry->data, entry->size};
+    uint8_t kind;
+    tw_entity author;
+    uint64_t id;
+    bool readable =
+        take_into(&rest, &kind, 1) && take_into(&rest, &author, sizeof author) && take_into(&rest, &id, sizeof id);
+    return readable && kind == TW_ACTION_COMMAND && author.id == player.id ? id : 0;
+}
+
+static void catch_up(tw_rules *rules, tw_entity player) {
+    if (!rules->desc.catch_up) return;
+    tw_crash_enter_hook("catch_up", NULL);
+    rules->desc.catch_up(rules->world, player, rules->value);
+    tw_crash_leave_hook();
 }
 
 static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
@@ -215,7 +245,7 @@ static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
         } else if (tw_row_check(&rules->input.row, row, &(tw_codec_error){0})) {
             tw_layout_unpack(&rules->input, row.data, rules->value);
             if (kind == TW_ACTION_INPUT) set_input(rules, player);
-            else if (rules->desc.catch_up) rules->desc.catch_up(rules->world, player, rules->value);
+            else catch_up(rules, player);
         }
     }
     return true;
@@ -227,12 +257,13 @@ static bool apply(tw_rules *rules, uint8_t kind, tw_entity player, tw_play_span 
     if (!is_player(rules->world, player)) return false;
     switch (kind) {
     case TW_ACTION_CONNECT: return connect_player(rules, player, rest);
+    case TW_ACTION_RENEW: return renew_tokens(rules, player, rest);
     case TW_ACTION_CONFIRM:
         TW_MODIFY(rules->world, player, tw_player_state)->old_token = (tw_token_hash){0};
         return true;
     case TW_ACTION_DROP:
         disconnect(rules, player);
-        notify(rules, rules->desc.on_drop, player);
+        notify(rules, "on_drop", rules->desc.on_drop, player);
         return true;
     case TW_ACTION_LEAVE: leave(rules, player); return true;
     case TW_ACTION_COMMAND: return run_command(rules, player, rest);

@@ -19,6 +19,7 @@ typedef enum tw_action_kind {
     TW_ACTION_INPUT,  /* A row, which holds until the next. */
     TW_ACTION_NEUTRAL,
     TW_ACTION_CATCH_UP, /* A row. */
+    TW_ACTION_RENEW,    /* As TW_ACTION_CONNECT, for a player who is connected: it writes the tokens alone. */
 } tw_action_kind;
 
 /* Appends the start of an action. */
@@ -31,6 +32,9 @@ bool tw_action_submit(tw_stage *stage, tw_bytes *action);
  * refused. */
 bool tw_action_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
 tw_value *tw_action_name_author(tw_world *world, uint32_t id, tw_document *document);
+
+/* The id of the command, if the entry is one of this player's; or 0. `entry` may be NULL. */
+uint64_t tw_action_command_id(const tw_entry *entry, tw_entity player);
 
 /* The player of that name, or with that token; null if there is none. */
 tw_entity tw_player_by_name(const tw_rules *rules, const char *name);

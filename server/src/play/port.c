@@ -48,6 +48,7 @@ static void set_clock(tw_play *play) {
 }
 
 static void receive(tw_play *play) {
+    if (play->holds_for_crash && !tw_stage_crash(play->stage)) tw_roster_end_hold(play);
     if (!play->attached) tw_roster_attach(play);
     play->attached = true;
     tw_roster_read_requests(play);
@@ -57,6 +58,7 @@ static void receive(tw_play *play) {
 static void before_tick(void *context, tw_stage *stage) {
     tw_play *play = context;
     receive(play);
+    if (play->holds_for_crash) return;
     tw_roster_end_grace(play);
     for (size_t i = 0; i < play->slot_count; i++) tw_player_slot_run_commands(play, play->slots[i]);
 
@@ -182,6 +184,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
     tw_play_listener_desc listener = {*desc, tw_stage_logger(stage), wake, play};
     char folder[PATH_MAX + 8];
     play->stage = stage;
+    play->holds_for_crash = tw_stage_crash(stage) && tw_stage_is_paused(stage);
     if (complete_desc(&listener.port, tw_stage_game(stage), folder, problem))
         play->listener = tw_play_listener_create(&listener, problem);
     if (play->listener) set_clock(play);

@@ -91,7 +91,7 @@ static void remove_slot(tw_play *play, size_t place, tw_bye_reason reason, const
 static void drop(tw_play *play, tw_player_slot *slot) {
     hang_up(slot);
     slot->dropped_at = tw_world_inspect(tw_stage_world(play->stage)).tick;
-    submit(play, TW_ACTION_DROP, slot->player);
+    if (!play->holds_for_crash) submit(play, TW_ACTION_DROP, slot->player);
 }
 
 void tw_roster_dismiss(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message) {
@@ -137,7 +137,7 @@ static void welcome(tw_play *play, tw_player_slot *slot, tw_token_hash old_token
     bool resumed = state->joined;
     if (state->last_command > slot->last_command) slot->last_command = state->last_command;
     slot->token = tw_token_digest(token);
-    tw_action_begin(&play->action, TW_ACTION_CONNECT, slot->player);
+    tw_action_begin(&play->action, play->holds_for_crash ? TW_ACTION_RENEW : TW_ACTION_CONNECT, slot->player);
     tw_bytes_append(&play->action, &slot->token, sizeof slot->token);
     tw_bytes_append(&play->action, &old_token, sizeof old_token);
     tw_action_submit(play->stage, &play->action);
@@ -158,6 +158,17 @@ static bool name_guest(const tw_play *play, char name[TW_MAX_PLAYER_NAME + 1]) {
     return true;
 }
 
+static bool is_connected(const tw_play *play, tw_entity player) {
+    const tw_player *found = TW_TRY_GET(tw_stage_world(play->stage), player, tw_player);
+    return found && found->connected;
+}
+
+/* Anyone else would run a hook, which may be the one that crashed; and a frame for anyone runs `can_see`. */
+static bool may_return_to_crash(const tw_play *play, tw_entity player) {
+    const char *hook = tw_value_get_text(tw_stage_crash(play->stage), "hook", "");
+    return is_connected(play, player) && strcmp(hook, "can_see") != 0;
+}
+
 /* The slot that a hello leads to, which is made if need be; or NULL, and the refusal. */
 static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection, tw_problem *refusal) {
     tw_problem_refuse(refusal, TW_BYE_FULL, "this game takes no players");
@@ -171,6 +182,10 @@ static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection
     } else {
         connection->token = (tw_token_hash){0};
         if (*connection->name) player = tw_player_by_name(play->rules, connection->name);
+    }
+    if (play->holds_for_crash && !may_return_to_crash(play, player)) {
+        tw_problem_refuse(refusal, TW_BYE_FULL, "the world is paused at a crash");
+        return NULL;
     }
     tw_player_slot *slot = tw_roster_find(play, player);
     if (slot) return slot;
@@ -261,17 +276,33 @@ void tw_roster_attach(tw_play *play) {
 
     for (size_t place = 0; place < play->slot_count; place++) {
         tw_player_slot *slot = play->slots[place];
-        const tw_player *player = TW_TRY_GET(tw_stage_world(play->stage), slot->player, tw_player);
+        /* Its client will send it again. If nobody is there to mend the code, it counts as run. */
+        uint64_t fatal = tw_action_command_id(tw_stage_fatal_entry(play->stage), slot->player);
+        if (fatal && !play->holds_for_crash) slot->last_command = fatal;
+
         const tw_player_state *state = TW_TRY_GET(tw_stage_world(play->stage), slot->player, tw_player_state);
         if (slot->connection) {
             clear_slot(slot);
             memset(slot->component_bytes, 0, sizeof slot->component_bytes);
             welcome(play, slot, slot->token);
-        } else if (player && player->connected) {
+        } else if (is_connected(play, slot->player)) {
             drop(play, slot);
         } else if (state) {
             slot->dropped_at = state->dropped_at;
         }
+    }
+}
+
+void tw_roster_end_hold(tw_play *play) {
+    play->holds_for_crash = false;
+    for (size_t place = 0; play->attached && place < play->slot_count; place++) {
+        tw_player_slot *slot = play->slots[place];
+        if (!slot->connection && is_connected(play, slot->player)) drop(play, slot);
+        if (!slot->connection || !play->rules->input.type) continue;
+        /* After a welcome, a slot takes its player's input to be neutral. */
+        tw_action_begin(&play->action, TW_ACTION_INPUTS, TW_NULL_ENTITY);
+        tw_bytes_append(&play->action, &play->rules->input.signature, sizeof play->rules->input.signature);
+        submit(play, TW_ACTION_NEUTRAL, slot->player);
     }
 }
 

@@ -61,6 +61,9 @@ struct tw_play {
     tw_stage *stage;
     tw_rules *rules; /* NULL if the game takes no players. */
     bool attached;   /* The slots have been matched with the present world. */
+    /* The world is paused before a tick that crashed, and is kept as the crash found it. Until that tick has run,
+     * nobody is dropped, no input changes, and only players who were connected are let in. */
+    bool holds_for_crash;
     tw_play_listener *listener;
     uint32_t max_players;
     char world[256];
@@ -89,6 +92,8 @@ void tw_roster_sweep(tw_play *play);
 void tw_roster_end_grace(tw_play *play);
 /* Matches the slots with a new world, and welcomes those who are connected to it. */
 void tw_roster_attach(tw_play *play);
+/* Ends `holds_for_crash`, and tells the world who has gone meanwhile. */
+void tw_roster_end_hold(tw_play *play);
 /* Closes a slot's connection with a reason. The player is then waited for. */
 void tw_roster_dismiss(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message);
 /* Says bye to all, and frees the slots. It leaves the world alone. */

@@ -7,6 +7,7 @@
 #include <tickwire/inspect.h>
 
 #include "base/array.h"
+#include "crash/report.h"
 
 /* A record's mark is the builder's own, which no earlier builder had, plus these. */
 enum {
@@ -44,7 +45,11 @@ static bool is_visible(const tw_frame_builder *builder, const tw_shadow_record *
     if (!allowed_components(builder, record)) return false;
     if (record->always_visible) return true;
     if (desc->position && !(read_marks(builder, record) & NEAR)) return false;
-    return !desc->can_see || desc->can_see(builder->rules->world, builder->player, (tw_entity){record->id});
+    if (!desc->can_see) return true;
+    tw_crash_enter_hook("can_see", NULL);
+    bool sees = desc->can_see(builder->rules->world, builder->player, (tw_entity){record->id});
+    tw_crash_leave_hook();
+    return sees;
 }
 
 static bool search(tw_frame_builder *builder, const tw_interest *interest) {
