@@ -1,11 +1,12 @@
 // Who may reach a server: the address that it binds, Origin and Host, tokens, TLS and a path prefix.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import net from "node:net";
 import { join } from "node:path";
 import { test } from "node:test";
+import { makeCertificate } from "../support/certificate.mjs";
+import { HAS_IPV6 } from "../support/raw.mjs";
 import { connect, request, run, startServer, tempDir } from "../support/server.mjs";
 
 const INFO = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "world.info" });
@@ -35,13 +36,13 @@ test("loopback is all that it binds", async (t) => {
   for (const host of ["127.0.0.1", "localhost"]) {
     const server = await startServer(t, ["--listen", `${host}:0`]);
     assert.equal(server.stdout, `debugger: http://127.0.0.1:${server.port}/\n`);
-    assert.deepEqual(listeningAt(server.port), ["0100007F"]);
+    const ipv6 = host === "localhost" && HAS_IPV6 ? ["00000000000000000000000001000000"] : [];
+    assert.deepEqual(listeningAt(server.port), ["0100007F", ...ipv6]);
   }
 });
 
 test("IPv6 loopback needs no token either", async (t) => {
-  const hasLoopback = existsSync("/proc/net/if_inet6") && /^0{31}1 /m.test(readFileSync("/proc/net/if_inet6", "utf8"));
-  if (!hasLoopback) return t.skip("this machine has no IPv6");
+  if (!HAS_IPV6) return t.skip("this machine has no IPv6");
   const server = await startServer(t, ["--listen", "[::1]:0"]);
   assert.deepEqual(listeningAt(server.port), ["00000000000000000000000001000000"]);
   assert.deepEqual(await statuses(server, {}), [200, 101]);
@@ -147,15 +148,6 @@ test("a token comes from a variable or a file, never from a flag", async (t) => 
   });
   assert.match(same.stderr, /must differ/);
 });
-
-function makeCertificate() {
-  const folder = tempDir();
-  const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
-  const options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test";
-  const rest = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key];
-  execFileSync("openssl", [...options.split(" "), ...rest], { stdio: "pipe" });
-  return { cert, key };
-}
 
 test("TLS serves HTTP/1.1 and websockets, and the client checks the certificate", async (t) => {
   const [{ cert, key }, other] = [makeCertificate(), makeCertificate()];

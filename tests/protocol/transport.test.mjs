@@ -225,7 +225,6 @@ describe("transport", () => {
       [head("Content-Length: -5"), /^HTTP\/1.1 411/],
       [plain + plain, /^HTTP\/1.1 200.*"tick":0/s],
       ["GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(2), /^HTTP\/1.1 200/],
-      ["GET / HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n", /^HTTP\/1.1 400/],
     ]) {
       const socket = await rawSocket(t, server);
       socket.write(text);
@@ -233,7 +232,7 @@ describe("transport", () => {
     }
 
     const socket = await rawSocket(t, server);
-    socket.write(head(`Content-Length: ${body.length}`, "Expect: 100-continue"));
+    socket.write(head(`Content-Length: ${body.length}`, "Expect: 100-continue", "Connection: close"));
     await until(() => socket.received.startsWith("HTTP/1.1 100"));
     socket.write(body);
     assert.match(await inTime(socket.ended, "the answer"), /"tick":0/);

@@ -66,6 +66,8 @@ TW_API tw_value *tw_value_array(tw_document *document);
 TW_API tw_value *tw_value_map(tw_document *document);
 /* A deep copy of a value from any document. */
 TW_API tw_value *tw_value_copy(tw_document *document, const tw_value *value);
+/* The same, but an integer is encoded as a number however large it is: for giving a peer its own number back. */
+TW_API tw_value *tw_value_copy_verbatim(tw_document *document, const tw_value *value);
 /* The document of an array or a map; NULL for other kinds. */
 TW_API tw_document *tw_value_document(const tw_value *container);
 

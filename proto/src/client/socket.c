@@ -2,6 +2,7 @@
 #include "client/socket.h"
 
 #include <libwebsockets.h>
+#include <openssl/x509v3.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -74,7 +75,19 @@ static int write_next(tw_socket *socket, struct lws *wsi) {
     return written < 0 ? -1 : 0;
 }
 
+/* The library takes a host to end at its first colon, so for an IPv6 address the certificate's name is checked here. */
+static bool is_ipv6(const tw_link *link) { return strchr(link->host, ':') != NULL; }
+
+static int check_certificate(tw_socket *socket, X509_STORE_CTX *chain) {
+    if (!socket || !is_ipv6(socket->desc.link)) return 0;
+    if (X509_check_ip_asc(X509_STORE_CTX_get0_cert(chain), socket->desc.link->host, 0) == 1) return 0;
+    fail_to_connect(socket, 0, "the certificate is for another address");
+    return 1;
+}
+
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
+    if (reason == LWS_CALLBACK_OPENSSL_PERFORM_SERVER_CERT_VERIFICATION)
+        return check_certificate(lws_wsi_user(wsi), user);
     tw_socket *socket = user;
     if (!socket) return 0;
     /* WSI_DESTROY is the one event that always comes before the library frees a connection. */
@@ -121,6 +134,9 @@ tw_socket_loop *tw_socket_loop_create(const tw_socket_desc *desc, bool many) {
         .http_proxy_address = "", /* Otherwise $http_proxy would get even loopback's traffic. */
         .fd_limit_per_thread = choose_fd_limit(many),
         .pt_serv_buf_size = 65536,
+        .ka_time = 60, /* TCP's probes find a server that is gone. */
+        .ka_interval = 10,
+        .ka_probes = 6,
         .gid = -1,
         .uid = -1,
     };
@@ -161,15 +177,18 @@ tw_socket *tw_socket_open(const tw_socket_desc *desc) {
         tw_socket_fail(socket, "libwebsockets did not start");
         return socket;
     }
+    static const lws_retry_bo_t no_pings; /* They would time out while the owner is away. */
+    int tls = LCCSCF_USE_SSL | (is_ipv6(desc->link) ? LCCSCF_SKIP_SERVER_CERT_HOSTNAME_CHECK : 0);
     struct lws_client_connect_info info = {
         .context = socket->loop->context,
         .address = desc->link->host,
         .port = desc->link->port,
-        .ssl_connection = desc->link->secure ? LCCSCF_USE_SSL : 0,
+        .ssl_connection = desc->link->secure ? tls : 0,
         .path = desc->link->path,
         .host = desc->link->authority,
         .protocol = desc->subprotocol,
         .alpn = "http/1.1",
+        .retry_and_idle_policy = &no_pings,
         .userdata = socket,
         .pwsi = &socket->wsi,
     };

@@ -1,6 +1,7 @@
 /* Reads JSON with jansson. A scan goes first: it applies the limits before anything is allocated, and respells the
  * integers that jansson would refuse or change. */
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "codec/formats.h"
@@ -10,6 +11,9 @@ typedef struct scan {
     size_t size;
     tw_bytes respelled; /* Empty unless something had to change. */
     size_t copied;      /* How much of `text` it covers. */
+    size_t strings;     /* The strings so far, keys included: first of the scan, and then of the conversion. */
+    tw_bytes quoted;    /* For each that was an integer, that count as a size_t. */
+    size_t unquoted;    /* The bytes of that list that the conversion has passed. */
 } scan;
 
 static bool is_digit(char character) { return character >= '0' && character <= '9'; }
@@ -24,8 +28,8 @@ static bool exceeds(const char *digits, size_t count, const char *limit) {
     return count > limit_count || (count == limit_count && memcmp(digits, limit, count) > 0);
 }
 
-/* jansson holds integers as int64_t. One that only fits uint64_t becomes a decimal string, the protocol's own form for
- * it; a larger one (JavaScript prints 1e20 with all its digits) and -0 become floats. */
+/* jansson holds integers as int64_t. One that only fits uint64_t passes through it as a string;
+ * a larger one (JavaScript prints 1e20 with all its digits) and -0 become floats. */
 static void respell_integer(scan *state, size_t start, size_t end) {
     bool negative = state->text[start] == '-';
     const char *digits = state->text + start + negative;
@@ -35,10 +39,16 @@ static void respell_integer(scan *state, size_t start, size_t end) {
     for (size_t i = 0; i < count; i++) {
         if (!is_digit(digits[i])) return;
     }
+    size_t next = end;
+    while (next < state->size && strchr(" \t\r\n", state->text[next])) next++;
+    if (next < state->size && state->text[next] == ':') return; /* Quotes would make a key of it. */
     bool quoted = !negative && digits[0] != '0' && !exceeds(digits, count, "18446744073709551615");
     tw_bytes_append(&state->respelled, state->text + state->copied, start - state->copied);
     tw_bytes_format(&state->respelled, quoted ? "\"%.*s\"" : "%.*s.0", (int)(end - start), state->text + start);
     state->copied = end;
+    if (!quoted) return;
+    state->strings++;
+    tw_bytes_append(&state->quoted, &state->strings, sizeof state->strings);
 }
 
 static void locate(const char *text, size_t offset, tw_codec_error *error) {
@@ -62,6 +72,7 @@ static bool scan_text(scan *state, size_t max_elements, tw_codec_error *error) {
         if (first == '"') {
             while (at < state->size && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
             at++;
+            state->strings++;
             elements++;
         } else if (is_word(first)) {
             while (at < state->size && is_word(text[at])) at++;
@@ -78,26 +89,37 @@ static bool scan_text(scan *state, size_t max_elements, tw_codec_error *error) {
         return elements > max_elements ? tw_codec_fail_elements(error, max_elements) : tw_codec_fail_depth(error);
     }
     if (state->copied) tw_bytes_append(&state->respelled, text + state->copied, state->size - state->copied);
-    return !state->respelled.failed || tw_codec_fail(error, "out of memory");
+    return !(state->respelled.failed || state->quoted.failed) || tw_codec_fail(error, "out of memory");
 }
 
-static tw_value *convert(tw_document *document, json_t *json) {
+/* jansson keeps an object's members in order, so strings come here as they came in the text. */
+static tw_value *convert_string(scan *state, tw_document *document, const json_t *json) {
+    state->strings++;
+    bool was_integer = state->unquoted < state->quoted.size &&
+                       memcmp(state->quoted.data + state->unquoted, &state->strings, sizeof state->strings) == 0;
+    if (!was_integer) return tw_value_string_sized(document, json_string_value(json), json_string_length(json));
+    state->unquoted += sizeof state->strings;
+    return tw_value_uint(document, strtoull(json_string_value(json), NULL, 10));
+}
+
+static tw_value *convert(scan *state, tw_document *document, json_t *json) {
     switch (json_typeof(json)) {
     case JSON_OBJECT: {
         tw_value *map = tw_value_map(document);
         for (void *member = json_object_iter(json); member; member = json_object_iter_next(json, member)) {
-            tw_value_put(map, json_object_iter_key(member), convert(document, json_object_iter_value(member)));
+            state->strings++;
+            tw_value_put(map, json_object_iter_key(member), convert(state, document, json_object_iter_value(member)));
         }
         return map;
     }
     case JSON_ARRAY: {
         tw_value *array = tw_value_array(document);
         for (size_t i = 0; i < json_array_size(json); i++) {
-            tw_value_push(array, convert(document, json_array_get(json, i)));
+            tw_value_push(array, convert(state, document, json_array_get(json, i)));
         }
         return array;
     }
-    case JSON_STRING: return tw_value_string_sized(document, json_string_value(json), json_string_length(json));
+    case JSON_STRING: return convert_string(state, document, json);
     case JSON_INTEGER: return tw_value_int(document, json_integer_value(json));
     case JSON_REAL: return tw_value_f64(document, json_real_value(json));
     case JSON_TRUE: return tw_value_bool(document, true);
@@ -128,10 +150,12 @@ tw_value *tw_json_read(tw_document *document, const char *text, size_t size, siz
         }
         json_error_t cause;
         json_t *json = json_loadb(text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &cause);
-        if (json) value = convert(document, json);
+        state.strings = 0;
+        if (json) value = convert(&state, document, json);
         else report(&cause, error);
         json_decref(json);
     }
     tw_bytes_free(&state.respelled);
+    tw_bytes_free(&state.quoted);
     return value;
 }

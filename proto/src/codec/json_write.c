@@ -41,8 +41,10 @@ static void write_base64(const char *bytes, size_t size, tw_bytes *out) {
     write_text("\"", out);
 }
 
-static void write_integer(bool negative, uint64_t magnitude, tw_bytes *out) {
-    bool quoted = magnitude > TW_VALUE_SAFE_INTEGER;
+static void write_integer(const tw_value *value, tw_bytes *out) {
+    bool negative = value->kind == TW_VALUE_INT && value->integer < 0;
+    uint64_t magnitude = negative ? -value->unsigned_integer : value->unsigned_integer;
+    bool quoted = magnitude > TW_VALUE_SAFE_INTEGER && !value->verbatim;
     if (quoted) write_text("\"", out);
     if (negative) write_text("-", out);
     tw_json_write_digits(magnitude, out);
@@ -80,10 +82,7 @@ static void write_value(const tw_value *value, int depth, tw_bytes *out) {
     case TW_VALUE_NULL: write_text("null", out); break;
     case TW_VALUE_BOOL: write_text(value->truth ? "true" : "false", out); break;
     case TW_VALUE_INT:
-        if (value->integer < 0) write_integer(true, -(uint64_t)value->integer, out);
-        else write_integer(false, (uint64_t)value->integer, out);
-        break;
-    case TW_VALUE_UINT: write_integer(false, value->unsigned_integer, out); break;
+    case TW_VALUE_UINT: write_integer(value, out); break;
     case TW_VALUE_F32: write_float(value->f32, true, out); break;
     case TW_VALUE_F64: write_float(value->f64, false, out); break;
     case TW_VALUE_STRING: write_string(value->bytes, value->count, out); break;

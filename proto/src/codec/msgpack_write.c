@@ -27,9 +27,12 @@ static void pack_string(msgpack_packer *packer, const char *text, size_t size) {
 
 static void pack_integer(msgpack_packer *packer, const tw_value *value) {
     char digits[24];
-    if (value->kind == TW_VALUE_UINT) {
+    if (value->kind == TW_VALUE_UINT && value->verbatim) {
+        msgpack_pack_uint64(packer, value->unsigned_integer);
+    } else if (value->kind == TW_VALUE_UINT) {
         pack_string(packer, digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, value->unsigned_integer));
-    } else if (value->integer > TW_VALUE_SAFE_INTEGER || value->integer < -TW_VALUE_SAFE_INTEGER) {
+    } else if (!value->verbatim &&
+               (value->integer > TW_VALUE_SAFE_INTEGER || value->integer < -TW_VALUE_SAFE_INTEGER)) {
         pack_string(packer, digits, (size_t)snprintf(digits, sizeof digits, "%" PRId64, value->integer));
     } else {
         msgpack_pack_int64(packer, value->integer);

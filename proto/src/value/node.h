@@ -12,7 +12,8 @@ typedef struct tw_value_entry {
 } tw_value_entry;
 
 struct tw_value {
-    tw_value_kind kind;
+    uint8_t kind;   /* A tw_value_kind. */
+    bool verbatim;  /* An integer that is never encoded as a string. */
     uint32_t count; /* Entries or bytes. */
     union {
         bool truth;

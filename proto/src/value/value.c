@@ -149,7 +149,15 @@ tw_value *tw_value_copy(tw_document *document, const tw_value *value) {
     return copy;
 }
 
-tw_value_kind tw_value_kind_of(const tw_value *value) { return value ? value->kind : TW_VALUE_NULL; }
+tw_value *tw_value_copy_verbatim(tw_document *document, const tw_value *value) {
+    tw_value_kind kind = tw_value_kind_of(value);
+    if (kind != TW_VALUE_INT && kind != TW_VALUE_UINT) return tw_value_copy(document, value);
+    tw_value copy = *value;
+    copy.verbatim = true;
+    return make(document, copy);
+}
+
+tw_value_kind tw_value_kind_of(const tw_value *value) { return value ? (tw_value_kind)value->kind : TW_VALUE_NULL; }
 
 const char *tw_value_kind_name(tw_value_kind kind) {
     switch (kind) {

@@ -1089,9 +1089,9 @@ export interface Methods {
   /** Writes the fields that are given, of components that the entities have. */
   "entity.set": [
     {
+      components: Values;
       entity?: EntityRef;
       query?: Query;
-      components: Values;
     },
     {
       /** The entities that it acted on. */
@@ -1101,9 +1101,9 @@ export interface Methods {
   /** Adds components. On one that is there already, it writes the fields that are given. */
   "entity.add": [
     {
+      components: Values;
       entity?: EntityRef;
       query?: Query;
-      components: Values;
     },
     {
       /** The entities that it acted on. */
@@ -1113,9 +1113,9 @@ export interface Methods {
   /** Removes components. One that is not there is passed over. */
   "entity.remove": [
     {
+      components: string[];
       entity?: EntityRef;
       query?: Query;
-      components: string[];
     },
     {
       /** The entities that it acted on. */
@@ -1136,10 +1136,10 @@ export interface Methods {
   /** Turns an enableable component on or off, or else whole entities, by their Disabled tag. */
   "entity.enable": [
     {
+      enabled: boolean;
       entity?: EntityRef;
       query?: Query;
       component?: string;
-      enabled: boolean;
     },
     {
       /** The entities that it acted on. */

@@ -17,7 +17,7 @@ typedef struct tw_limits {
 
 /* The strings are copied. */
 typedef struct tw_access_desc {
-    const char *listen;        /* "HOST:PORT"; "127.0.0.1:7470" by default. Port 0 picks a free one. */
+    const char *listen;        /* "HOST:PORT"; "localhost:7470", both loopbacks, by default. Port 0 picks a free one. */
     const char *token;         /* Grants the role `control`. Made at random if one is needed and none is given. */
     const char *observe_token; /* Grants the role `observe`, which can change nothing. */
     const char *allow_origins; /* Other web origins that may connect, with commas between: "https://a.example". */
@@ -26,4 +26,7 @@ typedef struct tw_access_desc {
     const char *path_prefix;   /* Serve everything under this path, such as "/worlds/7". */
     void *reserved[5];         /* Must be zero. */
     tw_limits limits;
+    const char *trusted_proxies; /* Whose X-Forwarded-For counts, with commas between: "10.0.0.0/8,::1". */
+    uint32_t max_per_address;    /* The sockets that one address may have. Default: any number. */
+    uint32_t ping_seconds;       /* Between pings, which keep a proxy from closing an idle websocket: 25. */
 } tw_access_desc;

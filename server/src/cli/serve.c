@@ -8,6 +8,7 @@
 #include "cli/serve.h"
 #include "net/address.h"
 #include "net/listener.h"
+#include "net/proxies.h"
 #include "play/ticket.h"
 
 #define FIELD(name) offsetof(tw_serve_settings, desc.name)
@@ -47,7 +48,7 @@ static const tw_flag crash_flags[] = {
 };
 
 const tw_flag tw_serve_access_flags[] = {
-    {"listen", "HOST:PORT", "the debugger's and the protocol's address; port 0 picks one (127.0.0.1:7470)",
+    {"listen", "HOST:PORT", "the debugger's and the protocol's address; port 0 picks one (localhost:7470)",
      TW_FLAG_TEXT, FIELD(access.listen)},
     {"token", NULL, "the token that grants control", TW_FLAG_SECRET, FIELD(access.token)},
     {"observe-token", NULL, "a token that can change nothing", TW_FLAG_SECRET, FIELD(access.observe_token)},
@@ -56,6 +57,12 @@ const tw_flag tw_serve_access_flags[] = {
     {"tls-cert", "FILE", "a PEM certificate chain, which turns TLS on", TW_FLAG_TEXT, FIELD(access.tls_cert)},
     {"tls-key", "FILE", "its PEM private key", TW_FLAG_TEXT, FIELD(access.tls_key)},
     {"path-prefix", "PATH", "serve everything under this path", TW_FLAG_TEXT, FIELD(access.path_prefix)},
+    {"max-per-address", "N", "sockets that one address may have (any number)", TW_FLAG_U32,
+     FIELD(access.max_per_address), 1},
+    {"trusted-proxy", "NETWORK", "believe X-Forwarded-For from here, such as 10.0.0.0/8; repeatable", TW_FLAG_JOINED,
+     FIELD(access.trusted_proxies)},
+    {"ping-seconds", "N", "between pings, which keep a proxy from closing a websocket (25)", TW_FLAG_U32,
+     FIELD(access.ping_seconds), 1, 86400},
     {0},
 };
 
@@ -72,6 +79,10 @@ static const tw_flag play_flags[] = {
      FIELD(play.tls_cert)},
     {"play-tls-key", "FILE", "its PEM private key", TW_FLAG_TEXT, FIELD(play.tls_key)},
     {"play-path-prefix", "PATH", "serve players under this path", TW_FLAG_TEXT, FIELD(play.path_prefix)},
+    {"play-max-per-address", "N", "sockets that one address may have on the player port (any number)", TW_FLAG_U32,
+     FIELD(play.max_per_address), 1},
+    {"play-trusted-proxy", "NETWORK", "believe X-Forwarded-For from here on the player port; repeatable",
+     TW_FLAG_JOINED, FIELD(play.trusted_proxies)},
     {"play-hello-ms", "N", "how long a new socket may stay silent (5000)", TW_FLAG_U32, FIELD(play.hello_ms), 1},
     {"play-idle-ms", "N", "how long a player may stay silent (30000)", TW_FLAG_U32, FIELD(play.idle_ms), 1},
     {0},
@@ -106,9 +117,11 @@ const tw_flag tw_serve_log_flags[] = {
 /* The flags that both ports have. `dashes` starts each one's name: "--" or "--play-". */
 static bool check_port_flags(const char *dashes, const tw_listener_desc *port, tw_problem *problem) {
     tw_address address;
+    tw_proxies proxies;
     const char *wrong = port->address && !tw_address_parse(port->address, &address, problem) ? "listen"
                         : !tw_guard_check_origins(port->allow_origins, problem)              ? "allow-origin"
                         : !tw_guard_check_prefix(port->path_prefix, problem)                 ? "path-prefix"
+                        : !tw_proxies_parse(port->trusted_proxies, &proxies, problem)        ? "trusted-proxy"
                                                                                              : NULL;
     if (wrong) return tw_problem_set(problem, "%s%s: %s", dashes, wrong, problem->message);
     return !port->tls_cert == !port->tls_key ||
@@ -121,7 +134,8 @@ static bool check_play_flags(const tw_play_port_desc *play, tw_problem *problem)
                              .tls_cert = play->tls_cert,
                              .tls_key = play->tls_key,
                              .path_prefix = play->path_prefix,
-                             .allow_origins = play->allow_origins};
+                             .allow_origins = play->allow_origins,
+                             .trusted_proxies = play->trusted_proxies};
     return check_port_flags("--play-", &port, problem) &&
            (!play->ticket_secret || tw_ticket_check_secret(play->ticket_secret, problem));
 }
@@ -136,7 +150,8 @@ static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
                              .tls_cert = desc->access.tls_cert,
                              .tls_key = desc->access.tls_key,
                              .path_prefix = desc->access.path_prefix,
-                             .allow_origins = desc->access.allow_origins};
+                             .allow_origins = desc->access.allow_origins,
+                             .trusted_proxies = desc->access.trusted_proxies};
     return check_port_flags("--", &port, problem) && check_play_flags(&desc->play, problem);
 }
 

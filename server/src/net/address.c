@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { PORT_TRIES = 16 }; /* To find a port that is free on both loopbacks. */
+
 static bool parse_host(const char *text, size_t length, tw_address *address) {
     char host[INET6_ADDRSTRLEN + 2];
     memset(address, 0, sizeof *address);
@@ -67,18 +69,43 @@ void tw_address_format(const tw_address *address, char *text, size_t size) {
     }
 }
 
-int tw_address_listen(tw_address *address, tw_problem *problem) {
+/* Adds a socket, and fills in the port that it got. Returns 0, or errno's value. */
+static int add_socket(tw_binding *binding, tw_address *address, tw_problem *problem) {
     struct sockaddr *raw = &address->any;
     socklen_t size = raw->sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
     int on = 1, fd = socket(raw->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 && bind(fd, raw, size) == 0 &&
         listen(fd, SOMAXCONN) == 0 && getsockname(fd, raw, &size) == 0) {
-        return fd;
+        binding->sockets[binding->count++] = fd;
+        return 0;
     }
-    const char *cause = errno == EADDRINUSE ? "the port is already in use" : strerror(errno);
+    int error = errno;
     char text[64];
     tw_address_format(address, text, sizeof text);
-    tw_problem_set(problem, "cannot listen on %s: %s", text, cause);
+    tw_problem_set(problem, "cannot listen on %s: %s", text,
+                   error == EADDRINUSE ? "the port is already in use" : strerror(error));
     if (fd >= 0) close(fd);
-    return -1;
+    return error;
+}
+
+bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem) {
+    tw_address wanted;
+    if (!tw_address_parse(text, &wanted, problem)) return false;
+    for (int tries = 1;; tries++) {
+        *binding = (tw_binding){.address = wanted};
+        if (add_socket(binding, &binding->address, problem) != 0) return false;
+        if (strncasecmp(text, "localhost:", 10) != 0) return true;
+
+        /* If another program had the port on ::1, clients that ask for localhost would reach that one. */
+        tw_address other = {
+            .v6 = {.sin6_family = AF_INET6, .sin6_port = binding->address.v4.sin_port, .sin6_addr = in6addr_loopback}};
+        tw_problem cause;
+        if (add_socket(binding, &other, &cause) != EADDRINUSE) return true;
+        tw_binding_close(binding);
+        if (wanted.v4.sin_port || tries == PORT_TRIES) return tw_problem_set(problem, "%s", cause.message);
+    }
+}
+
+void tw_binding_close(tw_binding *binding) {
+    while (binding->count) close(binding->sockets[--binding->count]);
 }

@@ -21,5 +21,16 @@ bool tw_address_is_loopback(const tw_address *address);
 bool tw_address_host_is_loopback(const char *host);
 /* Writes "HOST:PORT". */
 void tw_address_format(const tw_address *address, char *text, size_t size);
-/* Returns a listening, non-blocking socket and fills in the port that it got; or -1. */
-int tw_address_listen(tw_address *address, tw_problem *problem);
+
+enum { TW_BINDING_SOCKETS = 2 };
+
+/* The listening, non-blocking sockets of one port. */
+typedef struct tw_binding {
+    int sockets[TW_BINDING_SOCKETS];
+    size_t count;
+    tw_address address; /* The first one's, with the port that it got. */
+} tw_binding;
+
+/* Listens on "HOST:PORT". "localhost" is 127.0.0.1, and also ::1 on a machine that has it. */
+bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem);
+void tw_binding_close(tw_binding *binding);

@@ -1,24 +1,24 @@
-/* What websockets and HTTP requests have in common: their life, and their place in the listener's list. */
-#include "net/connection.h"
-
+/* What websockets and HTTP requests have in common: their life on a socket, and their share of the listener. */
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "net/state.h"
 
-tw_connection *tw_connection_create(tw_listener *listener, struct lws *wsi, bool counted) {
+tw_connection *tw_connection_create(tw_net_socket *socket) {
+    assert(!socket->connection);
     tw_connection *connection = calloc(1, sizeof *connection);
     if (!connection) return NULL;
-    connection->listener = listener;
-    connection->wsi = wsi;
-    connection->counted = counted;
-    connection->deadline = TW_NEVER;
-    connection->next = listener->connections;
-    if (connection->next) connection->next->previous = connection;
-    listener->connections = connection;
-    listener->clients += counted;
-    lws_set_opaque_user_data(wsi, connection);
+    connection->listener = socket->listener;
+    connection->socket = socket;
+    socket->connection = connection;
+    socket->listener->connections++;
     return connection;
+}
+
+void tw_connection_count(tw_connection *connection) {
+    connection->counted = true;
+    connection->listener->clients++;
 }
 
 void tw_connection_destroy(tw_connection *connection) {
@@ -29,9 +29,9 @@ void tw_connection_destroy(tw_connection *connection) {
     if (http) http->answered = true;
     if (connection->announced) listener->desc.handlers.on_close(listener->desc.context, connection);
 
-    lws_set_opaque_user_data(connection->wsi, NULL);
-    *(connection->previous ? &connection->previous->next : &listener->connections) = connection->next;
-    if (connection->next) connection->next->previous = connection->previous;
+    connection->socket->connection = NULL;
+    lws_dll2_remove(&connection->socket->in_finished);
+    listener->connections--;
     listener->clients -= connection->counted;
     if (http) {
         if (http->file > 0) close(http->file);
@@ -55,9 +55,9 @@ void tw_connection_set_data(tw_connection *connection, void *data) { connection-
 void *tw_connection_data(const tw_connection *connection) { return connection->data; }
 
 void tw_connection_set_reading(tw_connection *connection, bool reading) {
-    if (connection->paused != reading) return;
+    if (connection->paused != reading || !connection->socket->wsi) return;
     connection->paused = !reading;
-    lws_rx_flow_control(connection->wsi, reading);
+    lws_rx_flow_control(connection->socket->wsi, reading);
     if (reading) tw_listener_nudge(connection->listener);
 }
 

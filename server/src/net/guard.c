@@ -1,8 +1,7 @@
 /* The checks that keep a web page from driving a developer's world. libwebsockets makes none of them. */
 #include <string.h>
 
-#include "net/address.h"
-#include "net/connection.h"
+#include "net/state.h"
 
 /* The "host:port" of an origin, or NULL if its scheme is not the web's. */
 static const char *authority_of(const char *origin) {
@@ -36,7 +35,7 @@ bool tw_guard_check_prefix(const char *prefix, tw_problem *problem) {
     static const char allowed[] = "/-._~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
     if (!prefix) return true;
     size_t length = strspn(prefix, allowed);
-    if (!prefix[length] && length <= TW_NET_PATH_SIZE / 2 && !strstr(prefix, "..") && !strstr(prefix, "//"))
+    if (!prefix[length] && length <= TW_HEAD_PATH_SIZE / 2 && !strstr(prefix, "..") && !strstr(prefix, "//"))
         return true;
     return tw_problem_set(problem, "the path prefix '%s' must be names of letters, digits and -._~ between slashes",
                           prefix);
@@ -56,29 +55,31 @@ static bool is_printable(const char *text) {
     return !*text;
 }
 
-bool tw_guard_check(const tw_listener *listener, struct lws *wsi, char origin[TW_NET_HEADER_SIZE],
-                    tw_problem *refusal) {
-    char host[TW_NET_HEADER_SIZE];
-    origin[0] = '\0';
-    if (lws_hdr_copy(wsi, host, sizeof host, WSI_TOKEN_HOST) <= 0) host[0] = '\0';
-    if (listener->desc.loopback_host_only && !tw_address_host_is_loopback(host)) {
+/* An origin that was too long to keep is refused, not taken for none. Either scheme is our own, as a proxy may add TLS.
+ */
+static bool is_origin_allowed(const tw_listener *listener, const tw_head *head) {
+    if (!head->origin[0] || !is_printable(head->origin)) return false;
+    const char *authority = authority_of(head->origin);
+    bool own = authority && head->host[0] && strcasecmp(authority, head->host) == 0;
+    return own || is_listed(listener->desc.allow_origins, head->origin);
+}
+
+bool tw_guard_check(tw_net_socket *socket, const tw_head *head, tw_problem *refusal) {
+    const tw_listener *listener = socket->listener;
+    if (listener->desc.loopback_host_only && !tw_address_host_is_loopback(head->host)) {
         return tw_problem_refuse(
             refusal, 403, "the Host header is not a loopback address; other names need the server to have a token");
     }
-    if (!lws_hdr_total_length(wsi, WSI_TOKEN_ORIGIN)) return true;
-
-    /* An origin too long to copy is refused, not taken for none. Either scheme is our own, as a proxy may add TLS. */
-    if (lws_hdr_copy(wsi, origin, TW_NET_HEADER_SIZE, WSI_TOKEN_ORIGIN) > 0 && is_printable(origin)) {
-        const char *authority = authority_of(origin);
-        bool own = authority && host[0] && strcasecmp(authority, host) == 0;
-        if (own || is_listed(listener->desc.allow_origins, origin)) return true;
+    if (head->has_origin && !is_origin_allowed(listener, head)) {
+        return tw_problem_refuse(refusal, 403, "this Origin is neither the server's own nor an allowed one");
     }
-    origin[0] = '\0';
-    return tw_problem_refuse(refusal, 403, "this Origin is neither the server's own nor an allowed one");
+    if (tw_net_socket_assign(socket, head->forwarded_for)) return true;
+    return tw_problem_refuse(refusal, 429, "this address has reached its limit of %zu sockets",
+                             listener->desc.max_per_address);
 }
 
-bool tw_guard_check_room(const tw_listener *listener, tw_problem *refusal) {
-    if (listener->clients < listener->desc.max_clients) return true;
+bool tw_guard_make_room(tw_listener *listener, tw_problem *refusal) {
+    if (listener->clients < listener->desc.max_clients || tw_sockets_shed_client(listener)) return true;
     return tw_problem_refuse(refusal, 503, "the server has reached its limit of %zu clients",
                              listener->desc.max_clients);
 }
@@ -87,9 +88,4 @@ const char *tw_guard_strip_prefix(const tw_listener *listener, const char *path)
     size_t length = strlen(listener->desc.path_prefix);
     if (strncmp(path, listener->desc.path_prefix, length) != 0) return NULL;
     return path[length] == '/' || !path[length] ? path + length : NULL;
-}
-
-const char *tw_guard_read_bearer(struct lws *wsi, char buffer[TW_NET_BEARER_SIZE]) {
-    if (lws_hdr_copy(wsi, buffer, TW_NET_BEARER_SIZE, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0) return NULL;
-    return strncasecmp(buffer, "Bearer ", 7) == 0 ? buffer + 7 + strspn(buffer + 7, " ") : NULL;
 }

@@ -1,110 +1,113 @@
 /* A listener's life and its thread. libwebsockets runs on a libuv loop of ours: its own loop is poll(), which costs by
  * the number of sockets at every turn, and a libuv loop of its making would take over the process's signals. */
-#include <errno.h>
-#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-#include "base/clock.h"
-#include "net/address.h"
-#include "net/connection.h"
+#include "net/state.h"
 #include "net/tls.h"
 
 enum {
     TIMER_MS = 50,
-    SPARE_SOCKETS = 256,        /* Beyond max_clients: for files, probes, handshakes and refusals. */
+    DEFAULT_PING_SECONDS = 25,  /* Proxies commonly close a socket after 30 or 60 quiet ones. */
     LARGEST_FD_TABLE = 1 << 17, /* See create_context. */
 };
 #define STOP_PATIENCE (500 * TW_MILLISECOND)
 
-static int on_connection_event(tw_connection *connection, enum lws_callback_reasons reason, void *in, size_t size) {
+static bool on_connection_event(tw_connection *connection, enum lws_callback_reasons reason, void *in, size_t size) {
     switch (reason) {
     case LWS_CALLBACK_HTTP_BODY: return tw_http_receive(connection, in, size);
-    case LWS_CALLBACK_HTTP_BODY_COMPLETION: return tw_http_finish_body(connection);
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION: return tw_http_end_body(connection);
     case LWS_CALLBACK_HTTP_WRITEABLE: return tw_http_write(connection);
-    case LWS_CALLBACK_RECEIVE: tw_websocket_receive(connection, in, size); return 0;
+    case LWS_CALLBACK_RECEIVE: tw_websocket_receive(connection, in, size); return true;
     case LWS_CALLBACK_SERVER_WRITEABLE: return tw_websocket_write(connection);
-    case LWS_CALLBACK_CLOSED:
-    case LWS_CALLBACK_CLOSED_HTTP:
-    case LWS_CALLBACK_WSI_DESTROY: tw_connection_destroy(connection); return 0;
-    default: return 0;
+    default: tw_connection_destroy(connection); return true;
     }
 }
 
+/* `upgrade` is the library's own copy of the Upgrade field, if it asks about that. It goes by that copy afterwards, so
+ * emptying it has the library pass over an offer of HTTP/2. */
+static bool on_request(tw_net_socket *socket, char *upgrade) {
+    if (socket->connection && !tw_http_end(socket)) return false;
+    if (upgrade && strcasecmp(upgrade, "websocket") == 0) return tw_websocket_confirm(socket);
+    if (upgrade) {
+        upgrade[0] = '\0';
+        return true;
+    }
+    tw_head head;
+    tw_head_read(socket->wsi, &head);
+    lws_set_timeout(socket->wsi, NO_PENDING_TIMEOUT, 0);
+    return tw_http_begin(socket, &head, NULL);
+}
+
+/* Returning -1 closes the socket. */
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
     (void)user;
+    tw_net_socket *socket;
     switch (reason) {
-    case LWS_CALLBACK_WSI_CREATE:
-    case LWS_CALLBACK_WSI_DESTROY:
     case LWS_CALLBACK_HTTP:
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        socket = tw_net_socket_of(wsi, true);
+        return socket && on_request(socket, reason == LWS_CALLBACK_HTTP ? NULL : in) ? 0 : -1;
+    case LWS_CALLBACK_ESTABLISHED:
+        socket = tw_net_socket_of(wsi, false);
+        return socket && tw_websocket_open(socket) ? 0 : -1;
     case LWS_CALLBACK_HTTP_BODY:
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
     case LWS_CALLBACK_HTTP_WRITEABLE:
-    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-    case LWS_CALLBACK_ESTABLISHED:
     case LWS_CALLBACK_RECEIVE:
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_CLOSED:
-    case LWS_CALLBACK_CLOSED_HTTP: break;
+    case LWS_CALLBACK_CLOSED_HTTP:
+        socket = tw_net_socket_of(wsi, false);
+        return !socket || !socket->connection || on_connection_event(socket->connection, reason, in, size) ? 0 : -1;
+    case LWS_CALLBACK_WSI_DESTROY:
+        socket = tw_net_socket_of(wsi, false);
+        if (socket) tw_net_socket_free(socket);
+        return 0;
     default: return 0; /* Some other events come with a stand-in for `wsi`. */
     }
-    tw_listener *listener = lws_context_user(lws_get_context(wsi));
-    tw_connection *connection = lws_get_opaque_user_data(wsi);
-    if (reason == LWS_CALLBACK_WSI_CREATE) listener->sockets++;
-    if (reason == LWS_CALLBACK_WSI_DESTROY && listener->sockets) listener->sockets--;
-    if (reason == LWS_CALLBACK_HTTP) return connection ? -1 : tw_http_begin(listener, wsi, in);
-    if (reason == LWS_CALLBACK_HTTP_CONFIRM_UPGRADE) return connection ? -1 : tw_websocket_confirm(listener, wsi, in);
-    if (reason == LWS_CALLBACK_ESTABLISHED) return tw_websocket_open(listener, wsi);
-    return connection ? on_connection_event(connection, reason, in, size) : 0;
 }
 
 static void on_acceptable(uv_poll_t *acceptor, int status, int events) {
     (void)status, (void)events;
     tw_listener *listener = acceptor->data;
-    tw_listener_nudge(listener);
-    while (listener->sockets < listener->max_sockets) {
-        int on = 1, fd = accept4(listener->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (fd < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)) return;
-        if (fd < 0) break;
-        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-        lws_adopt_socket_vhost(listener->vhost, fd); /* It closes the socket if it fails. */
-    }
-    /* Out of descriptors. Newcomers wait in the kernel's queue until the timer tries again. */
-    uv_poll_stop(acceptor);
+    /* Without room, newcomers wait in the kernel's queue until the timer tries again. */
+    if (!tw_sockets_accept(listener, listener->binding.sockets[acceptor - listener->acceptors])) uv_poll_stop(acceptor);
 }
 
-static void cut_off(tw_connection *connection) {
-    struct lws *wsi = connection->wsi;
-    tw_connection_destroy(connection);
-    shutdown(lws_get_socket_fd(wsi), SHUT_RDWR);
-    lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+static bool tend(tw_net_socket *socket, int64_t now) {
+    int64_t stop_deadline = socket->listener->stop_deadline;
+    if (now >= socket->deadline || (stop_deadline && now >= stop_deadline)) return false;
+    return !socket->connection || socket->connection->http || tw_websocket_tend(socket->connection, now);
 }
 
 static void on_timer(uv_timer_t *timer) {
     tw_listener *listener = timer->data;
     int64_t now = tw_monotonic_ns();
-    bool overdue = listener->stop_deadline && now >= listener->stop_deadline;
-    for (tw_connection *connection = listener->connections, *next; connection; connection = next) {
-        next = connection->next;
-        if (overdue || now >= connection->deadline) cut_off(connection);
-        else if (connection->close_code && connection->mid_message) lws_callback_on_writable(connection->wsi);
+    for (lws_dll2_t *link = listener->sockets.head, *next; link; link = next) {
+        next = link->next;
+        tw_net_socket *socket = lws_container_of(link, tw_net_socket, in_sockets);
+        if (!tend(socket, now)) tw_net_socket_close(socket);
     }
     if (listener->stop_deadline) {
         if (!listener->connections) uv_stop(&listener->loop);
         return;
     }
-    if (!uv_is_active((uv_handle_t *)&listener->acceptor))
-        uv_poll_start(&listener->acceptor, UV_READABLE, on_acceptable);
+    for (size_t i = 0; i < listener->binding.count; i++) {
+        uv_poll_t *acceptor = &listener->acceptors[i];
+        if (!uv_is_active((uv_handle_t *)acceptor)) uv_poll_start(acceptor, UV_READABLE, on_acceptable);
+    }
     if (listener->desc.handlers.on_timer) listener->desc.handlers.on_timer(listener->desc.context);
 }
 
 static void begin_stopping(tw_listener *listener) {
     listener->stop_deadline = tw_monotonic_ns() + STOP_PATIENCE;
-    uv_poll_stop(&listener->acceptor);
-    for (tw_connection *connection = listener->connections; connection; connection = connection->next) {
+    for (size_t i = 0; i < listener->binding.count; i++) uv_poll_stop(&listener->acceptors[i]);
+    for (lws_dll2_t *link = listener->sockets.head; link; link = link->next) {
+        tw_connection *connection = lws_container_of(link, tw_net_socket, in_sockets)->connection;
+        if (!connection) continue;
         if (connection->http) tw_connection_respond_text(connection, 503, "the server is stopping");
         else tw_connection_close(connection, LWS_CLOSE_STATUS_GOINGAWAY, "the server is stopping");
     }
@@ -123,6 +126,8 @@ static void *run(void *argument) {
     pthread_setname_np(pthread_self(), "tickwire-net");
     uv_timer_start(&listener->timer, on_timer, 0, TIMER_MS);
     uv_run(&listener->loop, UV_RUN_DEFAULT);
+    while (listener->sockets.head)
+        tw_net_socket_close(lws_container_of(listener->sockets.head, tw_net_socket, in_sockets));
     return NULL;
 }
 
@@ -134,8 +139,7 @@ static bool create_context(tw_listener *listener, tw_problem *problem) {
         .rx_buffer_size = desc->max_message_bytes > 65536 ? 16384 : 2048, /* Allocated for each client. */
         .tx_packet_size = 1 << 20,                                        /* Otherwise it sends 4 KB at a time. */
     };
-    listener->idle_policy.secs_since_valid_ping = (uint16_t)desc->ping_seconds;
-    listener->idle_policy.secs_since_valid_hangup = (uint16_t)(2 * desc->ping_seconds);
+    static const lws_retry_bo_t no_pings; /* See tw_websocket_tend. */
 
     /* The library sizes a table by the process's limit on descriptors, which in a container can be a billion. Given a
      * limit of its own it searches a short list instead, at every event, so that is only the last resort. */
@@ -149,11 +153,12 @@ static bool create_context(tw_listener *listener, tw_problem *problem) {
         .user = listener,
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = listener->protocols,
-        .fd_limit_per_thread = vast ? (unsigned)listener->max_sockets + 8 : 0,
+        .fd_limit_per_thread = vast ? (unsigned)listener->max_sockets + 64 : 0,
         .pt_serv_buf_size = 16384,
-        .max_http_header_data = 16384, /* Every program on localhost shares its cookies with us. */
-        .timeout_secs = 10,
-        .retry_and_idle_policy = &listener->idle_policy,
+        .max_http_header_data = TW_HEAD_MAX_BYTES,
+        .timeout_secs = TW_HEAD_PATIENCE / TW_SECOND,
+        .keepalive_timeout = TW_KEEP_ALIVE / TW_SECOND,
+        .retry_and_idle_policy = &no_pings,
         .ssl_cert_filepath = desc->tls_cert,
         .ssl_private_key_filepath = desc->tls_key,
         .alpn = "http/1.1",
@@ -186,10 +191,9 @@ static const char *keep_prefix(tw_listener *listener, const char *given) {
     return tw_value_text(tw_value_format(listener->strings, "%s%.*s", length ? "/" : "", (int)length, prefix));
 }
 
-static bool open_socket(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
-    tw_address address;
-    if (!tw_address_parse(desc->address, &address, problem) || !tw_guard_check_origins(desc->allow_origins, problem) ||
-        !tw_guard_check_prefix(desc->path_prefix, problem) ||
+static bool open_port(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
+    if (!tw_guard_check_origins(desc->allow_origins, problem) || !tw_guard_check_prefix(desc->path_prefix, problem) ||
+        !tw_proxies_parse(desc->trusted_proxies, &listener->proxies, problem) ||
         !tw_tls_check_files(desc->tls_cert, desc->tls_key, problem)) {
         return false;
     }
@@ -201,22 +205,27 @@ static bool open_socket(tw_listener *listener, const tw_listener_desc *desc, tw_
     listener->desc.allow_origins = keep(listener, desc->allow_origins);
     if (tw_document_failed(listener->strings)) return tw_problem_set(problem, "out of memory");
 
-    listener->socket = tw_address_listen(&address, problem);
-    if (listener->socket < 0) return false;
+    if (!tw_binding_open(&listener->binding, desc->address, problem)) return false;
     char bound[64];
-    tw_address_format(&address, bound, sizeof bound);
+    tw_address_format(&listener->binding.address, bound, sizeof bound);
     listener->url = tw_value_text(tw_value_format(listener->strings, "%s://%s%s/", desc->tls_cert ? "https" : "http",
                                                   bound, listener->desc.path_prefix));
-    return listener->url || tw_problem_set(problem, "out of memory");
+    if (!listener->url) return tw_problem_set(problem, "out of memory");
+    tw_sockets_set_budget(listener);
+    return true;
 }
 
 static bool open_loop(tw_listener *listener, tw_problem *problem) {
-    listener->acceptor.data = listener->waker.data = listener->timer.data = listener;
+    listener->finisher.data = listener->waker.data = listener->timer.data = listener;
     int status = uv_loop_init(&listener->loop);
     listener->has_loop = status == 0;
     if (!status) status = uv_timer_init(&listener->loop, &listener->timer);
     if (!status) status = uv_async_init(&listener->loop, &listener->waker, on_wake);
-    if (!status) status = uv_poll_init_socket(&listener->loop, &listener->acceptor, listener->socket);
+    if (!status) status = uv_idle_init(&listener->loop, &listener->finisher);
+    for (size_t i = 0; !status && i < listener->binding.count; i++) {
+        listener->acceptors[i].data = listener;
+        status = uv_poll_init_socket(&listener->loop, &listener->acceptors[i], listener->binding.sockets[i]);
+    }
     return !status || tw_problem_set(problem, "cannot start the event loop: %s", uv_strerror(status));
 }
 
@@ -227,11 +236,9 @@ tw_listener *tw_listener_create(const tw_listener_desc *desc, tw_problem *proble
         return NULL;
     }
     listener->desc = *desc;
-    if (!desc->ping_seconds) listener->desc.ping_seconds = 60;
-    listener->max_sockets = desc->max_clients + SPARE_SOCKETS;
+    if (!desc->ping_seconds) listener->desc.ping_seconds = DEFAULT_PING_SECONDS;
     listener->strings = tw_document_create(0);
-    listener->socket = -1;
-    if (open_socket(listener, desc, problem) && open_loop(listener, problem) && create_context(listener, problem)) {
+    if (open_port(listener, desc, problem) && open_loop(listener, problem) && create_context(listener, problem)) {
         return listener;
     }
     tw_listener_destroy(listener);
@@ -261,7 +268,8 @@ static void close_handle(void *handle) {
 }
 
 static void close_loop(tw_listener *listener) {
-    close_handle(&listener->acceptor);
+    for (size_t i = 0; i < listener->binding.count; i++) close_handle(&listener->acceptors[i]);
+    close_handle(&listener->finisher);
     close_handle(&listener->waker);
     close_handle(&listener->timer);
     /* The library frees itself in stages, between which the loop must run, and clears the pointer after the last. */
@@ -276,7 +284,7 @@ void tw_listener_destroy(tw_listener *listener) {
     if (!listener) return;
     tw_listener_stop(listener);
     if (listener->has_loop) close_loop(listener);
-    if (listener->socket >= 0) close(listener->socket);
+    tw_binding_close(&listener->binding);
     tw_document_destroy(listener->strings);
     free(listener->scratch);
     free(listener);
@@ -285,8 +293,8 @@ void tw_listener_destroy(tw_listener *listener) {
 void tw_listener_wake(tw_listener *listener) { uv_async_send(&listener->waker); }
 
 tw_listener_stats tw_listener_read_stats(const tw_listener *listener) {
-    return (tw_listener_stats){listener->websockets, listener->bytes_received, listener->bytes_sent, listener->refused,
-                               listener->dropped};
+    return (tw_listener_stats){listener->websockets, listener->bytes_received, listener->bytes_sent,
+                               listener->refused,    listener->dropped,        listener->shed};
 }
 
 const char *tw_listener_url(const tw_listener *listener) { return listener->url; }

@@ -56,12 +56,15 @@ typedef struct tw_listener_desc {
     const char *subprotocol; /* A websocket must offer this one, or none. */
     const char *tls_cert, *tls_key;
     const char *path_prefix;
-    const char *allow_origins; /* Besides its own, with commas between; "*" is any. */
-    bool loopback_host_only;   /* Refuse requests whose Host is not loopback, against DNS rebinding. */
-    size_t max_clients;        /* Websockets and unanswered POST requests; more get 503. */
-    size_t max_message_bytes;  /* A larger message closes with 1009, and a larger body gets 413. */
-    size_t max_queued_bytes;   /* A websocket that falls further behind is closed with 1008. */
-    unsigned ping_seconds;     /* Ping this often (60), and hang up if no pong comes in as long again. */
+    const char *allow_origins;   /* Besides its own, with commas between; "*" is any. */
+    bool loopback_host_only;     /* Refuse requests whose Host is not loopback, against DNS rebinding. */
+    size_t max_clients;          /* Websockets and unanswered POST requests; more get 503. */
+    size_t max_message_bytes;    /* A larger message closes with 1009, and a larger body gets 413. */
+    size_t max_queued_bytes;     /* A websocket that falls further behind is closed with 1008. */
+    size_t max_per_address;      /* Sockets of one client's address, if not 0; more get 429. */
+    const char *trusted_proxies; /* As for tw_proxies_parse. Their X-Forwarded-For names the client. */
+    bool is_public; /* Anyone may connect, and many at once: every place is open to sockets that have yet to speak. */
+    unsigned ping_seconds; /* Ping each websocket this often: 25. */
     const tw_logger *logger;
     tw_listener_handlers handlers;
     void *context;
@@ -76,6 +79,7 @@ typedef struct tw_listener_stats {
     uint64_t bytes_received, bytes_sent;
     uint64_t refused; /* Requests and handshakes turned away. */
     uint64_t dropped; /* Websockets closed for passing a limit. */
+    uint64_t shed;    /* Silent sockets closed to make room. */
 } tw_listener_stats;
 
 /* Binds the port. Nothing is served before tw_listener_start. */
@@ -103,6 +107,8 @@ void tw_connection_respond(tw_connection *connection, const tw_http_response *re
 void tw_connection_respond_text(tw_connection *connection, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Says that a websocket's client has shown that it belongs here. Until then it may be shed to make room. */
+void tw_connection_admit(tw_connection *connection);
 /* Queues a copy of a websocket message. False if the websocket is closing, perhaps because this passed its limit. */
 bool tw_connection_send(tw_connection *connection, const void *data, size_t size, bool binary);
 /* Bytes queued and not yet taken by the kernel. */

@@ -1,13 +1,15 @@
 /* Websockets: the handshake's checks, whole messages from fragments, and a bounded queue of messages to send. */
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "net/connection.h"
+#include "net/state.h"
 
 /* A buffer that grew past this for one message is not kept. */
 enum { KEPT_BYTES = 64 * 1024 };
+/* A machine that acknowledges nothing for this long is taken to be gone. */
+enum { UNREACHABLE_MS = 60000 };
 #define CLOSE_PATIENCE (2 * TW_SECOND)
 #define CLOSE_QUIET (250 * TW_MILLISECOND)
 
@@ -22,34 +24,55 @@ static bool offers_subprotocol(struct lws *wsi, const char *wanted) {
     return false;
 }
 
-static bool check_handshake(const tw_listener *listener, struct lws *wsi, const char *upgrade, tw_problem *refusal) {
-    char origin[TW_NET_HEADER_SIZE], path[TW_NET_PATH_SIZE];
-    if (!tw_guard_check(listener, wsi, origin, refusal)) return false;
-    if (strcasecmp(upgrade, "websocket") != 0) return tw_problem_refuse(refusal, 400, "only HTTP/1.1 is served");
+static bool speaks_version_13(struct lws *wsi) {
+    char version[8];
+    return lws_hdr_copy(wsi, version, sizeof version, WSI_TOKEN_VERSION) > 0 && strcmp(version, "13") == 0;
+}
 
-    bool has_path = lws_hdr_copy(wsi, path, sizeof path, WSI_TOKEN_GET_URI) > 0;
-    const char *rest = has_path ? tw_guard_strip_prefix(listener, path) : NULL;
+static bool check_handshake(tw_net_socket *socket, tw_problem *refusal) {
+    tw_listener *listener = socket->listener;
+    tw_head head;
+    tw_head_read(socket->wsi, &head);
+    if (!tw_guard_check(socket, &head, refusal)) return false;
+
+    const char *rest = head.method == TW_HTTP_GET ? tw_guard_strip_prefix(listener, head.path) : NULL;
     if (!rest || strcmp(rest, "/ws") != 0) return tw_problem_refuse(refusal, 404, "the websocket's path ends in /ws");
-    if (!offers_subprotocol(wsi, listener->desc.subprotocol)) {
+    if (!speaks_version_13(socket->wsi)) return tw_problem_refuse(refusal, 426, "only websocket version 13 is served");
+    if (!offers_subprotocol(socket->wsi, listener->desc.subprotocol)) {
         return tw_problem_refuse(refusal, 400, "offer the subprotocol %s, or none", listener->desc.subprotocol);
     }
     if (listener->stop_deadline) return tw_problem_refuse(refusal, 503, "the server is stopping");
-    return tw_guard_check_room(listener, refusal);
+    return tw_guard_make_room(listener, refusal);
 }
 
-int tw_websocket_confirm(tw_listener *listener, struct lws *wsi, const char *upgrade) {
+bool tw_websocket_confirm(tw_net_socket *socket) {
     tw_problem refusal;
-    return check_handshake(listener, wsi, upgrade, &refusal) ? 0 : tw_http_refuse(listener, wsi, &refusal);
+    if (check_handshake(socket, &refusal)) return true;
+    tw_http_refuse_handshake(socket, &refusal);
+    return false;
 }
 
-int tw_websocket_open(tw_listener *listener, struct lws *wsi) {
-    tw_connection *connection = tw_connection_create(listener, wsi, true);
-    if (!connection) return -1;
+static void schedule_ping(tw_connection *connection) {
+    connection->ping_time = tw_monotonic_ns() + connection->listener->desc.ping_seconds * TW_SECOND;
+}
+
+bool tw_websocket_open(tw_net_socket *socket) {
+    tw_listener *listener = socket->listener;
+    tw_connection *connection = tw_connection_create(socket);
+    if (!connection) return false;
+    tw_connection_count(connection);
+    tw_net_socket_wait(socket, TW_NEVER);
+    schedule_ping(connection);
     connection->announced = true;
     listener->websockets++;
-    char authorization[TW_NET_BEARER_SIZE];
-    listener->desc.handlers.on_open(listener->desc.context, connection, tw_guard_read_bearer(wsi, authorization));
-    return 0;
+    tw_head head;
+    tw_head_read(socket->wsi, &head);
+    listener->desc.handlers.on_open(listener->desc.context, connection, tw_head_bearer(&head));
+    return true;
+}
+
+void tw_connection_admit(tw_connection *connection) {
+    if (!connection->http && !connection->close_code) tw_net_socket_keep(connection->socket);
 }
 
 void tw_connection_close(tw_connection *connection, unsigned code, const char *reason) {
@@ -57,9 +80,9 @@ void tw_connection_close(tw_connection *connection, unsigned code, const char *r
     connection->close_code = code;
     snprintf(connection->close_reason, sizeof connection->close_reason, "%s", reason ? reason : "");
     connection->last_discarded = tw_monotonic_ns();
-    connection->deadline = connection->last_discarded + CLOSE_PATIENCE;
+    connection->socket->deadline = connection->last_discarded + CLOSE_PATIENCE;
     tw_connection_pause(connection, false);
-    lws_callback_on_writable(connection->wsi);
+    lws_callback_on_writable(connection->socket->wsi);
 }
 
 static void drop(tw_connection *connection, unsigned code, const char *limit, size_t bytes) {
@@ -74,14 +97,14 @@ void tw_websocket_receive(tw_connection *connection, const void *data, size_t si
     tw_listener *listener = connection->listener;
     tw_bytes *incoming = &connection->incoming;
     listener->bytes_received += size;
-    bool final = lws_is_final_fragment(connection->wsi);
+    bool final = lws_is_final_fragment(connection->socket->wsi);
     connection->mid_message = !final;
     if (connection->close_code) {
         connection->last_discarded = tw_monotonic_ns();
-        if (final) lws_callback_on_writable(connection->wsi);
+        if (final) lws_callback_on_writable(connection->socket->wsi);
         return;
     }
-    size_t limit = listener->desc.max_message_bytes, announced = lws_remaining_packet_payload(connection->wsi);
+    size_t limit = listener->desc.max_message_bytes, announced = lws_remaining_packet_payload(connection->socket->wsi);
     if (announced > limit || incoming->size + size + announced > limit) {
         tw_bytes_free(incoming);
         drop(connection, LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, "message size", limit);
@@ -95,7 +118,7 @@ void tw_websocket_receive(tw_connection *connection, const void *data, size_t si
         data = incoming->data;
         size = incoming->size;
     }
-    bool binary = lws_frame_is_binary(connection->wsi);
+    bool binary = lws_frame_is_binary(connection->socket->wsi);
     listener->desc.handlers.on_message(listener->desc.context, connection, data, size, binary);
     incoming->size = 0;
     if (incoming->capacity > KEPT_BYTES) tw_bytes_free(incoming);
@@ -103,10 +126,10 @@ void tw_websocket_receive(tw_connection *connection, const void *data, size_t si
 
 /* The library keeps what the kernel does not take, and calls tw_websocket_write once that has gone too. */
 static bool write_message(tw_connection *connection, uint8_t *payload, size_t size, bool binary) {
-    if (lws_write(connection->wsi, payload, size, binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT) < 0) return false;
+    if (lws_write(connection->socket->wsi, payload, size, binary ? LWS_WRITE_BINARY : LWS_WRITE_TEXT) < 0) return false;
     connection->listener->bytes_sent += size;
-    connection->in_library = lws_partial_buffered(connection->wsi) ? size : 0;
-    if (connection->in_library) lws_callback_on_writable(connection->wsi);
+    connection->in_library = lws_partial_buffered(connection->socket->wsi) ? size : 0;
+    if (connection->in_library) lws_callback_on_writable(connection->socket->wsi);
     return true;
 }
 
@@ -118,7 +141,7 @@ static bool enqueue(tw_connection *connection, const void *data, size_t size, bo
     *(connection->first ? &connection->last->next : &connection->first) = message;
     connection->last = message;
     connection->queued += size;
-    lws_callback_on_writable(connection->wsi);
+    lws_callback_on_writable(connection->socket->wsi);
     return true;
 }
 
@@ -132,7 +155,7 @@ bool tw_connection_send(tw_connection *connection, const void *data, size_t size
 
     /* With nothing ahead of it, a message is written at once. Waiting to be told that the socket is writable would
      * cost a turn of the loop and two changes to the epoll set, which is more than the write itself. */
-    bool at_once = !connection->first && !lws_partial_buffered(connection->wsi) && size <= KEPT_BYTES;
+    bool at_once = !connection->first && !lws_partial_buffered(connection->socket->wsi) && size <= KEPT_BYTES;
     uint8_t *scratch = at_once ? tw_listener_scratch(connection->listener, size) : NULL;
     bool sent = scratch ? write_message(connection, memcpy(scratch, data, size), size, binary)
                         : enqueue(connection, data, size, binary);
@@ -140,7 +163,7 @@ bool tw_connection_send(tw_connection *connection, const void *data, size_t size
     return sent;
 }
 
-int tw_websocket_write(tw_connection *connection) {
+bool tw_websocket_write(tw_connection *connection) {
     tw_listener *listener = connection->listener;
     connection->in_library = 0;
     while (connection->first && !connection->in_library) {
@@ -149,20 +172,40 @@ int tw_websocket_write(tw_connection *connection) {
         connection->queued -= message->size;
         bool sent = write_message(connection, message->bytes + LWS_PRE, message->size, message->binary);
         free(message);
-        if (!sent) return -1;
+        if (!sent) return false;
     }
-    if (connection->in_library) return 0;
+    if (connection->in_library) return true;
     if (connection->close_code) {
         /* Hanging up on a client that is still sending would reset the socket before it had read the reason. */
-        if (connection->mid_message && tw_monotonic_ns() - connection->last_discarded < CLOSE_QUIET) return 0;
-        lws_close_reason(connection->wsi, (enum lws_close_status)connection->close_code,
+        if (connection->mid_message && tw_monotonic_ns() - connection->last_discarded < CLOSE_QUIET) return true;
+        lws_close_reason(connection->socket->wsi, (enum lws_close_status)connection->close_code,
                          (unsigned char *)connection->close_reason, strlen(connection->close_reason));
-        /* On libuv, returning -1 would hang up before the close frame had left. This may free the connection. */
-        lws_set_timeout(connection->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
-        return 0;
+        /* On libuv, closing by the return value would hang up before the close frame had left. This may free the
+         * connection. */
+        lws_set_timeout(connection->socket->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
+        return true;
     }
     if (listener->desc.handlers.on_drain) listener->desc.handlers.on_drain(listener->desc.context, connection);
-    return 0;
+    return true;
+}
+
+static bool is_unreachable(const tw_net_socket *socket) {
+    struct tcp_info info;
+    socklen_t size = sizeof info;
+    if (getsockopt(socket->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return false;
+    return info.tcpi_retransmits && info.tcpi_last_ack_recv > UNREACHABLE_MS;
+}
+
+/* Pings keep proxies from closing an idle websocket, and show whether its machine is still there. No pong is expected:
+ * a client answers only while it reads, which a program between two calls or one in a debugger does not. */
+bool tw_websocket_tend(tw_connection *connection, int64_t now) {
+    if (connection->close_code && connection->mid_message) lws_callback_on_writable(connection->socket->wsi);
+    if (connection->close_code || now < connection->ping_time) return true;
+    schedule_ping(connection);
+    if (is_unreachable(connection->socket)) return false;
+    if (connection->first || lws_partial_buffered(connection->socket->wsi)) return true;
+    uint8_t empty[LWS_PRE + 1];
+    return lws_write(connection->socket->wsi, empty + LWS_PRE, 0, LWS_WRITE_PING) >= 0;
 }
 
 size_t tw_connection_queued(const tw_connection *connection) { return connection->queued + connection->in_library; }

@@ -140,7 +140,8 @@ static void greet(tw_play_listener *listener, tw_player_connection *connection, 
         return;
     }
     connection->greeted = forward(listener, connection, hello);
-    if (!connection->greeted) dismiss(listener, connection, TW_BYE_FULL, "out of memory");
+    if (connection->greeted) tw_connection_admit(connection->socket);
+    else dismiss(listener, connection, TW_BYE_FULL, "out of memory");
 }
 
 static void answer_ping(tw_play_listener *listener, tw_player_connection *connection, const tw_play_request *ping,
@@ -304,6 +305,9 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
         .max_clients = (size_t)port->max_players + SPARE_CLIENTS,
         .max_message_bytes = TW_PLAY_MAX_MESSAGE,
         .max_queued_bytes = MAX_QUEUED,
+        .max_per_address = port->max_per_address,
+        .trusted_proxies = port->trusted_proxies,
+        .is_public = true,
         .logger = desc->logger,
         .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer},
         .context = listener,
@@ -394,6 +398,7 @@ void tw_play_listener_write_metrics(tw_play_listener *listener, tw_bytes *out) {
     tw_metrics_counter(out, "play_received_bytes_total", "Bytes from players.", (double)stats.bytes_received);
     tw_metrics_counter(out, "play_sent_bytes_total", "Bytes to players, files included.", (double)stats.bytes_sent);
     tw_metrics_counter(out, "play_refused_total", "Handshakes and requests turned away.", (double)stats.refused);
+    tw_metrics_counter(out, "play_shed_total", "Silent sockets closed to make room.", (double)stats.shed);
     tw_metrics_begin(out, "play_closed_total", "counter", "Players' sockets that the server closed.");
     for (int i = 0; i < TW_BYE_COUNT; i++) {
         tw_metrics_sample(out, "play_closed_total", "reason", byes[i].name, (double)listener->byes[i]);

@@ -13,6 +13,7 @@ static void authenticate(tw_call *call) {
         return;
     }
     session->role = role;
+    if (session->connection) tw_connection_admit(session->connection);
     tw_value_put_string(call->result, "role", role == TW_ROLE_CONTROL ? "control" : "observe");
 }
 
@@ -49,6 +50,10 @@ static void discover(tw_call *call) { call->result = call->session->rpc->descrip
 static bool is_same_id(const tw_value *a, const tw_value *b) {
     const char *a_text = tw_value_text(a), *b_text = tw_value_text(b);
     if (a_text || b_text) return a_text && b_text && strcmp(a_text, b_text) == 0;
+    uint64_t a_unsigned, b_unsigned;
+    if (tw_value_to_uint(a, &a_unsigned) && tw_value_to_uint(b, &b_unsigned)) return a_unsigned == b_unsigned;
+    int64_t a_signed, b_signed;
+    if (tw_value_to_int(a, &a_signed) && tw_value_to_int(b, &b_signed)) return a_signed == b_signed;
     double a_number, b_number;
     return tw_value_to_f64(a, &a_number) && tw_value_to_f64(b, &b_number) && a_number == b_number;
 }

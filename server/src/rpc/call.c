@@ -78,7 +78,7 @@ static void deliver_progress(tw_delivery *delivery) {
     tw_request *request = progress->call->call.request;
     tw_document *document = tw_document_create(0);
     tw_value *params = tw_value_map(document);
-    tw_value_put(params, "id", tw_value_copy(document, progress->call->id));
+    tw_value_put(params, "id", tw_value_copy_verbatim(document, progress->call->id));
     tw_value_put_uint(params, "done", progress->done);
     tw_value_put_uint(params, "total", progress->total);
     if (!tw_document_failed(document)) tw_session_notify(request->session, "rpc.progress", params, request->encoding);

@@ -94,15 +94,23 @@ static void describe_map(const tw_method_table *table, const tw_member *members,
     if (own || !parts) describe_own_members(table, members, parts ? tw_value_push_map(parts) : schema);
 }
 
+static void describe_parameter(const tw_method_table *table, const tw_member *member, tw_value *parameter) {
+    tw_value_put(parameter, "name", text_value(parameter, tw_member_name(member)));
+    put_summary(parameter, "summary", member->summary);
+    tw_value_put_bool(parameter, "required", !tw_member_is_optional(member));
+    describe_member_type(table, member, tw_value_put_map(parameter, "schema"));
+}
+
+/* OpenRPC has the required ones first. */
 static void describe_parameters(const tw_method_table *table, const tw_member_list *members, tw_value *owner) {
     tw_value *parameters = tw_value_put_array(owner, "params");
     for (size_t i = 0; i < members->count; i++) {
-        const tw_member *member = members->items[i];
-        tw_value *parameter = tw_value_push_map(parameters);
-        tw_value_put(parameter, "name", text_value(owner, tw_member_name(member)));
-        put_summary(parameter, "summary", member->summary);
-        tw_value_put_bool(parameter, "required", !tw_member_is_optional(member));
-        describe_member_type(table, member, tw_value_put_map(parameter, "schema"));
+        if (!tw_member_is_optional(members->items[i]))
+            describe_parameter(table, members->items[i], tw_value_push_map(parameters));
+    }
+    for (size_t i = 0; i < members->count; i++) {
+        if (tw_member_is_optional(members->items[i]))
+            describe_parameter(table, members->items[i], tw_value_push_map(parameters));
     }
 }
 

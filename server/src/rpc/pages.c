@@ -46,6 +46,7 @@ static void write_port_metrics(tw_rpc *rpc, tw_bytes *out) {
     tw_metrics_counter(out, "clients_refused_total", "Connections refused for their origin, host, size or number.",
                        (double)stats.refused);
     tw_metrics_counter(out, "clients_dropped_total", "Websockets closed for passing a limit.", (double)stats.dropped);
+    tw_metrics_counter(out, "sockets_shed_total", "Silent sockets closed to make room.", (double)stats.shed);
 }
 
 static void serve_metrics(tw_rpc *rpc, tw_connection *connection) {

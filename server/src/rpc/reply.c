@@ -31,7 +31,7 @@ static tw_value *compose(const tw_request *request, tw_document *document) {
         if (!request->calls[i].id) continue;
         response = tw_value_push_map(responses);
         tw_value_put_string(response, "jsonrpc", "2.0");
-        tw_value_put(response, "id", tw_value_copy(document, request->calls[i].id));
+        tw_value_put(response, "id", tw_value_copy_verbatim(document, request->calls[i].id));
         if (call->problem.fault) put_error(response, &call->problem, call->error_data);
         else tw_value_put(response, "result", call->result);
     }

@@ -6,7 +6,7 @@
 #include "net/address.h"
 #include "rpc/state.h"
 
-#define DEFAULT_ADDRESS "127.0.0.1:7470"
+#define DEFAULT_ADDRESS "localhost:7470"
 /* How long a websocket may take to show a token. */
 #define AUTH_PATIENCE (10 * TW_SECOND)
 /* How long requests wait for a silent world: briefly if a system is to blame, longer if it is some other work. */
@@ -121,6 +121,9 @@ static bool open_port(tw_rpc *rpc, const tw_access_desc *access, tw_problem *pro
         .max_clients = rpc->limits.clients,
         .max_message_bytes = rpc->limits.message_bytes,
         .max_queued_bytes = rpc->limits.queued_bytes,
+        .max_per_address = access->max_per_address,
+        .trusted_proxies = access->trusted_proxies,
+        .ping_seconds = access->ping_seconds,
         .logger = rpc->logger,
         .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer},
         .context = rpc,

@@ -25,6 +25,7 @@ tw_session *tw_session_open(tw_rpc *rpc, tw_connection *connection, bool websock
     session->next = rpc->sessions;
     rpc->sessions = session;
     if (connection) tw_connection_set_data(connection, session);
+    if (connection && session->role != TW_ROLE_NONE) tw_connection_admit(connection);
     return session;
 }
 
