@@ -32,6 +32,11 @@ type BatchResults<Entries extends readonly BatchEntry[]> = {
   -readonly [Index in keyof Entries]: ResultOf<Entries[Index][0]> | TickwireError;
 };
 
+/** Forms write a space as "+", but a token in base64 has real ones. */
+function tokenIn(fragment: string): string | undefined {
+  return new URLSearchParams(fragment.slice(1).replaceAll("+", "%2B")).get("token") ?? undefined;
+}
+
 export class Client {
   status: Status = "connecting";
   /** What the token allows. */
@@ -54,7 +59,7 @@ export class Client {
     const link = new URL(String(url).replace(/^ws/, "http"));
     const folder = link.pathname.replace(/\/(ws|index\.html)?$/, "");
     this.#base = new URL(`${link.origin}${folder}/`);
-    this.#token = options.token ?? new URLSearchParams(link.hash.slice(1)).get("token") ?? undefined;
+    this.#token = options.token ?? tokenIn(link.hash);
     void this.#dial();
   }
 

@@ -469,7 +469,7 @@ export interface Target {
   query?: Query;
 }
 
-/** Components to write, by name. Each may give only some fields, and an array only some items, as `{"2": 7}`. A buffer is replaced whole. An entity field also takes a name, or null. */
+/** Components to write, by name. Each may give only some fields, and an array only some items, as `{"2": 7}`. A list replaces a buffer whole, and `entity.set` also takes some of its elements in that way. An entity field also takes a name, or null. */
 export type Values = { [name: string]: unknown };
 
 /** One of `system`, `tick`, `where` and `nan`; or `entity` with `component` or `on`. */
@@ -568,7 +568,10 @@ export interface WorldEvent {
   time: number;
   kind: "pause" | "resume" | "break" | "edit" | "command_failed" | "log" | "reload" | "overrun" | "divergence";
   level: "debug" | "info" | "warn" | "error";
+  /** For an edit, its method. */
   message: string;
+  /** What an edit touched: `Erode off`. */
+  detail?: string;
   client?: Author;
   system?: string;
   entity?: Entity;
@@ -770,6 +773,11 @@ export interface StreamData<T> {
   reset: boolean;
   /** The update goes on in the next message. */
   more: boolean;
+  /** This and the next two come with `dated`. */
+  epoch?: number;
+  version?: Version;
+  /** The state so far still holds, and `data` is null. */
+  same?: boolean;
   /** As the topic says. */
   data: T;
 }
@@ -1023,6 +1031,8 @@ export interface Methods {
     },
     {
       tick: number;
+      /** That it watched. With none, as in a world that is paused within a tick, it has only earlier findings. */
+      ticks: number;
       problems: Problem[];
       /** Of which the first 1,000 are listed. */
       ambiguities_total: number;
@@ -1060,6 +1070,8 @@ export interface Methods {
     {
       entity: Entity;
       name: string | null;
+      /** Only its cleanup components are left. */
+      destroyed?: true;
       archetype: number;
       chunk: number;
       row: number;
@@ -1335,6 +1347,8 @@ export interface Methods {
       [T in keyof Topics]: { topic: T } & {
         /** At most this many updates a second; 10 by default. */
         hz?: number;
+        /** Say which moment each message is of, and send one for a new moment even if nothing else is new. Not for `frames`. */
+        dated?: boolean;
       } & Topics[T][0];
     }[keyof Topics],
     {

@@ -8,5 +8,5 @@ export type Topic = keyof Topics;
 export type ParamsOf<M extends Method> = Methods[M][0] & { world?: number; durable?: boolean };
 export type ResultOf<M extends Method> = Methods[M][1];
 
-export type TopicParamsOf<T extends Topic> = Topics[T][0] & { world?: number; hz?: number };
+export type TopicParamsOf<T extends Topic> = Topics[T][0] & { world?: number; hz?: number; dated?: boolean };
 export type DataOf<T extends Topic> = Topics[T][1];

@@ -30,11 +30,12 @@ void tw_events_add(tw_events *events, tw_event event, const char *message) {
     pthread_mutex_lock(&events->mutex);
     tw_event_record *record = &events->records[events->end % TW_EVENTS_KEPT];
     record->event = event;
-    record->event.system = NULL;
+    record->event.system = record->event.detail = NULL;
     record->id = events->end++;
     record->tick = events->tick;
     record->unix_ms = tw_unix_ms();
     snprintf(record->system, sizeof record->system, "%s", event.system ? event.system : "");
+    snprintf(record->detail, sizeof record->detail, "%s", event.detail ? event.detail : "");
     snprintf(record->message, sizeof record->message, "%s", message);
     pthread_mutex_unlock(&events->mutex);
 }

@@ -16,14 +16,16 @@ typedef struct tw_event {
     uint32_t client; /* The session that caused it, or 0. */
     const char *system;
     tw_entity entity;
+    const char *detail; /* Of an edit: what it touched. */
 } tw_event;
 
 typedef struct tw_event_record {
-    tw_event event; /* But for its `system`, which is below. */
+    tw_event event; /* But for its `system` and `detail`, which are below. */
     uint64_t id;    /* From 0. */
     uint64_t tick;
     int64_t unix_ms;
     char system[TW_MAX_NAME + 1];
+    char detail[128];
     char message[512];
 } tw_event_record;
 

@@ -1,6 +1,9 @@
 /* Applies writes from outside, live and replayed alike. */
 #include "loop/journal.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #include "loop/state.h"
 #include "values/lookup.h"
 
@@ -95,6 +98,37 @@ static bool apply_call(tw_stage *stage, tw_call *call, const tw_bytes *encoded) 
     return end_entry(stage, &entry, !call->problem.fault);
 }
 
+static void add_word(char *text, size_t size, const char *word) {
+    size_t length = strlen(text);
+    /* A word goes in whole or not at all, so that no character is cut in two. */
+    if (word && length + 1 + strlen(word) < size)
+        snprintf(text + length, size - length, "%s%s", length ? " " : "", word);
+}
+
+static void report_edit(tw_stage *stage, const tw_call *call) {
+    const tw_value *params = call->params, *components = tw_value_get(params, "components");
+    char detail[sizeof((tw_event_record *)NULL)->detail] = "";
+    tw_event event = {.kind = "edit",
+                      .client = tw_session_id(call->session),
+                      .system = tw_value_get_text(params, "system", NULL),
+                      .detail = detail};
+    add_word(detail, sizeof detail, event.system);
+    add_word(detail, sizeof detail, tw_value_get_text(params, "component", NULL));
+    add_word(detail, sizeof detail, tw_value_get_text(params, "name", NULL));
+    bool has_values = tw_value_kind_of(components) == TW_VALUE_MAP;
+    for (size_t i = 0; i < tw_value_count(components); i++)
+        add_word(detail, sizeof detail,
+                 has_values ? tw_value_key_at(components, i) : tw_value_text(tw_value_at(components, i)));
+    bool enabled;
+    if (tw_value_to_bool(tw_value_get(params, "enabled"), &enabled))
+        add_word(detail, sizeof detail, enabled ? "on" : "off");
+
+    const tw_value *target = tw_value_get(params, "entity");
+    if (tw_value_text(target)) event.entity = tw_entity_find(stage->world, tw_value_text(target));
+    else tw_value_to_uint(target, &event.entity.id);
+    tw_events_add(stage->events, event, call->method->name);
+}
+
 static void edit(tw_stage *stage, tw_call *call) {
     bool durable = tw_value_get_bool(call->params, "durable", false);
     if (durable && !stage->hooks[TW_HOOKS_RECORD].on_durable) {
@@ -112,11 +146,7 @@ static void edit(tw_stage *stage, tw_call *call) {
     if (tw_value_count(pair) < 2 || !tw_codec_encode(pair, TW_ENCODING_MSGPACK, &bytes)) {
         tw_call_fail_memory(call);
     } else if (apply_call(stage, call, &bytes)) {
-        tw_event event = {.kind = "edit", .client = tw_session_id(call->session)};
-        const tw_value *target = tw_value_get(call->params, "entity");
-        if (tw_value_text(target)) event.entity = tw_entity_find(stage->world, tw_value_text(target));
-        else tw_value_to_uint(target, &event.entity.id);
-        tw_events_add(stage->events, event, call->method->name);
+        report_edit(stage, call);
         if (durable) {
             TW_STAGE_NOTIFY(stage, on_durable, stage, call);
         }

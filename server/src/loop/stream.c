@@ -21,7 +21,8 @@ struct tw_open_stream {
     void *state;
     uint64_t seen; /* The stage's clock at the last update. */
     int64_t due;
-    bool reset, more;
+    tw_outlet_moment moment; /* At which that update began. */
+    bool dated, reset, more;
 };
 
 /* Rises with whatever a stream may show. Events are counted apart, since any thread may add them. */
@@ -57,6 +58,7 @@ void tw_stream_open(tw_call *call, tw_outlet *outlet, const tw_stream_source *so
                                .source = source,
                                .document = tw_document_create(0),
                                .state = calloc(1, source->state_size),
+                               .dated = tw_value_get_bool(call->params, "dated", false),
                                .reset = true};
     stream->params = tw_value_copy(stream->document, call->params);
     if (!stream->state || tw_document_failed(stream->document)) tw_call_fail_memory(call);
@@ -65,11 +67,25 @@ void tw_stream_open(tw_call *call, tw_outlet *outlet, const tw_stream_source *so
     else append(&tw_call_stage(call)->streams, stream);
 }
 
+/* Takes the call's document. */
+static void send_update(tw_open_stream *stream, const tw_call *call, tw_stream_update outcome) {
+    bool same = outcome == TW_STREAM_SAME && !stream->reset && !stream->more;
+    stream->more = outcome == TW_STREAM_MORE;
+    unsigned flags = (stream->reset ? TW_OUTLET_RESET : 0) | (stream->more ? TW_OUTLET_MORE : 0) |
+                     (stream->dated ? TW_OUTLET_DATED : 0) | (same ? TW_OUTLET_SAME : 0);
+    stream->reset = false;
+    if (same && !stream->dated) tw_document_destroy(call->document);
+    else tw_outlet_send(stream->outlet, call->document, call->result, stream->moment, flags);
+}
+
 /* Returns false if the stream has ended. */
 static bool update(tw_stage *stage, tw_open_stream **link) {
     tw_open_stream *stream = *link;
     int64_t start = tw_monotonic_ns();
+    tw_world_info info = tw_world_inspect(stage->world);
     if (!stream->more) stream->seen = clock_of(stage);
+    /* The parts of a dated update all have the moment of the first, so that none seems newer than it is. */
+    if (!stream->more || !stream->dated) stream->moment = (tw_outlet_moment){stage->epoch, info.tick, info.version};
     tw_call call = tw_call_local(NULL, stream->params, tw_document_create(0), stage);
     tw_stage_mute(stage, true);
     tw_stream_update outcome = stream->source->update(stream->state, &call);
@@ -81,13 +97,7 @@ static bool update(tw_stage *stage, tw_open_stream **link) {
         return false;
     }
 
-    bool sends = outcome != TW_STREAM_SAME || stream->reset || stream->more;
-    stream->more = outcome == TW_STREAM_MORE;
-    if (sends)
-        tw_outlet_send(stream->outlet, call.document, call.result, tw_world_inspect(stage->world).tick,
-                       (stream->reset ? TW_OUTLET_RESET : 0) | (stream->more ? TW_OUTLET_MORE : 0));
-    else tw_document_destroy(call.document);
-    stream->reset = false;
+    send_update(stream, &call, outcome);
 
     int64_t now = tw_monotonic_ns(), rested = now + (stage->paused ? 0 : (now - start) * REST_FACTOR);
     int64_t period = (int64_t)((double)TW_SECOND / tw_outlet_hz(stream->outlet));

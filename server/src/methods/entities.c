@@ -48,14 +48,14 @@ static bool all_have(const targets *all, const tw_type *type) {
     return true;
 }
 
-static bool decode_components(tw_call *call, tw_patches *patches) {
-    tw_decoder decoder = {.problem = &call->problem, .world = tw_call_world(call)};
+static bool decode_components(tw_call *call, tw_patches *patches, bool some_elements) {
+    tw_decoder decoder = {.problem = &call->problem, .world = tw_call_world(call), .some_elements = some_elements};
     return tw_patches_decode(patches, &decoder, tw_value_get(call->params, "components"));
 }
 
 static void write_values(const targets *all, bool may_add) {
     tw_patches patches;
-    bool good = decode_components(all->call, &patches);
+    bool good = decode_components(all->call, &patches, !may_add);
     for (uint32_t i = 0; good && !may_add && i < patches.count; i++) good = all_have(all, patches.items[i].type);
     if (good) tw_patches_apply(&patches, &all->call->problem, all->world, all->entities, all->count);
     tw_patches_free(&patches);
@@ -146,7 +146,7 @@ static void spawn(tw_call *call) {
 
     tw_patches patches;
     targets all = {call, tw_stage_world(stage), malloc((count + 1) * sizeof(tw_entity)), (uint32_t)count};
-    if (decode_components(call, &patches) && (all.entities || tw_call_fail_memory(call)))
+    if (decode_components(call, &patches, false) && (all.entities || tw_call_fail_memory(call)))
         create_all(&all, prefab, &patches, name);
     tw_patches_free(&patches);
     free(all.entities);
@@ -213,7 +213,8 @@ static const tw_shape shapes[] = {
     {"Target", "One entity, or all that match a query.", TW_MEMBERS({"entity?", "EntityRef"}, {"query?", "Query"})},
     {"Values",
      "Components to write, by name. Each may give only some fields, and an array only some items, as `{\"2\": 7}`. A "
-     "buffer is replaced whole. An entity field also takes a name, or null.",
+     "list replaces a buffer whole, and `entity.set` also takes some of its elements in that way. An entity field also "
+     "takes a name, or null.",
      .type = "any{}"},
     {0},
 };

@@ -68,6 +68,7 @@ static void get_entity(tw_call *call) {
     tw_entity_info place = tw_entity_inspect(world, entity);
     tw_value_put_uint(call->result, "entity", entity.id);
     tw_value_put_string(call->result, "name", tw_entity_name(world, entity));
+    if (!tw_entity_is_alive(world, entity)) tw_value_put_bool(call->result, "destroyed", true);
     tw_value_put_uint(call->result, "archetype", place.archetype);
     tw_value_put_uint(call->result, "chunk", place.chunk);
     tw_value_put_uint(call->result, "row", place.row);
@@ -99,8 +100,9 @@ static const tw_method methods[] = {
     {.name = "entity.get",
      .summary = "Reads one entity whole.",
      .params = TW_MEMBERS({"entity", "EntityRef"}),
-     .result = TW_MEMBERS({"entity", "Entity"}, {"name", "string|null"}, {"archetype", "uint"}, {"chunk", "uint"},
-                          {"row", "uint"}, {"components", "Components"},
+     .result = TW_MEMBERS({"entity", "Entity"}, {"name", "string|null"},
+                          {"destroyed?", "true", "Only its cleanup components are left."}, {"archetype", "uint"},
+                          {"chunk", "uint"}, {"row", "uint"}, {"components", "Components"},
                           {"disabled", "string[]", "Its components that are off."},
                           {"versions", "Version{}", "Its chunk's."}, {"authors", "Author{}"}),
      .example = "{\"entity\": \"hero\"}",

@@ -155,6 +155,69 @@ static tw_value *add_slice(const tw_tick_task *task, const char *name, uint32_t 
     return tw_value_put_map(event, "args");
 }
 
+/* A job's systems. Those of a fused one are its own and the next that ran. */
+typedef struct job_systems {
+    uint32_t first; /* In update order. */
+    uint64_t time_ns;
+    const char *name;
+} job_systems;
+
+static tw_system_info next_fused(tw_world *world, uint32_t *position) {
+    tw_system *system;
+    while ((system = tw_system_at(world, (*position)++))) {
+        tw_system_info info = tw_system_inspect(system);
+        if (info.fused) return info;
+    }
+    return (tw_system_info){.name = "?"};
+}
+
+/* `position` is where to look from: jobs are listed in update order. */
+static job_systems describe_fused(tw_document *document, tw_world *world, const tw_trace_job *job, uint32_t *position) {
+    while (tw_system_at(world, *position) && tw_system_at(world, *position) != job->system) ++*position;
+    job_systems systems = {.first = *position, .name = ""};
+    for (uint32_t i = 0; i < job->fused && systems.name; i++) {
+        tw_system_info info = next_fused(world, position);
+        systems.time_ns += info.time_ns;
+        systems.name = tw_value_text(tw_value_format(document, "%s%s%s", systems.name, i ? " + " : "", info.name));
+    }
+    return systems;
+}
+
+/* Fused systems take turns on each chunk, too fast to time. So each gets a part of the span, by its sampled time. */
+static void trace_shares(const tw_tick_task *task, tw_world *world, const tw_trace_span *span, uint32_t count,
+                         const job_systems *systems) {
+    double scale = systems->time_ns ? (double)(span->end_ns - span->begin_ns) / (double)systems->time_ns : 0;
+    uint64_t begin_ns = span->begin_ns;
+    for (uint32_t i = 0, position = systems->first; i < count; i++) {
+        tw_system_info info = next_fused(world, &position);
+        uint64_t end_ns = begin_ns + (uint64_t)((double)info.time_ns * scale);
+        tw_value *args = add_slice(task, info.name, span->worker + 1, begin_ns, end_ns);
+        tw_value_put_string(args, "system", info.name);
+        tw_value_put_bool(args, "estimated", true);
+        begin_ns = end_ns;
+    }
+}
+
+static void trace_spans(const tw_tick_task *task, tw_world *world, const tw_tick_info *tick) {
+    job_systems *jobs = calloc(tick->job_count + 1, sizeof *jobs);
+    if (!jobs) {
+        tw_call_fail_memory(task->call);
+        return;
+    }
+    for (uint32_t i = 0, position = 0; i < tick->job_count; i++) {
+        if (tick->jobs[i].fused > 1) jobs[i] = describe_fused(task->call->document, world, &tick->jobs[i], &position);
+        else jobs[i].name = tick->jobs[i].name;
+    }
+    for (const tw_trace_span *span = tick->spans; span < tick->spans + tick->span_count; span++) {
+        const tw_trace_job *job = &tick->jobs[span->job];
+        tw_value *args = add_slice(task, jobs[span->job].name, span->worker + 1, span->begin_ns, span->end_ns);
+        tw_value_put_string(args, "system", name_of(job->system));
+        tw_value_put_uint(args, "job", span->job);
+        if (job->fused > 1) trace_shares(task, world, span, job->fused, &jobs[span->job]);
+    }
+    free(jobs);
+}
+
 static void trace_tick(tw_tick_task *task, tw_world *world) {
     if (tw_document_size(task->call->document) > MAX_TRACE_BYTES) {
         tw_call_fail(task->call, TW_FAULT_LIMIT, "a trace may take %zu MiB: ask for fewer ticks",
@@ -163,13 +226,9 @@ static void trace_tick(tw_tick_task *task, tw_world *world) {
     }
     tw_tick_info tick = tw_tick_inspect(world);
     uint64_t length = tick.time_ns, period = (uint64_t)(1e9 / tw_world_inspect(world).hz);
-    for (uint32_t i = 0; i < tick.span_count; i++) {
-        const tw_trace_span *span = &tick.spans[i];
-        tw_value *args = add_slice(task, tick.jobs[span->job].name, span->worker + 1, span->begin_ns, span->end_ns);
-        tw_value_put_string(args, "system", name_of(tick.jobs[span->job].system));
-        tw_value_put_uint(args, "job", span->job);
-        if (span->end_ns > length) length = span->end_ns;
-    }
+    trace_spans(task, world, &tick);
+    for (uint32_t i = 0; i < tick.span_count; i++)
+        if (tick.spans[i].end_ns > length) length = tick.spans[i].end_ns;
     tw_value_put_uint(add_slice(task, "tick", 0, 0, length), "tick", tick.tick);
     for (uint32_t i = 0; i < tick.sync_point_count && i < TW_MAX_SYNC_POINTS; i++) {
         const tw_sync_point *point = &tick.sync_points[i];
@@ -218,6 +277,13 @@ static bool filters_on(const tw_system_info *info, const tw_type *type) {
     return false;
 }
 
+/* What was found of a system says nothing once it has ceased to run. One with a period is only waiting. */
+static bool is_running(const tw_system_info *info) {
+    for (tw_system *group = info->group; group; group = tw_system_inspect(group).group)
+        if (!tw_system_inspect(group).enabled) return false;
+    return info->enabled && (!info->skipped || info->period > 1);
+}
+
 static void add_idle_write(tw_world *world, tw_system *system, const tw_system_access *access, tw_value *list) {
     tw_value *message = tw_value_format(tw_value_document(list),
                                         "%s takes write access to %s, but changed nothing in %" PRIu64
@@ -229,19 +295,21 @@ static void add_idle_write(tw_world *world, tw_system *system, const tw_system_a
     tw_system *other;
     for (uint32_t index = 0; (other = tw_system_at(world, index)); index++) {
         tw_system_info info = tw_system_inspect(other);
-        if (other != system && filters_on(&info, access->type)) tw_value_push_string(affects, info.name);
+        if (other != system && is_running(&info) && filters_on(&info, access->type))
+            tw_value_push_string(affects, info.name);
     }
 }
 
 static void describe_problems(tw_tick_task *task, tw_world *world) {
     tw_call *call = task->call;
     tw_value_put_uint(call->result, "tick", tw_world_inspect(tw_call_world(call)).tick);
+    tw_value_put_uint(call->result, "ticks", task->done);
     tw_value *list = tw_value_put_array(call->result, "problems");
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
         tw_system_info info = tw_system_inspect(system);
         for (uint32_t i = 0; i < info.access_count; i++)
-            if (info.access[i].unchanged * 2 > info.access[i].audited)
+            if (info.access[i].unchanged * 2 > info.access[i].audited && is_running(&info))
                 add_idle_write(world, system, &info.access[i], list);
     }
     tw_ambiguity found[MAX_AMBIGUITIES];
@@ -285,8 +353,11 @@ static const tw_method methods[] = {
      .flags = TW_METHOD_STEPS,
      .params =
          TW_MEMBERS({"ticks?", "uint", "4 by default. A running world's findings add up from call to call.", 1, 10000}),
-     .result = TW_MEMBERS({"tick", "uint"}, {"problems", "Problem[]"},
-                          {"ambiguities_total", "uint", "Of which the first 1,000 are listed."}),
+     .result = TW_MEMBERS(
+         {"tick", "uint"},
+         {"ticks", "uint",
+          "That it watched. With none, as in a world that is paused within a tick, it has only earlier findings."},
+         {"problems", "Problem[]"}, {"ambiguities_total", "uint", "Of which the first 1,000 are listed."}),
      .handle = find_problems},
     {0},
 };

@@ -2,7 +2,7 @@
  *
  *     query  = [term {("," | "&&") term}]
  *     term   = verb "(" names ")" | "?" Component | test {("|" | "||") test}
- *     test   = ["!"] (Component | "isnan(" ("*" | path) ")" | (path | "name" | "entity") operator constant) */
+ *     test   = ["!"] (Component | "#" id | "isnan(" ("*" | path) ")" | (path | "name" | "entity") operator constant) */
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
@@ -110,6 +110,33 @@ static bool convert_number(parser *p, tw_predicate *predicate) {
     return !p->problem->fault;
 }
 
+/* An entity that is called "none" goes before the word for no entity. */
+static tw_entity find_named_entity(parser *p, bool quoted) {
+    bool is_null = strcmp(p->word, "null") == 0 ||
+                   (strcmp(p->word, "none") == 0 && !tw_entity_find(p->selector->world, p->word).id);
+    return is_null && !quoted ? (tw_entity){0} : tw_lookup_name(p->problem, p->selector->world, p->word);
+}
+
+static bool read_half_of_id(parser *p, uint64_t limit, uint64_t *half) {
+    size_t length = strspn(p->at, DIGITS);
+    *half = strtoull(p->at, NULL, 10);
+    p->at += length;
+    return (length && *half <= limit) || refuse(p, "expected an entity, such as #12 or #12v3");
+}
+
+/* Reads an id as the debugger writes it: "#index", and "v" with the generation unless that is the first. */
+static bool read_short_id(parser *p, tw_predicate *predicate) {
+    uint64_t index, generation = 1;
+    p->at++;
+    if (!read_half_of_id(p, UINT32_MAX, &index)) return false;
+    if (*p->at == 'v') {
+        p->at++;
+        if (!read_half_of_id(p, TW_MAX_ENTITY_ID >> 32, &generation)) return false;
+    }
+    predicate->number = generation << 32 | index;
+    return true;
+}
+
 static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
     const tw_field_place *leaf = &predicate->place;
     bool named = quoted || !*p->word || strchr(LETTERS, *p->word);
@@ -122,9 +149,7 @@ static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
         const tw_constant *constant = tw_lookup_constant(p->problem, leaf->type, p->word);
         if (constant) predicate->number = constant->value;
     } else if (named && leaf->kind == TW_FIELD_ENTITY) {
-        tw_entity entity = {0};
-        if (quoted || strcmp(p->word, "null") != 0) entity = tw_lookup_name(p->problem, p->selector->world, p->word);
-        predicate->number = entity.id;
+        predicate->number = find_named_entity(p, quoted).id;
     } else {
         convert_number(p, predicate);
     }
@@ -157,6 +182,7 @@ static bool read_constant(parser *p, tw_predicate *predicate) {
     if (predicate->outcomes == TW_CONTAINS && predicate->place.kind != TW_FIELD_STRING)
         return refuse(p, "'~' looks for text, and works on names and strings only");
     skip_space(p);
+    if (*p->at == '#' && predicate->place.kind == TW_FIELD_ENTITY) return read_short_id(p, predicate);
     bool quoted = *p->at == '"' || *p->at == '\'';
     return (quoted ? read_quoted(p) : read_run(p, LETTERS DIGITS ".+-", "a value")) &&
            convert_constant(p, predicate, quoted);
@@ -191,8 +217,17 @@ static bool refuse_function(parser *p) {
     return false;
 }
 
+/* An id on its own stands for "entity == id". */
+static bool read_lone_id(parser *p, tw_predicate *predicate) {
+    predicate->subject = TW_SUBJECT_ENTITY;
+    predicate->place.kind = TW_FIELD_ENTITY;
+    predicate->outcomes = TW_EQUAL;
+    return read_constant(p, predicate);
+}
+
 static bool read_test(parser *p, tw_predicate *predicate) {
     *predicate = (tw_predicate){.negated = accept(p, "!")};
+    if (comes_next(p, "#")) return read_lone_id(p, predicate);
     if (!read_path_text(p)) return false;
     if (comes_next(p, "("))
         return strcmp(p->word, "isnan") == 0 ? accept(p, "(") && read_isnan(p, predicate) : refuse_function(p);

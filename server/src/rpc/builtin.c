@@ -76,7 +76,10 @@ static const tw_method methods[] = {
      .summary = "Opens a stream on a websocket. It also takes the topic's own parameters. Messages follow the reply as "
                 "`stream.data` notifications, in the encoding of this request.",
      .params = TW_MEMBERS({"topic", "string", "One of the topics."},
-                          {"hz?", "number", "At most this many updates a second; 10 by default.", 0.01, 1000}),
+                          {"hz?", "number", "At most this many updates a second; 10 by default.", 0.01, 1000},
+                          {"dated?", "bool",
+                           "Say which moment each message is of, and send one for a new moment even if nothing else is "
+                           "new. Not for `frames`."}),
      .result = TW_MEMBERS({"stream", "uint", "Its number on this connection."}),
      .example = "{\"topic\": \"frames\", \"hz\": 4}",
      .handle = open_stream},
@@ -124,7 +127,10 @@ static const tw_shape shapes[] = {
      TW_MEMBERS({"stream", "uint"}, {"seq", "uint", "Counts this stream's messages from 0."},
                 {"tick", "uint", "Ticks completed when it was made."},
                 {"reset", "bool", "Forget the state so far: this message starts a whole one."},
-                {"more", "bool", "The update goes on in the next message."}, {"data", "any", "As the topic says."})},
+                {"more", "bool", "The update goes on in the next message."},
+                {"epoch?", "uint", "This and the next two come with `dated`."}, {"version?", "Version"},
+                {"same?", "bool", "The state so far still holds, and `data` is null."},
+                {"data", "any", "As the topic says."})},
     {"StreamEnd", "The parameters of the notification `stream.end`: the server has closed a stream.",
      TW_MEMBERS({"stream", "uint"}, {"reason", "string"})},
     {"RpcProgress", "The parameters of the notification `rpc.progress`: how far a long request has come.",

@@ -63,7 +63,8 @@ static void send_message(tw_frames_reader *reader, tw_heartbeat *heartbeat, cons
     } else {
         tw_value_put_null(data, "hung");
     }
-    tw_outlet_send(reader->outlet, document, data, health->state.tick, reset ? TW_OUTLET_RESET : 0);
+    tw_outlet_moment moment = {.epoch = health->state.epoch, .tick = health->state.tick};
+    tw_outlet_send(reader->outlet, document, data, moment, reset ? TW_OUTLET_RESET : 0);
     reader->started = true;
     reader->seen = health->state;
 }

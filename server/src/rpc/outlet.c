@@ -15,7 +15,7 @@ typedef struct data_delivery {
     tw_document *document;
     tw_value *data;
     size_t size;
-    uint64_t tick;
+    tw_outlet_moment moment;
     unsigned flags;
 } data_delivery;
 
@@ -83,10 +83,16 @@ static bool send_data(const data_delivery *delivery) {
     tw_value *params = tw_value_map(delivery->document);
     tw_value_put_uint(params, "stream", outlet->id);
     tw_value_put_uint(params, "seq", outlet->seq++);
-    tw_value_put_uint(params, "tick", delivery->tick);
+    tw_value_put_uint(params, "tick", delivery->moment.tick);
     tw_value_put_bool(params, "reset", delivery->flags & TW_OUTLET_RESET);
     tw_value_put_bool(params, "more", delivery->flags & TW_OUTLET_MORE);
-    tw_value_put(params, "data", delivery->data);
+    bool same = delivery->flags & TW_OUTLET_SAME;
+    if (delivery->flags & TW_OUTLET_DATED) {
+        tw_value_put_uint(params, "epoch", delivery->moment.epoch);
+        tw_value_put_uint(params, "version", delivery->moment.version);
+        tw_value_put_bool(params, "same", same);
+    }
+    tw_value_put(params, "data", same ? tw_value_null(delivery->document) : delivery->data);
     return !tw_document_failed(delivery->document) &&
            tw_session_notify(outlet->session, "stream.data", params, outlet->encoding);
 }
@@ -144,7 +150,7 @@ void tw_outlet_keep(tw_outlet *outlet, size_t bytes, tw_call *call) {
     outlet->kept = bytes;
 }
 
-void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, uint64_t tick, unsigned flags) {
+void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, tw_outlet_moment moment, unsigned flags) {
     data_delivery *delivery =
         tw_outlet_closed(outlet) || tw_document_failed(document) ? NULL : malloc(sizeof *delivery);
     if (!delivery) {
@@ -153,7 +159,7 @@ void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, ui
         return;
     }
     *delivery =
-        (data_delivery){{.deliver = deliver_data}, outlet, document, data, tw_document_size(document), tick, flags};
+        (data_delivery){{.deliver = deliver_data}, outlet, document, data, tw_document_size(document), moment, flags};
     outlet->session->posted += delivery->size;
     tw_rpc_post(outlet->session->rpc, &delivery->delivery);
 }

@@ -20,9 +20,16 @@ void tw_outlet_keep(tw_outlet *outlet, size_t bytes, tw_call *call);
 typedef enum tw_outlet_flags {
     TW_OUTLET_RESET = 1 << 0,
     TW_OUTLET_MORE = 1 << 1,
+    TW_OUTLET_DATED = 1 << 2, /* The client is told the whole moment, not only its tick. */
+    TW_OUTLET_SAME = 1 << 3,  /* With that: the data is left out, since the last message's still holds. */
 } tw_outlet_flags;
 
+/* What a message is of. */
+typedef struct tw_outlet_moment {
+    uint64_t epoch, tick, version;
+} tw_outlet_moment;
+
 /* Sends `data`, and takes its document. The network thread does the encoding. A failed document ends the stream. */
-void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, uint64_t tick, unsigned flags);
+void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, tw_outlet_moment moment, unsigned flags);
 /* The owner's last call on it. If the client still listens, it gets `stream.end` with the reason. */
 void tw_outlet_end(tw_outlet *outlet, const char *reason);

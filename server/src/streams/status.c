@@ -34,6 +34,7 @@ static void describe_event(tw_stage *stage, const tw_event_record *record, tw_va
         tw_value_put(map, "client",
                      tw_stage_name_author(stage, tw_value_document(map), (tw_author){TW_AUTHOR_CLIENT, event->client}));
     if (*record->system) tw_value_put_string(map, "system", record->system);
+    if (*record->detail) tw_value_put_string(map, "detail", record->detail);
     if (event->entity.id) tw_value_put_uint(map, "entity", event->entity.id);
 }
 
@@ -76,7 +77,8 @@ static const tw_shape shapes[] = {
      TW_MEMBERS({"id", "uint", "Counts the world's events."}, {"tick", "uint", "The one under way, or else the last."},
                 {"time", "int", "Milliseconds since 1970."},
                 {"kind", "'pause'|'resume'|'break'|'edit'|'command_failed'|'log'|'reload'|'overrun'|'divergence'"},
-                {"level", "'debug'|'info'|'warn'|'error'"}, {"message", "string"}, {"client?", "Author"},
+                {"level", "'debug'|'info'|'warn'|'error'"}, {"message", "string", "For an edit, its method."},
+                {"detail?", "string", "What an edit touched: `Erode off`."}, {"client?", "Author"},
                 {"system?", "string"}, {"entity?", "Entity"})},
     {"Events", "A message of the topic `events`.",
      TW_MEMBERS({"events", "WorldEvent[]"}, {"dropped", "uint", "Those that came too fast since the last message."})},

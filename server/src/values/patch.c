@@ -140,6 +140,13 @@ static bool decode_inner(decoding *state, const char *name, size_t index, const 
     return true;
 }
 
+static bool decode_index(decoding *state, const char *key, uint32_t count, size_t *index) {
+    *index = strtoul(key, NULL, 10);
+    return (*key && !key[strspn(key, "0123456789")] && *index < count) ||
+           tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "'%.32s' is not an index from 0 to %u", key,
+                           count - 1);
+}
+
 /* A list gives every item; a map, such as {"2": 7}, gives some. */
 static bool decode_array(decoding *state, const tw_field_place *place, const tw_value *value) {
     bool whole = tw_value_kind_of(value) == TW_VALUE_ARRAY;
@@ -148,11 +155,8 @@ static bool decode_array(decoding *state, const tw_field_place *place, const tw_
         return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "expected %u items, not %zu", place->count,
                                tw_value_count(value));
     for (size_t i = 0; i < tw_value_count(value); i++) {
-        const char *key = whole ? NULL : tw_value_key_at(value, i);
-        size_t index = key ? strtoul(key, NULL, 10) : i;
-        if (key && (!*key || key[strspn(key, "0123456789")] || index >= place->count))
-            return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "'%.32s' is not an index from 0 to %u",
-                                   key, place->count - 1);
+        size_t index = i;
+        if (!whole && !decode_index(state, tw_value_key_at(value, i), place->count, &index)) return false;
         tw_field_place item = tw_place_of_item(place, (uint32_t)index);
         if (!decode_inner(state, NULL, index, &item, tw_value_at(value, i))) return false;
     }
@@ -173,20 +177,36 @@ static bool decode_place(decoding *state, const tw_field_place *place, const tw_
     return true;
 }
 
+/* The elements up to the last one that a list or a map gives. */
+static bool count_elements(decoding *state, const tw_value *value, bool whole, size_t *count) {
+    *count = whole ? tw_value_count(value) : 0;
+    for (size_t i = 0, index; !whole && i < tw_value_count(value); i++) {
+        if (!decode_index(state, tw_value_key_at(value, i), UINT32_MAX, &index)) return false;
+        if (index >= *count) *count = index + 1;
+    }
+    return true;
+}
+
 static bool decode_buffer(decoding *state, tw_patch *patch, const tw_value *value) {
-    if (tw_value_kind_of(value) != TW_VALUE_ARRAY) return refuse_kind(state, "an array of elements", value);
-    size_t size = tw_value_count(value) * patch->type->size;
+    bool whole = tw_value_kind_of(value) == TW_VALUE_ARRAY;
+    if (!whole && !(state->decoder->some_elements && tw_value_kind_of(value) == TW_VALUE_MAP && tw_value_count(value)))
+        return refuse_kind(state, "an array of elements", value);
+    size_t count;
+    if (!count_elements(state, value, whole, &count)) return false;
+    size_t size = count * patch->type->size;
     state->buffer_bytes += size;
     if (state->buffer_bytes > MAX_BUFFER_BYTES)
         return tw_problem_fail(state->decoder->problem, TW_FAULT_LIMIT, "one write may hold %zu MiB of buffers",
                                MAX_BUFFER_BYTES >> 20);
-    patch->count = (uint32_t)tw_value_count(value);
-    if (!(patch->bytes = calloc(size + 1, 1))) return tw_problem_fail_memory(state->decoder->problem);
-    tw_field_place whole = tw_place_of_type(patch->type);
-    state->given = NULL;
-    for (size_t i = 0; i < patch->count; i++) {
-        state->bytes = patch->bytes + i * patch->type->size;
-        if (!decode_inner(state, NULL, i, &whole, tw_value_at(value, i))) return false;
+    patch->count = (uint32_t)count;
+    if (!(patch->bytes = calloc(size * (whole ? 1 : 2) + 1, 1))) return tw_problem_fail_memory(state->decoder->problem);
+    patch->given = whole ? NULL : patch->bytes + size;
+    tw_field_place element = tw_place_of_type(patch->type);
+    for (size_t i = 0; i < tw_value_count(value); i++) {
+        size_t index = whole ? i : strtoul(tw_value_key_at(value, i), NULL, 10);
+        state->bytes = patch->bytes + index * patch->type->size;
+        state->given = whole ? NULL : patch->given + index * patch->type->size;
+        if (!decode_inner(state, NULL, index, &element, tw_value_at(value, i))) return false;
     }
     return true;
 }
@@ -270,8 +290,29 @@ static bool any_has(const tw_world *world, const tw_entity *entities, uint32_t c
     return false;
 }
 
+static bool has_elements(const tw_patch *patch, tw_problem *problem, tw_world *world, const tw_entity *entities,
+                         uint32_t count) {
+    for (uint32_t i = 0; patch->type->kind == TW_KIND_BUFFER && i < count; i++) {
+        if (tw_component_data_of_entity(world, entities[i], patch->type).count >= patch->count) continue;
+        return tw_problem_fail(problem, TW_FAULT_NOT_FOUND, "%s has no %s[%u]",
+                               tw_entity_label(entities[i], tw_entity_name(world, entities[i])).text, patch->type->name,
+                               patch->count - 1);
+    }
+    return true;
+}
+
+static bool merge_elements(const tw_patch *patch, tw_world *world, tw_entity entity) {
+    tw_buffer *buffer = tw_entity_modify(world, entity, patch->type);
+    if (!buffer) return false;
+    uint8_t *bytes = tw_buffer_items(buffer);
+    for (size_t i = 0; i < (size_t)patch->count * patch->type->size; i++)
+        if (patch->given[i]) bytes[i] = patch->bytes[i];
+    return true;
+}
+
 /* `merged` has room for one value. */
 static bool merge(const tw_patch *patch, tw_world *world, tw_entity entity, uint8_t *merged) {
+    if (patch->type->kind == TW_KIND_BUFFER) return merge_elements(patch, world, entity);
     const uint8_t *old = tw_entity_get(world, entity, patch->type);
     if (!old) return false;
     for (uint32_t i = 0; i < patch->type->size; i++) merged[i] = patch->given[i] ? patch->bytes[i] : old[i];
@@ -286,8 +327,9 @@ bool tw_patches_apply(const tw_patches *patches, tw_problem *problem, tw_world *
     for (uint32_t i = 0; i < patches->count; i++) {
         const tw_patch *patch = &patches->items[i];
         components[i] = component_of(patch);
+        if (patch->given && !has_elements(patch, problem, world, entities, count)) return false;
         if (!patch->given || !any_has(world, entities, count, patch->type)) continue;
-        components[i].value = NULL;
+        components[i] = (tw_component){.type = patch->type};
         if (patch->type->size > largest) largest = patch->type->size;
     }
     uint8_t *merged = malloc(largest + 1);

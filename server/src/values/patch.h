@@ -11,7 +11,7 @@
 typedef struct tw_patch {
     const tw_type *type;
     uint8_t *bytes; /* `count` values, zero where nothing was given. */
-    uint8_t *given; /* 0xff for each byte that was given; NULL if every field was, and for a buffer. */
+    uint8_t *given; /* 0xff for each byte that was given; NULL if every field was, and for a whole buffer. */
     uint32_t count; /* 1, but for a buffer. */
 } tw_patch;
 
@@ -27,6 +27,7 @@ typedef struct tw_decoder {
     /* Reads an entity field, or records a problem. Default: tw_lookup_reference. */
     bool (*read_entity)(void *context, const tw_value *reference, tw_entity *entity);
     void *context;
+    bool some_elements;   /* Take a buffer as a map, such as {"2": {"x": 1}}, to merge into one that is there. */
     bool any_enum_number; /* Take a number that is none of an enum's values, as C code may have stored. */
 } tw_decoder;
 
