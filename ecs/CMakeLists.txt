@@ -30,6 +30,7 @@ tickwire_add_library(ecs
     src/entities/access.c
     src/entities/buffer.c
     src/entities/by_type.c
+    src/entities/census.c
     src/entities/change.c
     src/entities/create.c
     src/entities/instantiate.c
@@ -41,6 +42,7 @@ tickwire_add_library(ecs
     src/commands/stream.c
     src/query/bulk.c
     src/query/chunk.c
+    src/query/commands.c
     src/query/count.c
     src/query/explain.c
     src/query/match.c

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <tickwire/inspect.h>
 #include <tickwire/observe.h>
+#include <tickwire/spatial.h>
 #include <tickwire/transform.h>
 
 #define QUARTER_TURN 1.5707963f
@@ -188,4 +189,82 @@ Test(transform, recovers_from_each_failed_allocation) {
         close_world();
         open_world();
     }
+}
+
+static void assert_near(tw_vec3 actual, tw_vec3 expected) {
+    cr_assert_lt(fabsf(actual.x - expected.x) + fabsf(actual.y - expected.y) + fabsf(actual.z - expected.z), 1e-4,
+                 "%g, %g, %g", actual.x, actual.y, actual.z);
+}
+
+Test(transform, an_axis_scale_stretches_roots_and_children_and_can_be_inverted) {
+    tw_quat left = tw_quat_from_axis((tw_vec3){0, 0, 1}, QUARTER_TURN);
+    tw_entity root = node(TW_NULL_ENTITY, (tw_local_transform){{10, 0, 0}, left, 2});
+    tw_entity child = node(root, (tw_local_transform){{1, 1, 1}, .scale = 1});
+    TW_ADD(world, root, tw_local_axis_scale, {3, 1, 5});
+    TW_ADD(world, child, tw_local_axis_scale, {1, 1, 1});
+    fixture_tick(&f);
+    assert_near(TW_GET(world, child, tw_local_to_world)->position, (tw_vec3){8, 6, 10});
+    fixture_tick(&f);
+    TW_SET(world, child, tw_local_axis_scale, {1, 4, 1});
+    fixture_tick(&f);
+    tw_local_to_world matrix = *TW_GET(world, child, tw_local_to_world);
+    assert_near(tw_transform_point(&matrix, (tw_vec3){1, 1, 1}), (tw_vec3){0, 12, 20});
+    cr_assert(tw_transform_invert(&matrix, &matrix));
+    assert_near(tw_transform_point(&matrix, (tw_vec3){0, 12, 20}), (tw_vec3){1, 1, 1});
+    cr_assert_not(tw_transform_invert(&(tw_local_to_world){.x_axis = {1, 0, 0}}, &matrix));
+    TW_REMOVE(world, root, tw_local_axis_scale);
+    fixture_tick(&f);
+    assert_near(TW_GET(world, child, tw_local_to_world)->position, (tw_vec3){8, 2, 2});
+}
+
+/* Whether a grid that was added before Transform finds an entity where it is after one tick. */
+static bool early_grid_finds(tw_rules rules, const char *before) {
+    tw_world *other = tw_world_create(&(tw_world_desc){.rules = rules});
+    tw_spatial *grid = tw_spatial_add(
+        other, &(tw_spatial_desc){&tw_local_to_world_type, "position.x", "position.y", .before = {before}});
+    tw_transform_add(other, NULL);
+    TW_SPAWN(other, TW_WITH(tw_local_transform, {{100, 0, 0}, .scale = 1}), TW_ZERO(tw_local_to_world));
+    cr_assert_eq(tw_world_tick(other), TW_OK);
+    bool found = tw_spatial_radius(grid, (tw_vec3){100, 0, 0}, 1, NULL, 0);
+    tw_world_destroy(other);
+    return found;
+}
+
+Test(transform, a_grid_on_its_results_runs_after_it_unless_told_otherwise) {
+    cr_assert(early_grid_finds(TW_RULES_LATEST, NULL));
+    cr_assert_not(early_grid_finds(TW_RULES_LATEST, "Hierarchy"));
+    cr_assert_not(early_grid_finds(TW_RULES_1, NULL));
+}
+
+TW_QUERY(Placed, (read, tw_local_to_world));
+
+static void search(tw_chunk *chunk) { tw_spatial_radius(chunk->context, (tw_vec3){0}, 1, NULL, 0); }
+
+Test(transform, a_job_that_searches_a_grid_undeclared_logs_an_error) {
+    tw_spatial *grid = tw_spatial_add(world, &(tw_spatial_desc){&tw_local_to_world_type, "position.x", "position.y"});
+    tw_system_add(world, &(tw_system_desc){"Search", .query = &Placed_query, .each_chunk = search, .parallel = true,
+                                           .context = grid});
+    node(TW_NULL_ENTITY, (tw_local_transform){.scale = 1});
+    tw_world_tick(world);
+    cr_assert_eq(tw_world_last_error(world).error, TW_ERROR_UNDECLARED);
+    f.errors--;
+}
+
+Test(transform, a_parent_is_destroyed_with_its_descendants_as_they_are_now) {
+    const tw_local_transform local = {.scale = 1};
+    tw_entity root = node(TW_NULL_ENTITY, local), other = node(TW_NULL_ENTITY, local);
+    tw_entity child = node(root, local), grandchild = node(child, local);
+    tw_entity leaving = node(root, local), joining = node(other, local), follower = node(joining, local);
+    fixture_tick(&f);
+    TW_SET(world, leaving, tw_parent, {other});
+    TW_SET(world, joining, tw_parent, {child});
+    tw_entity newborn = node(grandchild, local);
+    TW_SET(world, root, tw_parent, {newborn});
+    cr_assert_eq(tw_cmd_destroy_with(tw_world_commands(world), root, tw_hierarchy_destroy), TW_OK);
+    cr_assert_eq(tw_world_playback(world), TW_OK);
+    const tw_entity gone[] = {root, child, grandchild, joining, follower, newborn};
+    for (int i = 0; i < 6; i++) cr_assert_not(tw_entity_is_alive(world, gone[i]));
+    fixture_tick(&f);
+    cr_assert_eq(tw_world_inspect(world).entities, 2);
+    cr_assert_eq(TW_GET(world, leaving, tw_previous_parent)->entity.id, other.id);
 }

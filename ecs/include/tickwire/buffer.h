@@ -34,6 +34,15 @@ TW_API tw_error tw_buffer_splice(tw_world *world, const tw_type *type, tw_buffer
 TW_API tw_error tw_buffer_append(tw_world *world, const tw_type *type, tw_buffer *buffer, const void *items,
                                  uint32_t count);
 
+/* Removes the element at `index` by putting the last one in its place. */
+TW_API tw_error tw_buffer_swap_remove(tw_world *world, const tw_type *type, tw_buffer *buffer, uint32_t index);
+
+/* Makes room for `capacity` elements, so that growing to that count allocates nothing and moves nothing. */
+TW_API tw_error tw_buffer_reserve(tw_world *world, const tw_type *type, tw_buffer *buffer, uint32_t capacity);
+
+/* Gives back the room beyond the count. Elements that fit inline go back there. */
+TW_API tw_error tw_buffer_trim(tw_world *world, const tw_type *type, tw_buffer *buffer);
+
 #ifdef __cplusplus
 }
 #endif

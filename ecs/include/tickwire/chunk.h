@@ -27,6 +27,8 @@ typedef struct tw_chunk {
     tw_world *world;
     tw_commands *commands;
     void *context;
+    uint64_t version;      /* The one that its writes get. */
+    uint64_t last_version; /* That of the system's previous update; outside a system, the query's baseline. */
 } tw_chunk;
 
 typedef void tw_chunk_function(tw_chunk *chunk);

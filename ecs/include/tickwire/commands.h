@@ -5,7 +5,7 @@
  * system that recorded it. Each does what the function of the same name in entity.h does. */
 #pragma once
 
-#include <tickwire/entity.h>
+#include <tickwire/query.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -42,6 +42,17 @@ TW_API tw_error tw_cmd_append(tw_commands *commands, tw_entity entity, const tw_
                               uint32_t count);
 TW_API tw_error tw_cmd_replace(tw_commands *commands, tw_entity entity, const tw_type *type, const void *items,
                                uint32_t count);
+
+/* Destroys an entity by calling a function at the playback, such as tw_hierarchy_destroy. */
+typedef tw_error tw_destroy_function(tw_world *world, tw_entity entity);
+TW_API tw_error tw_cmd_destroy_with(tw_commands *commands, tw_entity entity, tw_destroy_function *destroy);
+
+/* Each acts on all that the query yields at the playback, or on nothing, as the calls of query.h do. The query is
+ * copied, with its present baseline and shared filters, so only the main thread can record these. */
+TW_API tw_error tw_cmd_add_all(tw_commands *commands, const tw_query *query, const tw_type *type, const void *value);
+TW_API tw_error tw_cmd_remove_all(tw_commands *commands, const tw_query *query, const tw_type *type);
+TW_API tw_error tw_cmd_enable_all(tw_commands *commands, const tw_query *query, const tw_type *type, bool enabled);
+TW_API tw_error tw_cmd_destroy_all(tw_commands *commands, const tw_query *query);
 
 #ifdef __cplusplus
 }

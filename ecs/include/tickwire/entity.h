@@ -37,7 +37,8 @@ TW_API tw_error tw_entities_create(tw_world *world, const tw_component *componen
                                    uint32_t count, tw_entity *out);
 
 /* Copies an entity, less its name, its Prefab tag and its cleanup types. Its linked group is copied with it, and
- * entity fields that point within the group point within the copy. Null on error. */
+ * entity fields that point within the group point within the copy. Members that are dead are left
+ * out of the copy's Linked buffer. Null on error. */
 TW_API tw_entity tw_entity_instantiate(tw_world *world, tw_entity original);
 
 /* The same, with components that the copy of `original` itself gets as by tw_entities_change. */
@@ -91,6 +92,13 @@ TW_API tw_error tw_entity_enable(tw_world *world, tw_entity entity, const tw_typ
 /* Whether the component is on; one that is not enableable always is. False, with an error, if it is not there. */
 TW_API bool tw_entity_is_enabled(tw_world *world, tw_entity entity, const tw_type *type);
 
+/* The version of the last write to the entity's component: that of its row if the type tracks rows, or else of its
+ * chunk. 0, which is no error, if the entity is dead or lacks the type. It counts as a read. */
+TW_API uint64_t tw_entity_version(tw_world *world, tw_entity entity, const tw_type *type);
+
+/* Whether that is newer than the previous update of the system that asks, be it in a job. An error outside systems. */
+TW_API bool tw_entity_did_change(tw_world *world, tw_entity entity, const tw_type *type);
+
 /* Removes or adds the Disabled tag, on the entity and on its linked group. */
 TW_API tw_error tw_entity_activate(tw_world *world, tw_entity entity, bool active);
 
@@ -103,6 +111,9 @@ TW_API tw_entity tw_entity_find(const tw_world *world, const char *name);
 
 /* The one entity that has the type, prefabs aside. Null, with an error, when there is none or more than one. */
 TW_API tw_entity tw_singleton_entity(tw_world *world, const tw_type *type);
+
+/* The same, but it is no error when there is none. */
+TW_API tw_entity tw_singleton_find(tw_world *world, const tw_type *type);
 
 /* That entity's value, as by tw_entity_get and tw_entity_modify. */
 TW_API const void *tw_singleton_get(tw_world *world, const tw_type *type);

@@ -1,9 +1,10 @@
 /* Parents and children. A game adds, sets and removes Parent; the system "Hierarchy" keeps the rest in step with it.
  *
  * When a parent is destroyed its children lose their Parent, as does a child whose Parent would close a cycle, which is
- * logged as an error. To destroy children with their parent, also list them in its Linked buffer. */
+ * logged as an error. tw_hierarchy_destroy destroys them with it instead. */
 #pragma once
 
+#include <tickwire/commands.h>
 #include <tickwire/declare.h>
 
 #ifdef __cplusplus
@@ -28,8 +29,13 @@ typedef struct tw_child {
 } tw_child;
 TW_BUFFER_NAMED(tw_child, "Children", TW_CLEANUP, 4, (entity));
 
-/* Adds the system to a group (null: TW_SIMULATION). Order other systems around it by its name. */
+/* Adds the system to a group (null: TW_SIMULATION). Order other systems around it by its name, or give it
+ * constraints with tw_system_constrain. */
 TW_API tw_error tw_hierarchy_add(tw_world *world, const char *group);
+
+/* Destroys an entity with all its descendants, or none of them. It goes by Parent as that is now, even if the system
+ * has not yet seen it. As a command: tw_cmd_destroy_with(commands, entity, tw_hierarchy_destroy). */
+TW_API tw_error tw_hierarchy_destroy(tw_world *world, tw_entity entity);
 
 #ifdef __cplusplus
 }

@@ -25,6 +25,8 @@ typedef struct tw_batch {
     tw_world *world;
     tw_commands *commands;
     void *context;
+    uint64_t version; /* These two are as in tw_update. */
+    uint64_t last_version;
 } tw_batch;
 
 typedef void tw_batch_function(tw_batch *batch);

@@ -63,7 +63,7 @@ typedef struct tw_ambiguity {
 /* Copies up to `capacity` of them, and returns how many there are in all. */
 TW_API uint32_t tw_systems_ambiguities(tw_world *world, tw_ambiguity *ambiguities, uint32_t capacity);
 
-/* The name of a system that is running, or null. Safe on any thread, and in a signal handler. */
+/* The name of a system that is running, or null; in a job, its own. Safe on any thread, and in a signal handler. */
 TW_API const char *tw_world_running(const tw_world *world);
 
 typedef struct tw_activity {
@@ -92,12 +92,14 @@ typedef enum tw_command_kind {
 typedef struct tw_command_info {
     tw_command_kind kind;
     tw_system *recorder; /* Null for the host. */
-    /* The target. That of a create or an instantiate is the new entity: a placeholder until it is applied. */
+    /* The target. That of a create or an instantiate is the new entity: a placeholder until it is applied.
+     * It is null for a command on a whole query. */
     tw_entity entity;
     const tw_type *type; /* Null for kinds that have none. */
     tw_error error;      /* After it: why it was skipped. */
     /* The id of the chunk that the recorder was in; 0 if in none, or if the observer had no `on_lookup` then. */
     uint32_t chunk;
+    bool on_query;
 } tw_command_info;
 
 typedef void tw_command_function(void *context, const tw_command_info *command);

@@ -108,7 +108,7 @@ TW_API bool tw_query_matches(const tw_query *query, tw_entity entity);
 TW_API tw_explanation tw_query_explain(tw_query *query, tw_entity entity);
 
 /* Each of these acts on all that the query yields, or on nothing, a chunk or a block at a time where all rows match.
- * A whole chunk takes a new shared value in place. */
+ * A whole chunk takes a new shared value in place. The entities keep the values of their chunk components. */
 TW_API tw_error tw_query_change_all(tw_query *query, const tw_change *change);
 TW_API tw_error tw_query_destroy_all(tw_query *query);
 TW_API tw_error tw_query_enable_all(tw_query *query, const tw_type *type, bool enabled);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <tickwire/geometry.h>
+#include <tickwire/system.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -14,7 +15,7 @@ extern "C" {
 typedef struct tw_spatial tw_spatial;
 
 /* Stands for the grid in declared access, and is on no entity. A system or a job that searches a grid declares
- * (lookup, tw_spatial_grid), and so waits for the grid's update. */
+ * (lookup, tw_spatial_grid), and so waits for the grid's update. A job that searches without that logs an error. */
 TW_TAG_NAMED(tw_spatial_grid, "SpatialGrid", 0);
 
 typedef struct tw_spatial_desc {
@@ -29,6 +30,9 @@ typedef struct tw_spatial_desc {
     const char *name;      /* Of the system. Default "Spatial". */
     const char *group;     /* Of the system. */
     const tw_type *marker; /* A tag to use in place of tw_spatial_grid, so that two grids do not wait for each other. */
+    /* Of the system. Unless these say otherwise, a grid on LocalToWorld runs after "Transform". */
+    const char *before[TW_MAX_LIST];
+    const char *after[TW_MAX_LIST];
 } tw_spatial_desc;
 
 /* An entity as the grid last saw it. */

@@ -8,7 +8,7 @@ extern "C" {
 #endif
 
 #define TW_MAX_SYSTEMS 16384
-#define TW_MAX_LIST 8 /* The length of each list in a system's or a job's description. */
+#define TW_MAX_LIST 32 /* The length of each list in a system's or a job's description. */
 
 /* The root groups, in their order. Each ends with a playback point, named after it: "EndSimulation". */
 #define TW_INITIALIZATION "Initialization"
@@ -25,6 +25,7 @@ typedef struct tw_update {
     uint64_t tick;         /* The one in progress, counted from 1. */
     double time;           /* tick / hz. */
     uint64_t last_version; /* The version of the system's previous update; 0 before its first. */
+    uint64_t version;      /* The one that its writes get, and those of its jobs. */
 } tw_update;
 
 typedef void tw_update_function(tw_update *update);
@@ -42,7 +43,8 @@ typedef struct tw_system_desc {
     const char *name;
     tw_system_kind kind;
 
-    /* The short form: one function for each chunk of one query. It runs on the main thread, or as a parallel job. */
+    /* The short form: one function for each chunk of one query. It runs on the main thread, or as a job: `parallel`,
+     * or `on_worker` below. */
     const tw_query_desc *query;
     tw_chunk_function *each_chunk;
     bool parallel;
@@ -71,11 +73,19 @@ typedef struct tw_system_desc {
     const tw_type *require_types[TW_MAX_LIST];     /* Each is on some entity that is not a prefab. */
     bool require_matching;                         /* One of its own queries has an entity. */
 
-    tw_update_function *on_create;  /* Within tw_system_add, which fails if an error occurs in it. */
+    tw_update_function *on_create;  /* Within tw_system_add, which fails if an error occurs in it, and then drops
+                                       the entities that it made and the commands that it recorded. */
     tw_update_function *on_start;   /* Before its first update, and the first after each on_stop. */
     tw_update_function *on_stop;    /* When it is first passed over as disabled or for a condition, and at the end. */
     tw_update_function *on_destroy; /* With its world, in reverse order of registration. */
     tw_update_function *on_restore; /* After a snapshot was restored: rebuild private caches, and write nothing. */
+
+    /* For the short form: it is a job in which one worker takes the chunks in order, so it may write through lookups.
+     */
+    bool on_worker;
+    /* One more run condition: one of its own queries that have a change or an order filter yields an entity. The test
+     * waits for the jobs that write those types. A system that it holds back is not stopped. */
+    bool require_changed;
 } tw_system_desc;
 
 /* Adds a system, between ticks; null on error. All that `desc` points to is copied, but for `context`. */
@@ -91,6 +101,18 @@ TW_API tw_query *tw_system_query(tw_system *system, const tw_query_desc *desc);
 
 /* A disabled system keeps its last version, so its filters miss nothing. */
 TW_API void tw_system_enable(tw_system *system, bool enabled);
+
+typedef enum tw_relation {
+    TW_RUNS_BEFORE,
+    TW_RUNS_AFTER,
+    /* After the other if there is one of that name, unless that goes against a constraint, a first or last place, or a
+     * group that is `in_order`. */
+    TW_PREFERS_AFTER,
+} tw_relation;
+
+/* Adds a constraint to a system, as `before` and `after` in its desc do: to one that a library added, say. Between
+ * ticks. The name is copied. */
+TW_API tw_error tw_system_constrain(tw_system *system, tw_relation relation, const char *other);
 
 /* Orders the systems now, as the next tick would. The error names the systems at fault. */
 TW_API tw_error tw_systems_order(tw_world *world);

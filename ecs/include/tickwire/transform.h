@@ -20,6 +20,10 @@ typedef struct tw_local_transform {
 } tw_local_transform;
 TW_TYPE_NAMED(tw_local_transform, "LocalTransform", TW_KIND_DATA, 0, (position, tw_vec3), (rotation, tw_quat), (scale));
 
+/* Optional: stretches the entity along its own axes, on top of `scale`. Its children are stretched with it. */
+typedef tw_vec3 tw_local_axis_scale;
+TW_TYPE_NAMED(tw_local_axis_scale, "LocalAxisScale", TW_KIND_DATA, 0, (x), (y), (z));
+
 /* The columns of an affine matrix: the entity's axes and its origin, in the world. */
 typedef struct tw_local_to_world {
     tw_vec3 x_axis, y_axis, z_axis;
@@ -37,6 +41,10 @@ TW_API tw_quat tw_quat_from_axis(tw_vec3 axis, float radians);
 
 /* Where a point in the entity's own space is in the world. */
 TW_API tw_vec3 tw_transform_point(const tw_local_to_world *matrix, tw_vec3 point);
+
+/* The matrix that leads from the world to the entity's own space. False, with `inverse` left alone, if there is none,
+ * as when a scale is 0. The two may be the same. */
+TW_API bool tw_transform_invert(const tw_local_to_world *matrix, tw_local_to_world *inverse);
 
 #ifdef __cplusplus
 }

@@ -27,6 +27,7 @@
 #define TW_ADD_ZERO(world, entity, T) tw_entity_add(world, entity, &T##_type, NULL)
 #define TW_REMOVE(world, entity, T) tw_entity_remove(world, entity, &T##_type)
 #define TW_HAS(world, entity, T) tw_entity_has(world, entity, &T##_type)
+#define TW_DID_CHANGE(world, entity, T) tw_entity_did_change(world, entity, &T##_type)
 #define TW_SET(world, entity, T, ...) tw_entity_set(world, entity, &T##_type, TW_PP_VALUE(T, __VA_ARGS__))
 #define TW_PUSH(world, entity, T, ...) tw_entity_append(world, entity, &T##_type, TW_PP_VALUE(T, __VA_ARGS__), 1)
 
@@ -35,6 +36,7 @@
 #define TW_TRY_GET(world, entity, T) ((const T##_row *)tw_entity_try_get(world, entity, &T##_type))
 #define TW_MODIFY(world, entity, T) ((T##_row *)tw_entity_modify(world, entity, &T##_type))
 #define TW_SINGLETON(world, T) ((const T##_row *)tw_singleton_get(world, &T##_type))
+#define TW_TRY_SINGLETON(world, T) TW_TRY_GET(world, tw_singleton_find(world, &T##_type), T)
 #define TW_SINGLETON_MODIFY(world, T) ((T##_row *)tw_singleton_modify(world, &T##_type))
 
 /* A buffer's elements, and one more at its end. */

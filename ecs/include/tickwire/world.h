@@ -36,6 +36,11 @@ typedef enum tw_optimization {
     TW_OPTIMIZE_WALK_BY_VALUE = 1 << 8, /* A filter on a rare shared value finds its chunks without a scan. */
 } tw_optimization;
 
+/* The editions of all that decides ids, rows, versions and the order of systems. A snapshot holds its world's, so that
+ * what an older release recorded goes on as it did then. docs/ecs/snapshots.md lists what each one changed. */
+typedef enum tw_rules { TW_RULES_1 = 1, TW_RULES_2 } tw_rules;
+#define TW_RULES_LATEST TW_RULES_2
+
 /* One of a module's parameters. */
 typedef struct tw_parameter {
     const char *key;
@@ -56,6 +61,7 @@ typedef struct tw_world_desc {
     uint32_t disabled_optimizations; /* Of tw_optimization. */
     uint64_t first_tick;             /* Where the counters start, for tests of long-lived worlds. */
     uint64_t first_version;
+    tw_rules rules; /* Default: the latest. */
 } tw_world_desc;
 
 typedef struct tw_world_info {
@@ -70,6 +76,7 @@ typedef struct tw_world_info {
     uint32_t chunks;
     size_t memory;       /* The bytes now allocated. */
     size_t memory_limit; /* 0 for none. */
+    tw_rules rules;
 } tw_world_info;
 
 typedef struct tw_failure {
@@ -81,9 +88,14 @@ typedef struct tw_failure {
 TW_API tw_world *tw_world_create(const tw_world_desc *desc);
 TW_API void tw_world_destroy(tw_world *world);
 
+/* A job is told nothing that depends on timing: its `version` is the job's own, `place` is 1 and `memory` is 0. */
 TW_API tw_world_info tw_world_inspect(const tw_world *world);
 
-/* The most recent error. Calls that succeed leave it alone. */
+/* Moves a world that runs under older rules, as one from an old snapshot does, to the latest. Between ticks. That takes
+ * a version, and what is recorded afterwards needs a snapshot from afterwards. */
+TW_API tw_error tw_world_upgrade(tw_world *world);
+
+/* The most recent error. Calls that succeed leave it alone. A job gets the last of its present chunk or batch. */
 TW_API tw_failure tw_world_last_error(tw_world *world);
 
 /* Writes a line to the world's log. Jobs may call it. */
@@ -122,7 +134,7 @@ TW_API tw_error tw_world_step(tw_world *world, tw_system **ran);
 TW_API tw_error tw_edit_begin(tw_world *world, tw_author author);
 TW_API void tw_edit_end(tw_world *world);
 
-/* Merges part-filled chunks and gives spare memory back. A structural change. */
+/* Merges part-filled chunks and gives spare memory back, that of buffers too. A structural change. */
 TW_API tw_error tw_world_compact(tw_world *world);
 
 /* A hash of the entities in their order, with their names, types, enable bits and fields. It leaves out padding,

@@ -47,6 +47,9 @@ typedef pthread_cond_t tw_condition;
 /* The thread has all signals blocked but those of a crash, so the program's handlers run on its own threads. It has
  * a second stack on which a handler can report that the first overflowed. `thread` must stay where it is. */
 bool tw_thread_start(tw_thread *thread, void (*run)(void *argument), void *argument);
+static inline bool tw_thread_is_current(const tw_thread *thread) {
+    return pthread_equal(thread->handle, pthread_self());
+}
 static inline void tw_thread_join(const tw_thread *thread) { pthread_join(thread->handle, NULL); }
 
 static inline void tw_mutex_init(tw_mutex *mutex) { pthread_mutex_init(mutex, NULL); }

@@ -119,14 +119,40 @@ static tw_error apply_creation(const playback *all, const tw_command_run *run, t
     return TW_OK;
 }
 
+static tw_error apply_to_query(const playback *all, const tw_command_run *run, tw_entity *item) {
+    tw_command_kind kind = run->kind & ~(uint32_t)TW_ON_QUERY;
+    unsigned char *bytes = (unsigned char *)(item + 1), *value = kind == TW_COMMAND_ADD && run->argument ? bytes : NULL;
+    if (value) TW_TRY(make_values_real(all, run->type, value, 1));
+    const tw_recorded_query *recorded =
+        (const tw_recorded_query *)(bytes + (value ? TW_ROUND_UP(run->type->size, 8) : 0));
+    tw_query *query = tw_query_create(all->world, &recorded->desc);
+    if (!query) return tw_last_error();
+    tw_query_set_since(query, recorded->since);
+    tw_change add = {.add = &(tw_component){run->type, value}, .add_count = 1};
+    tw_change remove = {.remove = &run->type, .remove_count = 1};
+    tw_error error;
+    if (kind == TW_COMMAND_DESTROY) error = tw_query_destroy_all(query);
+    else if (kind == TW_COMMAND_ENABLE) error = tw_query_enable_all(query, run->type, run->argument);
+    else error = tw_query_change_all(query, kind == TW_COMMAND_ADD ? &add : &remove);
+    tw_query_destroy(query);
+    return error;
+}
+
+static tw_error apply_destruction(tw_world *world, tw_entity entity, const void *value) {
+    tw_destroy_function *destroy = tw_entity_destroy;
+    if (value) memcpy(&destroy, value, sizeof destroy);
+    return destroy(world, entity);
+}
+
 static tw_error apply(const playback *all, const tw_command_run *run, tw_entity *item) {
     tw_world *world = all->world;
     if (run->kind == TW_COMMAND_CREATE || run->kind == TW_COMMAND_INSTANTIATE) return apply_creation(all, run, item);
+    if (run->kind & TW_ON_QUERY) return apply_to_query(all, run, item);
     TW_TRY(make_real(all, item));
     void *value = run->argument ? item + 1 : NULL;
     if (run->type && run->kind != TW_COMMAND_ENABLE) TW_TRY(make_values_real(all, run->type, value, run->argument));
     switch (run->kind) {
-    case TW_COMMAND_DESTROY: return tw_entity_destroy(world, *item);
+    case TW_COMMAND_DESTROY: return apply_destruction(world, *item, value);
     case TW_COMMAND_ADD: return tw_entity_add(world, *item, run->type, value);
     case TW_COMMAND_REMOVE: return tw_entity_remove(world, *item, run->type);
     case TW_COMMAND_SET: return tw_entity_set(world, *item, run->type, value);
@@ -164,8 +190,12 @@ static uint32_t apply_batch(tw_world *world, const tw_command_run *run, uint32_t
 static tw_command_info describe(const tw_world *world, const tw_command_segment *segment, const tw_command_run *run,
                                 tw_entity entity) {
     const tw_type_record *type = tw_registry_resolve(&world->types, run->type);
-    return (tw_command_info){run->kind, segment->recorder, entity, type ? &type->type : run->type,
-                             TW_OK,     segment->chunk};
+    return (tw_command_info){.kind = run->kind & ~(uint32_t)TW_ON_QUERY,
+                             .recorder = segment->recorder,
+                             .entity = entity,
+                             .type = type ? &type->type : run->type,
+                             .chunk = segment->chunk,
+                             .on_query = run->kind & TW_ON_QUERY};
 }
 
 /* Applies one command between the observer's two calls. Errors in those are not the command's. */
@@ -192,7 +222,8 @@ static uint32_t play_run(const playback *all, const tw_command_segment *segment,
     tw_world *world = all->world;
     bool observed = world->observer.before_command || world->observer.after_command;
     bool batching = !observed && world->optimizations & TW_OPTIMIZE_BATCHING && run->count > 1 &&
-                    (run->kind == TW_COMMAND_ADD || run->kind == TW_COMMAND_REMOVE || run->kind == TW_COMMAND_DESTROY);
+                    (run->kind == TW_COMMAND_ADD || run->kind == TW_COMMAND_REMOVE ||
+                     (run->kind == TW_COMMAND_DESTROY && !run->argument));
     uint32_t skipped = 0;
     for (uint32_t index = 0; index < run->count;) {
         uint32_t batched = batching ? apply_batch(world, run, index) : 0;

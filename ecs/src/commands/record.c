@@ -1,4 +1,6 @@
 /* Recording commands. It checks only what it needs in order to copy them; playback checks the rest. */
+#include "commands/record.h"
+
 #include "base/copy.h"
 #include "commands/stream.h"
 #include "state/system.h"
@@ -31,8 +33,8 @@ TW_INLINE tw_error check_recorder(const tw_commands *commands) {
     return TW_UNLIKELY(doubtful) ? check_main_recorder(world) : TW_OK;
 }
 
-static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type, tw_command_kind kind,
-                                      uint32_t argument, size_t item_size) {
+static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type, uint32_t kind, uint32_t argument,
+                                      size_t item_size) {
     tw_command_stream *stream = commands->stream;
     size_t needed = sizeof(tw_command_segment) + sizeof(tw_command_run) + item_size;
     if ((uintptr_t)stream->limit - (uintptr_t)stream->cursor < needed)
@@ -54,7 +56,7 @@ static TW_NOINLINE tw_error start_run(tw_commands *commands, const tw_type *type
 }
 
 /* Appends a command, and returns the place for its `size` bytes; null on error. */
-TW_INLINE unsigned char *append(tw_commands *commands, tw_command_kind kind, tw_entity entity, const tw_type *type,
+TW_INLINE unsigned char *append(tw_commands *commands, uint32_t kind, tw_entity entity, const tw_type *type,
                                 uint32_t argument, size_t size) {
     tw_command_stream *stream = commands->stream;
     size_t item_size = sizeof entity + TW_ROUND_UP(size, 8);
@@ -162,6 +164,11 @@ tw_error tw_cmd_destroy(tw_commands *commands, tw_entity entity) {
     return record(commands, TW_COMMAND_DESTROY, entity, NULL, 0, NULL, 0);
 }
 
+tw_error tw_cmd_destroy_with(tw_commands *commands, tw_entity entity, tw_destroy_function *destroy) {
+    if (commands && !destroy) return tw_fail_null(commands->world, "function");
+    return record(commands, TW_COMMAND_DESTROY, entity, NULL, 1, &destroy, sizeof destroy);
+}
+
 tw_error tw_cmd_add(tw_commands *commands, tw_entity entity, const tw_type *type, const void *value) {
     TW_TRY(make_lasting(commands, &type));
     if (TW_UNLIKELY(value && type->kind == TW_KIND_BUFFER))
@@ -213,4 +220,28 @@ tw_error tw_cmd_append(tw_commands *commands, tw_entity entity, const tw_type *t
 tw_error tw_cmd_replace(tw_commands *commands, tw_entity entity, const tw_type *type, const void *items,
                         uint32_t count) {
     return record_items(commands, TW_COMMAND_REPLACE, entity, type, items, count);
+}
+
+static size_t filter_size(const tw_term *term) { return term->value ? TW_ROUND_UP(term->type->size, 8) : 0; }
+
+tw_error tw_command_record_on_query(tw_commands *commands, tw_command_kind kind, tw_recorded_query query,
+                                    const tw_type *type, uint32_t argument, const void *value) {
+    TW_TRY(check_recorder(commands));
+    const tw_term *terms = query.desc.terms;
+    size_t value_size = value ? TW_ROUND_UP(type->size, 8) : 0, size = value_size + sizeof query;
+    for (uint32_t i = 0; i < query.desc.term_count; i++) size += sizeof *terms + filter_size(&terms[i]);
+    unsigned char *bytes = append(commands, kind | TW_ON_QUERY, (tw_entity){0}, type, argument, size);
+    if (!bytes) return tw_last_error();
+    if (value) memcpy(bytes, value, type->size);
+    tw_term *copies = (tw_term *)(bytes + value_size + sizeof query);
+    query.desc.name = NULL;
+    query.desc.terms = copies;
+    memcpy(bytes + value_size, &query, sizeof query);
+    bytes = (unsigned char *)(copies + query.desc.term_count);
+    for (uint32_t i = 0; i < query.desc.term_count; i++) {
+        copies[i] = terms[i];
+        if (terms[i].value) copies[i].value = memcpy(bytes, terms[i].value, terms[i].type->size);
+        bytes += filter_size(&terms[i]);
+    }
+    return TW_OK;
 }

@@ -1,5 +1,6 @@
 /* Reading and writing the components of one entity, on the main thread or through a job's lookups. */
 #include "entities/change.h"
+#include "state/system.h"
 #include "storage/names.h"
 #include "workers/guard.h"
 
@@ -19,7 +20,7 @@ TW_INLINE cell find(const tw_world *world, tw_entity entity, const tw_type_recor
 /* The common case of `reach`: no job is about, and the type has been used before. It gives no column in any other, and
  * calls nothing, so a loop of lookups is short enough for the CPU to overlap their cache misses. */
 TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_type *type) {
-    const tw_entity_record *record = tw_record_find(&world->storage, entity);
+    const tw_entity_record *record = TW_LIKELY(world) ? tw_record_find(&world->storage, entity) : NULL;
     if (TW_UNLIKELY(!record || tw_current_task || world->jobs.guarded)) return (cell){0};
     tw_place place = tw_record_place(&world->storage, record);
     uint64_t id = tw_registry_cached_id(&world->types, type);
@@ -30,6 +31,7 @@ TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_t
 /* Finds a component and gets leave to use it. When that fails, the error is the world's last. Undeclared access is an
  * error even where the entity lacks the type, so that it does not hide until one has it. */
 TW_INLINE cell reach(tw_world *world, tw_entity entity, const tw_type *type, bool write, bool optional) {
+    TW_NEED_WORLD(world, (cell){0});
     tw_type_record *known = tw_registry_resolve(&world->types, type);
     if (TW_LIKELY(known) && TW_UNLIKELY(tw_guard_access(world, known, write))) return (cell){0};
     cell found = find(world, entity, known);
@@ -54,14 +56,19 @@ TW_INLINE void stamp(tw_world *world, cell found) {
     else tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1, task->stamp);
 }
 
-bool tw_entity_exists(const tw_world *world, tw_entity entity) { return tw_record_find(&world->storage, entity); }
+bool tw_entity_exists(const tw_world *world, tw_entity entity) {
+    TW_NEED_WORLD(world, false);
+    return tw_record_find(&world->storage, entity);
+}
 
 bool tw_entity_is_alive(const tw_world *world, tw_entity entity) {
+    TW_NEED_WORLD(world, false);
     const tw_entity_record *record = tw_record_find(&world->storage, entity);
     return record && !tw_record_place(&world->storage, record).block->archetype->remnant;
 }
 
 bool tw_entity_has(const tw_world *world, tw_entity entity, const tw_type *type) {
+    TW_NEED_WORLD(world, false);
     return find(world, entity, tw_registry_resolve(&world->types, type)).column;
 }
 
@@ -151,6 +158,7 @@ tw_error tw_entity_replace(tw_world *world, tw_entity entity, const tw_type *typ
 }
 
 tw_error tw_chunk_set(tw_world *world, uint32_t chunk, const tw_type *type, const void *value) {
+    TW_NEED_WORLD(world, TW_ERROR_INVALID);
     if (!type || !value) return tw_fail_null(world, type ? "value" : "type");
     if (!tw_type_is_per_chunk(type)) return tw_fail_kind(world, type, "a shared type or a chunk component");
     tw_chunk_head *head = tw_storage_chunk(&world->storage, chunk);
@@ -190,12 +198,33 @@ bool tw_entity_is_enabled(tw_world *world, tw_entity entity, const tw_type *type
     return __atomic_load_n(word, __ATOMIC_RELAXED) >> found.place.row % 64 & 1;
 }
 
+uint64_t tw_entity_version(tw_world *world, tw_entity entity, const tw_type *type) {
+    cell found = reach(world, entity, type, false, true);
+    if (!found.column) return 0;
+    const tw_row_versions *versions = found.column->versions;
+    const uint64_t *version =
+        versions ? &versions[found.place.slot].rows[found.place.row] : &found.column->stamps[found.place.slot].version;
+    return __atomic_load_n(version, __ATOMIC_RELAXED); /* An unchecked lookup may be stamping it. */
+}
+
+bool tw_entity_did_change(tw_world *world, tw_entity entity, const tw_type *type) {
+    TW_NEED_WORLD(world, false);
+    const tw_task *task = tw_task_of(world);
+    if (!task && !world->schedule.current) {
+        tw_fail(world, TW_ERROR_INVALID, "%s is for systems and their jobs; elsewhere use tw_entity_version", __func__);
+        return false;
+    }
+    return tw_entity_version(world, entity, type) > (task ? task->last_version : world->schedule.current->last_version);
+}
+
 const char *tw_entity_name(const tw_world *world, tw_entity entity) {
+    TW_NEED_WORLD(world, NULL);
     const tw_entity_record *record = tw_record_find(&world->storage, entity);
     return record && record->state & TW_RECORD_NAMED ? tw_name_by_entity(&world->storage, entity)->text : NULL;
 }
 
 tw_entity tw_entity_find(const tw_world *world, const char *name) {
+    TW_NEED_WORLD(world, (tw_entity){0});
     const tw_name *found = name ? tw_name_by_text(&world->storage, name) : NULL;
     return found ? found->entity : (tw_entity){0};
 }

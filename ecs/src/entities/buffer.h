@@ -19,3 +19,6 @@ void tw_buffer_stock_free(tw_world *world, tw_buffer_stock *stock);
 /* Replaces a buffer's elements, with memory from the stock. */
 void tw_buffer_assign(tw_world *world, tw_buffer_stock *stock, const tw_type *type, tw_buffer *buffer,
                       const void *items, uint32_t count);
+
+/* tw_buffer_trim for a registered type. False, with no error and the buffer as it was, when there is no memory. */
+bool tw_buffer_shrink(tw_world *world, const tw_type *type, tw_buffer *buffer);

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <tickwire/entity.h>
 
-tw_entity tw_singleton_entity(tw_world *world, const tw_type *type) {
+static tw_entity find_singleton(tw_world *world, const tw_type *type, bool optional) {
+    TW_NEED_WORLD(world, (tw_entity){0});
     const tw_type_record *known = tw_registry_resolve(&world->types, type);
     const tw_archetype *archetype = NULL;
     uint32_t count = known ? tw_storage_count_in_play(&world->storage, known->id, &archetype) : 0;
@@ -16,9 +17,14 @@ tw_entity tw_singleton_entity(tw_world *world, const tw_type *type) {
         return *tw_chunk_entities(block, tw_mask_pop(&used));
     }
     if (!type) tw_fail_null(world, "type");
-    else tw_fail(world, TW_ERROR_NOT_SINGLETON, "%s is no singleton: %u entities have it", type->name, count);
+    else if (count || !optional)
+        tw_fail(world, TW_ERROR_NOT_SINGLETON, "%s is no singleton: %u entities have it", type->name, count);
     return (tw_entity){0};
 }
+
+tw_entity tw_singleton_entity(tw_world *world, const tw_type *type) { return find_singleton(world, type, false); }
+
+tw_entity tw_singleton_find(tw_world *world, const tw_type *type) { return find_singleton(world, type, true); }
 
 const void *tw_singleton_get(tw_world *world, const tw_type *type) {
     tw_entity entity = tw_singleton_entity(world, type);

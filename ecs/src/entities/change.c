@@ -13,6 +13,7 @@ typedef struct plan {
     uint64_t serial;
     tw_stamp stamp; /* Taken when first needed, so that a change without effect takes no version. */
     bool destroy;
+    bool keeps_chunk_values;
     uint32_t add_count;
     uint32_t remove_count;
     tw_column **transplants; /* At the index of a block's first chunk: its new columns, if it moves as a whole. */
@@ -61,6 +62,12 @@ static tw_bin *target_of(const plan *change, tw_bin *bin) {
     return bin->target_serial == change->serial ? bin->target : bin;
 }
 
+/* Whether the rows that leave a bin take the values of their chunk components along. */
+static bool carries(const plan *change, const tw_bin *bin) {
+    return change->keeps_chunk_values && bin->archetype->has_chunk_components &&
+           bin->target->archetype->has_chunk_components;
+}
+
 static bool stays_in_archetype(const tw_chunk_head *head) {
     return head->bin->target && head->bin->target->archetype == head->bin->archetype;
 }
@@ -100,22 +107,34 @@ static tw_error reserve_chunks(plan *change, const tw_targets *targets) {
             if (!change->transplants[first]) return tw_last_error();
             continue;
         }
-        for (uint32_t i = 0; i < count; i++)
-            if (chunks[i]->bin->target && !stays_in_archetype(chunks[i]))
-                TW_TRY(tw_bin_reserve(world, chunks[i]->bin->target, tw_head_count(chunks[i])));
+        for (uint32_t i = 0; i < count; i++) {
+            const tw_bin *bin = chunks[i]->bin;
+            uint32_t rows = tw_head_count(chunks[i]);
+            if (!bin->target || stays_in_archetype(chunks[i])) continue;
+            TW_TRY(carries(change, bin) ? tw_bin_reserve_apart(world, bin->target, rows)
+                                        : tw_bin_reserve(world, bin->target, rows));
+        }
     }
     return TW_OK;
 }
 
 static tw_error reserve_entities(plan *change, const tw_targets *targets) {
     tw_world *world = change->world;
+    uint32_t last_chunk = 0;
     for (uint32_t i = 0; i < targets->entity_count; i++) {
         const tw_entity *entity = &targets->entities[i];
         const tw_entity_record *record = tw_record_find(&world->storage, *entity);
         if (!record) return tw_fail_dead(world, *entity);
-        tw_bin *bin = tw_place_head(tw_record_place(&world->storage, record))->bin;
+        tw_place place = tw_record_place(&world->storage, record);
+        tw_bin *bin = tw_place_head(place)->bin;
         TW_TRY(find_target(change, bin, *entity));
-        if (bin->target && bin->target != bin) TW_TRY(tw_bin_reserve(world, bin->target, 1));
+        if (!bin->target || bin->target == bin) continue;
+        if (!carries(change, bin)) {
+            TW_TRY(tw_bin_reserve(world, bin->target, 1));
+        } else if (last_chunk != tw_chunk_id(place.block, place.slot)) {
+            last_chunk = tw_chunk_id(place.block, place.slot);
+            TW_TRY(tw_bin_reserve_apart(world, bin->target, place.block->counts[place.slot]));
+        }
     }
     return tw_given_reserve(world, change->add, change->add_count, targets->entity_count);
 }
@@ -138,8 +157,9 @@ static void move_rows(plan *change, tw_place place, uint32_t count) {
         return;
     }
     if (change->destroy) tw_names_drop(world, tw_chunk_entities(place.block, place.slot) + place.row, count);
-    if (target) tw_rows_move(world, place, count, target, stamp_of(change), write_values, change);
-    else tw_rows_destroy(world, place, count, stamp_of(change));
+    if (!target) tw_rows_destroy(world, place, count, stamp_of(change));
+    else if (carries(change, bin)) tw_rows_carry(world, place, count, target, stamp_of(change), write_values, change);
+    else tw_rows_move(world, place, count, target, stamp_of(change), write_values, change);
     world->structural_changes += count;
 }
 
@@ -235,6 +255,7 @@ static tw_error carry_out(plan *change, tw_targets *targets) {
     tw_arena_mark mark = world->scratch.top;
     change->serial = ++world->storage.change_serial;
     change->stamp = (tw_stamp){0};
+    change->keeps_chunk_values = targets->from_query && world->rules >= TW_RULES_2;
     change->transplants = tw_arena_allocate_zeroed(&world->scratch, targets->chunk_count * sizeof(tw_column *));
     if (!change->transplants || !detach_arguments(change, targets)) {
         world->scratch.top = mark;

@@ -1,5 +1,6 @@
 # The standard modules. They use the public headers alone, as a game would.
 target_sources(tickwire_ecs PRIVATE
+    descendants.c
     hierarchy.c
     spatial.c
     spatial_cells.c

@@ -2,8 +2,10 @@
 #include "spatial_grid.h"
 
 #include <math.h>
+#include <string.h>
 #include <tickwire/inspect.h>
 #include <tickwire/job.h>
+#include <tickwire/transform.h>
 #include <tickwire/world.h>
 
 enum { MANY_CELLS = 1024 };
@@ -230,22 +232,27 @@ tw_spatial *tw_spatial_add(tw_world *world, const tw_spatial_desc *desc) {
         query.options |= TW_ORDER_CHANGED;
     }
 
-    const tw_type *marker = desc->marker ? desc->marker : &tw_spatial_grid_type;
-    tw_system *system = tw_system_add(world, &(tw_system_desc){
-                                                 .name = desc->name ? desc->name : "Spatial",
-                                                 .group = desc->group,
-                                                 .update = update_system,
-                                                 .queries = {&query},
-                                                 .lookups = {{.type = marker, .flags = TW_WRITE}},
-                                                 .context = &prepared,
-                                                 .context_size = sizeof prepared,
-                                                 .on_restore = restore_system,
-                                                 .on_destroy = destroy_system,
-                                             });
+    prepared.marker = tw_type_register(world, desc->marker ? desc->marker : &tw_spatial_grid_type);
+    if (!prepared.marker) return NULL;
+    tw_system_desc system_desc = {
+        .name = desc->name ? desc->name : "Spatial",
+        .group = desc->group,
+        .update = update_system,
+        .queries = {&query},
+        .lookups = {{.type = prepared.marker, .flags = TW_WRITE}},
+        .context = &prepared,
+        .context_size = sizeof prepared,
+        .on_restore = restore_system,
+        .on_destroy = destroy_system,
+    };
+    memcpy(system_desc.before, desc->before, sizeof desc->before);
+    memcpy(system_desc.after, desc->after, sizeof desc->after);
+    tw_system *system = tw_system_add(world, &system_desc);
     if (!system) return NULL;
     tw_spatial *grid = tw_system_context(system);
     grid->query = tw_system_query(system, &query);
-    return grid;
+    bool follows_transform = strcmp(grid->type->name, tw_local_to_world_type.name) == 0;
+    return follows_transform && tw_system_constrain(system, TW_PREFERS_AFTER, "Transform") ? NULL : grid;
 }
 
 tw_spatial *tw_spatial_create(tw_world *world, const tw_spatial_desc *desc) {

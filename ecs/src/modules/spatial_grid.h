@@ -31,6 +31,7 @@ struct tw_spatial {
     uint32_t mirror_count;
     uint32_t first_mirror; /* Of those that have rows. Chunk ids are sparse, so an update follows this list. */
     const tw_type *type;
+    const tw_type *marker; /* Null for a grid with no system. */
     tw_axis axes[3];
     tw_query *query;
     uint64_t open_version; /* Of the system or edit that may be updating it, and may write again under that version. */

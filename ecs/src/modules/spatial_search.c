@@ -5,6 +5,7 @@
 #include "spatial_grid.h"
 
 #include <math.h>
+#include <tickwire/observe.h>
 
 enum { PREFETCHED_CELLS = 32 };
 
@@ -32,6 +33,14 @@ static int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
 
 static bool is_number(tw_vec3 point) { return !isnan(point.x) && !isnan(point.y) && !isnan(point.z); }
 static bool is_finite(tw_vec3 point) { return isfinite(point.x) && isfinite(point.y) && isfinite(point.z); }
+
+/* Whether the grid holds anything. A job that has not declared the marker may be running beside the grid's update, and
+ * looking the marker up is what logs that. */
+static bool begin_search(const tw_spatial *grid) {
+    if (!grid) return false;
+    if (grid->marker && tw_thread_activity().in_job) tw_entity_try_get(grid->cells.world, (tw_entity){0}, grid->marker);
+    return grid->cells.count;
+}
 
 static region region_between(const tw_cells *cells, const double low[3], const double high[3]) {
     region r;
@@ -179,14 +188,14 @@ static inline __attribute__((always_inline)) uint32_t collect(search s, region r
 
 uint32_t tw_spatial_radius(const tw_spatial *grid, tw_vec3 center, float radius, tw_spatial_hit *hits,
                            uint32_t capacity) {
-    if (!grid || !grid->cells.count || !is_finite(center) || !(radius >= 0)) return 0;
+    if (!begin_search(grid) || !is_finite(center) || !(radius >= 0)) return 0;
     search s = {&grid->cells, .center = center, .radius_squared = radius * radius, .hits = hits,
                 .capacity = hits ? capacity : 0};
     return collect(s, region_around(s.cells, center, radius));
 }
 
 uint32_t tw_spatial_box(const tw_spatial *grid, tw_vec3 low, tw_vec3 high, tw_spatial_hit *hits, uint32_t capacity) {
-    if (!grid || !grid->cells.count || !is_number(low) || !is_number(high)) return 0;
+    if (!begin_search(grid) || !is_number(low) || !is_number(high)) return 0;
     search s = {&grid->cells, .is_box = true, .low = low, .high = high, .hits = hits, .capacity = hits ? capacity : 0};
     return collect(s, region_between(s.cells, (double[]){low.x, low.y, low.z}, (double[]){high.x, high.y, high.z}));
 }
@@ -211,7 +220,7 @@ static void offer_shell(search *s, region r, region done) {
 
 uint32_t tw_spatial_nearest(const tw_spatial *grid, tw_vec3 center, float radius, tw_spatial_accept *accept,
                             void *context, tw_spatial_hit *hits, uint32_t capacity) {
-    if (!grid || !grid->cells.count || !is_finite(center) || !(radius >= 0) || !hits || !capacity) return 0;
+    if (!begin_search(grid) || !is_finite(center) || !(radius >= 0) || !hits || !capacity) return 0;
     search s = {&grid->cells,        .center = center,    .radius_squared = radius * radius,
                 .by_distance = true, .accept = accept,    .context = context,
                 .hits = hits,        .capacity = capacity};

@@ -11,16 +11,17 @@
 #define OURS (TW_FILTER_WRITE_GROUPS | TW_ORDER_CHANGED)
 
 TW_QUERY_WITH(Roots, OURS, (write, tw_local_to_world, matrix), (changed, tw_local_transform, local),
-              (absent, tw_previous_parent));
+              (optional_changed, tw_local_axis_scale, axis_scale), (absent, tw_previous_parent));
 /* Its write term is what makes it filter the write group. */
 TW_QUERY_WITH(Descendants, OURS, (write, tw_local_to_world), (changed, tw_local_transform),
-              (changed, tw_previous_parent));
+              (optional_changed, tw_local_axis_scale), (changed, tw_previous_parent));
 TW_QUERY_WITH(Ancestors, TW_ORDER_CHANGED | TW_INCLUDE_DISABLED, (read, tw_child, children),
               (optional_changed, tw_local_to_world));
 
 typedef struct transform {
     const tw_query *descendants;
     uint32_t entity_count;
+    bool has_axis_scales; /* Some entity has one. */
     tw_entity_list marked;
     tw_entity_list stack;
     bool *marks; /* By entity index; all false between updates. */
@@ -59,6 +60,31 @@ static tw_local_to_world matrix_of(const tw_local_transform *local) {
     };
 }
 
+static tw_vec3 scaled(tw_vec3 v, float factor) { return (tw_vec3){v.x * factor, v.y * factor, v.z * factor}; }
+
+static void stretch(tw_local_to_world *matrix, tw_local_axis_scale scale) {
+    matrix->x_axis = scaled(matrix->x_axis, scale.x);
+    matrix->y_axis = scaled(matrix->y_axis, scale.y);
+    matrix->z_axis = scaled(matrix->z_axis, scale.z);
+}
+
+static tw_vec3 cross(tw_vec3 a, tw_vec3 b) {
+    return (tw_vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+bool tw_transform_invert(const tw_local_to_world *matrix, tw_local_to_world *inverse) {
+    /* The rows of the inverse are the cross products of the axes, over the determinant. */
+    tw_vec3 x = cross(matrix->y_axis, matrix->z_axis), y = cross(matrix->z_axis, matrix->x_axis),
+            z = cross(matrix->x_axis, matrix->y_axis);
+    float factor = 1 / (matrix->x_axis.x * x.x + matrix->x_axis.y * x.y + matrix->x_axis.z * x.z);
+    if (!isfinite(factor) || factor == 0) return false;
+    tw_local_to_world result = {{x.x, y.x, z.x}, {x.y, y.y, z.y}, {x.z, y.z, z.z}};
+    stretch(&result, (tw_vec3){factor, factor, factor});
+    result.position = scaled(transform_direction(&result, matrix->position), -1);
+    *inverse = result;
+    return true;
+}
+
 static tw_local_to_world compose(const tw_local_to_world *parent, const tw_local_to_world *child) {
     return (tw_local_to_world){transform_direction(parent, child->x_axis), transform_direction(parent, child->y_axis),
                                transform_direction(parent, child->z_axis), tw_transform_point(parent, child->position)};
@@ -67,6 +93,8 @@ static tw_local_to_world compose(const tw_local_to_world *parent, const tw_local
 static void update_roots(tw_chunk *chunk) {
     Roots r = Roots_view(chunk);
     TW_EACH(chunk, i) r.matrix[i] = matrix_of(&r.local[i]);
+    if (!r.axis_scale) return;
+    TW_EACH(chunk, i) stretch(&r.matrix[i], r.axis_scale[i]);
 }
 
 static bool is_marked(const transform *t, tw_entity entity) {
@@ -114,15 +142,17 @@ static bool is_covered(const transform *t, tw_world *world, tw_entity entity) {
     return true;
 }
 
-static void update_child(tw_world *world, tw_entity child) {
+static void update_child(const transform *t, tw_world *world, tw_entity child) {
     tw_local_to_world matrix = matrix_of(TW_GET(world, child, tw_local_transform));
+    const tw_local_axis_scale *axis_scale = t->has_axis_scales ? TW_TRY_GET(world, child, tw_local_axis_scale) : NULL;
+    if (axis_scale) stretch(&matrix, *axis_scale);
     const tw_local_to_world *parent = TW_TRY_GET(world, parent_of(world, child), tw_local_to_world);
     *TW_MODIFY(world, child, tw_local_to_world) = parent ? compose(parent, &matrix) : matrix;
 }
 
 static bool update_subtree(transform *t, tw_world *world, tw_entity entity) {
     for (t->stack.count = 0;; entity = t->stack.items[--t->stack.count]) {
-        update_child(world, entity);
+        update_child(t, world, entity);
         const tw_child_row *children = TW_TRY_GET(world, entity, tw_child);
         for (uint32_t c = 0; children && c < children->buffer.count; c++) {
             tw_entity child = TW_BUFFER_ITEMS(&children->buffer, tw_child)[c].entity;
@@ -152,6 +182,7 @@ static void update_transforms(tw_update *update) {
     tw_query *descendants = tw_system_query(update->system, &Descendants_query);
     t->descendants = descendants;
     t->entity_count = tw_world_inspect(update->world).entities;
+    t->has_axis_scales = tw_type_count_entities(update->world, &tw_local_axis_scale_type);
     if (t->incomplete) {
         tw_query_set_since(tw_system_query(update->system, &Roots_query), 0);
         tw_query_set_since(descendants, 0);
@@ -167,6 +198,7 @@ static void update_transforms(tw_update *update) {
          .run = propagate,
          .lookups = {{.type = &tw_local_to_world_type, .flags = TW_WRITE},
                      {.type = &tw_local_transform_type},
+                     {.type = &tw_local_axis_scale_type},
                      {.type = &tw_previous_parent_type},
                      {.type = &tw_child_type}}},
     };

@@ -215,10 +215,13 @@ tw_error tw_query_run(tw_query *query, tw_chunk_function *function, void *contex
     tw_system *system = world->schedule.current;
     tw_pass pass;
     TW_TRY(tw_selection_claim(&pass.selection, query, TW_CLAIM_DECLARED));
-    pass.task = (tw_task){.world = world, .system = system, .stamp = world->writer};
+    pass.task = (tw_task){.world = world,
+                          .system = system,
+                          .stamp = world->writer,
+                          .last_version = system ? system->last_version : query->since,
+                          .order = world->commands.main.key.order};
     pass.function = function;
     pass.context = context;
-    pass.order = world->commands.main.key.order;
     pass.dt = system ? system->dt : (float)(1 / world->hz);
     pass.no_commands = false;
     pass.has_index = true;

@@ -10,7 +10,6 @@ typedef struct tw_pass {
     tw_selection selection;
     tw_chunk_function *function;
     void *context;
-    uint64_t order; /* Of its commands. */
     float dt;
     bool no_commands;
     bool has_index; /* tw_chunk.first_index is right. */
@@ -42,10 +41,12 @@ TW_INLINE void tw_visit_init(tw_visit *visit, const tw_pass *pass, tw_worker *wo
     chunk->world = world;
     chunk->commands = pass->no_commands ? NULL : &visit->commands;
     chunk->context = pass->context;
+    chunk->version = pass->task.stamp.version ? pass->task.stamp.version : tw_writer_version(world);
+    chunk->last_version = pass->task.last_version;
     visit->pass = pass;
     visit->stamp = pass->task.stamp;
     visit->entity_count = visit->chunk_count = 0;
-    visit->commands = (tw_commands){world, &worker->commands, pass->task.system, {.order = pass->order}};
+    visit->commands = (tw_commands){world, &worker->commands, pass->task.system, {.order = pass->task.order}};
     if (!pass->no_commands) tw_commands_rekey(&visit->commands);
 }
 

@@ -1,12 +1,19 @@
-/* Run conditions look only at which archetypes have entities, so they wait for no job. */
+/* Run conditions. All but `require_changed` look only at which archetypes have entities, so they wait for no job. */
 #include "schedule/conditions.h"
 
 #include "base/text.h"
-#include "query/query.h"
+#include "schedule/system.h"
 
 static bool any_has_entities(tw_query *const *queries, uint32_t most) {
     for (uint32_t i = 0; i < most && queries[i]; i++)
         if (!tw_query_is_empty_unfiltered(queries[i])) return true;
+    return false;
+}
+
+static bool any_filter_passes(tw_system *system) {
+    tw_system_set_baselines(system);
+    for (uint32_t i = 0; i < system->query_count; i++)
+        if (system->queries[i]->filters_changes && !tw_query_is_empty(system->queries[i])) return true;
     return false;
 }
 
@@ -23,6 +30,7 @@ tw_skip tw_system_test_conditions(tw_system *system) {
     if (system->require_any[0] && !any_has_entities(system->require_any, TW_MAX_LIST)) return TW_SKIP_REQUIRE_ANY;
     if (system->desc.require_matching && !any_has_entities(system->queries, system->query_count))
         return TW_SKIP_REQUIRE_MATCHING;
+    if (system->desc.require_changed && !any_filter_passes(system)) return TW_SKIP_UNCHANGED;
     return TW_SKIP_NONE;
 }
 
@@ -49,6 +57,7 @@ const char *tw_system_skip_text(tw_system *system) {
     switch (system->skip) {
     case TW_SKIP_NONE: return NULL;
     case TW_SKIP_DISABLED: return "disabled";
+    case TW_SKIP_UNCHANGED: return "nothing changed";
     case TW_SKIP_PERIOD: SAY(system, "runs every %u ticks", system->period); break;
     case TW_SKIP_REQUIRE: say_queries(system, &system->require[system->skip_index], 1); break;
     case TW_SKIP_REQUIRE_ANY: say_queries(system, system->require_any, TW_MAX_LIST); break;

@@ -133,23 +133,24 @@ static tw_job start(launch *job) {
 
 TW_INLINE tw_pass pass_of(tw_system *system, tw_lookups lookups, bool parallel) {
     tw_world *world = system->world;
-    return (tw_pass){.task = {world, system, lookups, tw_world_stamp(world), parallel},
+    return (tw_pass){.task = {world, system, lookups, tw_world_stamp(world), system->last_version,
+                              ++world->commands.last_order, parallel},
                      .context = system->context,
-                     .order = ++world->commands.last_order,
                      .dt = system->dt};
 }
 
 tw_error tw_pass_of_system(tw_pass *pass, tw_system *system) {
-    *pass = pass_of(system, system->queries[0]->lookups, true);
+    *pass = pass_of(system, system->queries[0]->lookups, system->desc.parallel);
     pass->function = system->each_chunk;
     pass->no_commands = system->desc.no_commands;
-    pass->has_index = system->desc.indexed;
+    pass->has_index = system->desc.indexed || !system->desc.parallel;
     return tw_selection_init(&pass->selection, system->queries[0]);
 }
 
 void tw_job_launch_systems(tw_world *world, tw_pass *passes, uint32_t count) {
     tw_runner runner = {.node.run = tw_runner_run_spans, .passes = passes, .pass_count = count};
-    start(&(launch){.world = world, .runner = runner, .name = passes->task.system->name, .parallel = true});
+    start(&(launch){
+        .world = world, .runner = runner, .name = passes->task.system->name, .parallel = passes->task.parallel});
 }
 
 static tw_error check_caller(tw_update *update, const char *call) {

@@ -7,7 +7,7 @@
 /* Fails if a parallel job with these lookups could race with itself. `query` may be null. */
 tw_error tw_job_check_parallel(tw_system *system, const tw_query *query, tw_lookups lookups);
 
-/* The pass of a short-form parallel system that has been entered. */
+/* The pass of a short-form system that is a job, and that has been entered. */
 tw_error tw_pass_of_system(tw_pass *pass, tw_system *system);
 
 /* Schedules such passes as one job. They are copied. */

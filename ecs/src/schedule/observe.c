@@ -3,7 +3,10 @@
 #include "schedule/conditions.h"
 #include "workers/guard.h"
 
-uint32_t tw_system_count(const tw_world *world) { return world->schedule.systems.count; }
+uint32_t tw_system_count(const tw_world *world) {
+    TW_NEED_WORLD(world, 0);
+    return world->schedule.systems.count;
+}
 
 tw_system *tw_system_at(tw_world *world, uint32_t index) {
     return index < tw_system_count(world) && !tw_systems_order(world) ? world->schedule.order.items[index] : NULL;
@@ -39,7 +42,7 @@ static void sum_audits(const tw_system *system, tw_system_access *access) {
 }
 
 tw_system_info tw_system_inspect(const tw_system *system) {
-    if (!system) return (tw_system_info){0};
+    if (!system || tw_guard_main(system->world, __func__)) return (tw_system_info){0};
     for (uint32_t i = 0; i < system->access.count; i++) sum_audits(system, &system->access.items[i]);
     tw_system_info info = {.name = system->name,
                            .id = system->id,
@@ -48,7 +51,7 @@ tw_system_info tw_system_inspect(const tw_system *system) {
                            .depth = system->depth,
                            .period = system->period,
                            .enabled = system->enabled,
-                           .parallel = system->parallel,
+                           .parallel = system->desc.parallel,
                            .last_version = system->last_version,
                            .queries = system->queries,
                            .query_count = system->query_count,
@@ -64,6 +67,9 @@ tw_system_info tw_system_inspect(const tw_system *system) {
 }
 
 const char *tw_world_running(const tw_world *world) {
+    if (!world) return NULL;
+    const tw_task *task = tw_task_of(world);
+    if (task) return task->system->name;
     /* A worker's job comes first: the main thread may be in a system that only waits for it. */
     for (uint32_t i = world->pool.worker_count; i--;) {
         const char *name = atomic_load_explicit(&world->pool.workers[i].running, memory_order_acquire);
@@ -86,6 +92,7 @@ tw_activity tw_thread_activity(void) {
 }
 
 tw_tick_info tw_tick_inspect(tw_world *world) {
+    if (tw_guard_main(world, __func__)) return (tw_tick_info){0};
     const tw_trace *trace = &world->trace;
     tw_tick_info info = trace->tick;
     info.sync_points = trace->sync_points;

@@ -59,6 +59,15 @@ static tw_error measure_nesting(tw_system *system) {
     return TW_OK;
 }
 
+/* Finds the siblings that hold the two systems. They are one and the same if one of the systems holds the other. */
+static tw_constraint lift(tw_system *before, tw_system *after, tw_system *declarer) {
+    tw_system *first = before, *second = after;
+    while (first->depth > second->depth) first = first->group;
+    while (second->depth > first->depth) second = second->group;
+    for (; first->group != second->group; second = second->group) first = first->group;
+    return (tw_constraint){before, after, declarer, first, second};
+}
+
 static tw_error add_constraint(tw_system *declarer, const char *name, bool before) {
     tw_world *world = declarer->world;
     const char *word = before ? "before" : "after";
@@ -66,20 +75,58 @@ static tw_error add_constraint(tw_system *declarer, const char *name, bool befor
     if (!other)
         return tw_fail(world, TW_ERROR_ORDER, "%s is to run %s %s, but there is no system of that name", declarer->name,
                        word, name);
-    tw_constraint constraint = {before ? declarer : other, before ? other : declarer, declarer};
-    tw_system *first = constraint.before, *second = constraint.after;
-    while (first->depth > second->depth) first = first->group;
-    while (second->depth > first->depth) second = second->group;
+    tw_constraint constraint = before ? lift(declarer, other, declarer) : lift(other, declarer, declarer);
+    const tw_system *first = constraint.first, *second = constraint.second;
     if (first == second)
         return tw_fail(world, TW_ERROR_ORDER, "%s is to run %s %s, but %s", declarer->name, word, name,
                        other == declarer ? "that is itself" : "one of them holds the other");
-    for (; first->group != second->group; second = second->group) first = first->group;
     if (tw_system_rank(first) > tw_system_rank(second))
         return tw_fail(world, TW_ERROR_ORDER, "%s is to run %s %s, but %s %s, and %s %s", declarer->name, word, name,
                        first->name, rank_text(first), second->name, rank_text(second));
-    constraint.first = first;
-    constraint.second = second;
     return TW_ARRAY_PUSH(&world->heap, &world->schedule.constraints, constraint) ? TW_OK : tw_fail_memory(world);
+}
+
+/* Marks, by id, each system that the constraints put after one that is marked already. */
+static void mark_followers(const tw_schedule *schedule, bool *marked) {
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (uint32_t i = 0; i < schedule->constraints.count; i++) {
+            const tw_constraint *constraint = &schedule->constraints.items[i];
+            if (!marked[constraint->first->id] || marked[constraint->second->id]) continue;
+            marked[constraint->second->id] = true;
+            grew = true;
+        }
+    }
+}
+
+/* Makes a preference a constraint, if that contradicts nothing. It takes memory from the world's scratch. */
+static tw_error add_preference(tw_system *declarer, const char *name) {
+    tw_world *world = declarer->world;
+    tw_system *other = tw_system_find(world, name);
+    if (!other) return TW_OK;
+    tw_constraint constraint = lift(other, declarer, declarer);
+    const tw_system *first = constraint.first, *second = constraint.second;
+    bool registered_later = first->group && first->group->desc.in_order && first->id > second->id;
+    if (registered_later || tw_system_rank(first) > tw_system_rank(second)) return TW_OK;
+    bool *follows_second = tw_arena_allocate_zeroed(&world->scratch, world->schedule.systems.count + 1);
+    if (!follows_second) return tw_fail_memory(world);
+    follows_second[second->id] = true;
+    mark_followers(&world->schedule, follows_second);
+    if (follows_second[first->id]) return TW_OK;
+    return TW_ARRAY_PUSH(&world->heap, &world->schedule.constraints, constraint) ? TW_OK : tw_fail_memory(world);
+}
+
+static tw_error add_relations(tw_world *world, bool preferences) {
+    for (uint32_t i = 0; i < world->schedule.systems.count; i++) {
+        tw_system *system = world->schedule.systems.items[i];
+        for (uint32_t j = 0; j < system->relations.count; j++) {
+            tw_relation_to to = system->relations.items[j];
+            if ((to.relation == TW_PREFERS_AFTER) != preferences) continue;
+            TW_TRY(preferences ? add_preference(system, to.name)
+                               : add_constraint(system, to.name, to.relation == TW_RUNS_BEFORE));
+        }
+    }
+    return TW_OK;
 }
 
 /* What the sort knows of each system, by id. */
@@ -179,19 +226,19 @@ tw_error tw_schedule_order(tw_world *world) {
     TW_TRY(find_groups(world));
     for (uint32_t i = 0; i < schedule->systems.count; i++) TW_TRY(measure_nesting(schedule->systems.items[i]));
     schedule->constraints.count = 0;
-    for (uint32_t i = 0; i < schedule->systems.count; i++) {
-        tw_system *system = schedule->systems.items[i];
-        for (int j = 0; j < TW_MAX_LIST; j++) {
-            if (system->desc.before[j]) TW_TRY(add_constraint(system, system->desc.before[j], true));
-            if (system->desc.after[j]) TW_TRY(add_constraint(system, system->desc.after[j], false));
-        }
-    }
+    TW_TRY(add_relations(world, false));
     tw_arena_mark mark = world->scratch.top;
-    tw_error error = sort(world);
+    tw_error error = world->rules >= TW_RULES_2 ? add_relations(world, true) : TW_OK;
+    if (!error) error = sort(world);
     world->scratch.top = mark;
     TW_ASSERT(error || schedule->order.count == schedule->systems.count);
     if (error) schedule->order.count = 0;
     return error;
+}
+
+void tw_schedule_set_rules(tw_world *world, tw_rules rules) {
+    if (rules != world->rules) world->schedule.order.count = 0;
+    world->rules = rules;
 }
 
 tw_error tw_systems_order(tw_world *world) {

@@ -183,11 +183,14 @@ void tw_runner_run_batches(tw_node *node, tw_worker *worker) {
     uint64_t begin = tw_cycles();
     tw_worker_enter(worker, &pass->task, NULL);
     for (uint32_t index; (index = TW_FETCH_ADD(&node->next_batch, 1)) < node->batch_count;) {
-        tw_commands commands = {world, &worker->commands, pass->task.system, {.order = pass->order, .part = index}};
+        tw_commands commands = {
+            world, &worker->commands, pass->task.system, {.order = pass->task.order, .part = index}};
         if (!pass->no_commands) tw_commands_rekey(&commands);
         uint32_t first = index * runner->batch_size, count = TW_MIN(runner->batch_size, runner->item_count - first);
+        worker->failed_order = 0;
         runner->each_batch(&(tw_batch){first, first + count, pass->dt, world->tick + 1, world,
-                                       pass->no_commands ? NULL : &commands, pass->context});
+                                       pass->no_commands ? NULL : &commands, pass->context, pass->task.stamp.version,
+                                       pass->task.last_version});
     }
     TW_FETCH_ADD(&pass->task.system->job_work.cycles, tw_cycles() - begin);
     tw_worker_restore(worker, outer);

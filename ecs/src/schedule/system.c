@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "entities/census.h"
 #include "query/query.h"
 #include "schedule/job.h"
 #include "workers/guard.h"
@@ -14,6 +15,7 @@ static bool has_name(const void *system, const void *name) {
 }
 
 tw_system *tw_system_find(const tw_world *world, const char *name) {
+    TW_NEED_WORLD(world, NULL);
     return name ? tw_table_find(&world->schedule.by_name, tw_hash_text(name), has_name, name) : NULL;
 }
 
@@ -33,12 +35,15 @@ static const char *shape_problem(const tw_system_desc *desc) {
     if (has_gap(desc)) return "has a null before the end of a list of queries, lookups or conditions";
     if (desc->kind != TW_SYSTEM_ORDINARY) {
         if (desc->update || desc->each_chunk || desc->query) return "is a group or a playback point, which has no code";
+        if (desc->on_worker) return "is a group or a playback point, so `on_worker` belongs in its systems";
         return desc->parallel ? "is a group or a playback point, so `parallel` belongs in its systems" : NULL;
     }
     if (!desc->update == !desc->each_chunk) return "needs either `update` or `each_chunk`";
     if (desc->each_chunk && !desc->query) return "has `each_chunk` but no `query`";
     if (desc->update && (desc->parallel || desc->indexed || desc->no_commands))
         return "has `update`, so `parallel`, `indexed` and `no_commands` belong in its jobs";
+    if (desc->on_worker && (desc->update || desc->parallel))
+        return "is `on_worker`, so it needs `each_chunk` and cannot be `parallel`";
     return NULL;
 }
 
@@ -54,29 +59,17 @@ static tw_error check(tw_world *world, const tw_system_desc *desc) {
     return problem ? tw_fail(world, TW_ERROR_INVALID, "system %s %s", desc->name, problem) : TW_OK;
 }
 
-enum { NAME_COUNT = 2 + 2 * TW_MAX_LIST };
-
-static const char **name_at(tw_system_desc *desc, int index) {
-    if (index < 2) return index ? &desc->group : &desc->name;
-    return index < 2 + TW_MAX_LIST ? &desc->before[index - 2] : &desc->after[index - 2 - TW_MAX_LIST];
-}
-
-/* One allocation holds the system, its context and its names. */
+/* One allocation holds the system, its context, its name and that of its group. */
 static tw_system *allocate(tw_world *world, tw_system_desc desc) {
-    size_t context_offset = TW_ROUND_UP(sizeof(tw_system), TW_CACHE_LINE), size = context_offset + desc.context_size;
-    if (size < context_offset) return NULL;
-    size_t names_offset = size;
-    for (int i = 0; i < NAME_COUNT; i++) size += *name_at(&desc, i) ? strlen(*name_at(&desc, i)) + 1 : 0;
-    char *memory = tw_heap_allocate_aligned(&world->heap, size);
+    if (desc.context_size > SIZE_MAX / 2) return NULL;
+    size_t context_offset = TW_ROUND_UP(sizeof(tw_system), TW_CACHE_LINE),
+           name_offset = context_offset + desc.context_size;
+    size_t name_size = strlen(desc.name) + 1, group_size = desc.group ? strlen(desc.group) + 1 : 0;
+    char *memory = tw_heap_allocate_aligned(&world->heap, name_offset + name_size + group_size);
     if (!memory) return NULL;
-    memset(memory, 0, size);
-    for (int i = 0; i < NAME_COUNT; i++) {
-        const char **name = name_at(&desc, i);
-        if (!*name) continue;
-        size_t name_size = strlen(*name) + 1;
-        *name = memcpy(memory + names_offset, *name, name_size);
-        names_offset += name_size;
-    }
+    memset(memory, 0, name_offset);
+    desc.name = memcpy(memory + name_offset, desc.name, name_size);
+    if (desc.group) desc.group = memcpy(memory + name_offset + name_size, desc.group, group_size);
     if (desc.context && desc.context_size) memcpy(memory + context_offset, desc.context, desc.context_size);
     tw_system *system = (tw_system *)memory;
     *system = (tw_system){.world = world,
@@ -85,7 +78,7 @@ static tw_system *allocate(tw_world *world, tw_system_desc desc) {
                           .kind = desc.kind,
                           .period = 1,
                           .enabled = !desc.disabled,
-                          .parallel = desc.parallel,
+                          .is_job = desc.parallel || desc.on_worker,
                           .dt = (float)(1 / world->hz),
                           .last_cycles = UINT32_MAX,
                           .each_chunk = desc.each_chunk,
@@ -155,7 +148,40 @@ static tw_error compile_conditions(tw_system *system) {
         if (!type) return tw_last_error();
         desc->require_types[i] = &type->type;
     }
-    system->conditional = desc->require[0] || desc->require_any[0] || desc->require_types[0] || desc->require_matching;
+    system->conditional = desc->require[0] || desc->require_any[0] || desc->require_types[0] ||
+                          desc->require_matching || desc->require_changed;
+    bool filters_changes = false;
+    for (uint32_t i = 0; i < system->query_count; i++) filters_changes |= system->queries[i]->filters_changes;
+    if (desc->require_changed && !filters_changes)
+        return tw_fail(world, TW_ERROR_INVALID,
+                       "system %s has `require_changed`, but no query with a change or an order filter", system->name);
+    return TW_OK;
+}
+
+static tw_error add_relation(tw_system *system, tw_relation relation, const char *other) {
+    tw_heap *heap = &system->world->heap;
+    tw_relation_to added = {relation, tw_heap_copy_text(heap, other)};
+    if (added.name && TW_ARRAY_PUSH(heap, &system->relations, added)) return TW_OK;
+    tw_heap_free(heap, added.name);
+    return tw_fail_memory(system->world);
+}
+
+static tw_error copy_relations(tw_system *system) {
+    for (int i = 0; i < TW_MAX_LIST; i++) {
+        if (system->desc.before[i]) TW_TRY(add_relation(system, TW_RUNS_BEFORE, system->desc.before[i]));
+        if (system->desc.after[i]) TW_TRY(add_relation(system, TW_RUNS_AFTER, system->desc.after[i]));
+    }
+    return TW_OK;
+}
+
+tw_error tw_system_constrain(tw_system *system, tw_relation relation, const char *other) {
+    if (!system) return tw_fail_null(NULL, "system");
+    TW_TRY(tw_guard_between_ticks(system->world, __func__));
+    if ((uint32_t)relation > TW_PREFERS_AFTER || !tw_text_is_name(other))
+        return tw_fail(system->world, TW_ERROR_INVALID, "a constraint of %s needs a tw_relation and a system's name",
+                       system->name);
+    TW_TRY(add_relation(system, relation, other));
+    system->world->schedule.order.count = 0;
     return TW_OK;
 }
 
@@ -166,6 +192,8 @@ static void free_system(tw_system *system) {
         if (system->require_any[i]) tw_query_free(system->require_any[i]);
     }
     tw_heap *heap = &system->world->heap;
+    for (uint32_t i = 0; i < system->relations.count; i++) tw_heap_free(heap, system->relations.items[i].name);
+    tw_heap_free(heap, system->relations.items);
     tw_heap_free(heap, system->lookups.items);
     tw_heap_free(heap, system->access.items);
     tw_heap_free(heap, system);
@@ -180,7 +208,8 @@ void tw_system_call(tw_system *system, tw_update_function *function) {
                           .dt = system->dt,
                           .tick = world->tick + 1,
                           .time = (double)(world->tick + 1) / world->hz,
-                          .last_version = system->last_version});
+                          .last_version = system->last_version,
+                          .version = tw_writer_version(world)});
 }
 
 void tw_system_run_hook(tw_system *system, tw_update_function *hook) {
@@ -190,10 +219,25 @@ void tw_system_run_hook(tw_system *system, tw_update_function *hook) {
     tw_system_leave(system->world);
 }
 
+/* If the hook fails, on_destroy follows it, and the entities that the two leave behind are destroyed. */
+static bool run_on_create(tw_system *system) {
+    tw_world *world = system->world;
+    tw_census before;
+    if (tw_census_take(world, &before)) return false;
+    uint64_t errors = world->log.error_count;
+    tw_system_run_hook(system, system->desc.on_create);
+    bool created = world->log.error_count == errors;
+    if (!created) {
+        tw_system_run_hook(system, system->desc.on_destroy);
+        tw_census_destroy_newcomers(world, &before);
+    }
+    tw_heap_free(&world->heap, before.records);
+    return created;
+}
+
 /* Takes back the system that was added last, whose on_create failed. */
 static void withdraw(tw_system *system) {
     tw_world *world = system->world;
-    tw_system_run_hook(system, system->desc.on_destroy);
     for (tw_command_segment *segment = world->pool.workers[0].commands.segment; segment; segment = segment->previous)
         if (segment->recorder == system)
             *segment = (tw_command_segment){segment->key, segment->sequence, 0, 0, NULL, segment->previous};
@@ -213,16 +257,14 @@ tw_system *tw_system_add(tw_world *world, const tw_system_desc *desc) {
         tw_fail_memory(world);
         return NULL;
     }
-    if (compile_access(system) || compile_conditions(system)) {
+    if (compile_access(system) || compile_conditions(system) || copy_relations(system)) {
         free_system(system);
         return NULL;
     }
     schedule->systems.items[schedule->systems.count++] = system;
     tw_table_insert(&schedule->by_name, system->name_hash, system);
     schedule->order.count = 0;
-    uint64_t errors = world->log.error_count;
-    tw_system_run_hook(system, desc->on_create);
-    if (world->log.error_count == errors) return system;
+    if (!desc->on_create || run_on_create(system)) return system;
     withdraw(system);
     return NULL;
 }

@@ -43,7 +43,7 @@ static void skip(tw_world *world, tw_system *system, tw_skip reason) {
     for (uint32_t i = system->position; i < system->end; i++) {
         tw_system *member = world->schedule.order.items[i];
         reset_counters(member, member == system ? reason : TW_SKIP_GROUP);
-        if (!member->started || reason == TW_SKIP_PERIOD) continue;
+        if (!member->started || reason == TW_SKIP_PERIOD || reason == TW_SKIP_UNCHANGED) continue;
         member->started = false;
         tw_system_run_hook(member, member->desc.on_stop);
     }
@@ -85,11 +85,12 @@ static bool looks_up_what_other_writes(const tw_query *query, const tw_query *ot
 
 static bool is_fusable(const tw_system *system) { return system->fusable && !system->queries[0]->filter_count; }
 
-/* The system at the cursor, if it can join the passes so far. Its on_start hook would have to see their results. */
+/* The system at the cursor, if it can join the passes so far. Its on_start hook would have to see their results, and
+ * so would its test for changes. */
 static tw_system *next_to_fuse(tw_world *world, const tw_pass *passes, uint32_t count) {
     tw_system *next = world->schedule.order.items[world->schedule.cursor]; /* A root's playback is always to come. */
     if (count == TW_MAX_FUSED || !is_fusable(passes->task.system) || !is_fusable(next) ||
-        (!next->started && next->desc.on_start) || tw_system_test(next))
+        (!next->started && next->desc.on_start) || next->desc.require_changed || tw_system_test(next))
         return NULL;
     for (const tw_pass *pass = passes; pass < passes + count; pass++)
         if (looks_up_what_other_writes(pass->selection.query, next->queries[0]) ||
@@ -98,7 +99,7 @@ static tw_system *next_to_fuse(tw_world *world, const tw_pass *passes, uint32_t 
     return next;
 }
 
-static void run_in_parallel(tw_world *world, tw_system *system, bool fuse) {
+static void run_as_job(tw_world *world, tw_system *system, bool fuse) {
     tw_pass passes[TW_MAX_FUSED];
     uint32_t count = 0;
     do {
@@ -156,7 +157,7 @@ TW_INLINE tw_system *advance(tw_world *world) {
 
 TW_INLINE void take_step(tw_world *world, tw_system *system, bool fuse) {
     if (system->kind == TW_SYSTEM_PLAYBACK) play(world, system);
-    else if (system->parallel) run_in_parallel(world, system, fuse);
+    else if (system->is_job) run_as_job(world, system, fuse);
     else run_on_main_thread(world, system);
     charge(world, system);
     world->schedule.place++;
@@ -206,6 +207,7 @@ tw_error tw_world_begin_tick(tw_world *world) {
 }
 
 tw_system *tw_world_next_step(const tw_world *world) {
+    if (tw_guard_main((tw_world *)world, __func__)) return NULL;
     const tw_schedule *schedule = &world->schedule;
     return schedule->place && schedule->cursor < schedule->order.count ? schedule->order.items[schedule->cursor] : NULL;
 }

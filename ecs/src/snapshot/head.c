@@ -114,14 +114,18 @@ tw_error tw_stored_read(tw_stored *stored) {
     tw_reader in = {head.data, head.size, stored->snapshot->part_count < TW_FIRST_BLOCK_PART};
     if (tw_read_u32(&in) != TW_SNAPSHOT_MAGIC) return tw_fail(world, TW_ERROR_CORRUPT, "these bytes are no snapshot");
     uint32_t format = tw_read_u32(&in), next_part = TW_FIRST_BLOCK_PART;
-    if (format != TW_SNAPSHOT_FORMAT)
-        return tw_fail(world, TW_ERROR_CORRUPT, "the snapshot is in format %u, and this release reads format %d",
+    if (format < 1 || format > TW_SNAPSHOT_FORMAT)
+        return tw_fail(world, TW_ERROR_CORRUPT, "the snapshot is in format %u, and this release reads formats 1 to %d",
                        format, TW_SNAPSHOT_FORMAT);
     stored->tick = tw_read_u64(&in);
     stored->version = tw_read_u64(&in);
     stored->seed = tw_read_u64(&in);
     memcpy(&stored->hz, &(uint64_t){tw_read_u64(&in)}, sizeof stored->hz);
-    if (in.failed || stored->tick >= MAX_COUNTER || stored->version >= MAX_COUNTER ||
+    stored->rules = format >= 2 ? tw_read_u32(&in) : TW_RULES_1;
+    if ((uint32_t)stored->rules > TW_RULES_LATEST)
+        return tw_fail(world, TW_ERROR_CORRUPT, "the snapshot is under rules %u, and this release knows rules 1 to %d",
+                       stored->rules, TW_RULES_LATEST);
+    if (in.failed || !stored->rules || stored->tick >= MAX_COUNTER || stored->version >= MAX_COUNTER ||
         !(stored->hz > 0 && stored->hz <= 1e9))
         return tw_fail_corrupt(world, "head");
 

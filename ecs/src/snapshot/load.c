@@ -170,12 +170,6 @@ static tw_error load_stretch(loader *state, uint32_t first, tw_place place, uint
     return TW_OK;
 }
 
-static bool has_chunk_components(const tw_archetype *archetype) {
-    for (uint32_t i = 0; i < archetype->type_count; i++)
-        if (archetype->types[i]->kind == TW_KIND_CHUNK) return true;
-    return false;
-}
-
 /* `block` is null unless the chunk goes back to its own slot. */
 static tw_error load_chunk(loader *state, tw_block *block, uint32_t slot, uint32_t count) {
     tw_world *world = state->world;
@@ -190,7 +184,7 @@ static tw_error load_chunk(loader *state, tw_block *block, uint32_t slot, uint32
     tw_bin *bin = find_bin(state);
     world->scratch.top = mark;
     if (!bin) return tw_last_error();
-    bool apart = !block && has_chunk_components(bin->archetype); /* Joining another chunk would lose their values. */
+    bool apart = !block && bin->archetype->has_chunk_components; /* Joining another chunk would lose their values. */
     if (block) tw_chunk_open(world, block, slot, bin);
     else if (apart) TW_TRY(tw_blocks_reserve(world, bin->archetype, (count - 1) / bin->archetype->capacity + 1));
     else TW_TRY(tw_bin_reserve(world, bin, count));

@@ -1,6 +1,7 @@
 /* Restoring a snapshot: a new storage is built beside the old one, which goes only once nothing can fail. */
 #include "base/hash.h"
 #include "commands/stream.h"
+#include "schedule/order.h"
 #include "schedule/system.h"
 #include "schedule/validate.h"
 #include "snapshot/stored.h"
@@ -26,6 +27,7 @@ static void restore_counters(const tw_stored *stored) {
     world->version = stored->version;
     world->seed = stored->seed;
     world->hz = stored->hz;
+    tw_schedule_set_rules(world, stored->rules);
     world->lineage = tw_hash_mix(world->lineage, 1);
     tw_command_streams_reset(world);
     for (uint32_t i = 0; i < world->schedule.systems.count; i++) {

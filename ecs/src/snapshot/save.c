@@ -107,6 +107,7 @@ static void put_head(writer *out, const subject *of) {
     put_u64(out, world->version);
     put_u64(out, world->seed);
     put(out, &world->hz, sizeof world->hz);
+    put_u32(out, world->rules);
     put_u32(out, world->types.records.count);
     for (uint32_t i = 0; i < world->types.records.count; i++) put_type(out, world->types.records.items[i]);
     put_u32(out, world->schedule.systems.count);

@@ -5,7 +5,7 @@
  * u32 kind of author and a u32 id. `n x` is a u32 count, and so many of what follows.
  *
  * Part 0, the head:
- *   u32 magic, u32 format, u64 tick, u64 version, u64 seed, f64 hz
+ *   u32 magic, u32 format, u64 tick, u64 version, u64 seed, f64 hz, u32 rules (from format 2; before that, 1)
  *   n x type       text, u8 kind, u8 from setup, u32 flags, u32 size, u32 inline capacity,
  *                  n x (text, u8 kind, u32 nested type, u32 offset, u32 count), n x (text, i64 value),
  *                  n x u32 type in whose write group it is
@@ -27,7 +27,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "columns are stored as they lie in memory");
 
-enum { TW_SNAPSHOT_MAGIC = 0x4e535754 /* "TWSN" */, TW_SNAPSHOT_FORMAT = 1 };
+enum { TW_SNAPSHOT_MAGIC = 0x4e535754 /* "TWSN" */, TW_SNAPSHOT_FORMAT = 2 };
 enum { TW_PART_HEAD, TW_PART_FREE_IDS, TW_PART_NAMES, TW_FIRST_BLOCK_PART };
 
 typedef struct tw_part {

@@ -10,13 +10,22 @@
 
 #include <tickwire/observe.h>
 
+enum { TW_ON_QUERY = 1 << 8 };
+
 typedef struct tw_command_run {
     const tw_type *type;
-    tw_command_kind kind;
+    uint32_t kind;     /* A tw_command_kind, with or without TW_ON_QUERY. */
     uint32_t argument; /* Whether there is a value, or it is to be on; or the number of elements or components. */
     uint32_t item_size;
     uint32_t count;
 } tw_command_run;
+
+/* A command on a query has a null target and its value, if any, and then this: a copy of the query, followed by its
+ * terms and by the values that they filter on. */
+typedef struct tw_recorded_query {
+    tw_query_desc desc;
+    uint64_t since;
+} tw_recorded_query;
 
 /* After its original, a creation holds one of these for each component, each followed by its value. */
 typedef struct tw_recorded_component {

@@ -5,6 +5,7 @@
 #include "state/commands.h"
 
 #include <tickwire/observe.h>
+#include <tickwire/world.h>
 
 /* A type that a job may reach on any entity. */
 typedef struct tw_lookup {
@@ -20,6 +21,8 @@ typedef struct tw_task {
     tw_system *system;
     tw_lookups lookups;
     tw_stamp stamp;
+    uint64_t last_version; /* Of its system, when it was scheduled. */
+    uint64_t order;        /* Of its commands. No two jobs have the same. */
     bool parallel;
 } tw_task;
 
@@ -36,6 +39,9 @@ typedef struct tw_worker {
     tw_world *world;
     uint32_t index; /* 0 is the main thread. */
     tw_thread thread;
+    tw_failure failure; /* The last in a job, with the job's order and the chunk's id. */
+    uint64_t failed_order;
+    uint32_t failed_chunk;
 } tw_worker;
 
 typedef struct tw_node tw_node;

@@ -21,6 +21,14 @@ void tw_log_to_standard_error(void *context, const tw_log_entry *entry) {
             entry->system ? ": " : "", entry->message);
 }
 
+static tw_worker *this_worker(tw_world *world) {
+    for (uint32_t i = 1; i <= world->pool.started_count; i++)
+        if (tw_thread_is_current(&world->pool.workers[i].thread)) return &world->pool.workers[i];
+    return &world->pool.workers[0];
+}
+
+static uint32_t this_chunk(void) { return tw_current_chunk ? tw_current_chunk->id : 0; }
+
 static void write_entry(tw_world *world, tw_log_level level, tw_error error, const char *format, va_list arguments) {
     tw_failure failure = {error, ""};
     tw_log_entry entry = {.level = TW_MIN(level, TW_LOG_ERROR), .error = error, .message = failure.message};
@@ -39,6 +47,12 @@ static void write_entry(tw_world *world, tw_log_level level, tw_error error, con
     if (!world) {
         tw_log_to_standard_error(NULL, &entry);
         return;
+    }
+    if (error && task) {
+        tw_worker *worker = this_worker(world);
+        worker->failure = failure;
+        worker->failed_order = task->order;
+        worker->failed_chunk = this_chunk();
     }
     tw_log_state *log = &world->log;
     tw_mutex_lock(&log->mutex);
@@ -74,6 +88,12 @@ tw_error tw_last_error(void) { return last_error; }
 
 tw_failure tw_world_last_error(tw_world *world) {
     if (!world) return (tw_failure){TW_ERROR_INVALID, "the world is null"};
+    const tw_task *task = tw_task_of(world);
+    if (task) {
+        const tw_worker *worker = this_worker(world);
+        return worker->failed_order == task->order && worker->failed_chunk == this_chunk() ? worker->failure
+                                                                                           : (tw_failure){TW_OK};
+    }
     tw_mutex_lock(&world->log.mutex);
     tw_failure failure = world->log.last;
     tw_mutex_unlock(&world->log.mutex);

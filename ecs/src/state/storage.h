@@ -127,6 +127,7 @@ struct tw_archetype {
     bool remnant;
     bool has_buffers;
     bool has_cleanup;
+    bool has_chunk_components;
     bool plain; /* It is no remnant, and its rows are bare bytes: no buffer, shared value, enable bit or row version. */
     tw_bin *bin; /* Its only one, if it has no shared type. */
     tw_block *first, *last;

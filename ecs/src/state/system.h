@@ -12,6 +12,7 @@ typedef enum tw_skip {
     TW_SKIP_REQUIRE_ANY,
     TW_SKIP_REQUIRE_TYPE, /* Likewise, which type. */
     TW_SKIP_REQUIRE_MATCHING,
+    TW_SKIP_UNCHANGED,
 } tw_skip;
 
 /* What a system did in one tick on the main thread, and what its jobs did, which any worker may add to. */
@@ -28,6 +29,12 @@ typedef struct tw_job_work {
     _Atomic uint32_t chunks;
 } tw_job_work;
 
+/* A constraint as it was asked for. */
+typedef struct tw_relation_to {
+    tw_relation relation;
+    char *name; /* On the world's heap. */
+} tw_relation_to;
+
 /* What a tick needs comes first, so that a thousand systems stay in cache. */
 struct tw_system {
     tw_world *world;
@@ -39,7 +46,7 @@ struct tw_system {
     bool enabled;
     bool started;
     bool conditional; /* It has run conditions. */
-    bool parallel;
+    bool is_job;      /* It has the short form, and is `parallel` or `on_worker`. */
     bool fusable;
     bool fused;
     bool built_in;
@@ -65,10 +72,11 @@ struct tw_system {
     uint32_t skip_index;
     uint64_t name_hash;
 
+    TW_ARRAY(tw_relation_to) relations;
     tw_system *group;
     uint32_t depth;
     uint32_t position;   /* In the schedule's order. */
-    tw_system_desc desc; /* With its own copies of the names, and the world's types. Its queries are void. */
+    tw_system_desc desc; /* With its own name and group, and the world's types. Its queries and constraints are void. */
     char skip_text[TW_MAX_NAME * 2];
 };
 

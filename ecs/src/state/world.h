@@ -58,6 +58,7 @@ struct tw_world {
     bool editing;          /* Between tw_edit_begin and tw_edit_end. */
     uint32_t iterating;    /* The depth of the main thread's iterations. */
     uint32_t optimizations;
+    tw_rules rules;
     uint64_t structural_changes; /* In this tick. */
     tw_job_state jobs;
     tw_command_state commands;
@@ -98,6 +99,15 @@ TW_COLD tw_error tw_fail_kind(tw_world *world, const tw_type *type, const char *
 TW_COLD tw_error tw_fail_given_twice(tw_world *world, const tw_type *type);
 TW_COLD tw_error tw_fail_too_many_components(tw_world *world);
 
+/* Ends a public function that was given a null world. */
+#define TW_NEED_WORLD(world, ...)        \
+    do {                                 \
+        if (TW_UNLIKELY(!(world))) {     \
+            tw_fail_null(NULL, "world"); \
+            return __VA_ARGS__;          \
+        }                                \
+    } while (0)
+
 void tw_log_to_standard_error(void *context, const tw_log_entry *entry);
 
 /* The job of this world that the thread is in; null on the main thread. */
@@ -114,6 +124,11 @@ TW_INLINE tw_stamp tw_world_stamp(tw_world *world) {
         if (world->writer_holds) world->writer.version = stamp.version;
     }
     return stamp;
+}
+
+/* The version that tw_world_stamp would give. */
+TW_INLINE uint64_t tw_writer_version(const tw_world *world) {
+    return world->writer.version ? world->writer.version : world->version + 1;
 }
 
 /* The writes between these two have that author and share one version, taken at the first of them. */

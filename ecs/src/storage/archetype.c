@@ -38,6 +38,7 @@ static void describe(tw_archetype *archetype) {
         archetype->columns[tw_record_of(type)->id] = (int16_t)i;
         archetype->shared_count += type->kind == TW_KIND_SHARED;
         archetype->has_buffers |= type->kind == TW_KIND_BUFFER;
+        archetype->has_chunk_components |= type->kind == TW_KIND_CHUNK;
         archetype->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
         has_row_state |= (type->flags & (TW_ENABLEABLE | TW_TRACK_ROWS)) != 0;
     }

@@ -137,6 +137,29 @@ tw_error tw_bin_reserve(tw_world *world, tw_bin *bin, uint32_t rows) {
     return more ? tw_blocks_reserve(world, archetype, archetype->promised_chunks) : TW_OK;
 }
 
+tw_error tw_bin_reserve_apart(tw_world *world, tw_bin *bin, uint32_t rows) {
+    tw_archetype *archetype = bin->archetype;
+    unsettle(&world->storage, bin);
+    archetype->promised_chunks += (rows - 1) / archetype->capacity + 1;
+    return tw_blocks_reserve(world, archetype, archetype->promised_chunks);
+}
+
+/* The chunk's value for the type of another block's column; null unless that is a chunk component that it has. */
+static const void *chunk_value(const tw_chunk_head *head, const tw_column *like) {
+    const tw_column *column =
+        like->type->type.kind == TW_KIND_CHUNK ? tw_block_column(head->block, like->type->id) : NULL;
+    return column ? tw_column_at(column, head->slot, 0) : NULL;
+}
+
+bool tw_chunks_agree(const tw_chunk_head *a, const tw_chunk_head *b) {
+    for (uint32_t i = 0; a->block->archetype->has_chunk_components && i < a->block->archetype->type_count; i++) {
+        const tw_column *column = &a->block->columns[i];
+        const void *other = chunk_value(b, column);
+        if (other && !tw_values_equal(column->type, tw_column_at(column, a->slot, 0), other)) return false;
+    }
+    return true;
+}
+
 /* Puts the chunk into the ring: at its start if it has a free row, and otherwise at its end. */
 static void link_chunk(tw_chunk_head *head) {
     tw_bin *bin = head->bin;
@@ -200,6 +223,15 @@ tw_chunk_head *tw_chunk_open_next(tw_world *world, tw_bin *bin) {
     TW_ASSERT(block); /* The rows were reserved. */
     tw_mask vacant = block->vacant;
     return tw_chunk_open(world, block, tw_mask_pop(&vacant), bin);
+}
+
+void tw_chunk_open_like(tw_world *world, tw_bin *bin, const tw_chunk_head *model) {
+    const tw_chunk_head *head = tw_chunk_open_next(world, bin);
+    for (uint32_t i = 0; i < bin->archetype->type_count; i++) {
+        const tw_column *column = &head->block->columns[i];
+        const void *value = chunk_value(model, column);
+        if (value) memcpy(tw_column_at(column, head->slot, 0), value, column->type->type.size);
+    }
 }
 
 void tw_chunk_close(tw_world *world, tw_chunk_head *head) {

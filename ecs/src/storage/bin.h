@@ -17,9 +17,18 @@ const tw_shared_value *tw_bin_value(const tw_bin *bin, const tw_type_record *typ
 /* Makes sure that `rows` more can arrive, beyond those promised since the last settling. */
 tw_error tw_bin_reserve(tw_world *world, tw_bin *bin, uint32_t rows);
 
+/* Makes sure of new chunks for so many rows, whatever room the others have. */
+tw_error tw_bin_reserve_apart(tw_world *world, tw_bin *bin, uint32_t rows);
+
+/* Whether two chunks have equal values for the chunk components that they both have. */
+bool tw_chunks_agree(const tw_chunk_head *a, const tw_chunk_head *b);
+
 /* Starts a chunk in a vacant slot. Rows must be added before anything else happens to the bin. */
 tw_chunk_head *tw_chunk_open(tw_world *world, tw_block *block, uint32_t slot, tw_bin *bin);
 tw_chunk_head *tw_chunk_open_next(tw_world *world, tw_bin *bin);
+
+/* The same, with the values that `model` has for its chunk components. */
+void tw_chunk_open_like(tw_world *world, tw_bin *bin, const tw_chunk_head *model);
 
 /* Puts a chunk in another bin, and gives it that bin's shared values. */
 void tw_chunk_rebin(tw_storage *storage, tw_chunk_head *head, tw_bin *bin);

@@ -69,6 +69,14 @@ TW_INLINE tw_entity tw_record_take(tw_storage *storage, uint32_t place) {
     return (tw_entity){(uint64_t)generation << 32 | index};
 }
 
+/* The ids that the next `count` calls of tw_record_take are going to give. */
+static inline void tw_records_foresee(const tw_storage *storage, tw_entity *ids, uint32_t count) {
+    uint32_t reused = TW_MIN(count, storage->free_record_count), index = storage->first_free_record;
+    for (uint32_t i = 0; i < reused; i++, index = storage->records.items[index].place)
+        ids[i].id = (uint64_t)(storage->records.items[index].state >> TW_RECORD_FLAG_BITS) << 32 | index;
+    for (uint32_t i = reused; i < count; i++) ids[i].id = 1ull << 32 | (storage->records.count + i - reused);
+}
+
 /* Frees an index, to be given next with that generation. Past the last generation it is retired instead. */
 TW_INLINE void tw_record_free(tw_storage *storage, uint32_t index, uint32_t generation) {
     storage->records.items[index] =

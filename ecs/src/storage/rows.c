@@ -46,10 +46,12 @@ void tw_rows_remove(tw_world *world, tw_place place, uint32_t count, tw_stamp st
     tw_chunk_shrink(world, tw_place_head(place), count, stamp);
 }
 
-void tw_rows_move(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, tw_stamp stamp,
-                  tw_arrival_function *arrived, void *context) {
+TW_INLINE void move_rows(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, tw_stamp stamp,
+                         tw_arrival_function *arrived, void *context, bool carries) {
     for (uint32_t moved = 0, stretch; moved < count; moved += stretch) {
         stretch = count - moved;
+        if (carries && !(tw_bin_has_room(bin) && tw_chunks_agree(bin->first, tw_place_head(from))))
+            tw_chunk_open_like(world, bin, tw_place_head(from));
         tw_place to = tw_bin_append(world, bin, &stretch, stamp), next = {from.block, from.slot, from.row + moved};
         move_ids(&world->storage, to, next, stretch);
         for (uint32_t i = 0; i < bin->archetype->type_count; i++) {
@@ -66,6 +68,16 @@ void tw_rows_move(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, t
     }
     tw_rows_free_buffers(world, from, count, bin->archetype);
     tw_rows_remove(world, from, count, stamp);
+}
+
+void tw_rows_move(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, tw_stamp stamp,
+                  tw_arrival_function *arrived, void *context) {
+    move_rows(world, from, count, bin, stamp, arrived, context, false);
+}
+
+void tw_rows_carry(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, tw_stamp stamp,
+                   tw_arrival_function *arrived, void *context) {
+    move_rows(world, from, count, bin, stamp, arrived, context, true);
 }
 
 void tw_rows_destroy(tw_world *world, tw_place place, uint32_t count, tw_stamp stamp) {

@@ -36,6 +36,11 @@ typedef void tw_arrival_function(void *context, tw_place place, uint32_t count);
 void tw_rows_move(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, tw_stamp stamp,
                   tw_arrival_function *arrived, void *context);
 
+/* The same, but the rows arrive only in chunks with the values that theirs has for its chunk components. Reserve with
+ * tw_bin_reserve_apart. */
+void tw_rows_carry(tw_world *world, tw_place from, uint32_t count, tw_bin *bin, tw_stamp stamp,
+                   tw_arrival_function *arrived, void *context);
+
 /* Removes rows whose contents have been moved or freed. */
 void tw_rows_remove(tw_world *world, tw_place place, uint32_t count, tw_stamp stamp);
 

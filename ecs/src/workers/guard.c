@@ -64,10 +64,7 @@ tw_error tw_guard_access_slowly(tw_world *world, tw_type_record *type, bool writ
 }
 
 const tw_type *tw_type_register(tw_world *world, const tw_type *type) {
-    if (!world) {
-        tw_fail_null(NULL, "world");
-        return NULL;
-    }
+    TW_NEED_WORLD(world, NULL);
     const tw_type_record *record = tw_registry_resolve(&world->types, type);
     if (record) return &record->type;
     if (tw_guard_main(world, "the registering of a type")) return NULL;

@@ -1,9 +1,9 @@
 /* Compaction: rows move towards the start of each archetype, so that chunks fill and the last blocks empty. */
 #include "commands/stream.h"
+#include "entities/buffer.h"
 #include "schedule/validate.h"
 #include "storage/block.h"
 #include "storage/rows.h"
-#include "types/layout.h"
 #include "workers/guard.h"
 
 static bool precedes(const tw_chunk_head *a, const tw_chunk_head *b) {
@@ -12,17 +12,6 @@ static bool precedes(const tw_chunk_head *a, const tw_chunk_head *b) {
 
 static bool is_part_filled(const tw_block *block, uint32_t slot) {
     return block->counts[slot] && block->counts[slot] < block->archetype->capacity;
-}
-
-/* Rows must not wake up under another value of a chunk component. */
-static bool have_equal_chunk_values(const tw_chunk_head *a, const tw_chunk_head *b) {
-    for (uint32_t i = 0; i < a->block->archetype->type_count; i++) {
-        const tw_column *left = &a->block->columns[i], *right = &b->block->columns[i];
-        if (left->type->type.kind == TW_KIND_CHUNK &&
-            !tw_values_equal(left->type, tw_column_at(left, a->slot, 0), tw_column_at(right, b->slot, 0)))
-            return false;
-    }
-    return true;
 }
 
 /* Moves a chunk's last rows into the first chunk of its bin, which has room for them. */
@@ -36,7 +25,7 @@ static void drain(tw_world *world, tw_chunk_head *head) {
     uint32_t capacity = head->block->archetype->capacity;
     while (tw_head_count(head)) {
         const tw_chunk_head *first = head->bin->first;
-        if (!precedes(first, head) || !have_equal_chunk_values(first, head)) return;
+        if (!precedes(first, head) || !tw_chunks_agree(first, head)) return;
         move_to_first(world, head, TW_MIN(tw_head_count(head), capacity - tw_head_count(first)));
     }
 }
@@ -52,13 +41,7 @@ static void merge_chunks(tw_world *world, tw_archetype *archetype) {
 }
 
 static void relocate(tw_world *world, tw_chunk_head *head) {
-    const tw_chunk_head *fresh = tw_chunk_open_next(world, head->bin);
-    for (uint32_t i = 0; i < head->block->archetype->type_count; i++) {
-        const tw_column *from = &head->block->columns[i];
-        if (from->type->type.kind == TW_KIND_CHUNK)
-            memcpy(tw_column_at(&fresh->block->columns[i], fresh->slot, 0), tw_column_at(from, head->slot, 0),
-                   from->stride);
-    }
+    tw_chunk_open_like(world, head->bin, head);
     move_to_first(world, head, tw_head_count(head));
 }
 
@@ -82,7 +65,17 @@ static void pack_chunks(tw_world *world, tw_archetype *archetype) {
         }
 }
 
+static void trim_buffers(tw_world *world, const tw_block *block) {
+    for (const tw_column *column = block->columns; column < block->columns + block->archetype->type_count; column++) {
+        const tw_type *type = &column->type->type;
+        for (uint32_t slot = 0; type->kind == TW_KIND_BUFFER && slot < block->slot_count; slot++)
+            for (uint32_t row = 0; row < block->counts[slot]; row++)
+                tw_buffer_shrink(world, type, tw_column_at(column, slot, row));
+    }
+}
+
 static void compact(tw_world *world, tw_archetype *archetype) {
+    for (const tw_block *block = archetype->first; block; block = block->next) trim_buffers(world, block);
     merge_chunks(world, archetype);
     pack_chunks(world, archetype);
     tw_world_settle(world, TW_OK);

@@ -22,6 +22,7 @@ static uint64_t hash_type(const tw_world *world, const tw_type_record *type) {
 }
 
 uint64_t tw_type_hash(tw_world *world, const tw_type *type) {
+    TW_NEED_WORLD(world, 0);
     tw_type_record *known = tw_registry_resolve(&world->types, type);
     return known && !tw_guard_access(world, known, false) ? hash_type(world, known) : 0;
 }

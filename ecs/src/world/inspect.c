@@ -6,10 +6,14 @@
 #include <tickwire/inspect.h>
 
 static const tw_archetype *archetype_at(const tw_world *world, uint32_t id) {
+    TW_NEED_WORLD(world, NULL);
     return id < world->storage.archetypes.count ? world->storage.archetypes.items[id] : NULL;
 }
 
-uint32_t tw_archetype_count(const tw_world *world) { return world->storage.archetypes.count; }
+uint32_t tw_archetype_count(const tw_world *world) {
+    TW_NEED_WORLD(world, 0);
+    return world->storage.archetypes.count;
+}
 
 tw_archetype_info tw_archetype_inspect(const tw_world *world, uint32_t archetype) {
     const tw_archetype *found = archetype_at(world, archetype);
@@ -38,6 +42,7 @@ uint64_t tw_archetype_version(tw_world *world, uint32_t archetype) {
 }
 
 uint32_t tw_archetype_next_chunk(const tw_world *world, uint32_t archetype, uint32_t after) {
+    TW_NEED_WORLD(world, 0);
     const tw_archetype *found = archetype_at(world, archetype);
     const tw_chunk_head *last = tw_storage_chunk(&world->storage, after);
     if (!found || (after && (!last || last->block->archetype != found))) return 0;
@@ -49,6 +54,7 @@ uint32_t tw_archetype_next_chunk(const tw_world *world, uint32_t archetype, uint
 }
 
 tw_chunk_info tw_chunk_inspect(const tw_world *world, uint32_t chunk) {
+    TW_NEED_WORLD(world, (tw_chunk_info){0});
     const tw_chunk_head *head = tw_storage_chunk(&world->storage, chunk);
     if (!head) return (tw_chunk_info){0};
     return (tw_chunk_info){head->block->archetype->id, tw_head_count(head), tw_chunk_entities(head->block, head->slot),
@@ -56,6 +62,7 @@ tw_chunk_info tw_chunk_inspect(const tw_world *world, uint32_t chunk) {
 }
 
 tw_column_info tw_column_inspect(tw_world *world, uint32_t chunk, const tw_type *type) {
+    TW_NEED_WORLD(world, (tw_column_info){0});
     const tw_chunk_head *head = tw_storage_chunk(&world->storage, chunk);
     tw_type_record *known = tw_registry_resolve(&world->types, type);
     const tw_column *column = head && known ? tw_block_column(head->block, known->id) : NULL;
@@ -68,6 +75,7 @@ tw_column_info tw_column_inspect(tw_world *world, uint32_t chunk, const tw_type 
 }
 
 tw_entity_info tw_entity_inspect(const tw_world *world, tw_entity entity) {
+    TW_NEED_WORLD(world, (tw_entity_info){0});
     const tw_entity_record *record = tw_record_find(&world->storage, entity);
     if (!record) return (tw_entity_info){0};
     tw_place place = tw_record_place(&world->storage, record);

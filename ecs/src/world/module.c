@@ -102,7 +102,10 @@ tw_error tw_module_populate(tw_world *world) {
     return report_first_error(world);
 }
 
-void *tw_module_context(const tw_world *world) { return world->module.context; }
+void *tw_module_context(const tw_world *world) {
+    TW_NEED_WORLD(world, NULL);
+    return world->module.context;
+}
 
 const char *tw_parameter_text(tw_world *world, const char *key, const char *fallback) {
     if (tw_guard_main(world, __func__) || (!key && tw_fail_null(world, "key"))) return fallback;
@@ -134,6 +137,12 @@ double tw_parameter_number(tw_world *world, const char *key, double fallback, do
     return fallback;
 }
 
-bool tw_world_is_replaying(const tw_world *world) { return world->module.replaying; }
+bool tw_world_is_replaying(const tw_world *world) {
+    TW_NEED_WORLD(world, false);
+    return world->module.replaying;
+}
 
-void tw_world_set_replaying(tw_world *world, bool replaying) { world->module.replaying = replaying; }
+void tw_world_set_replaying(tw_world *world, bool replaying) {
+    TW_NEED_WORLD(world, );
+    world->module.replaying = replaying;
+}

@@ -3,17 +3,22 @@
 #include "workers/guard.h"
 
 const tw_type *tw_type_find(const tw_world *world, const char *name) {
+    TW_NEED_WORLD(world, NULL);
     const tw_type_record *record = tw_registry_find(&world->types, name);
     return record ? &record->type : NULL;
 }
 
-uint32_t tw_type_count(const tw_world *world) { return world->types.records.count; }
+uint32_t tw_type_count(const tw_world *world) {
+    TW_NEED_WORLD(world, 0);
+    return world->types.records.count;
+}
 
 const tw_type *tw_type_at(const tw_world *world, uint32_t index) {
     return index < tw_type_count(world) ? &world->types.records.items[index]->type : NULL;
 }
 
 tw_type_info tw_type_inspect(const tw_world *world, const tw_type *type) {
+    TW_NEED_WORLD(world, (tw_type_info){0});
     const tw_type_record *record = tw_registry_resolve(&world->types, type);
     if (!record) return (tw_type_info){0};
     return (tw_type_info){.id = record->id,
@@ -27,6 +32,7 @@ tw_type_info tw_type_inspect(const tw_world *world, const tw_type *type) {
 }
 
 uint32_t tw_type_count_entities(const tw_world *world, const tw_type *type) {
+    TW_NEED_WORLD(world, 0);
     const tw_type_record *record = tw_registry_resolve(&world->types, type);
     tw_archetype_list list = record ? tw_storage_archetypes_with(&world->storage, record->id) : (tw_archetype_list){0};
     uint32_t count = 0;

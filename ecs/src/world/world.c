@@ -4,6 +4,7 @@
 #include "commands/stream.h"
 #include "query/query.h"
 #include "schedule/job.h"
+#include "schedule/order.h"
 #include "schedule/system.h"
 #include "storage/records.h"
 #include "workers/guard.h"
@@ -21,6 +22,7 @@ static const char *problem_with(const tw_world_desc *desc) {
     if (desc->workers > TW_MAX_WORKERS) return "it has at most 64 workers";
     if (!desc->allocator.allocate != !desc->allocator.release) return "an allocator needs both of its functions";
     if (desc->first_tick > MAX_COUNTER || desc->first_version > MAX_COUNTER) return "a counter starts above 2^62";
+    if ((uint32_t)desc->rules > TW_RULES_LATEST) return "its rules are unknown to this release";
     for (uint32_t i = 0; i < desc->parameter_count; i++)
         if (!desc->parameters || !desc->parameters[i].key || !desc->parameters[i].value) return "a parameter is null";
     return NULL;
@@ -59,6 +61,7 @@ tw_world *tw_world_create(const tw_world_desc *desc) {
     world->scratch.heap = world->jobs.arena.heap = world->recycler.heap = &world->heap;
     world->hz = desc->hz ? desc->hz : 60;
     world->seed = desc->seed;
+    world->rules = desc->rules ? desc->rules : TW_RULES_LATEST;
     world->tick = desc->first_tick;
     world->version = desc->first_version;
     world->optimizations = ~(desc->disabled_optimizations | (tw_cpu_has_avx2() ? 0 : TW_OPTIMIZE_SIMD));
@@ -106,25 +109,38 @@ void tw_world_destroy(tw_world *world) {
 }
 
 tw_world_info tw_world_inspect(const tw_world *world) {
+    TW_NEED_WORLD(world, (tw_world_info){0});
+    const tw_task *task = world->rules >= TW_RULES_2 ? tw_task_of(world) : NULL;
     return (tw_world_info){.tick = world->tick,
-                           .version = world->version,
-                           .place = world->schedule.place,
+                           .version = task ? task->stamp.version : world->version,
+                           .place = task ? 1 : world->schedule.place,
                            .hz = world->hz,
                            .seed = world->seed,
                            .workers = world->pool.worker_count,
                            .entities = tw_records_in_use(&world->storage),
                            .chunks = world->storage.chunk_count,
-                           .memory = TW_LOAD(&world->heap.used),
-                           .memory_limit = world->heap.limit};
+                           .memory = task ? 0 : TW_LOAD(&world->heap.used),
+                           .memory_limit = world->heap.limit,
+                           .rules = world->rules};
+}
+
+tw_error tw_world_upgrade(tw_world *world) {
+    TW_TRY(tw_guard_between_ticks(world, __func__));
+    if (world->rules == TW_RULES_LATEST) return TW_OK;
+    tw_schedule_set_rules(world, TW_RULES_LATEST);
+    tw_world_stamp(world);
+    return TW_OK;
 }
 
 void *tw_world_allocate(tw_world *world, size_t size) {
+    TW_NEED_WORLD(world, NULL);
     void *memory = tw_heap_allocate_zeroed(&world->heap, size);
     if (!memory) tw_fail_memory(world);
     return memory;
 }
 
 void *tw_world_reserve(tw_world *world, void *items, uint32_t *capacity, uint32_t count, size_t item_size) {
+    TW_NEED_WORLD(world, NULL);
     uint32_t had = *capacity;
     if (count <= had) return items;
     if (!tw_array_grow(&world->heap, &items, capacity, had, count, item_size)) {
@@ -135,7 +151,10 @@ void *tw_world_reserve(tw_world *world, void *items, uint32_t *capacity, uint32_
     return items;
 }
 
-void tw_world_free(tw_world *world, void *memory) { tw_heap_free(&world->heap, memory); }
+void tw_world_free(tw_world *world, void *memory) {
+    TW_NEED_WORLD(world, );
+    tw_heap_free(&world->heap, memory);
+}
 
 tw_error tw_edit_begin(tw_world *world, tw_author author) {
     TW_TRY(tw_guard_idle(world, __func__));
@@ -156,6 +175,7 @@ void tw_edit_end(tw_world *world) {
 }
 
 tw_random tw_random_for(const tw_world *world, tw_entity entity) {
+    TW_NEED_WORLD(world, (tw_random){0});
     const tw_task *task = tw_task_of(world);
     const tw_system *system = task ? task->system : world->schedule.current;
     uint64_t key = tw_hash_mix(world->seed, world->tick) + (system ? system->name_hash : 0);

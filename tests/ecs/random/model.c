@@ -170,25 +170,35 @@ static void enable(model *reference, model_entity *entity, int type, bool on) {
     entity->changed_at[type] = reference->time;
 }
 
+/* The links to members of the group, which has all that are alive. */
+static part living_links(model_entity **group, uint32_t count, const model_entity *owner) {
+    part living = {.type = LINKED};
+    for (uint32_t i = 0; has(owner, LINKED) && i < owner->parts[LINKED].count; i++) {
+        item link = owner->parts[LINKED].items[i];
+        if (index_in(group, count, link.target) < count) living.items[living.count++] = link;
+    }
+    return living;
+}
+
 static void instantiate(model *reference, model_entity *original, tw_world *world, tw_entity copy_id) {
     model_entity *group[MAX_MODEL_ENTITIES];
     uint32_t count = model_group(reference, original, group);
     tw_entity copies[MAX_MODEL_ENTITIES];
     copies[0] = copy_id;
     for (uint32_t g = 0; g < count; g++) {
-        const part *links = &group[g]->parts[LINKED];
-        for (uint32_t i = 0; has(group[g], LINKED) && i < links->count; i++) {
-            uint32_t member = index_in(group, count, links->items[i].target);
+        part links = living_links(group, count, group[g]);
+        for (uint32_t i = 0; i < links.count; i++) {
+            uint32_t member = index_in(group, count, links.items[i].target);
             const tw_buffer *copied = &TW_GET(world, copies[g], tw_linked)->buffer;
-            EQUAL(copied->count, links->count);
-            if (member > 0 && member < count) copies[member] = TW_BUFFER_ITEMS(copied, tw_linked)[i].entity;
+            EQUAL(copied->count, links.count);
+            if (member > 0) copies[member] = TW_BUFFER_ITEMS(copied, tw_linked)[i].entity;
         }
     }
     for (uint32_t g = 0; g < count; g++) {
         model_entity *copy = create(reference, copies[g]);
         for (int type = 0; type < TYPE_COUNT; type++) {
             if (!has(group[g], type) || type == PREFAB || has_flag(type, TW_CLEANUP)) continue;
-            part value = group[g]->parts[type];
+            part value = type == LINKED ? living_links(group, count, group[g]) : group[g]->parts[type];
             for (uint32_t i = 0; i < value.count; i++) {
                 uint32_t member = index_in(group, count, value.items[i].target);
                 if (member < count && has(original, LINKED)) value.items[i].target = copies[member];

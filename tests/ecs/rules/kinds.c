@@ -232,3 +232,35 @@ WORLD_TEST(cleanup, a_remnant_exists_but_is_not_alive) {
     OK(tw_entity_destroy(world, entity));
     CHECK(tw_entity_exists(world, entity) && !tw_entity_is_alive(world, entity));
 }
+
+WORLD_TEST(kinds, a_singleton_may_be_absent) {
+    CHECK(!TW_TRY_SINGLETON(world, Sample));
+    TW_SPAWN(world, TW_WITH(Sample, {3}));
+    EQUAL(TW_TRY_SINGLETON(world, Sample)->value, 3);
+    EQUAL(take_errors(world), 0);
+    TW_SPAWN(world, TW_ZERO(Sample));
+    REFUSED(world, TW_ERROR_NOT_SINGLETON, tw_singleton_find(world, &Sample_type));
+}
+
+WORLD_TEST(kinds, a_buffer_reserves_trims_and_swaps) {
+    tw_buffer *buffer = &TW_MODIFY(world, TW_SPAWN(world, TW_ZERO(Waypoint)), Waypoint)->buffer;
+    OK(tw_buffer_reserve(world, &Waypoint_type, buffer, 100));
+    const void *reserved = tw_buffer_items(buffer);
+    for (int i = 0; i < 100; i++) OK(TW_BUFFER_PUSH(world, buffer, Waypoint, {i}));
+    CHECK(tw_buffer_items(buffer) == reserved);
+    OK(tw_buffer_swap_remove(world, &Waypoint_type, buffer, 1));
+    OK(tw_buffer_swap_remove(world, &Waypoint_type, buffer, 98));
+    REFUSED(world, TW_ERROR_INVALID, tw_buffer_swap_remove(world, &Waypoint_type, buffer, 98));
+    REFUSED(world, TW_ERROR_LIMIT, tw_buffer_reserve(world, &Waypoint_type, buffer, UINT32_MAX));
+    OK(tw_buffer_trim(world, &Waypoint_type, buffer));
+    EQUAL(buffer->heap_capacity, 98);
+    OK(tw_buffer_resize(world, &Waypoint_type, buffer, 2));
+    OK(tw_buffer_trim(world, &Waypoint_type, buffer));
+    CHECK(!buffer->heap);
+    EQUAL(TW_BUFFER_ITEMS(buffer, Waypoint)[1].step, 99);
+
+    OK(tw_buffer_resize(world, &Waypoint_type, buffer, 1000000));
+    OK(tw_buffer_resize(world, &Waypoint_type, buffer, 0));
+    OK(tw_world_compact(world));
+    CHECK(tw_world_inspect(world).memory < 1000000);
+}

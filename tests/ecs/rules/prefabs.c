@@ -91,12 +91,14 @@ typedef struct Squad {
 } Squad;
 TW_SHARED(Squad, (leader));
 
-WORLD_TEST(linked_groups, a_shared_value_stays_shared_with_the_original) {
+Test(linked_groups, under_rules_1_a_shared_value_stays_shared_with_the_original) {
+    tw_world *world = open_world((tw_world_desc){.rules = TW_RULES_1});
     tw_entity leader = TW_SPAWN(world, TW_ZERO(Marked));
     link_to(world, leader, TW_SPAWN(world, TW_WITH(Squad, {leader})));
     tw_entity copies[3];
     OK(tw_entities_instantiate(world, leader, 3, copies));
     for (int i = 0; i < 3; i++) EQUAL(TW_GET(world, member_of(world, copies[i], 0), Squad)->leader.id, leader.id);
+    close_world(world);
 }
 
 WORLD_TEST(linked_groups, members_are_disabled_and_destroyed_with_their_owner) {
@@ -168,4 +170,40 @@ WORLD_TEST(prefabs, a_value_given_to_a_copy_is_not_redirected) {
     tw_entity copy = TW_INSTANTIATE(world, original, TW_WITH(Health, {1, original}), TW_ZERO(Waypoint));
     EQUAL(TW_GET(world, copy, Health)->attacker.id, original.id);
     EQUAL(TW_BUFFER_ITEMS(&TW_GET(world, copy, Waypoint)->buffer, Waypoint)->target.id, copy.id);
+}
+
+WORLD_TEST(prefabs, a_copy_does_not_list_dead_members) {
+    tw_entity dead = TW_SPAWN(world, TW_ZERO(A)), remnant = TW_SPAWN(world, TW_ZERO(Known)),
+              alive = TW_SPAWN(world, TW_ZERO(B));
+    tw_linked members[] = {{dead}, {remnant}, {alive}};
+    tw_entity owner = TW_SPAWN(world, TW_ITEMS(tw_linked, members, 3));
+    OK(tw_entities_destroy(world, (tw_entity[]){dead, remnant}, 2));
+    const tw_buffer *links = &TW_GET(world, tw_entity_instantiate(world, owner), tw_linked)->buffer;
+    EQUAL(links->count, 1);
+    tw_entity copy = TW_BUFFER_ITEMS(links, tw_linked)->entity;
+    CHECK(copy.id != alive.id && TW_HAS(world, copy, B));
+}
+
+typedef struct Band {
+    tw_entity leader, rival;
+} Band;
+TW_SHARED(Band, (leader), (rival));
+
+WORLD_TEST(prefabs, entity_fields_in_shared_values_point_within_each_copy) {
+    tw_entity spare[7], copies[5], rival = TW_SPAWN(world, TW_ZERO(A)), leader = TW_SPAWN(world, TW_ZERO(tw_linked));
+    OK(TW_ADD(world, leader, Band, {leader, rival}));
+    for (int i = 0; i < 2; i++)
+        OK(TW_PUSH(world, leader, tw_linked, {TW_SPAWN(world, TW_WITH(Band, {leader, rival}))}));
+    SPAWN_MANY(world, 7, spare, TW_ZERO(A));
+    OK(tw_entities_destroy(world, spare, 7)); /* So some copies get used ids, and some new ones. */
+    OK(tw_entities_instantiate(world, leader, 5, copies));
+    for (int i = 0; i < 5; i++) {
+        const tw_linked *members = TW_BUFFER_ITEMS(&TW_GET(world, copies[i], tw_linked)->buffer, tw_linked);
+        EQUAL(TW_GET(world, copies[i], Band)->leader.id, copies[i].id);
+        EQUAL(TW_GET(world, members[1].entity, Band)->leader.id, copies[i].id);
+        EQUAL(TW_GET(world, members[1].entity, Band)->rival.id, rival.id);
+        EQUAL(chunk_of(world, members[0].entity), chunk_of(world, members[1].entity));
+    }
+    EQUAL(tw_shared_values(world, &Band_type, NULL, 0), 6);
+    EQUAL(TW_GET(world, TW_INSTANTIATE(world, leader, TW_WITH(Band, {leader, rival})), Band)->leader.id, leader.id);
 }

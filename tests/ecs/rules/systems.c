@@ -334,3 +334,60 @@ WORLD_TEST(steps, a_condition_is_tested_after_the_edits_that_come_before_its_sys
     OK(tw_entity_destroy(world, sample));
     CHECK_TICK(world, &log, "First Last");
 }
+
+static void create_then_fail(tw_update *update) {
+    tw_entity old = *(tw_entity *)update->context;
+    tw_entity made = TW_SPAWN(update->world, TW_ZERO(Known), TW_ITEMS(tw_linked, &(tw_linked){old}, 1));
+    OK(tw_entity_set_name(update->world, made, "Made"));
+    OK(tw_entities_create(update->world, TW_COMPONENTS(TW_ZERO(Sample)), 300, NULL));
+    tw_fail(update->world, TW_ERROR_INVALID, "no");
+}
+
+WORLD_TEST(systems, a_failed_on_create_leaves_no_entity) {
+    tw_entity old[2];
+    SPAWN_MANY(world, 2, old, TW_ZERO(Sample));
+    OK(tw_entity_destroy(world, old[1]));
+    uint64_t hash = tw_world_hash(world);
+    FAILS(world, TW_ERROR_INVALID,
+          tw_system_add(world, &(tw_system_desc){"Broken", .update = ignore_update, .on_create = create_then_fail,
+                                                 .context = old}));
+    EQUAL(tw_world_hash(world), hash);
+}
+
+static uint32_t position_of(tw_world *world, const char *name) {
+    uint32_t position = 0;
+    OK(tw_systems_order(world));
+    while (tw_system_at(world, position) != tw_system_find(world, name)) position++;
+    return position;
+}
+
+WORLD_TEST(systems, take_constraints_later_and_preferences_give_way) {
+    tw_system *a = SYSTEM(world, "a", .update = ignore_update), *b = SYSTEM(world, "b", .update = ignore_update);
+    SYSTEM(world, "c", .update = ignore_update, .after = {"b"});
+    SYSTEM(world, "last", .update = ignore_update, .order = TW_ORDER_LAST);
+    const char *preferred[] = {"missing", "last", "a", TW_SIMULATION, "c"};
+    for (uint32_t i = 0; i < LENGTH(preferred); i++) OK(tw_system_constrain(a, TW_PREFERS_AFTER, preferred[i]));
+    CHECK(position_of(world, "a") > position_of(world, "c"));
+    OK(tw_system_constrain(b, TW_RUNS_AFTER, "a"));
+    CHECK(position_of(world, "a") < position_of(world, "b"));
+    REFUSED(world, TW_ERROR_INVALID, tw_system_constrain(a, TW_RUNS_BEFORE, NULL));
+    OK(tw_system_constrain(b, TW_RUNS_BEFORE, "a"));
+    FAILS(world, TW_ERROR_ORDER, tw_systems_order(world));
+}
+
+WORLD_TEST(systems, have_long_lists) {
+    char names[TW_MAX_LIST][8];
+    tw_system_desc desc = {"Long", .update = ignore_update};
+    for (int i = 0; i < TW_MAX_LIST; i++) {
+        snprintf(names[i], sizeof names[i], "n%d", i);
+        desc.after[i] = names[i];
+        desc.lookups[i].type = desc.require_types[i] = tw_type_register(world, &(tw_type){names[i], TW_KIND_TAG});
+        if (i < 31) tw_entity_create(world, &(tw_component){desc.require_types[i]}, 1);
+    }
+    tw_system *system = make_system(world, &desc);
+    for (int i = 0; i < TW_MAX_LIST; i++) SYSTEM(world, names[i], .update = ignore_update);
+    run_ticks(world, 1);
+    CHECK(position_of(world, "Long") > position_of(world, "n31"));
+    EQUAL(tw_system_inspect(system).access_count, 32);
+    SAME_TEXT(tw_system_inspect(system).skipped, "no n31");
+}
