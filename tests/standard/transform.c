@@ -218,7 +218,7 @@ Test(transform, an_axis_scale_stretches_roots_and_children_and_can_be_inverted) 
 }
 
 /* Whether a grid that was added before Transform finds an entity where it is after one tick. */
-static bool early_grid_finds(tw_rules rules, const char *before) {
+static bool early_grid_finds(tw_rules_edition rules, const char *before) {
     tw_world *other = tw_world_create(&(tw_world_desc){.rules = rules});
     tw_spatial *grid = tw_spatial_add(
         other, &(tw_spatial_desc){&tw_local_to_world_type, "position.x", "position.y", .before = {before}});

@@ -38,7 +38,7 @@ typedef enum tw_optimization {
 
 /* The editions of all that decides ids, rows, versions and the order of systems. A snapshot holds its world's, so that
  * what an older release recorded goes on as it did then. docs/ecs/snapshots.md lists what each one changed. */
-typedef enum tw_rules { TW_RULES_1 = 1, TW_RULES_2 } tw_rules;
+typedef enum tw_rules_edition { TW_RULES_1 = 1, TW_RULES_2 } tw_rules_edition;
 #define TW_RULES_LATEST TW_RULES_2
 
 /* One of a module's parameters. */
@@ -61,7 +61,7 @@ typedef struct tw_world_desc {
     uint32_t disabled_optimizations; /* Of tw_optimization. */
     uint64_t first_tick;             /* Where the counters start, for tests of long-lived worlds. */
     uint64_t first_version;
-    tw_rules rules; /* Default: the latest. */
+    tw_rules_edition rules; /* Default: the latest. */
 } tw_world_desc;
 
 typedef struct tw_world_info {
@@ -76,7 +76,7 @@ typedef struct tw_world_info {
     uint32_t chunks;
     size_t memory;       /* The bytes now allocated. */
     size_t memory_limit; /* 0 for none. */
-    tw_rules rules;
+    tw_rules_edition rules;
 } tw_world_info;
 
 typedef struct tw_failure {

@@ -236,7 +236,7 @@ tw_error tw_schedule_order(tw_world *world) {
     return error;
 }
 
-void tw_schedule_set_rules(tw_world *world, tw_rules rules) {
+void tw_schedule_set_rules(tw_world *world, tw_rules_edition rules) {
     if (rules != world->rules) world->schedule.order.count = 0;
     world->rules = rules;
 }

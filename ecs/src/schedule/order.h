@@ -10,4 +10,4 @@ tw_error tw_schedule_order(tw_world *world);
 uint32_t tw_system_rank(const tw_system *system);
 
 /* Sets the world's rules, on which the order depends. Between ticks. */
-void tw_schedule_set_rules(tw_world *world, tw_rules rules);
+void tw_schedule_set_rules(tw_world *world, tw_rules_edition rules);

@@ -55,7 +55,7 @@ typedef struct tw_stored {
     const tw_snapshot *snapshot;
     uint64_t tick, version, seed;
     double hz;
-    tw_rules rules;
+    tw_rules_edition rules;
     uint64_t entity_count;
     uint32_t type_count, system_count, archetype_count;
     tw_stored_type *types;

@@ -58,7 +58,7 @@ struct tw_world {
     bool editing;          /* Between tw_edit_begin and tw_edit_end. */
     uint32_t iterating;    /* The depth of the main thread's iterations. */
     uint32_t optimizations;
-    tw_rules rules;
+    tw_rules_edition rules;
     uint64_t structural_changes; /* In this tick. */
     tw_job_state jobs;
     tw_command_state commands;

@@ -1,4 +1,5 @@
 /* Starts and stops a server's history, with the world file or the recording that it comes from. */
+#include <inttypes.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -7,10 +8,26 @@
 #include "history/recovery.h"
 #include "history/state.h"
 #include "history/verifier.h"
+#include "loop/journal.h"
+
+/* A world from an older release's file was replayed under its own rules. The upgrade is a write that the journal lacks,
+ * so the recorder answers it with a checkpoint. A recording that is only being looked at keeps its rules. */
+static void upgrade_rules(tw_history *self) {
+    tw_world *world = tw_stage_world(self->live);
+    tw_world_info info = tw_world_inspect(world);
+    if (info.rules == TW_RULES_LATEST || info.place || !self->recorder.writer) return;
+    tw_recorder_check(&self->recorder);
+    if (tw_world_upgrade(world)) return;
+    tw_stage_check_version(self->live);
+    tw_logger_write(tw_stage_logger(self->live), TW_VERBOSITY_INFO,
+                    "the world moves from rules %d to rules %d at tick %" PRIu64, info.rules, TW_RULES_LATEST,
+                    info.tick);
+}
 
 static void on_turn(void *context, tw_stage *stage) {
     (void)stage;
     tw_history *self = context;
+    upgrade_rules(self);
     tw_pasts_tend(&self->pasts);
     if (self->watches) tw_history_watch_module(self);
 }

@@ -27,7 +27,8 @@ tw_culprit tw_command_log_blame(const tw_command_log *log, tw_system *ran, tw_en
         if (command->error) continue;
         if (command->entity.id == entity.id && type && command->type == type)
             return (tw_culprit){command->recorder, true};
-        if (!has_whole_entity_effect(command->kind)) continue;
+        bool may_reach_it = command->on_query && (!type || command->type == type);
+        if (!may_reach_it && !has_whole_entity_effect(command->kind)) continue;
         if (command->entity.id == entity.id && !whole) whole = command;
         if (command->kind == TW_COMMAND_CREATE) continue;
         one_recorder &= !indirect || indirect->recorder == command->recorder;
@@ -35,7 +36,7 @@ tw_culprit tw_command_log_blame(const tw_command_log *log, tw_system *ran, tw_en
     }
     if (whole) return (tw_culprit){whole->recorder, true};
     if (tw_system_inspect(ran).kind != TW_SYSTEM_PLAYBACK) return (tw_culprit){ran, false};
-    /* No command names it, so it is in the linked group of an entity that one does. */
+    /* No command names it, so a query yielded it, or it went with an entity that a command does name. */
     return (tw_culprit){indirect && one_recorder ? indirect->recorder : ran, true};
 }
 
