@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *query = strsep(&rest, "\n"), *sort = strsep(&rest, "\n"), *cursor = rest;
     tw_problem problem = {0};
     tw_document *document = tw_document_create(0);
-    tw_selector *selector = tw_selector_run(&problem, world, tw_value_string(document, query));
+    tw_selector *selector = tw_selector_run(&problem, world, tw_value_string(document, query), (tw_deadline){0});
     REQUIRE(!selector == (problem.fault != TW_FAULT_NONE));
     REQUIRE(problem.column <= strlen(query) + 1);
 

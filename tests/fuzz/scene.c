@@ -11,7 +11,7 @@ static void check_export(tw_world *world) {
     tw_document *document = tw_document_create((size_t)16 << 20);
     tw_value *scene = tw_value_map(document);
     tw_problem problem = {0};
-    tw_scene_export(&problem, world, NULL, scene);
+    tw_scene_export(&problem, world, NULL, (tw_deadline){0}, scene);
     if (!problem.fault && !tw_document_failed(document)) {
         tw_world *other = create_lab();
         tw_entity_set_name(other, tw_entity_find(other, "hero"), NULL);

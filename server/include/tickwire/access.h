@@ -13,6 +13,9 @@ typedef struct tw_limits {
     uint64_t clients;       /* Websockets and unanswered POST requests at one time: 128. */
     uint64_t stream_bytes;  /* Memory that the server keeps for all of one client's streams: 1 GiB. */
     uint64_t reserved[5];   /* Must be zero. */
+    /* Memory that the server holds for all clients together: as much as the world may have, but at least
+     * `queued_bytes` and at most 1 GiB. */
+    uint64_t total_bytes;
 } tw_limits;
 
 /* The strings are copied. */

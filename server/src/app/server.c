@@ -105,7 +105,8 @@ static bool create_port(tw_server *server, const tw_server_desc *desc, tw_proble
                         .slices = tw_server_slices,
                         .inbox = tw_stage_inbox(server->stage),
                         .heartbeat = server->heartbeat,
-                        .logger = &server->settings.logger};
+                        .logger = &server->settings.logger,
+                        .world_bytes = server->settings.config.world.memory_limit};
     return (server->rpc = tw_rpc_create(&port, problem)) != NULL;
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Only this much of a name is compared, which bounds the work for a hostile one. */
-enum { COMPARED = 64 };
+enum { COMPARED = 64, MOST_WORK = 400000 };
 
 static bool same_letter(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
 
@@ -30,6 +30,10 @@ static size_t distance(const char *a, const char *b) {
 }
 
 void tw_nearest_offer(tw_nearest *nearest, const char *candidate) {
+    size_t wanted = strnlen(nearest->wanted, COMPARED), offered = strnlen(candidate, COMPARED);
+    size_t fewest_edits = wanted > offered ? wanted - offered : offered - wanted;
+    if (nearest->best[0] && (fewest_edits >= nearest->distance || nearest->work > MOST_WORK)) return;
+    nearest->work += wanted * offered;
     size_t edits = distance(nearest->wanted, candidate);
     if (nearest->best[0] && edits >= nearest->distance) return;
     nearest->distance = edits;

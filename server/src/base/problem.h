@@ -25,6 +25,7 @@ typedef struct tw_problem {
     char path[512];     /* Of the value at fault, such as "entities[2].Health.hp"; or empty. */
     uint32_t column;    /* In the text at fault, from 1; or 0. */
     int code;           /* A port's own number for it: a JSON-RPC code, an HTTP status, a bye's reason; or 0. */
+    bool out_of_time;   /* The work only met its deadline, and would succeed given longer. */
 } tw_problem;
 
 /* Each of these returns false, so that a caller can return it. */

@@ -96,6 +96,8 @@ const tw_flag tw_serve_limit_flags[] = {
     {"max-streams", "N", "open streams of one client (64)", TW_FLAG_U64, FIELD(access.limits.streams), 1, 10000},
     {"max-stream-bytes", "N", "memory kept for all of one client's streams (1073741824)", TW_FLAG_U64,
      FIELD(access.limits.stream_bytes), 65536},
+    {"max-total-bytes", "N", "memory held for all clients together (the world's limit, up to 1073741824)", TW_FLAG_U64,
+     FIELD(access.limits.total_bytes), 1 << 20},
     {"max-queued-bytes", "N", "bytes waiting to be sent to one client (67108864)", TW_FLAG_U64,
      FIELD(access.limits.queued_bytes), 65536, 1 << 30},
     {"max-clients", "N", "websockets and unanswered POST requests (128)", TW_FLAG_U64, FIELD(access.limits.clients), 1,

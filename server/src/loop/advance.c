@@ -33,11 +33,34 @@ static void observe(tw_stage *stage, bool stepping) {
 
 static bool is_in_tick(const tw_stage *stage) { return tw_world_inspect(stage->world).place != 0; }
 
+static bool can_serve_task(const tw_stage *stage) {
+    const tw_time_budget *time = tw_inbox_time(stage->inbox);
+    return tw_time_budget_allows(time, TW_READER_PROBES) && tw_time_budget_can_fork(time, TW_READER_PROBES);
+}
+
+/* A task that finds the readers' time used up waits for a later tick. */
+static void serve_tasks(tw_stage *stage) {
+    tw_time_budget *time = tw_inbox_time(stage->inbox);
+    int64_t start = tw_thread_time_ns(), tick_ns = start - stage->tick_start_ns;
+    if (!stage->serves_tasks) stage->plain_tick_ns = tick_ns;
+    for (tw_tick_task **link = &stage->tasks; *link && can_serve_task(stage);) {
+        bool probed = ((*link)->probes & ~stage->probes) == 0;
+        if (!probed || !tw_tick_task_count_tick(link, stage->world)) link = &(*link)->next;
+        int64_t now = tw_thread_time_ns();
+        tw_time_budget_charge(time, TW_READER_PROBES, now - start);
+        start = now;
+    }
+    if (stage->serves_tasks) tw_time_budget_charge(time, TW_READER_PROBES, tick_ns - stage->plain_tick_ns);
+}
+
 static void open_tick(tw_stage *stage) {
     int64_t start = tw_monotonic_ns();
     TW_STAGE_NOTIFY(stage, before_tick, stage);
     stage->hook_ns = tw_monotonic_ns() - start;
-    for (const tw_tick_task *task = stage->tasks; task; task = task->next) stage->probes |= task->probes;
+    stage->serves_tasks = stage->tasks && can_serve_task(stage);
+    for (const tw_tick_task *task = stage->tasks; task && stage->serves_tasks; task = task->next)
+        stage->probes |= task->probes;
+    stage->tick_start_ns = tw_thread_time_ns();
     /* So that the schedule can be shown where a breakpoint stops. */
     if (tw_breakpoints_need_steps(stage->breakpoints)) stage->probes |= TW_PROBE_TRACE;
     stage->tick_start_version = stage->known_version;
@@ -55,10 +78,7 @@ static void record_frame(tw_stage *stage) {
 }
 
 static void close_tick(tw_stage *stage) {
-    for (tw_tick_task **link = &stage->tasks; *link;) {
-        bool probed = ((*link)->probes & ~stage->probes) == 0;
-        if (!probed || !tw_tick_task_count_tick(link, stage->world)) link = &(*link)->next;
-    }
+    serve_tasks(stage);
     stage->tick_versions = stage->known_version - stage->tick_start_version;
     stage->last_step = NULL;
     tw_stage_forget_crash(stage);

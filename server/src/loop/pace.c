@@ -26,6 +26,14 @@
 /* A late loop catches up on this many ticks, or on this much time if that is more, and drops the rest. */
 #define CATCH_UP_TICKS 8
 #define CATCH_UP_TIME (100 * TW_MILLISECOND)
+/* Readers get this share of the time that ticks leave over, but never less than the least share of all time. */
+#define READERS_SHARE 0.5
+#define LEAST_READERS_SHARE 0.05
+#define HOST_READERS_SHARE 0.25
+/* Moving a read to a fork costs more in a larger world, so there a read may go on for longer first. */
+#define SHORTEST_SLICE (4 * TW_MILLISECOND)
+#define LONGEST_SLICE (25 * TW_MILLISECOND)
+#define WORLD_BYTES_PER_SLICE_NS 4
 
 static int64_t earlier(int64_t left, int64_t right) { return left < right ? left : right; }
 static int64_t later(int64_t left, int64_t right) { return left > right ? left : right; }
@@ -44,6 +52,18 @@ void tw_stage_beat(tw_stage *stage) {
                                                               .paused = stage->paused});
 }
 
+static void pay_readers(tw_stage *stage, double share) {
+    int64_t slice = SHORTEST_SLICE + (int64_t)(tw_world_inspect(stage->world).memory / WORLD_BYTES_PER_SLICE_NS);
+    tw_time_budget_pay(tw_inbox_time(stage->inbox), share, stage->paused ? 0 : earlier(slice, LONGEST_SLICE));
+}
+
+static double readers_share(const tw_stage *stage, int64_t now) {
+    int64_t period = period_of(stage);
+    bool behind = now - stage->pace.deadline > period;
+    double idle = behind ? 0 : 1 - (double)stage->pace.last_tick_ns / (double)period;
+    return fmax(idle * READERS_SHARE, LEAST_READERS_SHARE);
+}
+
 void tw_stage_quit(tw_stage *stage) { stage->pace.quit = true; }
 
 /* Answers the calls that wait for ticks, as none will come. */
@@ -58,6 +78,7 @@ void tw_stage_pause(tw_stage *stage, uint32_t client) {
         tw_events_add(stage->events, (tw_event){.kind = "pause", .client = client}, "paused on request");
     stage->paused = true;
     stage->revision++;
+    pay_readers(stage, READERS_SHARE);
     end_waits(stage);
 }
 
@@ -71,6 +92,7 @@ void tw_stage_resume(tw_stage *stage, uint32_t client) {
     /* The pause is not time to be made up. */
     stage->pace.deadline = tw_monotonic_ns();
     stage->pace.credit = 0;
+    pay_readers(stage, READERS_SHARE);
     tw_stage_beat(stage);
 }
 
@@ -133,6 +155,7 @@ static int64_t tick_on_time(tw_stage *stage, int64_t period) {
     int64_t start = tw_monotonic_ns();
     if (!tw_stage_tick(stage)) end_waits(stage);
     int64_t now = tw_monotonic_ns();
+    stage->pace.last_tick_ns = now - start;
     if (now - start > period) count_overrun(stage, now - start, period, now);
     return now;
 }
@@ -153,6 +176,7 @@ void tw_stage_run(tw_stage *stage) {
     while (!pace->quit) {
         begin_turn(stage);
         int64_t start = tw_monotonic_ns(), end = start + LONGEST_SAFE_POINT;
+        pay_readers(stage, readers_share(stage, start));
         if (!stage->paused && start >= pace->deadline && start < ticks_first_until) {
             tick_and_reschedule(stage);
             continue;
@@ -173,6 +197,7 @@ bool tw_stage_turn(tw_stage *stage) {
     if (pace->quit) return false;
     begin_turn(stage);
     int64_t now = tw_monotonic_ns();
+    pay_readers(stage, HOST_READERS_SHARE);
     serve(stage, now, now + HOST_BUDGET);
     if (pace->steps) run_steps(stage);
     if (!stage->paused) pace->credit = fmin(pace->credit + pace->speed, CATCH_UP_TICKS);

@@ -7,7 +7,8 @@
 typedef struct tw_pace {
     double speed;
     int64_t deadline; /* Of the next tick. */
-    double credit;    /* Under a host's loop: the ticks owed. */
+    int64_t last_tick_ns;
+    double credit; /* Under a host's loop: the ticks owed. */
     uint64_t overruns, ticks_dropped;
     int64_t overrun_reported;
     tw_tick_task *steps; /* Calls of frame.step that are not done, oldest first. */
@@ -49,7 +50,9 @@ struct tw_stage {
 
     /* Of the tick that is under way, or about to be. */
     bool stepwise;
-    unsigned probes; /* Of tw_probe. */
+    unsigned probes;                      /* Of tw_probe. */
+    bool serves_tasks;                    /* It is probed for them, at the readers' expense. */
+    int64_t tick_start_ns, plain_tick_ns; /* In processor time; and how much the last tick without tasks took. */
     uint64_t tick_start_version;
     int64_t hook_ns;
     uint32_t edits; /* By clients. */

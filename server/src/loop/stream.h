@@ -11,23 +11,29 @@ typedef enum tw_stream_update {
     TW_STREAM_MORE, /* One part of a large update: ask again soon. */
 } tw_stream_update;
 
-/* Both functions get a call with the stream's parameters, on its stage. Failing it refuses or ends the stream. */
+/* The functions get a call with the stream's parameters, on its stage. Failing it refuses or ends the stream. */
 typedef struct tw_stream_source {
     size_t state_size; /* Zeroed before `start`. */
     /* Optional: checks the parameters. It runs again, on fresh state, in each new epoch. */
     void (*start)(void *state, tw_call *call);
-    /* Puts what the client lacks into `call->result`. */
+    /* Optional: the part of an update that can be long, which reads the world into the state. If it cannot end by the
+     * call's deadline, it fails before it changes the state, and runs again in a fork, which sends the state back. */
+    void (*capture)(void *state, tw_call *call);
+    /* For that, the state must own no memory but that of this many tw_bytes at its start. */
+    size_t buffer_count;
+    /* Puts what the client lacks into `call->result`; at the call's deadline, only a part of it. */
     tw_stream_update (*update)(void *state, tw_call *call);
-    /* Optional: frees what the state points to. */
+    /* Optional: frees what the state points to, besides those buffers. */
     void (*stop)(void *state);
-    /* Optional, where that grows with the entities: its bytes, which count against the client's limit. */
+    /* Optional: the bytes of that, which count against the limits on clients' memory. */
     size_t (*weigh)(const void *state);
 } tw_stream_source;
 
 /* Serves a topic's `open`. */
 void tw_stream_open(tw_call *call, tw_outlet *outlet, const tw_stream_source *source);
 
-/* Updates the streams that are due, in turn, until the deadline, but at least one. Returns when to call again. */
+/* Updates the streams that are due, in turn, until the deadline, but at least one if the readers have time left.
+ * Returns when to call again. */
 int64_t tw_streams_pump(tw_stage *stage, int64_t deadline);
 
 /* Starts each again, for a new world. */

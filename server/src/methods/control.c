@@ -117,6 +117,7 @@ static const tw_method methods[] = {
      .handle = add_breakpoint},
     {.name = "break.list",
      .summary = "Lists the breakpoints.",
+     .flags = TW_METHOD_FORKS,
      .result = TW_MEMBERS({"breakpoints", "Breakpoint[]"}),
      .handle = list_breakpoints},
     {.name = "break.remove",

@@ -25,7 +25,7 @@ static void edit_targets(tw_call *call, void (*edit)(const targets *all)) {
         tw_entity entity = tw_lookup_entity(&call->problem, all.world, reference);
         all.entities = &entity;
         if (entity.id) edit(&all);
-    } else if ((selector = tw_selector_run(&call->problem, all.world, query))) {
+    } else if ((selector = tw_selector_run(&call->problem, all.world, query, call->deadline))) {
         all.count = selector->total;
         if (tw_check_entity_limit(&call->problem, all.count, tw_stage_entity_limit(stage)))
             all.entities = tw_selector_entities(selector);

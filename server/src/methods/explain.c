@@ -74,7 +74,7 @@ static bool describe_query(tw_call *call, const tw_system_info *info, uint32_t i
     tw_selector *selector =
         tw_selector_copy(&call->problem, tw_call_world(call), info->queries[index], info->last_version);
     if (!selector) return false;
-    if (!tw_selector_scan(selector)) tw_call_fail_memory(call);
+    if (tw_deadline_check(&call->deadline, &call->problem, 0)) tw_selector_scan(selector, &call->problem);
     tw_system_describe_query(info, index, "query", map);
     tw_value_put_uint(map, "entities", selector->total);
     describe_writers(call, selector, tw_value_put_array(map, "changed_by"));
@@ -153,6 +153,7 @@ static void explain_entity(tw_call *call) {
 static const tw_method methods[] = {
     {.name = "system.explain",
      .summary = "Says why a system ran or not, and for each of its queries, what it would yield at the next update.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"system", "string"}, {"entity?", "EntityRef", "Ask of this entity, instead of any."}),
      .result = TW_MEMBERS({"system", "string"}, {"ran", "bool", "In the last tick that reached it."},
                           {"reason", "string"}, {"order_reason", "string"}, {"queries", "Match[]"},
@@ -161,6 +162,7 @@ static const tw_method methods[] = {
      .handle = explain_system},
     {.name = "entity.explain",
      .summary = "Says of each system that has a query whether it would visit an entity, and if not, why.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"entity", "EntityRef"}, {"...", "Page"}),
      .result = TW_MEMBERS({"systems", "SystemVerdict[]"}, {"...", "Paged"}),
      .example = "{\"entity\": \"hero\"}",

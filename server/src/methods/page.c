@@ -32,7 +32,8 @@ bool tw_page_begin(tw_page *page, tw_call *call, const char *key) {
 
 tw_value *tw_page_next(tw_page *page) {
     uint64_t index = page->total++;
-    if (index < page->first || index - page->first >= page->limit) return NULL;
+    if (index < page->first || index - page->first >= page->limit || page->call->problem.fault) return NULL;
+    if (!tw_deadline_check(&page->call->deadline, &page->call->problem, 0)) return NULL;
     if (index == page->first || !tw_page_is_full(page->call)) return tw_value_push_map(page->list);
     page->limit = index - page->first;
     return NULL;

@@ -20,7 +20,7 @@ typedef struct tw_page {
 /* Reads the parameters of the shape Page, and puts an empty list into the result. */
 bool tw_page_begin(tw_page *page, tw_call *call, const char *key);
 
-/* Counts an item, and returns a map to fill if it is on the page. */
+/* Counts an item, and returns a map to fill if it is on the page. Past its deadline, it fails the call. */
 tw_value *tw_page_next(tw_page *page);
 
 /* Puts the members of the shape Paged into the result. */

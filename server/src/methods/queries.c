@@ -11,6 +11,11 @@
 
 static bool is_chunk(void *wanted, uint32_t chunk) { return chunk == *(const uint64_t *)wanted; }
 
+/* Whether the call has the time to turn that many bytes into values. */
+static bool can_read(tw_call *call, uint64_t bytes) {
+    return tw_deadline_check(&call->deadline, &call->problem, tw_read_expect_ns(bytes));
+}
+
 static void describe_projection(const tw_projection *projection, tw_value *list) {
     if (projection->everything) tw_value_push_string(list, "*");
     for (uint32_t i = 0; !projection->everything && i < projection->count; i++)
@@ -27,6 +32,7 @@ static void write_rows(tw_call *call, const tw_projection *projection, const tw_
     for (; written < page->count && (!written || !tw_page_is_full(call)) && !call->problem.fault; written++) {
         tw_entity_info place = tw_entity_inspect(world, page->rows[written].entity);
         tw_projection_open(projection, world, place.chunk, &chunk);
+        if (!can_read(call, tw_record_weigh(&chunk, place.row))) break;
         record.size = 0;
         tw_record_capture(&record, world, &chunk, place.row);
         if (record.failed) tw_call_fail_memory(call);
@@ -45,11 +51,12 @@ static void run_query(tw_call *call) {
     uint64_t chunk;
     if (tw_value_to_uint(tw_value_get(params, "chunk"), &chunk)) selector->wants_chunk = is_chunk;
     selector->context = &chunk;
+    selector->deadline = call->deadline;
 
     tw_projection projection;
     tw_order_page page;
     if (tw_projection_read(&projection, &call->problem, selector->world, tw_value_get(params, "select"), selector) &&
-        (tw_selector_scan(selector) || tw_call_fail_memory(call)) &&
+        tw_selector_scan(selector, &call->problem) &&
         tw_order_take(&call->problem, selector, tw_value_get_text(params, "sort", NULL),
                       tw_value_get_text(params, "cursor", NULL), tw_value_get_uint(params, "offset", 0),
                       (uint32_t)tw_value_get_uint(params, "limit", TW_PAGE_DEFAULT), &page)) {
@@ -79,6 +86,7 @@ static void get_entity(tw_call *call) {
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
         tw_component_data cell = tw_component_data_of_entity(world, entity, type);
+        if (!can_read(call, (uint64_t)cell.count * type->size)) return;
         tw_value_put(components, type->name, tw_read_component(call->document, type, cell));
         if (!cell.enabled) tw_value_push_string(disabled, type->name);
     }
@@ -89,6 +97,7 @@ static const tw_method methods[] = {
     {.name = "query.run",
      .summary = "Lists the entities that match a query, by id unless sorted. It stamps nothing. An entity that matches "
                 "throughout, with the same sort key, is on exactly one page, even while the world runs.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS(
          {"query?", "Query", "By default every entity."},
          {"select?", "string[]", "The components to show, or `*` for all; by default those that the query requires."},
@@ -99,6 +108,7 @@ static const tw_method methods[] = {
      .handle = run_query},
     {.name = "entity.get",
      .summary = "Reads one entity whole.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"entity", "EntityRef"}),
      .result = TW_MEMBERS({"entity", "Entity"}, {"name", "string|null"},
                           {"destroyed?", "true", "Only its cleanup components are left."}, {"archetype", "uint"},

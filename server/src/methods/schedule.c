@@ -1,6 +1,7 @@
 /* schedule.get, schedule.trace and world.problems: what ticks show when they are watched. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "methods/methods.h"
 #include "methods/probe_ticks.h"
@@ -8,6 +9,10 @@
 #include "values/lookup.h"
 
 #define MAX_AMBIGUITIES 1000
+/* About what it takes to describe a job, an edge or a span; to look at a system; and to search for ambiguities. */
+#define NS_PER_ITEM UINT64_C(500)
+#define NS_PER_SYSTEM 40
+#define NS_PER_64_PAIRS 16
 #define MAX_TRACE_BYTES ((size_t)64 << 20)
 
 static const char *name_of(const tw_system *system) { return system ? tw_system_inspect(system).name : "host"; }
@@ -106,8 +111,12 @@ static uint32_t find_ambiguities(tw_call *call, tw_world *world, tw_ambiguity fo
     return total < MAX_AMBIGUITIES ? total : MAX_AMBIGUITIES;
 }
 
-static void describe_schedule(tw_tick_task *task, tw_world *world) {
-    tw_call *call = task->call;
+static uint64_t expect_ambiguities_ns(const tw_world *world) {
+    uint64_t systems = tw_system_count(world);
+    return systems * NS_PER_ITEM + systems * systems / 64 * NS_PER_64_PAIRS;
+}
+
+static void describe_schedule(tw_call *call, void *world) {
     tw_tick_info tick = tw_tick_inspect(world);
     tw_value_put_uint(call->result, "tick", tick.tick);
     tw_value_put_uint(call->result, "workers", tw_world_inspect(world).workers);
@@ -132,9 +141,15 @@ static void describe_schedule(tw_tick_task *task, tw_world *world) {
     }
 }
 
+static void answer_schedule(tw_tick_task *task, tw_world *world) {
+    tw_tick_info tick = tw_tick_inspect(world);
+    uint64_t items = (uint64_t)tick.job_count + tick.edge_count + tick.span_count;
+    tw_call_read(task->call, items * NS_PER_ITEM + expect_ambiguities_ns(world), describe_schedule, world);
+}
+
 static void get_schedule(tw_call *call) {
     unsigned probes = TW_PROBE_TRACE | (tw_value_get_bool(call->params, "fused", false) ? 0 : TW_PROBE_UNFUSED);
-    tw_probe_ticks(&(tw_tick_task){.call = call, .total = 1, .probes = probes, .on_end = describe_schedule});
+    tw_probe_ticks(&(tw_tick_task){.call = call, .total = 1, .probes = probes, .on_end = answer_schedule});
 }
 
 /* A Chrome trace has a row for each `tid`: here one for the ticks, and then one for each worker. */
@@ -237,6 +252,7 @@ static void trace_tick(tw_tick_task *task, tw_world *world) {
         tw_value_put_string(args, "cause", point->cause);
     }
     task->elapsed_ns += length > period ? length : period;
+    tw_call_keep(task->call);
 }
 
 static void name_trace_rows(tw_tick_task *task, tw_world *world) {
@@ -284,7 +300,21 @@ static bool is_running(const tw_system_info *info) {
     return info->enabled && (!info->skipped || info->period > 1);
 }
 
-static void add_idle_write(tw_world *world, tw_system *system, const tw_system_access *access, tw_value *list) {
+/* The names of the running systems with a change filter on a type. Every finding about that type needs them. */
+static const tw_value *find_filterers(tw_world *world, const tw_type *type, tw_value *known) {
+    const tw_value *found = tw_value_get(known, type->name);
+    if (found) return found;
+    tw_value *names = tw_value_put_array(known, type->name);
+    tw_system *system;
+    for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
+        tw_system_info info = tw_system_inspect(system);
+        if (is_running(&info) && filters_on(&info, type)) tw_value_push_string(names, info.name);
+    }
+    return names;
+}
+
+static void add_idle_write(tw_system *system, const tw_system_access *access, const tw_value *filterers,
+                           tw_value *list) {
     tw_value *message = tw_value_format(tw_value_document(list),
                                         "%s takes write access to %s, but changed nothing in %" PRIu64
                                         " of the %" PRIu64 " chunks checked",
@@ -292,25 +322,25 @@ static void add_idle_write(tw_world *world, tw_system *system, const tw_system_a
     tw_value *problem = add_problem(list, "idle_write", system, access->type, message);
     tw_value_put_uint(problem, "chunks", access->unchanged);
     tw_value *affects = tw_value_put_array(problem, "affects");
-    tw_system *other;
-    for (uint32_t index = 0; (other = tw_system_at(world, index)); index++) {
-        tw_system_info info = tw_system_inspect(other);
-        if (other != system && is_running(&info) && filters_on(&info, access->type))
-            tw_value_push_string(affects, info.name);
+    const char *own_name = name_of(system);
+    for (size_t i = 0; affects && i < tw_value_count(filterers); i++) {
+        const char *name = tw_value_text(tw_value_at(filterers, i));
+        if (strcmp(name, own_name) != 0) tw_value_push_string(affects, name);
     }
 }
 
-static void describe_problems(tw_tick_task *task, tw_world *world) {
-    tw_call *call = task->call;
-    tw_value_put_uint(call->result, "tick", tw_world_inspect(tw_call_world(call)).tick);
-    tw_value_put_uint(call->result, "ticks", task->done);
-    tw_value *list = tw_value_put_array(call->result, "problems");
+static bool is_idle_write(const tw_system_access *access) { return access->unchanged * 2 > access->audited; }
+
+static void describe_problems(tw_call *call, void *world) {
+    tw_value *list = tw_value_put_array(call->result, "problems"), *known = tw_value_map(call->document);
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
         tw_system_info info = tw_system_inspect(system);
-        for (uint32_t i = 0; i < info.access_count; i++)
-            if (info.access[i].unchanged * 2 > info.access[i].audited && is_running(&info))
-                add_idle_write(world, system, &info.access[i], list);
+        for (uint32_t i = 0; i < info.access_count; i++) {
+            const tw_system_access *access = &info.access[i];
+            if (is_idle_write(access) && is_running(&info))
+                add_idle_write(system, access, find_filterers(world, access->type, known), list);
+        }
     }
     tw_ambiguity found[MAX_AMBIGUITIES];
     for (uint32_t i = 0, count = find_ambiguities(call, world, found); i < count; i++)
@@ -319,11 +349,25 @@ static void describe_problems(tw_tick_task *task, tw_world *world) {
                                     name_of(found[i].first), name_of(found[i].second), found[i].type->name));
 }
 
+/* At worst, each idle write is of a type of its own, for which all the systems are searched. */
+static void answer_problems(tw_tick_task *task, tw_world *world) {
+    uint64_t idle_writes = 0;
+    tw_system *system;
+    for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
+        tw_system_info info = tw_system_inspect(system);
+        for (uint32_t i = 0; i < info.access_count; i++) idle_writes += is_idle_write(&info.access[i]);
+    }
+    uint64_t expected_ns = idle_writes * tw_system_count(world) * NS_PER_SYSTEM + expect_ambiguities_ns(world);
+    tw_value_put_uint(task->call->result, "tick", tw_world_inspect(tw_call_world(task->call)).tick);
+    tw_value_put_uint(task->call->result, "ticks", task->done);
+    tw_call_read(task->call, expected_ns, describe_problems, world);
+}
+
 static void find_problems(tw_call *call) {
     tw_probe_ticks(&(tw_tick_task){.call = call,
                                    .total = tw_value_get_uint(call->params, "ticks", 4),
                                    .probes = TW_PROBE_AUDIT,
-                                   .on_end = describe_problems});
+                                   .on_end = answer_problems});
 }
 
 static const tw_method methods[] = {

@@ -105,7 +105,8 @@ static void describe_chunk(tw_call *call, uint32_t id, uint32_t index, tw_value 
 
 /* Takes the selector, which may be NULL after a failure. */
 static bool add_selection(tw_chunk_marks *set, tw_call *call, tw_selector *selector) {
-    bool good = selector && tw_selector_scan(selector);
+    if (selector) selector->deadline = call->deadline;
+    bool good = selector && tw_selector_scan(selector, &call->problem);
     for (uint32_t i = 0; good && i < selector->match_count; i++) {
         uint32_t chunk = selector->matches[i].chunk;
         if ((good = TW_GROW(set->has, set->capacity, (size_t)chunk + 1))) set->has[chunk] = true;
@@ -152,11 +153,13 @@ static void list_chunks(tw_call *call) {
 static const tw_method methods[] = {
     {.name = "archetype.list",
      .summary = "Lists the archetypes in the order of their creation, empty ones too.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"...", "Page"}),
      .result = TW_MEMBERS({"archetypes", "Archetype[]"}, {"...", "Paged"}),
      .handle = list_archetypes},
     {.name = "chunk.list",
      .summary = "Lists the chunks that pass every filter given, with their versions.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS(
          {"archetype?", "uint", "Only this archetype's."}, {"query?", "Query", "Only those with a matching row."},
          {"system?", "string", "Only those that this system would enter if it ran now."}, {"...", "Page"}),

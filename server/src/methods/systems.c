@@ -88,6 +88,7 @@ static void enable_system(tw_call *call) {
 static const tw_method methods[] = {
     {.name = "system.list",
      .summary = "Lists the systems, groups and playback points in update order, with what each did in the last tick.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"...", "Page"}),
      .result = TW_MEMBERS({"systems", "System[]"}, {"...", "Paged"}),
      .handle = list_systems},

@@ -33,6 +33,7 @@ static void define_component(tw_call *call) {
 static const tw_method methods[] = {
     {.name = "component.list",
      .summary = "Lists the component types, in the order of their registration.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"...", "Page"}),
      .result = TW_MEMBERS({"components", "Component[]"}, {"...", "Paged"}),
      .handle = list_components},

@@ -7,16 +7,21 @@
 #include "scene/scene.h"
 #include "values/lookup.h"
 
+#define HASHED_BYTES_PER_NS 6
+
 static void get_info(tw_call *call) { tw_stage_describe(tw_call_stage(call), call->result); }
 
 static void get_hash(tw_call *call) {
     tw_world *world = tw_call_world(call);
+    if (!tw_deadline_check(&call->deadline, &call->problem, tw_world_inspect(world).memory / HASHED_BYTES_PER_NS))
+        return;
     tw_value_put_uint(call->result, "tick", tw_world_inspect(world).tick);
     tw_value_put(call->result, "hash", tw_value_format(call->document, "%016" PRIx64, tw_world_hash(world)));
 }
 
 static void export_scene(tw_call *call) {
-    tw_scene_export(&call->problem, tw_call_world(call), tw_value_get(call->params, "query"), call->result);
+    tw_scene_export(&call->problem, tw_call_world(call), tw_value_get(call->params, "query"), call->deadline,
+                    call->result);
 }
 
 static void import_scene(tw_call *call) {
@@ -35,14 +40,17 @@ static void compact(tw_call *call) {
 static const tw_method methods[] = {
     {.name = "world.info",
      .summary = "Says where the world stands.",
+     .flags = TW_METHOD_FORKS,
      .result = TW_MEMBERS({"...", "WorldInfo"}),
      .handle = get_info},
     {.name = "world.hash",
      .summary = "Hashes every entity with its name and values. Two runs that agree have the same hash.",
+     .flags = TW_METHOD_FORKS,
      .result = TW_MEMBERS({"tick", "uint"}, {"hash", "string", "16 hexadecimal digits."}),
      .handle = get_hash},
     {.name = "world.export",
      .summary = "Writes entities and the run-time types as a scene, which `world.import` and `--scene` load.",
+     .flags = TW_METHOD_FORKS,
      .params = TW_MEMBERS({"query?", "Query", "By default every entity, prefabs and disabled ones too."}),
      .result = TW_MEMBERS({"...", "Scene"}),
      .example = "{\"query\": \"Health.hp < 10\"}",

@@ -13,6 +13,9 @@
 #define SIGN_BIT (UINT64_C(1) << 63)
 #define SAMPLES 2048
 #define SAMPLE_MARGIN 80 /* Over three standard deviations of a rank in the sample. */
+/* About what a row takes: to find whether it is on the page, and to find where. */
+#define NS_TO_SELECT UINT64_C(30)
+#define NS_TO_SORT UINT64_C(200)
 
 typedef struct ordering {
     enum { BY_ENTITY, BY_NAME, BY_FIELD } by;
@@ -143,8 +146,10 @@ static void enter_chunk(contest *field, tw_world *world, tw_chunk_match match) {
     }
 }
 
+/* It stops at the deadline, which the caller checks. */
 static void enter_all(contest *field, const tw_selector *selector) {
-    for (uint32_t i = 0; i < selector->match_count; i++) enter_chunk(field, selector->world, selector->matches[i]);
+    for (uint32_t i = 0; i < selector->match_count && tw_deadline_allows(&selector->deadline, 0); i++)
+        enter_chunk(field, selector->world, selector->matches[i]);
 }
 
 static void take_samples(const ordering *order, const tw_selector *selector, tw_ranked *samples) {
@@ -228,6 +233,11 @@ bool tw_order_take(tw_problem *problem, const tw_selector *selector, const char 
     if (!field.rows) return tw_problem_fail_memory(problem);
     if (cursor || selector->total < SAMPLES * 8 || !try_within_bounds(&field, selector, &offset))
         enter_all(&field, selector);
+    uint64_t sorting_ns = field.count * NS_TO_SELECT + (field.count < limit ? field.count : limit) * NS_TO_SORT;
+    if (!tw_deadline_check(&selector->deadline, problem, sorting_ns)) {
+        free(field.rows);
+        return false;
+    }
     keep_best(&field);
 
     size_t count = field.count > offset ? field.count - offset : 0;

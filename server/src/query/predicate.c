@@ -7,6 +7,8 @@
 
 #include "values/read.h"
 
+#define NS_PER_BYTE 3 /* About what testing a buffer takes. */
+
 typedef struct row_set {
     uint64_t words[2];
 } row_set;
@@ -155,10 +157,32 @@ static row_set evaluate(const tw_predicate *predicate, tw_world *world, uint32_t
     return rows;
 }
 
-void tw_predicates_filter(const tw_predicate *predicates, size_t count, tw_world *world, uint32_t chunk,
-                          uint64_t mask[2]) {
+static uint64_t count_elements(tw_world *world, uint32_t id, const tw_type *type) {
+    if (type->kind != TW_KIND_BUFFER) return 0;
+    tw_column_info column = tw_column_inspect(world, id, type);
+    uint64_t elements = 0;
+    for (uint32_t row = tw_chunk_inspect(world, id).count; row--;)
+        elements += tw_component_data_of_row(type, &column, row).count;
+    return elements;
+}
+
+/* A chunk's rows are few and of bounded size, so only its buffers can make one test long. */
+static uint64_t expect_ns(const tw_predicate *predicate, tw_world *world, uint32_t id, const tw_deadline *deadline) {
+    if (!deadline->length_ns) return 0;
+    if (predicate->type) return count_elements(world, id, predicate->type) * predicate->place.size * NS_PER_BYTE;
+    if (predicate->subject != TW_SUBJECT_NAN) return 0;
+    tw_archetype_info archetype = tw_archetype_inspect(world, tw_chunk_inspect(world, id).archetype);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < archetype.type_count; i++)
+        bytes += count_elements(world, id, archetype.types[i]) * archetype.types[i]->size;
+    return bytes * NS_PER_BYTE;
+}
+
+bool tw_predicates_filter(const tw_predicate *predicates, size_t count, tw_world *world, uint32_t chunk,
+                          const tw_deadline *deadline, uint64_t mask[2]) {
     row_set either = {{0, 0}};
     for (size_t i = 0; i < count && (mask[0] || mask[1]); i++) {
+        if (!tw_deadline_allows(deadline, expect_ns(&predicates[i], world, chunk, deadline))) return false;
         row_set rows = evaluate(&predicates[i], world, chunk);
         for (int word = 0; word < 2; word++) {
             either.words[word] |= predicates[i].negated ? ~rows.words[word] : rows.words[word];
@@ -167,4 +191,5 @@ void tw_predicates_filter(const tw_predicate *predicates, size_t count, tw_world
             either.words[word] = 0;
         }
     }
+    return true;
 }

@@ -3,6 +3,7 @@
 
 #include <tickwire/inspect.h>
 
+#include "base/deadline.h"
 #include "values/path.h"
 
 typedef enum tw_subject {
@@ -27,6 +28,6 @@ typedef struct tw_predicate {
     bool or_next; /* This one or the next: otherwise both. */
 } tw_predicate;
 
-/* Clears the bits of `mask` whose rows fail the predicates. */
-void tw_predicates_filter(const tw_predicate *predicates, size_t count, tw_world *world, uint32_t chunk,
-                          uint64_t mask[2]);
+/* Clears the bits of `mask` whose rows fail the predicates. False if that cannot be done by the deadline. */
+bool tw_predicates_filter(const tw_predicate *predicates, size_t count, tw_world *world, uint32_t chunk,
+                          const tw_deadline *deadline, uint64_t mask[2]);

@@ -63,6 +63,17 @@ void tw_projection_open(const tw_projection *projection, tw_world *world, uint32
     }
 }
 
+uint64_t tw_record_weigh(const tw_projected_chunk *chunk, uint32_t row) {
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < chunk->count; i++) {
+        const tw_type *type = chunk->types[i];
+        uint64_t count =
+            type->kind == TW_KIND_BUFFER ? tw_component_data_of_row(type, &chunk->columns[i], row).count : 1;
+        bytes += count * type->size;
+    }
+    return bytes;
+}
+
 void tw_record_capture(tw_bytes *records, const tw_world *world, const tw_projected_chunk *chunk, uint32_t row) {
     tw_entity entity = chunk->info.entities[row];
     const char *name = tw_entity_name(world, entity);

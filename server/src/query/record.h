@@ -29,6 +29,9 @@ typedef struct tw_projected_chunk {
 /* Does nothing if `chunk` is of that id already. */
 void tw_projection_open(const tw_projection *projection, tw_world *world, uint32_t id, tw_projected_chunk *chunk);
 
+/* The bytes of the components in the record of a row. */
+uint64_t tw_record_weigh(const tw_projected_chunk *chunk, uint32_t row);
+
 /* Appends a record, which stays good for as long as the world. Equal rows give equal bytes, but for padding. */
 void tw_record_capture(tw_bytes *records, const tw_world *world, const tw_projected_chunk *chunk, uint32_t row);
 

@@ -167,31 +167,36 @@ static uint64_t first_bits(int count) { return count >= 64 ? UINT64_MAX : count 
 
 static void gather(tw_chunk *chunk) {
     tw_selector *selector = chunk->context;
+    if (selector->out_of_time) return;
     if (selector->wants_chunk && !selector->wants_chunk(selector->context, chunk->id)) return;
     tw_chunk_match match = {.chunk = chunk->id, .mask = {first_bits(chunk->count), first_bits(chunk->count - 64)}};
     for (int word = 0; word < 2 && chunk->masked; word++) match.mask[word] &= chunk->mask[word];
-    tw_predicates_filter(selector->predicates, selector->predicate_count, chunk->world, chunk->id, match.mask);
+    selector->out_of_time = !tw_predicates_filter(selector->predicates, selector->predicate_count, chunk->world,
+                                                  chunk->id, &selector->deadline, match.mask);
     match.count = (uint32_t)(__builtin_popcountll(match.mask[0]) + __builtin_popcountll(match.mask[1]));
     if (!match.count) return;
     selector->total += match.count;
     tw_bytes_append(&selector->storage, &match, sizeof match);
 }
 
-bool tw_selector_scan(tw_selector *selector) {
+bool tw_selector_scan(tw_selector *selector, tw_problem *problem) {
     if (selector->storage.failed) tw_bytes_free(&selector->storage);
     selector->storage.size = 0;
     selector->total = 0;
+    selector->out_of_time = false;
     bool good = tw_query_each(selector->query, gather, selector) == TW_OK && !selector->storage.failed;
     selector->matches = (const tw_chunk_match *)selector->storage.data;
     selector->match_count = (uint32_t)(selector->storage.size / sizeof(tw_chunk_match));
-    return good;
+    if (!good) return tw_problem_fail_memory(problem);
+    return !selector->out_of_time || tw_deadline_fail(&selector->deadline, problem);
 }
 
-tw_selector *tw_selector_run(tw_problem *problem, tw_world *world, const tw_value *query) {
+tw_selector *tw_selector_run(tw_problem *problem, tw_world *world, const tw_value *query, tw_deadline deadline) {
     tw_selector *selector = tw_selector_create(problem, world, query);
-    if (!selector || tw_selector_scan(selector)) return selector;
+    if (!selector) return NULL;
+    selector->deadline = deadline;
+    if (tw_selector_scan(selector, problem)) return selector;
     tw_selector_destroy(selector);
-    tw_problem_fail_memory(problem);
     return NULL;
 }
 

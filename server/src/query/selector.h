@@ -5,6 +5,7 @@
 #include <tickwire/codec.h>
 #include <tickwire/query.h>
 
+#include "base/deadline.h"
 #include "query/predicate.h"
 #include "values/patch.h"
 
@@ -30,12 +31,14 @@ typedef struct tw_selector {
     tw_query *query;
     bool (*wants_chunk)(void *context, uint32_t chunk); /* Optional: a scan passes over the others. */
     void *context;
+    tw_deadline deadline; /* Optional: for scans, and for ordering their rows. */
 
     /* Of the last scan, in the world's order. */
     const tw_chunk_match *matches;
     uint32_t match_count;
     uint32_t total; /* Rows. */
     tw_bytes storage;
+    bool out_of_time;
 } tw_selector;
 
 /* From query text or a query object; NULL is every entity. NULL on failure. */
@@ -47,11 +50,11 @@ tw_selector *tw_selector_copy(tw_problem *problem, tw_world *world, const tw_que
 
 void tw_selector_destroy(tw_selector *selector);
 
-/* Finds what matches now. False when out of memory. */
-bool tw_selector_scan(tw_selector *selector);
+/* Finds what matches now. It fails when out of memory or of time. */
+bool tw_selector_scan(tw_selector *selector, tw_problem *problem);
 
 /* tw_selector_create and a scan. */
-tw_selector *tw_selector_run(tw_problem *problem, tw_world *world, const tw_value *query);
+tw_selector *tw_selector_run(tw_problem *problem, tw_world *world, const tw_value *query, tw_deadline deadline);
 
 /* The ids of the last scan, `total` of them, for the caller to free; NULL when out of memory. */
 tw_entity *tw_selector_entities(const tw_selector *selector);

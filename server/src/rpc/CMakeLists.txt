@@ -5,13 +5,16 @@ target_sources(tickwire_server PRIVATE
     check.c
     discover.c
     frames.c
+    heartbeat.c
     inbox.c
+    memory_budget.c
     outlet.c
     pages.c
-    heartbeat.c
     reply.c
     request.c
     rpc.c
+    run.c
     session.c
-    table.c)
+    table.c
+    time_budget.c)
 target_compile_definitions(tickwire_server PRIVATE TW_RELEASE="${PROJECT_VERSION}")

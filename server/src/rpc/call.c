@@ -57,6 +57,12 @@ bool tw_call_cancelled(const tw_call *call) {
     return call->request && (((const tw_request_call *)call)->cancelled || call->session->closed);
 }
 
+bool tw_call_keep(tw_call *call) {
+    if (!call->request) return true;
+    return tw_memory_keep(call->session, &((tw_request_call *)call)->kept, tw_document_size(call->document),
+                          &call->problem);
+}
+
 void tw_call_attach_file(tw_call *call, int file, const char *name) {
     if (!call->request || !call->request->download || call->request->file) {
         close(file);

@@ -3,6 +3,7 @@
 
 #include <tickwire/value.h>
 
+#include "base/deadline.h"
 #include "base/problem.h"
 #include "rpc/method.h"
 
@@ -16,6 +17,7 @@ struct tw_call {
     tw_value *result;       /* An empty map to fill; or point it at another map. */
     void *target;           /* The inbox's: the world to act on. */
     tw_session *session;    /* NULL in a local call. */
+    tw_deadline deadline;   /* A long read checks it, and gives up. An edit has none. */
 
     tw_problem problem;   /* Once it has a fault, the reply is an error. */
     tw_value *error_data; /* More for the error's `data`, or NULL. */
@@ -39,6 +41,12 @@ void tw_call_release(tw_call *call);
 bool tw_call_cancelled(const tw_call *call);
 /* Sends rpc.progress for a held call, at most ten times a second. Any thread. */
 void tw_call_progress(tw_call *call, uint64_t done, uint64_t total);
+
+/* Counts what a held call has gathered against the memory for all clients, and fails the call if it does not fit. */
+bool tw_call_keep(tw_call *call);
+/* For a held call that is not in a batch, on its world's thread: fills the result with `read`, now, or in a fork if it
+ * is expected to outlast its slice. Then only release the call. */
+void tw_call_read(tw_call *call, uint64_t expected_ns, void (*read)(tw_call *call, void *context), void *context);
 
 /* All safe on any thread. Keep a session past its call only with a reference. */
 void tw_session_retain(tw_session *session);

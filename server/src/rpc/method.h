@@ -38,6 +38,8 @@ typedef enum tw_method_flags {
     TW_METHOD_STEPS = 1 << 2,      /* Runs systems, waits for a tick or swaps the world: refused in a batch. */
     TW_METHOD_LIVE = 1 << 3,       /* Always runs on the live world's thread. Others get `world`, which routes them. */
     TW_METHOD_ANY_THREAD = 1 << 4, /* Needs no world: the network thread runs it as it arrives. */
+    /* Only reads its world, and takes no lock, so it can run in a fork. It should check the call's `deadline`. */
+    TW_METHOD_FORKS = 1 << 5,
 } tw_method_flags;
 
 typedef struct tw_method {

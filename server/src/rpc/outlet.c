@@ -78,7 +78,8 @@ static void close_with_reason(tw_outlet *outlet, const char *reason) {
     tw_outlet_close(outlet);
 }
 
-static bool send_data(const data_delivery *delivery) {
+/* Returns NULL, or why it was not sent. */
+static const char *send_data(const data_delivery *delivery) {
     tw_outlet *outlet = delivery->outlet;
     tw_value *params = tw_value_map(delivery->document);
     tw_value_put_uint(params, "stream", outlet->id);
@@ -93,15 +94,16 @@ static bool send_data(const data_delivery *delivery) {
         tw_value_put_bool(params, "same", same);
     }
     tw_value_put(params, "data", same ? tw_value_null(delivery->document) : delivery->data);
-    return !tw_document_failed(delivery->document) &&
-           tw_session_notify(outlet->session, "stream.data", params, outlet->encoding);
+    if (tw_document_failed(delivery->document)) return "the server ran out of memory";
+    return tw_session_notify(outlet->session, "stream.data", params, outlet->encoding);
 }
 
 static void deliver_data(tw_delivery *posted) {
     data_delivery delivery = *(data_delivery *)posted;
     tw_outlet *outlet = delivery.outlet;
     free(posted);
-    if (!outlet->closed && !send_data(&delivery)) close_with_reason(outlet, "a message is over the queued bytes limit");
+    const char *failure = outlet->closed ? NULL : send_data(&delivery);
+    if (failure) close_with_reason(outlet, failure);
     tw_document_destroy(delivery.document);
     outlet->session->posted -= delivery.size;
     tw_session_settle(outlet->session);
@@ -147,7 +149,7 @@ void tw_outlet_keep(tw_outlet *outlet, size_t bytes, tw_call *call) {
     outlet->session->kept += bytes - outlet->kept;
     if (bytes > outlet->kept && outlet->session->kept > limit)
         tw_call_fail(call, TW_FAULT_LIMIT, "this client is over the stream memory limit of %" PRIu64 " bytes", limit);
-    outlet->kept = bytes;
+    tw_memory_keep(outlet->session, &outlet->kept, bytes, &call->problem);
 }
 
 void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, tw_outlet_moment moment, unsigned flags) {
@@ -167,6 +169,7 @@ void tw_outlet_send(tw_outlet *outlet, tw_document *document, tw_value *data, tw
 void tw_outlet_end(tw_outlet *outlet, const char *reason) {
     set_inbox(outlet, NULL);
     outlet->session->kept -= outlet->kept;
+    tw_memory_count(outlet->session->rpc, outlet->kept, 0);
     snprintf(outlet->reason, sizeof outlet->reason, "%s", reason ? reason : "the stream has ended");
     outlet->end.deliver = deliver_end;
     tw_rpc_post(outlet->session->rpc, &outlet->end);

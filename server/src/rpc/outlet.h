@@ -14,7 +14,8 @@ bool tw_outlet_ready(tw_outlet *outlet);
 /* Whether the client has closed the stream or gone, so that the owner should end it. */
 bool tw_outlet_closed(const tw_outlet *outlet);
 
-/* Says how many bytes the owner now keeps for this stream. Fails the call if that takes the client over its limit. */
+/* Says how many bytes the owner now keeps for this stream. Fails the call if that takes the client over its limit,
+ * or all clients over theirs. */
 void tw_outlet_keep(tw_outlet *outlet, size_t bytes, tw_call *call);
 
 typedef enum tw_outlet_flags {

@@ -38,6 +38,11 @@ static void write_port_metrics(tw_rpc *rpc, tw_bytes *out) {
     tw_metrics_gauge(out, "clients", "Open inspection websockets.", (double)stats.clients);
     tw_metrics_gauge(out, "streams", "Open streams.", (double)streams);
     tw_metrics_gauge(out, "queued_bytes", "Bytes waiting to be sent to clients.", (double)queued);
+    tw_metrics_gauge(out, "client_memory_bytes", "Memory held for all clients together.", (double)rpc->held_bytes);
+    tw_metrics_counter(out, "client_memory_refusals_total", "Requests, replies and streams refused for lack of it.",
+                       (double)rpc->memory_refusals);
+    tw_metrics_counter(out, "long_reads_total", "Requests that were answered from a fork, beside the ticks.",
+                       (double)rpc->long_read_count);
     tw_metrics_counter(out, "requests_total", "Requests finished.", (double)rpc->call_count);
     tw_metrics_counter(out, "request_errors_total", "Requests that failed.", (double)rpc->error_count);
     tw_metrics_counter(out, "received_bytes_total", "Bytes received on the inspection port.",

@@ -6,7 +6,9 @@
 #include "rpc/state.h"
 
 void tw_request_release(tw_request *request) {
-    if (--request->holds == 0) tw_rpc_post(request->session->rpc, &request->delivery);
+    if (--request->holds) return;
+    request->session->rpc->unsent_bytes += request->unsent_bytes;
+    tw_rpc_post(request->session->rpc, &request->delivery);
 }
 
 static void put_error(tw_value *response, const tw_problem *problem, const tw_value *details) {
@@ -39,37 +41,47 @@ static tw_value *compose(const tw_request *request, tw_document *document) {
 }
 
 static void fail_as_too_large(tw_call *call) {
-    /* The call's own document may be full. */
-    tw_document *own = call->document;
-    call->document = call->request->document;
-    tw_call_fail(call, TW_FAULT_LIMIT,
-                 "the request ran, but its reply is over the queued bytes limit of %" PRIu64 "; ask for less at a time",
-                 call->session->rpc->limits.queued_bytes);
-    call->document = own;
+    tw_problem_fail(&call->problem, TW_FAULT_LIMIT,
+                    "the request ran, but its reply is over the queued bytes limit of %" PRIu64
+                    "; ask for less at a time",
+                    call->session->rpc->limits.queued_bytes);
 }
 
-static bool send_responses(tw_request *request) {
-    tw_session *session = request->session;
+static bool encode_responses(const tw_request *request, tw_bytes *out) {
     tw_document *document = tw_document_create(0);
     tw_value *message = compose(request, document);
-    bool sent = !tw_document_failed(document) && (!message || tw_session_send(session, message, request->encoding));
-    if (sent && !message && !session->websocket && session->connection) {
-        tw_connection_respond(session->connection, &(tw_http_response){.status = 204});
-    }
+    bool fits = !tw_document_failed(document) && tw_session_encode(request->session, message, request->encoding, out);
     tw_document_destroy(document);
-    return sent;
+    return fits;
 }
 
-static void answer(tw_request *request) {
+void tw_request_encode(tw_request *request, tw_bytes *out) {
     for (size_t i = 0; i < request->count; i++) {
         if (tw_document_failed(request->calls[i].call.document)) fail_as_too_large(&request->calls[i].call);
     }
-    if (send_responses(request)) return;
+    if (encode_responses(request, out)) return;
     for (size_t i = 0; i < request->count; i++) fail_as_too_large(&request->calls[i].call);
-    tw_connection *connection = request->session->connection;
-    if (send_responses(request) || !connection) return;
-    if (request->session->websocket) tw_connection_close(connection, 1008, "a reply is over the queued bytes limit");
-    else tw_connection_respond_text(connection, 503, "the reply is over the queued bytes limit");
+    if (!encode_responses(request, out)) out->failed = true;
+}
+
+static void answer(tw_request *request) {
+    tw_session *session = request->session;
+    tw_bytes *reply = request->is_encoded ? &request->reply : &session->rpc->encoded;
+    if (request->is_encoded) session->rpc->long_read_count++;
+    else tw_request_encode(request, reply);
+    /* A read can be asked for again. What an edit has to say cannot. */
+    if (!reply->failed && !request->edits && !tw_memory_allows(session, reply->size)) {
+        for (size_t i = 0; i < request->count; i++) {
+            request->calls[i].call.problem = (tw_problem){0};
+            tw_memory_fail(session, &request->calls[i].call.problem);
+        }
+        tw_request_encode(request, reply);
+    }
+    if (!reply->failed) tw_session_write(session, reply, request->encoding);
+    else if (session->connection && session->websocket)
+        tw_connection_close(session->connection, 1008, "a reply is over the queued bytes limit");
+    else if (session->connection)
+        tw_connection_respond_text(session->connection, 503, "the reply is over the queued bytes limit");
 }
 
 static void answer_download(tw_request *request) {
@@ -106,6 +118,8 @@ static void finish_call(tw_request_call *whole) {
 void tw_request_reply(tw_delivery *delivery) {
     tw_request *request = (tw_request *)delivery;
     tw_session *session = request->session;
+    for (size_t i = 0; i < request->count; i++) tw_memory_count(session->rpc, request->calls[i].kept, 0);
+    tw_memory_count(session->rpc, request->size, 0);
     if (!session->closed) (request->download ? answer_download : answer)(request);
 
     for (size_t i = 0; i < request->count; i++) finish_call(&request->calls[i]);
@@ -116,6 +130,8 @@ void tw_request_reply(tw_delivery *delivery) {
     session->request_bytes -= request->size;
     if (request->file) close(request->file);
     tw_document_destroy(request->document);
+    tw_bytes_free(&request->reply);
+    session->rpc->unsent_bytes -= request->unsent_bytes;
     free(request);
 
     tw_session_settle(session);

@@ -22,13 +22,13 @@ static tw_request *create(tw_session *session, tw_document *document, size_t cou
     request->session = session;
     request->encoding = encoding;
     request->document = document;
-    request->size = tw_document_size(document);
+    request->size = tw_document_size(document) + count * sizeof *request->calls;
     request->holds = 1;
     request->count = count;
     for (size_t i = 0; i < count; i++) {
         tw_call *call = &request->calls[i].call;
-        *call = tw_call_local(NULL, NULL,
-                              tw_document_create(TW_RPC_TREE_BYTES_PER_BYTE * session->rpc->limits.queued_bytes), NULL);
+        *call = tw_call_local(NULL, NULL, tw_document_create(tw_rpc_tree_limit(session->rpc)), NULL);
+        request->size += tw_document_size(call->document);
         call->session = session;
         call->request = request;
     }
@@ -112,7 +112,7 @@ static void read_parameters(tw_request_call *whole, const tw_value *params) {
                      tw_value_kind_name(kind));
         return;
     }
-    call->params = none ? tw_value_map(call->document) : params;
+    call->params = none ? tw_value_map(call->request->document) : params;
     if (tw_builtin_opens_stream(call->method)) whole->topic = tw_builtin_find_topic(table, call);
     tw_member_list parameters = tw_method_table_parameters(table, call->method, whole->topic);
     if (!call->problem.fault) tw_method_table_check(table, &parameters, call);
@@ -155,8 +155,24 @@ static void choose_inbox(tw_request *request) {
     }
 }
 
+/* Counts the request against the memory budget, in which only one with edits always finds room. */
+static void take_room(tw_request *request) {
+    for (size_t i = 0; i < request->count; i++) {
+        unsigned flags = request->calls[i].needs_world ? request->calls[i].call.method->flags : 0;
+        if (flags & TW_METHOD_EDITS) request->edits = true;
+        if (flags & (TW_METHOD_EDITS | TW_METHOD_CONTROLS)) request->writes = true;
+    }
+    bool fits = request->edits || tw_memory_allows(request->session, request->size);
+    tw_memory_count(request->session->rpc, 0, request->size);
+    for (size_t i = 0; !fits && i < request->count; i++) {
+        if (request->calls[i].needs_world) tw_memory_fail(request->session, &request->calls[i].call.problem);
+        request->calls[i].needs_world = false;
+    }
+}
+
 static void submit(tw_request *request) {
     tw_session *session = request->session;
+    take_room(request);
     pthread_mutex_lock(&session->rpc->mutex);
     choose_inbox(request);
     session->waiting++;

@@ -12,6 +12,15 @@
 /* How long requests wait for a silent world: briefly if a system is to blame, longer if it is some other work. */
 #define SYSTEM_PATIENCE (3 * TW_SECOND)
 #define LOOP_PATIENCE (30 * TW_SECOND)
+/* A result may take this much more memory as a tree than the limit of queued bytes. */
+#define TREE_BYTES_PER_BYTE 8
+#define BACKLOG_BYTES ((size_t)16 << 20)
+#define KEPT_BYTES ((size_t)1 << 20) /* The encoding buffer is not kept past this size. */
+#define MOST_DEFAULT_TOTAL ((uint64_t)1 << 30)
+
+size_t tw_rpc_tree_limit(const tw_rpc *rpc) { return TREE_BYTES_PER_BYTE * rpc->limits.queued_bytes; }
+
+bool tw_rpc_is_backlogged(const tw_rpc *rpc) { return rpc->unsent_bytes > BACKLOG_BYTES; }
 
 void tw_rpc_post(tw_rpc *rpc, tw_delivery *delivery) {
     tw_queue_push(&rpc->outbox, &delivery->link);
@@ -23,6 +32,7 @@ void tw_rpc_deliver(tw_rpc *rpc) {
     for (size_t count = tw_queue_count(&rpc->outbox); count; count--) {
         tw_delivery *delivery = (tw_delivery *)tw_queue_pop(&rpc->outbox);
         delivery->deliver(delivery);
+        if (rpc->encoded.capacity > KEPT_BYTES) tw_bytes_free(&rpc->encoded);
     }
 }
 
@@ -73,14 +83,21 @@ static void on_timer(void *context) {
         }
         tw_session_settle(session);
     }
+    tw_memory_shed(rpc, now);
     tw_frames_send(rpc);
     refuse_if_hung(rpc);
 }
 
 static uint64_t or_default(uint64_t given, uint64_t fallback) { return given ? given : fallback; }
 
-static tw_limits with_defaults(const tw_limits *given) {
-    return (tw_limits){
+/* All clients together may have as much as the world, but no less than one of them may. */
+static uint64_t default_total(uint64_t world_bytes, uint64_t queued_bytes) {
+    uint64_t total = world_bytes && world_bytes < MOST_DEFAULT_TOTAL ? world_bytes : MOST_DEFAULT_TOTAL;
+    return total > queued_bytes ? total : queued_bytes;
+}
+
+static tw_limits with_defaults(const tw_limits *given, uint64_t world_bytes) {
+    tw_limits limits = {
         .message_bytes = or_default(given->message_bytes, 4 << 20),
         .elements = or_default(given->elements, 500000),
         .batch = or_default(given->batch, 256),
@@ -89,6 +106,8 @@ static tw_limits with_defaults(const tw_limits *given) {
         .clients = or_default(given->clients, 128),
         .stream_bytes = or_default(given->stream_bytes, 1 << 30),
     };
+    limits.total_bytes = or_default(given->total_bytes, default_total(world_bytes, limits.queued_bytes));
+    return limits;
 }
 
 static bool build_table(tw_rpc *rpc, const tw_method_slice *const *slices, tw_problem *problem) {
@@ -141,7 +160,7 @@ tw_rpc *tw_rpc_create(const tw_rpc_desc *desc, tw_problem *problem) {
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    rpc->limits = with_defaults(&desc->access.limits);
+    rpc->limits = with_defaults(&desc->access.limits, desc->world_bytes);
     rpc->document = tw_document_create(0);
     rpc->logger = desc->logger;
     rpc->heartbeat = desc->heartbeat;

@@ -22,6 +22,7 @@ typedef struct tw_rpc_desc {
     tw_inbox *inbox; /* The live world's. */
     tw_heartbeat *heartbeat;
     const tw_logger *logger;
+    uint64_t world_bytes; /* The world's memory limit, which sets the default of the clients'. */
 } tw_rpc_desc;
 
 /* Checks the table and binds the port. */

@@ -9,7 +9,6 @@ enum {
     MAX_UNANSWERED = 256,    /* Nor with this many that are held. */
     READ_MARK = 4 << 20,     /* Nor with this many bytes of replies that it has not taken. */
     STREAM_MARK = 512 << 10, /* With this many its streams wait, and then send the latest state. */
-    KEPT_BYTES = 1 << 20,    /* The encoding buffer is not kept past this size. */
 };
 
 tw_session *tw_session_open(tw_rpc *rpc, tw_connection *connection, bool websocket, const char *token) {
@@ -29,7 +28,14 @@ tw_session *tw_session_open(tw_rpc *rpc, tw_connection *connection, bool websock
     return session;
 }
 
+static void count_queued(tw_session *session, size_t queued) {
+    if (queued < session->queued || !session->queued) session->last_read = tw_monotonic_ns();
+    tw_memory_count(session->rpc, session->queued, queued);
+    session->queued = queued;
+}
+
 void tw_session_close(tw_session *session) {
+    count_queued(session, 0);
     session->closed = true;
     session->connection = NULL;
     while (session->outlets) tw_outlet_close(session->outlets);
@@ -53,39 +59,51 @@ bool tw_session_closed(const tw_session *session) { return session && session->c
 
 bool tw_session_lasts(const tw_session *session) { return session && session->websocket; }
 
-bool tw_session_send(tw_session *session, const tw_value *message, tw_encoding encoding) {
-    tw_bytes *encoded = &session->rpc->encoded;
-    encoded->size = 0;
-    tw_codec_encode(message, encoding, encoded);
-    if (!session->websocket) tw_bytes_append(encoded, "\n", 1);
-    bool fits = !encoded->failed && encoded->size <= session->rpc->limits.queued_bytes;
-
-    if (fits && session->connection && session->websocket) {
-        tw_connection_send(session->connection, encoded->data, encoded->size, encoding == TW_ENCODING_MSGPACK);
-        session->queued = tw_connection_queued(session->connection);
-    } else if (fits && session->connection) {
-        tw_connection_respond(
-            session->connection,
-            &(tw_http_response){.content_type = "application/json", .body = encoded->data, .body_size = encoded->size});
-    }
-    if (encoded->failed || encoded->capacity > KEPT_BYTES) tw_bytes_free(encoded);
-    return fits;
+bool tw_session_encode(const tw_session *session, const tw_value *message, tw_encoding encoding, tw_bytes *out) {
+    if (out->failed) tw_bytes_free(out);
+    out->size = 0;
+    if (!message) return true;
+    tw_codec_encode(message, encoding, out);
+    if (!session->websocket) tw_bytes_append(out, "\n", 1);
+    return !out->failed && out->size <= session->rpc->limits.queued_bytes;
 }
 
-bool tw_session_notify(tw_session *session, const char *method, tw_value *params, tw_encoding encoding) {
-    if (session->closed) return true;
+void tw_session_write(tw_session *session, const tw_bytes *message, tw_encoding encoding) {
+    if (!session->connection) return;
+    if (!session->websocket) {
+        /* The connection keeps a copy until the session closes. */
+        count_queued(session, message->size);
+        tw_http_response response = {
+            .content_type = "application/json", .body = message->data, .body_size = message->size};
+        tw_connection_respond(session->connection, message->size ? &response : &(tw_http_response){.status = 204});
+    } else if (message->size) {
+        tw_connection_send(session->connection, message->data, message->size, encoding == TW_ENCODING_MSGPACK);
+        count_queued(session, tw_connection_queued(session->connection));
+    }
+}
+
+const char *tw_session_notify(tw_session *session, const char *method, tw_value *params, tw_encoding encoding) {
+    if (session->closed) return NULL;
     tw_document *document = tw_document_create(0);
     tw_value *message = tw_value_map(document);
     tw_value_put_string(message, "jsonrpc", "2.0");
     tw_value_put_string(message, "method", method);
     tw_value_put(message, "params", params);
-    bool sent = !tw_document_failed(document) && tw_session_send(session, message, encoding);
+    tw_bytes *encoded = &session->rpc->encoded;
+    const char *failure = NULL;
+    if (tw_document_failed(document) || !tw_session_encode(session, message, encoding, encoded))
+        failure = "a message is over the queued bytes limit";
+    else if (!tw_memory_allows(session, encoded->size))
+        failure = "the clients together are over the total memory limit";
+    else tw_session_write(session, encoded, encoding);
     tw_document_destroy(document);
-    return sent;
+    return failure;
 }
 
-/* A mark never lies so near a small limit that an orderly client would be dropped. */
+/* A mark never lies so near a small limit that an orderly client would be dropped. While the memory for all clients
+ * is full, each gets little. */
 static size_t lowered(const tw_session *session, size_t mark, size_t share) {
+    if (tw_memory_is_full(session)) mark = TW_RPC_SMALL_BYTES;
     size_t part = session->rpc->limits.queued_bytes / share;
     return part < mark ? part : mark;
 }
@@ -101,7 +119,7 @@ void tw_session_settle(tw_session *session) {
     if (session->wrong_tokens >= TW_RPC_MAX_WRONG_TOKENS)
         tw_connection_close(session->connection, 1008, "too many wrong tokens");
 
-    session->queued = tw_connection_queued(session->connection);
+    count_queued(session, tw_connection_queued(session->connection));
     bool busy = session->waiting >= MAX_WAITING || session->request_count >= MAX_UNANSWERED ||
                 session->request_bytes > session->rpc->limits.message_bytes + READ_MARK;
     tw_connection_pause(session->connection, busy || session->queued > lowered(session, READ_MARK, 4));

@@ -18,8 +18,7 @@ enum {
     TW_CODE_METHOD_NOT_FOUND = -32601,
     TW_RPC_MAX_HOOKS = 8,
     TW_RPC_MAX_WRONG_TOKENS = 3,
-    TW_RPC_TREE_BYTES_PER_BYTE =
-        8, /* A result may take this much more memory as a tree than the limit of queued bytes. */
+    TW_RPC_SMALL_BYTES = 64 << 10, /* The memory budget refuses nothing of this size. */
 };
 
 typedef enum tw_role { TW_ROLE_NONE, TW_ROLE_OBSERVE, TW_ROLE_CONTROL } tw_role;
@@ -45,6 +44,7 @@ typedef struct tw_request_call {
     tw_outlet *outlet;
     atomic_bool cancelled, was_held;
     atomic_int_least64_t next_progress;
+    size_t kept; /* Its share of the memory budget while it is held. */
 } tw_request_call;
 
 /* One message: a call, or a batch of them. */
@@ -53,11 +53,24 @@ typedef struct tw_request {
     tw_session *session;
     struct tw_request *next; /* Of the session's unanswered ones. */
     tw_inbox *inbox;
+    struct tw_request *next_client, *follower; /* In the inbox's line: another client's first, and this one's next. */
     tw_encoding encoding;
     tw_document *document; /* The decoded message. */
     size_t size;
     atomic_uint holds;
     bool batch, download;
+    bool edits, writes; /* Whether a call edits the world; and whether one edits or controls it. */
+
+    /* The world's thread's, until the request is released. */
+    bool is_long; /* It has outlasted its slice. */
+    struct {
+        void (*read)(tw_call *call, void *context);
+        void *context;
+    } rest;          /* See tw_call_read. */
+    bool is_encoded; /* A fork has made `reply`. */
+    tw_bytes reply;
+    size_t unsent_bytes; /* Of the results, or of that reply. */
+
     int file;
     const char *file_name;
     size_t count;
@@ -85,8 +98,9 @@ struct tw_session {
     tw_session *next;
     uint32_t id;
     bool websocket;
-    tw_role role;
+    _Atomic tw_role role;
     int64_t opened;
+    int64_t last_read; /* When it last took bytes, or had none waiting. */
     unsigned wrong_tokens;
     tw_request *requests;
     size_t request_count, request_bytes;
@@ -100,7 +114,11 @@ struct tw_session {
 };
 
 struct tw_inbox {
-    tw_queue queue;
+    tw_queue queue;        /* Requests that have just arrived. */
+    pthread_mutex_t mutex; /* For the line, which the network thread empties when the world hangs. */
+    tw_request *line;      /* Each client's first request. */
+    size_t lined_up;
+    tw_time_budget time;
     void *target;
     void (*dispatch)(tw_call *call);
 };
@@ -131,8 +149,13 @@ struct tw_rpc {
     uint32_t last_session;
     struct tw_frames_reader *frames_readers;
     tw_bytes encoded;
-    uint64_t call_count, error_count;
+    uint64_t call_count, error_count, long_read_count;
     bool hang_logged;
+
+    atomic_size_t held_bytes;   /* Of the memory budget. */
+    atomic_size_t unsent_bytes; /* Of results in the outbox. */
+    atomic_uint_least64_t memory_refusals;
+    uint64_t refusals_seen;
 
     struct {
         void (*write)(void *context, tw_bytes *out);
@@ -149,14 +172,31 @@ tw_role tw_access_role(const tw_access *access, const char *token);
 /* rpc.c. Posting is safe on any thread. */
 void tw_rpc_post(tw_rpc *rpc, tw_delivery *delivery);
 void tw_rpc_deliver(tw_rpc *rpc);
+/* The memory that one request's results may take as a tree. */
+size_t tw_rpc_tree_limit(const tw_rpc *rpc);
+/* Whether so many results wait to be encoded that no world should make more. Any thread. */
+bool tw_rpc_is_backlogged(const tw_rpc *rpc);
+
+/* memory_budget.c. All but shedding are safe on any thread. */
+void tw_memory_count(tw_rpc *rpc, size_t before, size_t after);
+bool tw_memory_is_full(const tw_session *session);
+/* Whether the client may have that many bytes more. If not, tell it so with tw_memory_fail, which returns false. */
+bool tw_memory_allows(const tw_session *session, size_t bytes);
+bool tw_memory_fail(const tw_session *session, tw_problem *problem);
+/* Brings what one holder has `counted` up to date, and fails if it has grown by more than is allowed. */
+bool tw_memory_keep(tw_session *session, size_t *counted, size_t bytes, tw_problem *problem);
+/* If anything was refused since the last call, closes the clients that hold memory by not reading. */
+void tw_memory_shed(tw_rpc *rpc, int64_t now);
 
 /* session.c. `connection` is NULL for a session whose replies go nowhere. */
 tw_session *tw_session_open(tw_rpc *rpc, tw_connection *connection, bool websocket, const char *token);
 void tw_session_close(tw_session *session);
-/* Encodes and sends a message. False, with nothing sent, if it is over the limit of queued bytes by itself. */
-bool tw_session_send(tw_session *session, const tw_value *message, tw_encoding encoding);
-/* Sends a notification, whose `params` may be in any document. */
-bool tw_session_notify(tw_session *session, const char *method, tw_value *params, tw_encoding encoding);
+/* Replaces `out` with a message. False if it is over the limit of queued bytes by itself. Any thread. */
+bool tw_session_encode(const tw_session *session, const tw_value *message, tw_encoding encoding, tw_bytes *out);
+/* Sends an encoded message; over HTTP, an empty one is status 204. */
+void tw_session_write(tw_session *session, const tw_bytes *message, tw_encoding encoding);
+/* Sends a notification, whose `params` may be in any document. Returns NULL, or why it was not sent. */
+const char *tw_session_notify(tw_session *session, const char *method, tw_value *params, tw_encoding encoding);
 /* Applies back-pressure, or lifts it, after anything has changed what the session has waiting. */
 void tw_session_settle(tw_session *session);
 /* Whether little waits for the client, in the outbox and the connection together; or in the connection alone. */
@@ -167,8 +207,14 @@ bool tw_session_is_reading(const tw_session *session);
 void tw_request_receive(tw_session *session, const void *data, size_t size, tw_encoding encoding);
 void tw_request_download(tw_session *session, const tw_method *download);
 
+/* run.c: on the world's thread. Running is false if the request has turned out to be long, and must wait again. */
+bool tw_request_may_run(const tw_request *request);
+bool tw_request_run(tw_request *request);
+
 /* reply.c: from a finished request to its client. */
 void tw_request_release(tw_request *request);
+/* Replaces `out` with the reply, which is empty if there is nothing to say, or sets `failed`. */
+void tw_request_encode(tw_request *request, tw_bytes *out);
 void tw_request_reply(tw_delivery *delivery);
 
 /* call.c */

@@ -7,7 +7,11 @@
 #include "values/read.h"
 #include "values/schema.h"
 
+#define NS_PER_ENTITY UINT64_C(300) /* At the least. */
+
 typedef struct exporter {
+    tw_problem *problem;
+    tw_deadline deadline;
     tw_world *world;
     tw_document *document;
     tw_entity *entities; /* In the order of their ids. */
@@ -44,6 +48,8 @@ static void write_entity(exporter *out, tw_entity entity, tw_value *map) {
     for (uint32_t i = 0; i < archetype.type_count; i++) {
         const tw_type *type = archetype.types[i];
         tw_component_data data = tw_component_data_of_entity(out->world, entity, type);
+        if (!tw_deadline_check(&out->deadline, out->problem, tw_read_expect_ns((uint64_t)data.count * type->size)))
+            return;
         tw_field_place whole = tw_place_of_type(type);
         tw_value_put(components, type->name, tw_read_data(&encoder, type, &whole, data));
         if (data.enabled) continue;
@@ -63,21 +69,26 @@ static void write_scene(exporter *out, bool complete, tw_value *scene) {
         if (!info.from_setup && !info.built_in) tw_schema_write_definition(out->world, type, tw_value_push_map(types));
     }
     tw_value *list = tw_value_put_array(scene, "entities");
-    for (size_t i = 0; i < out->count; i++) write_entity(out, out->entities[i], tw_value_push_map(list));
+    for (size_t i = 0; i < out->count && !out->problem->fault; i++)
+        write_entity(out, out->entities[i], tw_value_push_map(list));
+    if (out->problem->fault) return;
     for (size_t i = 0; i < out->count; i++)
         if (out->referenced[i]) tw_value_put_uint((tw_value *)tw_value_at(list, i), "id", i + 1);
     if (out->lost) tw_value_put_uint(scene, "lost_references", out->lost);
 }
 
-void tw_scene_export(tw_problem *problem, tw_world *world, const tw_value *query, tw_value *scene) {
+void tw_scene_export(tw_problem *problem, tw_world *world, const tw_value *query, tw_deadline deadline,
+                     tw_value *scene) {
     const tw_value *everything = tw_value_string(tw_value_document(scene), "options(prefabs, disabled_entities)");
-    tw_selector *selector = tw_selector_run(problem, world, query ? query : everything);
+    tw_selector *selector = tw_selector_run(problem, world, query ? query : everything, deadline);
     if (!selector) return;
-    exporter out = {.world = world, .document = tw_value_document(scene)};
+    exporter out = {.problem = problem, .deadline = deadline, .world = world, .document = tw_value_document(scene)};
     if (selector->total > TW_SCENE_MAX_EXPORT) {
         tw_problem_fail(problem, TW_FAULT_LIMIT,
                         "%u entities are over the limit of %d for one export: narrow the query", selector->total,
                         TW_SCENE_MAX_EXPORT);
+    } else if (!tw_deadline_allows(&deadline, selector->total * NS_PER_ENTITY)) {
+        tw_deadline_fail(&deadline, problem);
     } else if ((out.entities = tw_selector_entities(selector)) && (out.referenced = calloc(selector->total + 1, 1))) {
         for (size_t i = 0; i < selector->total; i++)
             if (tw_entity_is_alive(world, out.entities[i])) out.entities[out.count++] = out.entities[i];

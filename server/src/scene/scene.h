@@ -4,16 +4,18 @@
 #include <tickwire/base.h>
 #include <tickwire/codec.h>
 
+#include "base/deadline.h"
 #include "base/problem.h"
 
 #define TW_SCENE_FORMAT "tickwire.scene"
 #define TW_SCENE_VERSION 1
 #define TW_SCENE_MAX_FILE_BYTES ((size_t)256 << 20)
-/* An export is made at one safe point, so this bounds how long it holds up the tick. */
+/* An export is made whole before it is sent, so this bounds its memory. */
 #define TW_SCENE_MAX_EXPORT 200000
 
 /* Fills the map `scene` with the entities that match a query; with NULL, with the whole world. */
-void tw_scene_export(tw_problem *problem, tw_world *world, const tw_value *query, tw_value *scene);
+void tw_scene_export(tw_problem *problem, tw_world *world, const tw_value *query, tw_deadline deadline,
+                     tw_value *scene);
 
 /* Checks all of a scene, which may be of any shape, and then creates its types and at most `limit` entities. Their ids
  * are pushed to the array `ids`, which may be NULL. A problem has its place in the scene as its path. */

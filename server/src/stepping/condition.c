@@ -151,7 +151,7 @@ static bool find_cause(const tw_condition *condition, uint32_t archetype, tw_fin
 /* Carries over the reports of entities that still match. With a `finding`, it also looks for new ones. */
 static bool scan(tw_condition *condition, tw_finding *finding) {
     tw_selector *selector = condition->selector;
-    if (!tw_shadow_lags(condition->shadow) || !tw_selector_scan(selector)) return false;
+    if (!tw_shadow_lags(condition->shadow) || !tw_selector_scan(selector, &(tw_problem){0})) return false;
     condition->scan++;
     bool found = false;
     for (const tw_chunk_match *match = selector->matches;

@@ -17,6 +17,7 @@ typedef struct archetypes_state {
     counts *sent;
     size_t capacity;
     uint32_t known;
+    uint32_t next; /* The archetype at which an update in parts goes on. */
 } archetypes_state;
 
 static counts count_archetype(const tw_world *world, uint32_t id) {
@@ -42,24 +43,31 @@ static tw_stream_update update(void *state, tw_call *call) {
 
     bool compact = tw_value_get_bool(call->params, "compact", false), changed = known < total;
     tw_bytes packed = {0};
-    for (uint32_t id = 0; id < known; id++) {
+    while (self->next < known) {
+        uint32_t id = self->next++;
         counts now = count_archetype(world, id);
         if (now.entities == self->sent[id].entities && now.chunks == self->sent[id].chunks) continue;
         self->sent[id] = now;
         changed = true;
         if (compact) tw_bytes_append(&packed, &now, sizeof now);
         else tw_archetype_describe(world, id, tw_value_push_map(upsert));
+        if (!tw_deadline_allows(&call->deadline, 0)) break;
     }
     if (packed.size) tw_value_put(call->result, "counts", tw_value_binary(call->document, packed.data, packed.size));
     if (packed.failed) tw_call_fail_memory(call);
     tw_bytes_free(&packed);
+    if (self->next < known) return TW_STREAM_MORE;
+    self->next = 0;
     return changed ? TW_STREAM_DONE : TW_STREAM_SAME;
 }
 
 static void stop(void *state) { free(((archetypes_state *)state)->sent); }
 
+static size_t weigh(const void *state) { return ((const archetypes_state *)state)->capacity * sizeof(counts); }
+
 static void open_topic(tw_call *call, tw_outlet *outlet) {
-    static const tw_stream_source source = {.state_size = sizeof(archetypes_state), .update = update, .stop = stop};
+    static const tw_stream_source source = {
+        .state_size = sizeof(archetypes_state), .update = update, .stop = stop, .weigh = weigh};
     tw_stream_open(call, outlet, &source);
 }
 

@@ -23,6 +23,7 @@ typedef struct chunks_state {
     sent_strip *sent; /* By the archetype's id. */
     size_t capacity;
     uint64_t version;
+    size_t next;      /* The archetype at which an update in parts goes on. */
     uint8_t *scratch; /* For one strip. */
     size_t scratch_size;
 } chunks_state;
@@ -184,16 +185,21 @@ static uint64_t archetype_at(const tw_call *call, size_t index) {
 }
 
 static tw_stream_update update_strips(const message *out) {
+    chunks_state *self = out->state;
     size_t count = count_archetypes(out->call), introduced = 0;
     uint32_t existing = tw_archetype_count(tw_call_world(out->call));
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < count; i++) {
-            uint64_t id = archetype_at(out->call, i);
-            if (id >= existing || (pass == 0 && out->state->sent[id].layout)) continue;
-            if (pass == 0 && introduced++ == NEW_IN_A_MESSAGE) return TW_STREAM_MORE;
-            update_strip(out, (uint32_t)id);
-        }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t id = archetype_at(out->call, i);
+        if (id >= existing || self->sent[id].layout) continue;
+        if (introduced++ == NEW_IN_A_MESSAGE) return TW_STREAM_MORE;
+        update_strip(out, (uint32_t)id);
     }
+    while (self->next < count) {
+        uint64_t id = archetype_at(out->call, self->next++);
+        if (id < existing) update_strip(out, (uint32_t)id);
+        if (self->next < count && !tw_deadline_allows(&out->call->deadline, 0)) return TW_STREAM_MORE;
+    }
+    self->next = 0;
     return tw_value_count(out->upsert) ? TW_STREAM_DONE : TW_STREAM_SAME;
 }
 
@@ -225,9 +231,15 @@ static void stop(void *state) {
     free(self->scratch);
 }
 
+static size_t weigh(const void *state) {
+    const chunks_state *self = state;
+    return self->capacity * sizeof *self->sent + self->scratch_size;
+}
+
 /* An archetype is checked only here: one that a new epoch lacks is left out until it is there again. */
 static void open_topic(tw_call *call, tw_outlet *outlet) {
-    static const tw_stream_source source = {.state_size = sizeof(chunks_state), .update = update, .stop = stop};
+    static const tw_stream_source source = {
+        .state_size = sizeof(chunks_state), .update = update, .stop = stop, .weigh = weigh};
     const tw_value *list = tw_value_get(call->params, "archetypes");
     const char *system = tw_value_get_text(call->params, "system", NULL);
     if (list && tw_value_get(call->params, "archetype"))

@@ -7,5 +7,8 @@
 /* Fails the call unless each of its `fields` is a number. */
 bool tw_plot_check(tw_call *call, const tw_world *world);
 
-/* Fills the call's result with the shape Plot, from the selector's last scan. Returns a digest of it. */
-uint64_t tw_plot_write(tw_call *call, const tw_selector *selector);
+/* Replaces `sample` with one of the selector's last scan, or fails the call. */
+void tw_plot_capture(tw_call *call, const tw_selector *selector, tw_bytes *sample);
+
+/* Fills a map with the members of the shape Plot, and returns a digest of them. */
+uint64_t tw_plot_write(const tw_bytes *sample, tw_value *map);

@@ -17,6 +17,7 @@ typedef struct systems_state {
     size_t capacity;
     uint64_t order, stats;
     uint32_t count; /* Of the systems that the rows were made for. */
+    uint32_t next;  /* The system at which an update in parts goes on. */
 } systems_state;
 
 static uint64_t digest_stats(const tw_system_info *info, uint64_t seed) {
@@ -70,6 +71,21 @@ static bool introduce(systems_state *self, tw_world *world, bool packed, tw_valu
     return false;
 }
 
+/* Returns whether the deadline came first. */
+static bool refresh(systems_state *self, tw_call *call, bool packed, tw_value *upsert) {
+    while (self->next < self->count) {
+        tw_system *system = tw_system_at(tw_call_world(call), self->next++);
+        tw_system_info info = tw_system_inspect(system);
+        uint64_t row = packed ? digest_layout(&info) : digest_stats(&info, digest_layout(&info));
+        if (row == self->rows[info.id]) continue;
+        self->rows[info.id] = row;
+        tw_system_describe(system, tw_value_push_map(upsert));
+        if (self->next < self->count && !tw_deadline_allows(&call->deadline, 0)) return true;
+    }
+    self->next = 0;
+    return false;
+}
+
 static tw_stream_update update(void *state, tw_call *call) {
     systems_state *self = state;
     tw_world *world = tw_call_world(call);
@@ -85,15 +101,11 @@ static tw_stream_update update(void *state, tw_call *call) {
     /* A new system can change why the others stand where they do. */
     if (count != self->count) memset(self->rows, 0, self->capacity * sizeof *self->rows);
     self->count = count;
-    if (introduce(self, world, packed, upsert)) return TW_STREAM_MORE;
+    if (introduce(self, world, packed, upsert) || refresh(self, call, packed, upsert)) return TW_STREAM_MORE;
 
     uint64_t order = 0, stats = 0;
     for (uint32_t i = 0; i < count; i++) {
-        tw_system *system = tw_system_at(world, i);
-        tw_system_info info = tw_system_inspect(system);
-        uint64_t row = packed ? digest_layout(&info) : digest_stats(&info, digest_layout(&info));
-        if (row != self->rows[info.id]) tw_system_describe(system, tw_value_push_map(upsert));
-        self->rows[info.id] = row;
+        tw_system_info info = tw_system_inspect(tw_system_at(world, i));
         order = tw_digest(&info.id, sizeof info.id, order);
         stats = digest_stats(&info, stats);
     }
@@ -108,8 +120,11 @@ static tw_stream_update update(void *state, tw_call *call) {
 
 static void stop(void *state) { free(((systems_state *)state)->rows); }
 
+static size_t weigh(const void *state) { return ((const systems_state *)state)->capacity * sizeof(uint64_t); }
+
 static void open_topic(tw_call *call, tw_outlet *outlet) {
-    static const tw_stream_source source = {.state_size = sizeof(systems_state), .update = update, .stop = stop};
+    static const tw_stream_source source = {
+        .state_size = sizeof(systems_state), .update = update, .stop = stop, .weigh = weigh};
     tw_stream_open(call, outlet, &source);
 }
 

@@ -31,6 +31,9 @@ size_t tw_leaf_length(const tw_field_place *leaf, const uint8_t *bytes);
 /* Compares bits, so a NaN equals itself and 0 differs from -0; but nothing after a string's end. */
 bool tw_leaf_equal(const tw_field_place *leaf, const uint8_t *left, const uint8_t *right);
 
+/* About how long it takes to turn that many bytes of components into values. */
+static inline uint64_t tw_read_expect_ns(uint64_t bytes) { return bytes * 20; }
+
 /* How to write values. */
 typedef struct tw_encoder {
     tw_document *document;
