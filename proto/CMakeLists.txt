@@ -18,6 +18,7 @@ tickwire_add_library(proto
     src/codec/utf8.c
     src/play/client.c
     src/play/frame.c
+    src/play/game_types.c
     src/play/peer.c
     src/play/replica.c
     src/play/request.c

@@ -26,4 +26,9 @@ tickwire_embed_files(tickwire_server tw_debugger_files ${TICKWIRE_WEB_UI_FILES})
 add_dependencies(tickwire_server tickwire_web_ui)
 
 add_subdirectory(src/cli)
+add_subdirectory(src/generate)
 add_subdirectory(examples)
+
+if(NOT TICKWIRE_SANITIZE)
+    include(cmake/client.cmake)
+endif()

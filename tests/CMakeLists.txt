@@ -17,6 +17,7 @@ add_subdirectory(package)
 add_subdirectory(play)
 add_subdirectory(proto)
 add_subdirectory(server)
+add_subdirectory(types)
 
 # In these folders a file is a test, a module or a fuzz target by being there.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} protocol/*.test.mjs browser/*.test.mjs)

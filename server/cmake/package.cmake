@@ -1,6 +1,10 @@
-# Installs the command and its examples, and describes the .deb that `cpack` makes.
+# Installs the command, its examples and the clients, and describes the .deb that `cpack` makes.
 
-install(TARGETS tickwire RUNTIME DESTINATION bin)
+install(TARGETS tickwire EXPORT tickwire-command RUNTIME DESTINATION bin)
+install(EXPORT tickwire-command NAMESPACE tickwire:: DESTINATION lib/cmake/tickwire)
+export(EXPORT tickwire-command NAMESPACE tickwire:: FILE lib/cmake/tickwire/tickwire-command.cmake)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/tickwire DESTINATION share)
+install(DIRECTORY proto/csharp DESTINATION share/tickwire)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/tickwire DESTINATION lib)
 install(DIRECTORY server/examples DESTINATION share/tickwire REGEX "/examples/CMakeLists.txt$" EXCLUDE)
 

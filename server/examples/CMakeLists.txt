@@ -1,12 +1,13 @@
 # The bundled games. `tickwire serve NAME` finds them in lib/tickwire/examples.
 
 function(tickwire_add_example name)
-    list(TRANSFORM ARGN PREPEND ${name}/ OUTPUT_VARIABLE sources)
-    tickwire_add_module(${name} ${sources})
+    list(TRANSFORM ARGN PREPEND ${name}/ REGEX "\\." OUTPUT_VARIABLE arguments)
+    tickwire_add_module(${name} ${arguments})
     set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tickwire/examples)
 endfunction()
 
-tickwire_add_example(arena arena.c bots.c match.c motion.c outposts.c pickups.c players.c sensing.c ships.c weapons.c)
+tickwire_add_example(arena arena.c bots.c match.c motion.c outposts.c pickups.c players.c sensing.c ships.c weapons.c
+    TYPES page/types.ts)
 tickwire_add_example(mystery mystery.c)
 tickwire_add_example(swarm swarm.c scene.c)
 tickwire_add_example(versions versions.c)
@@ -19,8 +20,7 @@ add_custom_command(OUTPUT ${www}/index.html ${www}/icon.svg ${www}/main.js ${www
     COMMAND ${TICKWIRE_NODE_MODULES}/.bin/esbuild index.html icon.svg main.ts style.css --outdir=${www}
         --bundle --minify --format=esm --conditions=source --loader:.html=copy --loader:.svg=copy --log-level=warning
     WORKING_DIRECTORY ${page}
-    DEPENDS ${page_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
+    DEPENDS ${page_sources} ${page}/types.ts ${PROJECT_SOURCE_DIR}/package-lock.json
     COMMENT "Bundling the arena's page")
-add_custom_target(arena_page DEPENDS ${www}/index.html)
-add_dependencies(arena_page tickwire_node_modules)
-add_dependencies(arena arena_page)
+add_custom_target(arena_page ALL DEPENDS ${www}/index.html)
+add_dependencies(arena_page arena_types tickwire_node_modules)

@@ -1,6 +1,9 @@
 /* A small game: balls fall, bounce until they wear out, and are replaced. */
 #include <math.h>
 #include <tickwire/tickwire.h>
+#if __has_include(<tickwire/play.h>) /* A build of the ECS alone has no players. */
+#include <tickwire/play.h>
+#endif
 
 /* Under `tickwire serve --watch`, change this and build again: the running world takes the new code. */
 static const float GRAVITY = 9.8f;
@@ -76,6 +79,12 @@ static void setup(tw_world *world) {
         world, &(tw_system_desc){.name = "Bounce", .query = &Bouncing_query, .each_chunk = bounce, .after = {"Fall"}});
     tw_system_add(world, &(tw_system_desc){
                              .name = "Replace", .query = &Wearing_query, .each_chunk = replace, .after = {"Bounce"}});
+
+#if __has_include(<tickwire/play.h>)
+    /* Players get what is declared here, and nothing else. */
+    tw_play_setup(world, &(tw_play_desc){0});
+    tw_play_replicate(world, &(tw_play_type){&Position_type});
+#endif
 }
 
 /* Runs once, for a new world. Try `--set balls=100000`. */

@@ -1,6 +1,6 @@
 // What a user gets from `cmake --install`, tried after moving it elsewhere.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { BUILD_DIR, Command, connect, ROOT, run, startServer, tempDir, until } from "../support/server.mjs";
@@ -22,6 +22,7 @@ test("the command finds its examples, and the package names no path of the build
     }
   }
   assert.ok(existsSync(join(prefix, "share/doc/tickwire/NOTICES.md")));
+  assert.ok(existsSync(join(prefix, "share/tickwire/csharp/Runtime/Play/PlayerClient.cs.meta")));
 });
 
 test("a new game builds, runs, and takes an edit while it runs", async (t) => {
@@ -30,6 +31,21 @@ test("a new game builds, runs, and takes an edit while it runs", async (t) => {
   assert.equal(made.status, 0, made.stderr);
   assert.match(made.stdout, /cd '.*first one'\n.*cmake --build build\n.*tickwire serve build\/game.so --watch/);
   const output = await cmake(game, join(game, "build"), "-DCMAKE_C_FLAGS=-Wall -Wpedantic -Werror");
+
+  // The page's dependencies come from here and not from npm, which needs the network.
+  const { dependencies, scripts } = JSON.parse(readFileSync(join(game, "package.json"), "utf8"));
+  const unpacked = join(game, "node_modules/@tickwire/client");
+  mkdirSync(unpacked, { recursive: true });
+  await sh("tar", [
+    "-xzf",
+    dependencies["@tickwire/client"].slice("file:".length),
+    "-C",
+    unpacked,
+    "--strip-components=1",
+  ]);
+  symlinkSync(join(ROOT, "node_modules/@msgpack"), join(game, "node_modules/@msgpack"));
+  await sh("sh", ["-c", `PATH="$0/node_modules/.bin:$PATH" ${scripts.build}`, ROOT], { cwd: game });
+  assert.match(readFileSync(join(output, "game-www/main.js"), "utf8"), /name: "Position", fields: \[\["x", "f32"\]/);
 
   const server = await startServer(t, [join(output, "game.so"), "--watch", "--paused"], { program });
   const client = await server.connect();
@@ -81,7 +97,7 @@ for (const linking of ["shared", "static"]) {
 }
 
 test("the pinned program builds with pkg-config's flags, and runs", async () => {
-  const env = { ...process.env, PKG_CONFIG_PATH: join(prefix, "lib/pkgconfig"), LD_LIBRARY_PATH: join(prefix, "lib") };
+  const env = { ...process.env, PKG_CONFIG_PATH: join(prefix, "lib/pkgconfig") };
   const flags = await sh("pkg-config", ["--cflags", "--libs", "tickwire-ecs"], { env });
   await sh(
     "sh",

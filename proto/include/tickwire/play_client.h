@@ -3,7 +3,7 @@
  * It has no thread. Everything, callbacks included, happens within tw_play_client_poll. */
 #pragma once
 
-#include <tickwire/row.h>
+#include <tickwire/game_types.h>
 
 /* The plain names stay with the structs of ABI 1, for binaries that were built against those. */
 #pragma redefine_extname tw_play_client_create tw_play_client_create_abi2
@@ -34,7 +34,7 @@ typedef struct tw_play_handlers {
     /* `error` is NULL for a command that succeeded. */
     void (*on_result)(void *context, uint64_t command, const char *error);
     void (*on_frame)(void *context);
-    /* The socket closed. `reason` is the server's, or "lost", "unreachable" or "bad_frame". */
+    /* The socket closed. `reason` is the server's, or "lost", "unreachable", "bad_frame" or "mismatch". */
     void (*on_close)(void *context, const char *reason, const char *message, bool retrying);
     void *reserved[4]; /* Must be zero. */
 } tw_play_handlers;
@@ -48,6 +48,9 @@ typedef struct tw_play_client_desc {
     const char *ca_file;    /* A PEM file of certificates to trust instead of the system's. */
     tw_play_client *beside; /* Share this client's event loop, TLS and `ca_file`: polling one polls both. */
     void *reserved[4];      /* Must be zero. */
+    /* From a header that `tickwire types` wrote, and not copied. A welcome that differs from them in more than
+     * additions closes the client, with the reason "mismatch". */
+    const tw_game_type *const *types;
 } tw_play_client_desc;
 
 typedef enum tw_play_state {

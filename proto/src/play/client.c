@@ -105,6 +105,7 @@ void tw_play_client_poll(tw_play_client *client, double seconds) {
 
 static const char *start(tw_play_client *client, const tw_play_client_desc *desc) {
     tw_peer_init(&client->peer, &desc->handlers, desc->context);
+    client->peer.types = desc->types;
     if (!TW_RESERVED_IS_ZERO(desc) || !TW_RESERVED_IS_ZERO(&desc->handlers)) return "`reserved` is not zero";
     if (!desc->url || !tw_link_parse(desc->url, &client->link))
         return "the URL is not a link such as http://HOST:PORT/";

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "play/frame.h"
+#include "play/game_types.h"
 
 enum { MAX_ELEMENTS = 1 << 20, MAX_OUTGOING = 1 << 16, SILENT_SECONDS = 10 };
 
@@ -63,6 +64,22 @@ static void abandon_commands(tw_peer *peer, const char *error) {
     for (uint32_t left = peer->unanswered_count; left; left--) answer(peer, peer->unanswered[0].id, error);
 }
 
+static void note_reason(tw_peer *peer, const char *reason, const char *message, bool retry) {
+    if (*peer->reason) return;
+    snprintf(peer->reason, sizeof peer->reason, "%s", reason ? reason : "lost");
+    snprintf(peer->message, sizeof peer->message, "%s", message ? message : "");
+    peer->retry = retry;
+}
+
+static bool check_types(tw_peer *peer, const tw_schema *schema) {
+    tw_codec_error difference;
+    if (tw_game_types_check(peer->types, schema, &difference)) return true;
+    char message[TW_PEER_TEXT];
+    snprintf(message, sizeof message, "%.200s; generate the client's types again", difference.message);
+    note_reason(peer, "mismatch", message, false);
+    return false;
+}
+
 /* Takes the document, if the welcome makes sense. */
 static bool receive_welcome(tw_peer *peer, tw_document **document, const tw_value *map, double now) {
     const tw_schema *schema = tw_schema_read(tw_value_get(map, "schema"));
@@ -79,6 +96,7 @@ static bool receive_welcome(tw_peer *peer, tw_document **document, const tw_valu
         .bytes_received = peer->status.bytes_received,
     };
     if (!schema || !status.player || !(status.frame_hz > 0 && status.hz > 0 && isfinite(status.hz))) return false;
+    if (!check_types(peer, schema)) return false;
     status.input_type = schema->input.name ? &schema->input : NULL;
 
     tw_replica_clear(&peer->replica, true);
@@ -150,13 +168,6 @@ static bool receive_pong(tw_peer *peer, const tw_value *message, double now) {
     if (first) peer->server_offset = offset;
     synchronize(&peer->server_offset, offset, peer->status.hz);
     return true;
-}
-
-static void note_reason(tw_peer *peer, const char *reason, const char *message, bool retry) {
-    if (*peer->reason) return;
-    snprintf(peer->reason, sizeof peer->reason, "%s", reason ? reason : "lost");
-    snprintf(peer->message, sizeof peer->message, "%s", message ? message : "");
-    peer->retry = retry;
 }
 
 bool tw_peer_receive(tw_peer *peer, const void *data, size_t size, double now) {

@@ -14,6 +14,7 @@ typedef struct tw_peer_command {
 typedef struct tw_peer {
     tw_play_handlers handlers;
     void *context;
+    const tw_game_type *const *types;
     tw_replica replica;
     tw_play_status status;
     tw_document *welcome; /* Holds the schema and the player's name. */

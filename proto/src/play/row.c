@@ -1,4 +1,6 @@
 /* Reads, writes and checks the values in a row. */
+#include "play/row.h"
+
 #include <math.h>
 #include <string.h>
 #include <tickwire/play_wire.h>
@@ -29,8 +31,7 @@ static bool is_signed(const tw_row_field *field) {
     return true;
 }
 
-/* A number's bytes. A signed one's sign is extended. */
-static uint64_t read_bits(const tw_row_field *field, const void *row) {
+uint64_t tw_row_read_bits(const tw_row_field *field, const void *row) {
     uint64_t bits = 0, sign = UINT64_C(1) << (8 * field->size - 1);
     memcpy(&bits, (const uint8_t *)row + field->offset, field->size);
     return bits & sign && is_signed(field) ? (bits ^ sign) - sign : bits;
@@ -38,7 +39,7 @@ static uint64_t read_bits(const tw_row_field *field, const void *row) {
 
 double tw_row_get(const tw_row_field *field, const void *row) {
     if (field->kind == TW_ROW_STRING) return 0;
-    number_bits value = {read_bits(field, row)};
+    number_bits value = {tw_row_read_bits(field, row)};
     if (field->step > 0) return field->low + (double)value.bits * field->step;
     if (field->kind == TW_ROW_F32) return value.f32;
     if (field->kind == TW_ROW_F64) return value.f64;
@@ -107,20 +108,25 @@ static bool check_string(const tw_row_field *field, const uint8_t *row, tw_codec
     return tw_utf8_valid_prefix(text, length) == length || tw_codec_fail(error, "%s is not UTF-8", field->name);
 }
 
-static bool check_enum(const tw_row_field *field, const uint8_t *row, tw_codec_error *error) {
-    int64_t given = (int64_t)read_bits(field, row);
+bool tw_row_has_constant(const tw_row_field *field, int64_t number) {
     for (size_t i = 0; i < tw_value_count(field->values); i++) {
         int64_t value;
-        if (tw_value_to_int(tw_value_at(field->values, i), &value) && value == given) return true;
+        if (tw_value_to_int(tw_value_at(field->values, i), &value) && value == number) return true;
     }
-    return tw_codec_fail(error, "%s is %g, which is none of its values", field->name, (double)given);
+    return false;
+}
+
+static bool check_enum(const tw_row_field *field, const uint8_t *row, tw_codec_error *error) {
+    int64_t given = (int64_t)tw_row_read_bits(field, row);
+    return tw_row_has_constant(field, given) ||
+           tw_codec_fail(error, "%s is %g, which is none of its values", field->name, (double)given);
 }
 
 static bool is_in_range(const tw_row_field *field, const uint8_t *row, double number) {
     if (field->kind == TW_ROW_BOOL) return number <= 1;
     if (field->low == 0 && field->high == 0) return true;
     /* A bound is met by the nearest value that the field can hold, which for `high` may be one step past the last. */
-    if (field->step > 0) return (double)read_bits(field, row) <= round((field->high - field->low) / field->step);
+    if (field->step > 0) return (double)tw_row_read_bits(field, row) <= round((field->high - field->low) / field->step);
     if (field->kind == TW_ROW_F32) return number >= (float)field->low && number <= (float)field->high;
     return number >= field->low && number <= field->high;
 }

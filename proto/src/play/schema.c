@@ -16,6 +16,8 @@ static const struct {
 };
 enum { KIND_COUNT = sizeof kinds / sizeof *kinds };
 
+const char *tw_schema_kind_name(tw_row_kind kind) { return kinds[kind].name; }
+
 tw_value *tw_row_type_describe(tw_document *document, const tw_row_type *type) {
     tw_value *map = tw_value_map(document);
     tw_value_put_string(map, "name", type->name);

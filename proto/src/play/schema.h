@@ -14,6 +14,9 @@ typedef struct tw_schema {
     tw_row_type input; /* Its name is NULL if the game takes none. */
 } tw_schema;
 
+/* Such as "f32". */
+const char *tw_schema_kind_name(tw_row_kind kind);
+
 /* Reads and checks a schema. It is made in the map's document, and is NULL if the map makes no sense. */
 const tw_schema *tw_schema_read(const tw_value *map);
 const tw_row_type *tw_schema_find(const tw_schema_list *list, const char *name);

@@ -31,5 +31,5 @@ void tw_signals_unwatch(void);
 bool tw_signals_hold(void);
 
 extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;
-extern const tw_subcommand tw_subcommand_replay, tw_subcommand_new;
+extern const tw_subcommand tw_subcommand_replay, tw_subcommand_new, tw_subcommand_types;
 extern const tw_subcommand tw_subcommand_bots, tw_subcommand_ticket;

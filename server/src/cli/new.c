@@ -13,8 +13,6 @@
 
 extern const tw_embedded_file tw_template_files[];
 
-static const char PLACEHOLDER[] = "@PREFIX@";
-
 /* The folder above the one that holds this program: the root of an installation, or a build tree. */
 static void find_prefix(char prefix[PATH_MAX]) {
     if (!realpath("/proc/self/exe", prefix)) prefix[0] = '\0';
@@ -47,15 +45,25 @@ static bool is_empty(DIR *listing) {
     return true;
 }
 
+/* Moves past the placeholder, if the text starts with it. */
+static bool take_placeholder(const char **text, const char *placeholder) {
+    if (strncmp(*text, placeholder, strlen(placeholder)) != 0) return false;
+    *text += strlen(placeholder);
+    return true;
+}
+
+/* The prefix stands within a string, of JSON or else of CMake. */
 static void write_text(FILE *out, const tw_embedded_file *file, const char *prefix) {
-    const unsigned char *rest = file->data, *end = rest + file->size;
-    const unsigned char *placeholder = memmem(rest, file->size, PLACEHOLDER, strlen(PLACEHOLDER));
-    if (placeholder) {
-        fwrite(rest, 1, (size_t)(placeholder - rest), out);
-        for (; *prefix; prefix++) fprintf(out, "%s%c", strchr("\\\"$;", *prefix) ? "\\" : "", *prefix); /* For CMake. */
-        rest = placeholder + strlen(PLACEHOLDER);
+    const char *special = strstr(file->name, ".json") ? "\\\"" : "\\\"$;";
+    for (const char *text = (const char *)file->data; *text;) {
+        if (take_placeholder(&text, "@PREFIX@")) {
+            for (const char *at = prefix; *at; at++) fprintf(out, "%s%c", strchr(special, *at) ? "\\" : "", *at);
+        } else if (take_placeholder(&text, "@RELEASE@")) {
+            fputs(TW_RELEASE, out);
+        } else {
+            fputc(*text++, out);
+        }
     }
-    fwrite(rest, 1, (size_t)(end - rest), out);
 }
 
 static bool write_file(const char *folder, const tw_embedded_file *file, const char *prefix) {
@@ -84,6 +92,7 @@ static void print_next_steps(const char *folder, const char *prefix) {
     bool typed_as_path = strchr(program_invocation_name, '/') != NULL;
     if (typed_as_path) print_word(prefix);
     printf("%stickwire serve build/game.so --watch --on-crash pause\n", typed_as_path ? "/bin/" : "");
+    printf("\nREADME.md says how to build its page for players.\n");
 }
 
 static int create_game(const char *folder) {

@@ -1,6 +1,7 @@
 // The client for Tickwire's player protocol, for browsers and Node.js.
 export { TickwireError } from "../error.js";
 export type { Entity } from "./entity.js";
+export type { GameType, GameTypes } from "./game-types.js";
 export type { JoinOptions } from "./link.js";
 export { join, Player, type PlayerListeners, type PlayerStatus } from "./player.js";
 export type { Prediction, PredictionRules } from "./prediction.js";

@@ -2,9 +2,12 @@
 import { decode, encode } from "@msgpack/msgpack";
 import { disconnected, TickwireError } from "../error.js";
 import { loadWebSocket } from "../socket.js";
-import { kinds, subprotocol, type Welcome } from "./protocol.js";
+import { checkTypes, type GameTypes } from "./game-types.js";
+import { type Game, kinds, subprotocol, type Welcome } from "./protocol.js";
 
-export interface JoinOptions {
+export interface JoinOptions<G extends Game = never> {
+  /** From the file that `tickwire types` writes. A welcome that differs from them in more than additions is a "mismatch". */
+  types?: GameTypes<G>;
   /** From the game's own service. Tickets expire, so give a function to have a new one fetched for each connection. */
   ticket?: string | (() => string | Promise<string>);
   /** The token from an earlier welcome. */
@@ -53,7 +56,7 @@ export class Link {
 
   constructor(
     url: string | URL,
-    private readonly options: JoinOptions,
+    private readonly options: JoinOptions<Game>,
     private readonly handlers: LinkHandlers,
   ) {
     this.#url = socketUrl(url);
@@ -107,11 +110,13 @@ export class Link {
       if (message[0] === kinds.frame) this.#countFrame();
       this.handlers.onMessage(message);
     } catch (error) {
-      this.#drop(disconnected(`the server sent a message that cannot be read: ${error}`), false);
+      const unreadable = disconnected(`the server sent a message that cannot be read: ${error}`);
+      this.#drop(error instanceof TickwireError ? error : unreadable, false);
     }
   }
 
-  #hearWelcome({ resume }: Welcome): void {
+  #hearWelcome({ resume, schema }: Welcome): void {
+    if (this.options.types) checkTypes(this.options.types, schema);
     this.#resume = resume;
     this.#welcomed = true;
     this.#everWelcomed = true;

@@ -50,7 +50,7 @@ export class Player<G extends Game = AnyGame> {
   #status: PlayerStatus = "joining";
 
   /** Starts to join the game at a server's play link. Add listeners now to hear of the first entities. */
-  constructor(url: string | URL, options: JoinOptions = {}) {
+  constructor(url: string | URL, options: JoinOptions<G> = {}) {
     this.#link = new Link(url, options, {
       onMessage: (message) => this.#hear(message),
       onDrop: (error, retrying) => this.#goOffline(retrying ? "reconnecting" : "closed", error),
@@ -233,7 +233,7 @@ export class Player<G extends Game = AnyGame> {
 }
 
 /** Joins the game at a server's play link, and resolves once the first frame is in. */
-export async function join<G extends Game = AnyGame>(url: string | URL, options?: JoinOptions): Promise<Player<G>> {
+export async function join<G extends Game = AnyGame>(url: string | URL, options?: JoinOptions<G>): Promise<Player<G>> {
   const player = new Player<G>(url, options);
   await player.ready;
   return player;

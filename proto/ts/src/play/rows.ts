@@ -100,7 +100,15 @@ function writeNumber(view: DataView, at: number, field: Field, value: unknown): 
   return undefined;
 }
 
-/** Returns what is wrong with the value, if anything. An undefined one is written as zero. */
+/** For a field that is left out, as one is that the server has added: zero, or the nearest that the server takes. */
+function defaultNumber({ type, low = 0, high = 0, values = {} }: Field): number | bigint {
+  const constants = Object.values(values).map(BigInt);
+  if (type === "enum") return constants.includes(0n) ? 0n : (constants[0] ?? 0n);
+  const nearest = Math.min(Math.max(0, low), high);
+  return type.startsWith("f") ? nearest : Math.sign(nearest) * Math.ceil(Math.abs(nearest));
+}
+
+/** Returns what is wrong with the value, if anything. */
 function writeField(view: DataView, at: number, field: Field, value: unknown): string | undefined {
   if (field.type === "bool") {
     if (typeof (value ?? false) !== "boolean") return "true or false";
@@ -113,9 +121,14 @@ function writeField(view: DataView, at: number, field: Field, value: unknown): s
   } else if (field.type === "enum") {
     const { values = {} } = field;
     if (value !== undefined && !Object.hasOwn(values, String(value))) return `one of ${Object.keys(values).join(", ")}`;
-    writeInteger(view, at, field.size, value === undefined ? 0 : BigInt(values[String(value)] as number));
+    writeInteger(
+      view,
+      at,
+      field.size,
+      value === undefined ? defaultNumber(field) : BigInt(values[String(value)] as number),
+    );
   } else {
-    return writeNumber(view, at, field, value ?? 0);
+    return writeNumber(view, at, field, value ?? defaultNumber(field));
   }
   return undefined;
 }

@@ -1,6 +1,7 @@
 // Sparks and shock waves, which exist only on the page.
-import type { Vector } from "./game.js";
+
 import { along, glow, line, ring } from "./paint.js";
+import type { Vector } from "./types.js";
 
 interface Effect {
   at: Vector;

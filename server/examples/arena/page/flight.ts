@@ -1,6 +1,7 @@
 // Predicts the player's own ship, by the rules of ../motion.c.
 import type { Prediction } from "@tickwire/client/play";
-import { type ArenaPlayer, type Controls, singleton } from "./game.js";
+import { type ArenaPlayer, singleton } from "./game.js";
+import type { Controls } from "./types.js";
 
 export interface Flight {
   x: number;

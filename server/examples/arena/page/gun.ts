@@ -1,7 +1,8 @@
 // The player's own bullets. The server's would appear a round trip late, from where the ship was, so the page hides those
 // and fires these by the rules of ../weapons.c. They are only for show: the server decides what is hit.
 import { shipRadius } from "./flight.js";
-import { type Arena, direction, type Vector } from "./game.js";
+import { direction } from "./game.js";
+import type { Game, Vector } from "./types.js";
 
 export interface Shot extends Vector {
   way: Vector;
@@ -17,7 +18,7 @@ export class Gun {
   #reload = 0;
 
   /** Call it for each input, with the weapon while the trigger is held. */
-  tick(dt: number, from: Vector, aim: Vector, weapon: Arena["components"]["Weapon"] | undefined): void {
+  tick(dt: number, from: Vector, aim: Vector, weapon: Game["components"]["Weapon"] | undefined): void {
     this.#reload -= dt;
     if (!weapon || this.#reload > 0) return;
     this.#reload = weapon.interval;

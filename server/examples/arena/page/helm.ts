@@ -1,6 +1,7 @@
 // Reads the keyboard, the mouse and fingers as Controls. On a touch screen the left half is a stick that flies, and the
 // right half one that aims and fires; a third finger raises the shield.
-import { type Controls, direction, type Vector } from "./game.js";
+import { direction } from "./game.js";
+import type { Controls, Vector } from "./types.js";
 
 interface Stick {
   flies: boolean;

@@ -1,6 +1,7 @@
 // All the text around the view. Names come from other players, so they only ever become text nodes.
 import type { PlayerStatus, TickwireError } from "@tickwire/client/play";
-import { type ArenaPlayer, type Color, type Kill, singleton, teamColors, teams } from "./game.js";
+import { type ArenaPlayer, singleton, teamColors, teams } from "./game.js";
+import type { Color, Kill } from "./types.js";
 
 export function byId<Type extends HTMLElement>(id: string): Type {
   return document.getElementById(id) as Type;

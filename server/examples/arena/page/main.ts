@@ -1,15 +1,16 @@
 // Joins the arena that served this page. A server that wants a ticket takes it from the link: …/#ticket=TICKET
 import { Player } from "@tickwire/client/play";
 import { predictFlight } from "./flight.js";
-import type { Arena } from "./game.js";
 import { Gun } from "./gun.js";
 import { Helm } from "./helm.js";
 import { byId, startHud } from "./hud.js";
 import { drawMap } from "./map.js";
 import { Scene } from "./scene.js";
+import { types } from "./types.js";
 
 // Each tab is a player, and stays that player when it reloads.
-const player = new Player<Arena>(location.href, {
+const player = new Player(location.href, {
+  types,
   ticket: new URLSearchParams(location.hash.slice(1)).get("ticket") ?? undefined,
   resume: sessionStorage.getItem("resume") ?? undefined,
 });

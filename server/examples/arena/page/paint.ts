@@ -1,5 +1,6 @@
 // How each thing in the arena looks. All of it is drawn in the world's units, with y up.
-import { gold, type Vector } from "./game.js";
+import { gold } from "./game.js";
+import type { Vector } from "./types.js";
 
 type Context = CanvasRenderingContext2D;
 

@@ -3,10 +3,11 @@
 import type { Prediction } from "@tickwire/client/play";
 import { Effects } from "./effects.js";
 import { type Flight, shipRadius } from "./flight.js";
-import { type ArenaEntity, type ArenaPlayer, direction, singleton, teamColors, type Vector } from "./game.js";
+import { type ArenaEntity, type ArenaPlayer, direction, singleton, teamColors } from "./game.js";
 import type { Gun } from "./gun.js";
 import type { Helm } from "./helm.js";
 import * as paint from "./paint.js";
+import type { Vector } from "./types.js";
 
 /** From the middle of the window to a corner, whatever its size. The server sends a little more. */
 const viewRadius = 860;

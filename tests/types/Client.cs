@@ -1,0 +1,25 @@
+// Sets its own `string` in thesaurus.c, and prints what comes back.
+using System;
+using System.Text;
+using System.Threading;
+using System.Threading.Tasks;
+using ThesaurusTypes;
+using Tickwire;
+
+static class Client
+{
+    static void Main(string[] arguments)
+    {
+        Console.OutputEncoding = new UTF8Encoding(false);
+        using (var player = new PlayerClient(arguments[0], new PlayerOptions { Types = GameTypes.All }))
+        {
+            var words = new @string { score = -7, @class = true, @namespace = "né", @event = @params.@null };
+            words.@object.Item1.x = 2.5f;
+            for (Task sent = player.CommandAsync(words); !sent.IsCompleted; Thread.Sleep(1)) player.Poll();
+
+            words = player.Error == null ? player.Avatar.Get<@string>() : words;
+            Console.WriteLine(player.Error != null ? $"{player.Error.Kind}: {player.Error.Message}" : FormattableString.Invariant(
+                $"{words.score} {(words.@class ? "true" : "false")} {words.@namespace} {(int)words.@event} {words.@object[1].x} {words.@new}"));
+        }
+    }
+}
