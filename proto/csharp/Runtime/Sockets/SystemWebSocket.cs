@@ -18,6 +18,7 @@ namespace Tickwire
         readonly MessageQueue outgoing = new MessageQueue(MaxOutgoingBytes);
         readonly SemaphoreSlim sendable = new SemaphoreSlim(0);
         readonly CancellationTokenSource abort = new CancellationTokenSource();
+        readonly Task running;
         volatile SocketState state;
         string closeReason;
         int unsent;
@@ -29,10 +30,12 @@ namespace Tickwire
         public SystemWebSocket(Uri address, string subprotocol, Action<ClientWebSocketOptions> configure = null)
         {
             socket.Options.AddSubProtocol(subprotocol);
+            // The protocols have pings of their own, and Mono can crash if a timer changes as the program ends.
+            socket.Options.KeepAliveInterval = TimeSpan.Zero;
             configure?.Invoke(socket.Options);
             abort.Token.Register(socket.Abort);
             // On the pool, so that no continuation waits for an engine's main thread.
-            Task.Run(() => RunAsync(address));
+            running = Task.Run(() => RunAsync(address));
         }
 
         /// <inheritdoc/>
@@ -61,7 +64,11 @@ namespace Tickwire
         {
             SpinWait.SpinUntil(() => state != SocketState.Open || Volatile.Read(ref unsent) == 0, FlushMilliseconds);
             sendable.Release();
-            abort.CancelAfter(state == SocketState.Open ? CloseMilliseconds : 0);
+            int patience = state == SocketState.Open ? CloseMilliseconds : 0;
+            Task.Run(() =>
+            {
+                if (!running.Wait(patience)) abort.Cancel();
+            });
         }
 
         internal static IWebSocket Open(Uri address, string subprotocol) => new SystemWebSocket(address, subprotocol);
