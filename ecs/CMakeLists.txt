@@ -11,6 +11,7 @@ tickwire_add_library(ecs
     src/base/table.c
     src/base/text.c
     src/state/log.c
+    src/types/forms.c
     src/types/layout.c
     src/types/registry.c
     src/types/values.c
@@ -59,9 +60,11 @@ tickwire_add_library(ecs
     src/schedule/tick.c
     src/schedule/validate.c
     src/snapshot/convert.c
+    src/snapshot/declared.c
     src/snapshot/head.c
     src/snapshot/load.c
     src/snapshot/migrate.c
+    src/snapshot/plan.c
     src/snapshot/restore.c
     src/snapshot/save.c
     src/snapshot/snapshot.c

@@ -8,7 +8,7 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const FOLDER = join(ROOT, "docs/api");
 
 const LIBRARIES = { ecs: "The ECS", server: "The server", proto: "The wire and its clients" };
-const PRIVATE_HEADERS = ["preprocessor.h", "preprocessor_lists.h"];
+const PRIVATE_HEADERS = ["preprocessor.h", "preprocessor_fields.h", "preprocessor_lists.h"];
 const NOTICE = "<!-- Written by ./dev docs from the public headers. Change those instead. -->";
 
 const pageOf = (header) => header.name.replace(/\.h$/, ".md");

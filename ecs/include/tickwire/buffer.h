@@ -10,7 +10,8 @@ extern "C" {
 #define TW_MAX_BUFFER_SIZE (1u << 30) /* The bytes of one buffer's elements. */
 
 /* The head of a buffer's row; the inline elements follow it. Read `count`, and change nothing but through the
- * functions below. It is packed, since a row is exactly these 16 bytes plus its elements. */
+ * functions below. It is packed, since a row is exactly these 16 bytes plus its elements, unless those
+ * need a stricter alignment than that. */
 typedef struct __attribute__((packed, may_alias)) tw_buffer {
     void *heap; /* Null while the elements are inline. */
     uint32_t count;

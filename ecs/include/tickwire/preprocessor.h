@@ -1,8 +1,7 @@
 /* The machinery behind declare.h and typed.h. Nothing here is meant for direct use. */
 #pragma once
 
-#include <tickwire/preprocessor_lists.h>
-#include <tickwire/type.h>
+#include <tickwire/preprocessor_fields.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types, names and lists. */
 
@@ -10,21 +9,8 @@
 #define TW_PP_STATIC __attribute__((unused)) static
 
 /* clang-format off */
-/* Each C type that a field may have, with its kind. */
-#define TW_PP_SCALARS(X) \
-    X(bool, TW_FIELD_BOOL) X(float, TW_FIELD_F32) X(double, TW_FIELD_F64) X(tw_entity, TW_FIELD_ENTITY) \
-    X(signed char, TW_FIELD_I8) X(short, TW_FIELD_I16) X(int, TW_FIELD_I32) X(long long, TW_FIELD_I64) \
-    X(unsigned char, TW_FIELD_U8) X(unsigned short, TW_FIELD_U16) X(unsigned, TW_FIELD_U32) \
-    X(unsigned long long, TW_FIELD_U64) X(long, sizeof(long) == 8 ? TW_FIELD_I64 : TW_FIELD_I32) \
-    X(unsigned long, sizeof(long) == 8 ? TW_FIELD_U64 : TW_FIELD_U32)
-
 #ifdef __cplusplus
-template <typename T> struct tw_pp_field;
-template <typename T, size_t N> struct tw_pp_field<T[N]> : tw_pp_field<T> {};
-template <size_t N> struct tw_pp_field<char[N]> { static constexpr tw_field_kind kind = TW_FIELD_STRING; };
-#define TW_PP_SCALAR(T, k) template <> struct tw_pp_field<T> { static constexpr tw_field_kind kind = (k); };
-TW_PP_SCALARS(TW_PP_SCALAR) TW_PP_SCALAR(char, TW_FIELD_I8)
-#define TW_PP_KIND(T, field) tw_pp_field<decltype(T::field)>::kind
+#define TW_PP_ALIGNMENT(T) alignof(T)
 
 /* The address of a value or a list that is written in place. It lasts to the end of the statement. */
 template <typename T> const T *tw_pp_value(const T &value) { return &value; }
@@ -36,10 +22,7 @@ template <typename T, size_t N> char (&tw_pp_length(const T (&items)[N]))[N];
 #define TW_PP_STRUCT(T, ...) (T{__VA_ARGS__})
 #define TW_PP_TYPED(T, pointer) static_cast<const T *>(pointer)
 #else
-/* It selects on the field's address, so that a pointer is refused instead of being taken for an array. */
-#define TW_PP_SCALAR(T, kind) T *: (kind), T (*)[]: (kind),
-#define TW_PP_KIND(T, field) \
-    _Generic(&((T *)0)->field, TW_PP_SCALARS(TW_PP_SCALAR) char *: TW_FIELD_I8, char (*)[]: TW_FIELD_STRING)
+#define TW_PP_ALIGNMENT(T) _Alignof(T)
 
 #define TW_PP_LIST_LENGTH(T, ...) (uint32_t)(sizeof((const T[]){__VA_ARGS__}) / sizeof(T))
 #define TW_PP_VALUE(T, ...) ((const T[1]){__VA_ARGS__})
@@ -47,12 +30,6 @@ template <typename T, size_t N> char (&tw_pp_length(const T (&items)[N]))[N];
 #define TW_PP_STRUCT(T, ...) ((T){__VA_ARGS__})
 #define TW_PP_TYPED(T, pointer) ((const T *){pointer})
 #endif
-
-/* A field is (name) or (name, Type); an enum's constant is its name. */
-#define TW_PP_FIELD(T, field) TW_PP_CALL(TW_PP_JOIN(TW_PP_FIELD_, TW_PP_COUNT field), T, TW_PP_UNPACK field)
-#define TW_PP_FIELD_1(T, f) {#f, TW_PP_KIND(T, f), NULL, offsetof(T, f), sizeof(((T *)0)->f), 0},
-#define TW_PP_FIELD_2(T, f, Nested) {#f, TW_FIELD_NESTED, &Nested##_type, offsetof(T, f), sizeof(((T *)0)->f), 0},
-#define TW_PP_CONSTANT(T, constant) {#constant, (int64_t)(constant)},
 
 /* A verb of TW_QUERY gives its clause, its flags and the qualifier of its column. */
 #define TW_PP_VERB_read             TW_ALL,      0,                       const
@@ -79,14 +56,26 @@ template <typename T, size_t N> char (&tw_pp_length(const T (&items)[N]))[N];
 #define TW_PP_VERB_lookup_write_unchecked TW_LOOKUP, TW_WRITE | TW_UNCHECKED,
 
 /* A term is (verb, Type) or (verb, Type, column). `part` is which of a query's three lists is being written. */
-#define TW_PP_TERM(part, term) TW_PP_CALL(TW_PP_JOIN(TW_PP_TERM_, TW_PP_COUNT term), part, TW_PP_UNPACK term)
-#define TW_PP_TERM_2(part, verb, T) TW_PP_PART(part##_UNNAMED, TW_PP_VERB_##verb, T, )
-#define TW_PP_TERM_3(part, verb, T, column) TW_PP_PART(part##_NAMED, TW_PP_VERB_##verb, T, column)
-#define TW_PP_PART(macro, ...) macro(__VA_ARGS__)
+#define TW_PP_TERM(part, term) TW_PP_JOIN(TW_PP_TERM_, TW_PP_SHAPE_OF(term))(part, term)
+#define TW_PP_TERM_1 TW_PP_TERM_WRONG
+#define TW_PP_TERM_2(part, term) TW_PP_CALL(TW_PP_TERM_AS, part, _UNNAMED, TW_PP_UNPACK term, )
+#define TW_PP_TERM_3(part, term) TW_PP_CALL(TW_PP_TERM_AS, part, _NAMED, TW_PP_UNPACK term)
+#define TW_PP_TERM_WRONG(part, term) part##_WRONG(the term term is wrong: write (verb, Type) or (verb, Type, column))
+#define TW_PP_TERM_AS(part, naming, verb, T, column) \
+    TW_PP_JOIN(TW_PP_VERB_OF_, TW_PP_COUNT(TW_PP_VERB_##verb))(part, naming, verb, T, column)
+#define TW_PP_VERB_OF_3(part, naming, verb, T, column) TW_PP_APPLY(part##naming, TW_PP_VERB_##verb, T, column)
+#define TW_PP_VERB_OF_1(part, naming, verb, T, column) part##_WRONG(verb is not one of the verbs of a query: write \
+    read, write, changed, changed_write, any, none, absent, optional, present, disabled or lookup. \
+    tickwire/declare.h lists them all)
 
-#define TW_PP_DESCRIBE_NAMED(clause, flags, qualifier, T, column) {&T##_type, clause, flags, NULL},
+#define TW_PP_MEMBER_WRONG TW_PP_ERROR
+#define TW_PP_BIND_WRONG(...)
+#define TW_PP_DESCRIBE_WRONG(...) {NULL, TW_ALL, 0, NULL},
+#define TW_PP_DESCRIBE_NAMED(clause, flags, qualifier, T, column) \
+    {&T##_type, clause, flags, NULL}, /* Declare a type before its queries, by TW_COMPONENT or the like. */
 #define TW_PP_DESCRIBE_UNNAMED TW_PP_DESCRIBE_NAMED
-#define TW_PP_MEMBER_NAMED(clause, flags, qualifier, T, column) qualifier T##_row *column;
+#define TW_PP_MEMBER_NAMED(clause, flags, qualifier, T, column) \
+    qualifier T##_row *column; /* Declare a type before its queries, by TW_COMPONENT or the like. */
 #define TW_PP_MEMBER_UNNAMED(clause, flags, qualifier, T, column)
 #define TW_PP_BIND_NAMED(clause, flags, qualifier, T, column) tw_view.column = (qualifier T##_row *)*tw_column++;
 #define TW_PP_BIND_UNNAMED(clause, flags, qualifier, T, column) tw_column++;

@@ -56,7 +56,8 @@ TW_API tw_snapshot_part tw_snapshot_part_at(const tw_snapshot *snapshot, uint32_
 /* Replaces the world's entities, tick, versions, seed, rate and rules, and the switch and last version of each system,
  * and then calls the on_restore hooks. Types, fields, enum constants and systems are matched by name. A stored type
  * that the world lacks is registered, unless one module's setup registered it and this world's did not: then it is
- * gone. On an error the world keeps its entities. `desc` may be null. */
+ * gone. migration.h adds former names, defaults and functions. On an error the world keeps its entities, unless it is
+ * the adding of a type by `add_to` that fails: then it has the snapshot's. `desc` may be null. */
 TW_API tw_error tw_snapshot_restore(tw_world *world, const tw_snapshot *snapshot, const tw_restore_desc *desc);
 
 #ifdef __cplusplus

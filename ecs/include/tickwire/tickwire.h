@@ -3,6 +3,7 @@
 #pragma once
 
 #include <tickwire/job.h>
+#include <tickwire/migration.h>
 #include <tickwire/module.h>
 #include <tickwire/random.h>
 #include <tickwire/typed.h>

@@ -12,6 +12,8 @@ extern "C" {
 #define TW_MAX_FIELDS 256      /* In a type; also the constants of an enum. */
 #define TW_MAX_NESTING 8       /* Structs within structs. */
 #define TW_MAX_COMPONENTS 256  /* On one entity. */
+#define TW_MAX_DIMENSIONS 4    /* Of an array. */
+#define TW_MAX_ALIGNMENT 64    /* Of a value, in bytes. */
 
 typedef enum tw_kind {
     TW_KIND_DATA,   /* One value an entity. */
@@ -28,6 +30,8 @@ typedef enum tw_type_flag {
     TW_CLEANUP = 1 << 1,    /* Outlives the destruction of its entity, until it is removed. */
     TW_TRACK_ROWS = 1 << 2, /* Data: a version for each row, so that a change filter yields only changed rows. */
     TW_STATIC = 1 << 3,     /* This struct never changes or goes away, so a world may remember its address. */
+    TW_HEAP_ONLY = 1 << 4,  /* Buffer: it keeps no elements within the chunk. */
+    TW_BIT_FLAGS = 1 << 5,  /* Enum: its constants are bits, and a value is any combination of them. */
 } tw_type_flag;
 
 typedef enum tw_field_kind {
@@ -58,6 +62,20 @@ typedef struct tw_field {
     uint32_t count; /* More than 1 makes a fixed array. */
 } tw_field;
 
+/* What there is to say of a field beyond its tw_field. All zero for most. */
+typedef struct tw_field_form {
+    /* For an array of arrays: its lengths as C declares them, then zeros. They multiply to the field's `count`, so the
+     * last one of an array of strings is the bytes of each. */
+    uint32_t lengths[TW_MAX_DIMENSIONS];
+    /* For a bit-field: where it lies within the little-endian number that is the field's bytes. Other bit-fields may
+     * share those. */
+    uint8_t first_bit;
+    uint8_t bit_count;
+    /* Or else a function that sets all its bits in a value of zeros, and says whether it is signed. The world then
+     * works out its offset, size and bits, and an integer's kind. */
+    bool (*fill)(void *value);
+} tw_field_form;
+
 /* One value of an enum. */
 typedef struct tw_constant {
     const char *name;
@@ -76,12 +94,30 @@ struct tw_type {
     uint32_t field_count;
     const tw_constant *constants; /* For an enum, which is a signed integer of `size` bytes (4 unless given). */
     uint32_t constant_count;
+
+    /* These are read only if `flags` has TW_EXTENDED. */
+    const tw_field_form *forms; /* Null, or one for each field. */
+    uint32_t alignment;         /* If it is stricter than its fields': a power of two up to TW_MAX_ALIGNMENT. */
+    uint32_t write_group_count;
+    /* The types whose write groups it joins as it is registered, which is then a structural change. A world's copy has
+     * none: see tw_type_inspect. */
+    const tw_type *const *write_groups;
 };
+
+/* The form of a type's nth field. */
+static inline tw_field_form tw_type_form(const tw_type *type, uint32_t field) {
+    tw_field_form plain = {{0, 0, 0, 0}, 0, 0, NULL};
+    return type->flags & TW_EXTENDED && type->forms ? type->forms[field] : plain;
+}
+
+/* Whether the type is an enum of bits to combine. It is if it has TW_BIT_FLAGS, and also if its constants are three or
+ * more single bits and nothing else but zero and the sum of them all. */
+TW_API bool tw_type_is_flags(const tw_type *type);
 
 /* What a world knows of a type, beyond its description. */
 typedef struct tw_type_info {
     uint32_t id;        /* Its index for tw_type_at. */
-    uint32_t alignment; /* Of its strictest field. */
+    uint32_t alignment; /* That each of its values has, wherever the world keeps it. */
     uint32_t row_size;  /* Its bytes in each row of a chunk. */
     uint32_t padding;   /* The bytes of a value that no field covers. */
     bool from_setup;    /* A module's setup registered it; otherwise it came at run time. */

@@ -8,7 +8,7 @@ enum { PAGE_SIZE = 32 * 1024 };
 struct tw_arena_page {
     tw_arena_page *next;
     size_t size;
-    _Alignas(16) unsigned char bytes[];
+    _Alignas(TW_CACHE_LINE) unsigned char bytes[];
 };
 
 static tw_arena_page **link_above_top(tw_arena *arena) {
@@ -19,8 +19,8 @@ static tw_arena_page **link_above_top(tw_arena *arena) {
 static bool turn_page(tw_arena *arena, size_t size) {
     tw_arena_page **link = link_above_top(arena), *page = *link;
     if (!page || page->size < size) {
-        size_t page_size = TW_MAX(PAGE_SIZE, size + size / 4);
-        tw_arena_page *fresh = tw_heap_allocate(arena->heap, sizeof *fresh + page_size);
+        size_t page_size = TW_ROUND_UP(TW_MAX(PAGE_SIZE, size + size / 4), TW_CACHE_LINE);
+        tw_arena_page *fresh = tw_heap_allocate_aligned(arena->heap, sizeof *fresh + page_size);
         if (!fresh) return false;
         fresh->next = page ? page->next : NULL;
         fresh->size = page_size;
@@ -33,8 +33,8 @@ static bool turn_page(tw_arena *arena, size_t size) {
 
 void *tw_arena_allocate(tw_arena *arena, size_t size) {
     if (size > SIZE_MAX / 4) return NULL;
-    size = TW_ROUND_UP(size, 16);
     tw_arena_mark *top = &arena->top;
+    top->used = TW_ROUND_UP(top->used, tw_alignment_of_size(size));
     if ((!top->page || top->page->size - top->used < size) && !turn_page(arena, size)) return NULL;
     top->used += size;
     return top->page->bytes + top->used - size;

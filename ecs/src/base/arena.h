@@ -17,7 +17,7 @@ typedef struct tw_arena {
     tw_arena_mark top; /* Assign an earlier value to give up all that was taken since. */
 } tw_arena;
 
-/* Aligned to 16 bytes; null when there is no memory. */
+/* Aligned for any value or array of that size; null when there is no memory. */
 void *tw_arena_allocate(tw_arena *arena, size_t size);
 void *tw_arena_allocate_zeroed(tw_arena *arena, size_t size);
 

@@ -11,7 +11,6 @@ TW_RELEASED(tw_module, 48, (abi), (name), (setup), (populate), (teardown), (cont
 const tw_type *tw_type_extend(tw_type *room, const tw_type *given) {
     if (!given) return NULL;
     *room = given->flags & TW_EXTENDED ? *given : *TW_FROM_1(tw_type, (const tw_type_1 *)given);
-    room->flags &= ~TW_EXTENDED;
     return room;
 }
 

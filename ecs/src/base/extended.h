@@ -5,8 +5,8 @@
 #include <tickwire/module.h>
 #include <tickwire/query.h>
 
-/* Each copies `given` to `room`, with zero for the members that it lacks and without TW_EXTENDED, and returns `room`.
- * Null gives null. */
+/* Each copies `given` to `room`, with zero for the members that it lacks, and returns `room`. Null gives null. A
+ * query's description loses its TW_EXTENDED. */
 const tw_type *tw_type_extend(tw_type *room, const tw_type *given);
 const tw_query_desc *tw_query_desc_extend(tw_query_desc *room, const tw_query_desc *given);
 const tw_module *tw_module_extend(tw_module *room, const tw_module *given);

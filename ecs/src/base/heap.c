@@ -47,6 +47,10 @@ void *tw_heap_allocate(tw_heap *heap, size_t size) { return allocate(heap, size,
 
 void *tw_heap_allocate_aligned(tw_heap *heap, size_t size) { return allocate(heap, size, TW_CACHE_LINE); }
 
+void *tw_heap_allocate_for(tw_heap *heap, size_t size, uint32_t alignment) {
+    return allocate(heap, size, TW_MAX(alignment, sizeof(header)));
+}
+
 void *tw_heap_allocate_zeroed(tw_heap *heap, size_t size) {
     void *memory = tw_heap_allocate(heap, size);
     return memory ? memset(memory, 0, size) : NULL;

@@ -18,8 +18,12 @@ void tw_heap_init(tw_heap *heap, tw_allocator allocator, size_t limit);
 void *tw_heap_allocate(tw_heap *heap, size_t size);
 void *tw_heap_allocate_zeroed(tw_heap *heap, size_t size);
 void *tw_heap_allocate_aligned(tw_heap *heap, size_t size); /* To a cache line. */
+void *tw_heap_allocate_for(tw_heap *heap, size_t size, uint32_t alignment);
 char *tw_heap_copy_text(tw_heap *heap, const char *text);
 void tw_heap_free(tw_heap *heap, void *memory);
+
+/* The strictest alignment, from 16 to 64, that values of so many bytes in all can need: a size is a multiple of it. */
+static inline uint32_t tw_alignment_of_size(size_t size) { return size % 32 ? 16 : size % 64 ? 32 : 64; }
 
 /* The size that it was allocated with. */
 size_t tw_heap_size_of(const void *memory);

@@ -9,10 +9,16 @@ tw_error tw_buffer_check_count(tw_world *world, const tw_type *type, uint64_t co
                    TW_MAX_BUFFER_SIZE / type->size);
 }
 
+/* With room for the link of a stock. */
+static void *allocate_items(tw_world *world, const tw_type *type, uint32_t count) {
+    size_t size = TW_MAX((size_t)count * type->size, sizeof(void *));
+    return tw_heap_allocate_for(&world->heap, size, tw_record_of(type)->alignment);
+}
+
 tw_error tw_buffer_stock_up(tw_world *world, tw_buffer_stock *stock, const tw_type *type, uint32_t count,
                             uint32_t buffers) {
     for (uint32_t i = 0; count > type->inline_capacity && i < buffers; i++) {
-        void **heap = tw_heap_allocate(&world->heap, TW_MAX((size_t)count * type->size, sizeof *heap));
+        void **heap = allocate_items(world, type, count);
         if (!heap) return tw_fail_memory(world);
         *heap = stock->first;
         stock->first = heap;
@@ -43,7 +49,7 @@ void tw_buffer_assign(tw_world *world, tw_buffer_stock *stock, const tw_type *ty
 static bool relocate(tw_world *world, const tw_type *type, tw_buffer *buffer, uint32_t capacity) {
     tw_buffer moved = {.count = buffer->count};
     if (capacity > type->inline_capacity) {
-        moved.heap = tw_heap_allocate(&world->heap, (size_t)capacity * type->size);
+        moved.heap = allocate_items(world, type, capacity);
         moved.heap_capacity = capacity;
         if (!moved.heap) return false;
     }

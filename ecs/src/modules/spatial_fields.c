@@ -13,23 +13,31 @@ static const tw_field *find_field(const tw_type *type, const char *name, size_t 
     return NULL;
 }
 
-/* Follows the path, adding to *offset. Null if it leads nowhere, or to a whole array. */
+/* Reads an index for each of an array's dimensions, adding to *offset. Returns the rest of the path, or null. */
+static const char *follow_indices(const tw_field *field, tw_field_form form, const char *path, uint32_t *offset) {
+    if (!form.lengths[0] && (field->count > 1 || *path == '[')) form.lengths[0] = field->count;
+    uint32_t size = field->size;
+    for (int i = 0; i < TW_MAX_DIMENSIONS && form.lengths[i]; i++) {
+        if (*path != '[') return NULL;
+        char *end;
+        unsigned long index = strtoul(path + 1, &end, 10);
+        if (end == path + 1 || *end != ']' || index >= form.lengths[i]) return NULL;
+        size /= form.lengths[i];
+        *offset += (uint32_t)index * size;
+        path = end + 1;
+    }
+    return path;
+}
+
+/* Follows the path, adding to *offset. Null if it leads nowhere, or to a whole array or a bit-field. */
 static const tw_field *follow(const tw_type *type, const char *path, uint32_t *offset) {
     for (;;) {
         size_t length = strcspn(path, ".[");
         const tw_field *field = find_field(type, path, length);
         if (!field) return NULL;
-        path += length;
+        tw_field_form form = tw_type_form(type, (uint32_t)(field - type->fields));
         *offset += field->offset;
-        if (*path == '[') {
-            char *end;
-            unsigned long index = strtoul(path + 1, &end, 10);
-            if (end == path + 1 || *end != ']' || index >= field->count) return NULL;
-            *offset += (uint32_t)index * (field->size / field->count);
-            path = end + 1;
-        } else if (field->count > 1) {
-            return NULL;
-        }
+        if (form.bit_count || !(path = follow_indices(field, form, path + length, offset))) return NULL;
         if (*path != '.') return *path ? NULL : field;
         path++;
         type = field->type;

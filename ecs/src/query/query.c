@@ -89,13 +89,15 @@ tw_error tw_lookups_add(tw_world *world, tw_lookups *lookups, tw_type_record *ty
     return TW_ARRAY_PUSH(&world->heap, lookups, ((tw_lookup){type, flags})) ? TW_OK : tw_fail_memory(world);
 }
 
-static size_t filter_size(const tw_type *type) { return type->kind == TW_KIND_SHARED ? TW_ROUND_UP(type->size, 8) : 0; }
+static size_t filter_size(const tw_type *type) {
+    return type->kind == TW_KIND_SHARED ? TW_ROUND_UP(type->size + tw_record_of(type)->alignment - 1, 8) : 0;
+}
 
 /* The query's own room for the value that its nth term filters on. It lies after the copies of the terms. */
 static void *filter_value(const tw_query *query, uint32_t term) {
     unsigned char *value = (unsigned char *)(query->desc.terms + query->desc.term_count);
     for (uint32_t i = 0; i < term; i++) value += filter_size(query->desc.terms[i].type);
-    return value;
+    return value + (-(uintptr_t)value & (tw_record_of(query->desc.terms[term].type)->alignment - 1));
 }
 
 static void set_filter(tw_query *query, uint32_t index, const void *value) {

@@ -1,4 +1,4 @@
-/* Converting one element of a stored field to the field of the same name today. */
+/* Converting one number, string or entity of a stored value to what it is today. */
 #pragma once
 
 #include <tickwire/type.h>
@@ -9,15 +9,22 @@ typedef enum tw_fit {
     TW_FIT_NONE,     /* There is no way from the one to the other. */
 } tw_fit;
 
-/* Neither field is a nested struct. */
-tw_fit tw_field_fit(const tw_field *from, const tw_field *to);
-void tw_field_convert(const tw_field *from, const void *source, const tw_field *to, void *target);
+/* A field, or one element of an array. A string is one element. */
+typedef struct tw_element {
+    tw_field_kind kind;
+    const tw_type *type;
+    uint32_t offset; /* In the whole value. */
+    uint32_t size;
+    uint8_t first_bit, bit_count;
+} tw_element;
 
-static inline bool tw_field_is_enum(const tw_field *field) { return field->type && field->type->kind == TW_KIND_ENUM; }
-static inline bool tw_field_is_struct(const tw_field *field) { return field->type && !tw_field_is_enum(field); }
-
-/* A string is one element, whatever its count. */
-static inline uint32_t tw_field_elements(const tw_field *field) {
-    return field->kind == TW_FIELD_STRING ? 1 : field->count;
+static inline bool tw_element_is_enum(const tw_element *element) {
+    return element->type && element->type->kind == TW_KIND_ENUM;
 }
-static inline uint32_t tw_field_element_size(const tw_field *field) { return field->size / tw_field_elements(field); }
+static inline bool tw_element_is_struct(const tw_element *element) {
+    return element->type && !tw_element_is_enum(element);
+}
+
+/* Neither element is a struct. `source` and `target` are whole values. */
+tw_fit tw_element_fit(const tw_element *from, const tw_element *to);
+void tw_element_convert(const tw_element *from, const void *source, const tw_element *to, void *target);

@@ -24,14 +24,24 @@ static tw_reader read_u32_list(tw_reader *in) {
     return (tw_reader){bytes, bytes ? size : 0, false};
 }
 
+static void read_form(tw_reader *in, tw_field *field, tw_field_form *form) {
+    *form = (tw_field_form){0};
+    field->size = tw_read_u32(in);
+    for (int i = 0; i < TW_MAX_DIMENSIONS; i++) form->lengths[i] = tw_read_u32(in);
+    form->first_bit = tw_read_u8(in);
+    form->bit_count = tw_read_u8(in);
+}
+
 static tw_error read_type(tw_stored *stored, tw_reader *in, uint32_t index) {
     tw_stored_type *out = &stored->types[index];
     tw_field fields[TW_MAX_FIELDS];
+    tw_field_form forms[TW_MAX_FIELDS];
     tw_constant constants[TW_MAX_FIELDS];
-    tw_type type = {.name = tw_read_text(in), .fields = fields, .constants = constants};
+    tw_type type = {.name = tw_read_text(in), .fields = fields, .constants = constants, .forms = forms};
     type.kind = tw_read_u8(in);
     out->from_setup = tw_read_u8(in);
-    type.flags = tw_read_below(in, TW_STATIC);
+    type.flags = tw_read_u32(in);
+    in->failed |= (type.flags & TW_STATIC) != 0;
     type.size = tw_read_u32(in);
     type.inline_capacity = tw_read_u32(in);
     type.field_count = tw_read_count(in, TW_MAX_FIELDS);
@@ -47,6 +57,10 @@ static tw_error read_type(tw_stored *stored, tw_reader *in, uint32_t index) {
     for (uint32_t i = 0; i < type.constant_count; i++) {
         constants[i].name = tw_read_text(in);
         constants[i].value = (int64_t)tw_read_u64(in);
+    }
+    if (type.flags & TW_EXTENDED) {
+        type.alignment = tw_read_u32(in);
+        for (uint32_t i = 0; i < type.field_count; i++) read_form(in, &fields[i], &forms[i]);
     }
     out->write_groups = read_u32_list(in);
     out->record = in->failed ? NULL : tw_registry_add(stored->world, &stored->registry, &type);
@@ -139,7 +153,6 @@ tw_error tw_stored_read(tw_stored *stored) {
 }
 
 void tw_stored_free(tw_stored *stored) {
-    for (uint32_t i = 0; i < stored->type_count; i++)
-        tw_heap_free(&stored->world->heap, stored->types[i].conversions.items);
+    for (uint32_t i = 0; i < stored->type_count; i++) tw_plan_free(&stored->types[i].plan, &stored->world->heap);
     tw_registry_free(&stored->world->heap, &stored->registry);
 }

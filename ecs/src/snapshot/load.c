@@ -86,14 +86,12 @@ static tw_bin *find_bin(const loader *state) {
         if (target->types[i]->kind != TW_KIND_SHARED) continue;
         const source *column = state->sources;
         while (column->type->target != tw_record_of(target->types[i])) column++;
-        void *value = NULL;
-        if (keeps_values(column->type)) {
-            if (!(value = tw_arena_allocate(&world->scratch, target->types[i]->size))) {
-                tw_fail_memory(world);
-                return NULL;
-            }
-            tw_stored_convert(column->type, value, column->chunk_value, 1);
+        void *value = tw_arena_allocate(&world->scratch, target->types[i]->size);
+        if (!value) {
+            tw_fail_memory(world);
+            return NULL;
         }
+        tw_stored_convert(column->type, value, keeps_values(column->type) ? column->chunk_value : NULL, 1);
         values[found++] = value;
     }
     return tw_bin_get(world, target, target->shared_count ? values : NULL);
@@ -128,7 +126,9 @@ static tw_error load_rows(const loader *state, source *from, uint32_t first, tw_
     }
     void *target = tw_column_at(column, place.slot, place.row);
     if (!keeps_values(from->type)) {
-        memset(target, 0, (size_t)column->size * count);
+        tw_kind kind = column->type->type.kind;
+        if (kind == TW_KIND_DATA || kind == TW_KIND_CHUNK)
+            tw_stored_convert(from->type, target, NULL, kind == TW_KIND_DATA ? count : 1);
     } else if (stored->kind == TW_KIND_BUFFER) {
         return load_buffers(state, from, column, place, count);
     } else if (stored->kind == TW_KIND_CHUNK) {

@@ -1,107 +1,48 @@
-/* Matching stored types with the world's by name: what differs, whether that loses data, and how values convert. */
-#include "snapshot/convert.h"
+/* Matching stored types with the world's by name, or by a former one: what differs, and whether that loses data. */
 #include "snapshot/stored.h"
 #include "types/layout.h"
 
-typedef struct migration {
-    tw_stored *stored;
-    const tw_restore_desc *desc;
-    tw_stored_type *type;
-    bool silent; /* Within the later elements of an array, which differ as the first did. */
-    bool out_of_memory;
-    char path[TW_MAX_MESSAGE];
-    char losses[TW_MAX_MESSAGE];
-} migration;
+#include <tickwire/query.h>
 
-static void report(migration *state, bool drops, const char *what) {
-    if (state->silent) return;
-    bool loses = drops && state->type->has_values;
-    char text[TW_MAX_MESSAGE] = "";
-    tw_text_append(text, sizeof text, "%s: %s", state->path, what);
-    if (loses) tw_text_append(state->losses, sizeof state->losses, "%s%s", *state->losses ? "; " : "", text);
-    if (state->desc->on_migrate) state->desc->on_migrate(state->desc->context, text, loses);
+static void start_reporting(tw_differences *differences, const char *name, bool has_values) {
+    differences->has_values = has_values;
+    *differences->path = '\0';
+    tw_text_append(differences->path, sizeof differences->path, "%s", name);
 }
 
-static const tw_field *field_named(const tw_type *type, const char *name) {
-    for (uint32_t i = 0; i < type->field_count; i++)
-        if (strcmp(type->fields[i].name, name) == 0) return &type->fields[i];
-    return NULL;
-}
-
-static void describe(char *text, size_t size, const tw_field *field) {
-    static const char *const kinds[] = {"",    "bool", "i8",  "i16", "i32", "i64",    "u8",
-                                        "u16", "u32",  "u64", "f32", "f64", "entity", "string"};
-    tw_text_append(text, size, "%s", field->type ? field->type->name : kinds[field->kind]);
-    if (field->count > 1) tw_text_append(text, size, "[%u]", field->count);
-}
-
-static void report_field(migration *state, const tw_field *from, const tw_field *to, tw_fit fit) {
-    bool drops = fit != TW_FIT_EXACT || tw_field_elements(to) < tw_field_elements(from);
-    if (!drops && from->kind == to->kind && from->count == to->count) {
-        if (tw_field_is_enum(from) && !tw_layout_matches(to->type, from->type))
-            report(state, false, "its constants changed");
-        return;
-    }
-    char text[TW_MAX_MESSAGE] = "";
-    if (fit == TW_FIT_NARROWER && tw_field_is_enum(from) && tw_field_is_enum(to)) {
-        tw_text_append(text, sizeof text, "a constant of %s was removed", from->type->name);
-    } else {
-        tw_text_append(text, sizeof text, "%s from ", fit == TW_FIT_NONE ? "changed" : drops ? "narrowed" : "widened");
-        describe(text, sizeof text, from);
-        tw_text_append(text, sizeof text, " to ");
-        describe(text, sizeof text, to);
-    }
-    report(state, drops, text);
-}
-
-static void plan_fields(migration *state, const tw_type *from, uint32_t from_offset, const tw_type *to,
-                        uint32_t to_offset);
-
-static void plan_field(migration *state, tw_conversion step) {
-    bool nested = tw_field_is_struct(step.from), silent = state->silent;
-    tw_fit fit = nested != tw_field_is_struct(step.to) ? TW_FIT_NONE
-                 : nested                              ? TW_FIT_EXACT
-                                                       : tw_field_fit(step.from, step.to);
-    report_field(state, step.from, step.to, fit);
-    for (uint32_t left = fit == TW_FIT_NONE ? 0 : TW_MIN(tw_field_elements(step.from), tw_field_elements(step.to));
-         left--;) {
-        if (nested) plan_fields(state, step.from->type, step.from_offset, step.to->type, step.to_offset);
-        else state->out_of_memory |= !TW_ARRAY_PUSH(&state->stored->world->heap, &state->type->conversions, step);
-        step.from_offset += tw_field_element_size(step.from);
-        step.to_offset += tw_field_element_size(step.to);
-        state->silent = true;
-    }
-    state->silent = silent;
-}
-
-static void plan_fields(migration *state, const tw_type *from, uint32_t from_offset, const tw_type *to,
-                        uint32_t to_offset) {
-    size_t length = strlen(state->path);
-    for (uint32_t i = 0; i < from->field_count + to->field_count; i++) {
-        bool stored = i < from->field_count;
-        const tw_field *field = stored ? &from->fields[i] : &to->fields[i - from->field_count];
-        const tw_field *other = field_named(stored ? to : from, field->name);
-        tw_text_append(state->path, sizeof state->path, ".%s", field->name);
-        if (!other) report(state, stored, stored ? "removed" : "added");
-        else if (stored)
-            plan_field(state, (tw_conversion){from_offset + field->offset, to_offset + other->offset, field, other});
-        state->path[length] = '\0';
-    }
-}
-
-static void plan_type(migration *state, const tw_type *from, const tw_type *to) {
-    tw_stored_type *type = state->type;
+static tw_error plan_type(tw_world *world, tw_differences *differences, tw_stored_type *type) {
+    const tw_type *from = &type->record->type, *to = &type->target->type;
     type->identical = tw_layout_matches(to, from);
-    if (type->identical || !tw_type_is_component(from)) return;
-    if (from->kind != to->kind) {
-        report(state, from->kind != TW_KIND_TAG || !tw_type_is_component(to), "became another kind of type");
-        if (!tw_type_is_component(to)) type->target = NULL;
-    } else {
-        plan_fields(state, from, 0, to, 0);
+    if (type->identical || !tw_type_is_component(from)) return TW_OK;
+    if (strcmp(from->name, to->name) != 0) {
+        char text[TW_MAX_MESSAGE] = "";
+        tw_text_append(text, sizeof text, "renamed to %s", to->name);
+        tw_differences_report(differences, false, text);
     }
+    bool same_kind = from->kind == to->kind;
+    if (!same_kind) {
+        bool drops = from->kind != TW_KIND_TAG || !tw_type_is_component(to);
+        tw_differences_report(differences, drops, "became another kind of type");
+        if (!tw_type_is_component(to)) type->target = NULL;
+    }
+    if (!tw_plan_make(&type->plan, &world->heap, differences, same_kind ? from : NULL, to))
+        return tw_fail_memory(world);
     uint32_t lost = from->flags & ~to->flags;
-    if (lost & TW_ENABLEABLE) report(state, true, "no longer enableable");
-    if (lost & TW_CLEANUP) report(state, true, "no longer a cleanup type");
+    if (lost & TW_ENABLEABLE) tw_differences_report(differences, true, "no longer enableable");
+    if (lost & TW_CLEANUP) tw_differences_report(differences, true, "no longer a cleanup type");
+    return TW_OK;
+}
+
+static bool was_stored(const tw_stored *stored, const tw_type *type) {
+    for (uint32_t i = 0; i < stored->type_count; i++)
+        if (stored->types[i].target == tw_record_of(type)) return true;
+    return tw_registry_find(&stored->registry, type->name) != NULL;
+}
+
+/* A former name counts only for a type that no other stored one becomes. */
+static tw_type_record *find_target(const tw_stored *stored, const char *name) {
+    const tw_type *type = tw_migration_find_type(stored->world, name);
+    return type && (strcmp(type->name, name) == 0 || !was_stored(stored, type)) ? tw_record_of(type) : NULL;
 }
 
 static bool is_gone(const tw_world *world, const tw_stored_type *type) {
@@ -111,7 +52,7 @@ static bool is_gone(const tw_world *world, const tw_stored_type *type) {
 /* Registers a stored type that the world lacks, on top of the world's own versions of the types nested in it. */
 static tw_type_record *adopt(tw_stored *stored, const tw_type *type) {
     tw_world *world = stored->world;
-    tw_type_record *record = tw_registry_find(&world->types, type->name);
+    tw_type_record *record = tw_record_of(tw_migration_find_type(world, type->name));
     if (record) return record;
     tw_field fields[TW_MAX_FIELDS];
     tw_type adopted = *type;
@@ -121,7 +62,8 @@ static tw_type_record *adopt(tw_stored *stored, const tw_type *type) {
         if (!fields[i].type) continue;
         const tw_type_record *nested = adopt(stored, fields[i].type);
         if (!nested) return NULL;
-        if (nested->type.size != fields[i].type->size) adopted.size = fields[i].size = 0;
+        if (nested->type.size != fields[i].type->size && !tw_type_form(type, i).bit_count)
+            adopted.size = fields[i].size = 0;
         fields[i].type = &nested->type;
     }
     if ((record = tw_registry_add(world, &world->types, &adopted)))
@@ -130,26 +72,22 @@ static tw_type_record *adopt(tw_stored *stored, const tw_type *type) {
 }
 
 /* Plans the types that the world has, or else those that it has to adopt. */
-static tw_error match(migration *state, bool adopting) {
-    tw_stored *stored = state->stored;
+static tw_error match(tw_stored *stored, tw_differences *differences, bool adopting) {
     for (tw_stored_type *type = stored->types; type < stored->types + stored->type_count; type++) {
         const tw_type *from = &type->record->type;
-        state->type = type;
-        *state->path = '\0';
-        tw_text_append(state->path, sizeof state->path, "%s", from->name);
+        start_reporting(differences, from->name, type->has_values);
         if (adopting) {
             if (!type->adopted) continue;
             if (!(type->target = adopt(stored, from))) return tw_last_error();
-        } else if (!(type->target = tw_registry_find(&stored->world->types, from->name))) {
-            type->adopted = !is_gone(stored->world, type);
-            if (!type->adopted && tw_type_is_component(from)) report(state, true, "removed");
+        } else if (!(type->target = find_target(stored, from->name))) {
+            type->adopted = !is_gone(stored->world, type) && !tw_migration_find_type(stored->world, from->name);
+            if (!type->adopted && tw_type_is_component(from)) tw_differences_report(differences, true, "removed");
             continue;
         }
-        plan_type(state, from, &type->target->type);
+        TW_TRY(plan_type(stored->world, differences, type));
     }
-    if (state->out_of_memory) return tw_fail_memory(stored->world);
-    if (!*state->losses || state->desc->allow_data_loss) return TW_OK;
-    return tw_fail(stored->world, TW_ERROR_DATA_LOSS, "stored values would be lost: %s", state->losses);
+    if (!*differences->losses || differences->desc->allow_data_loss) return TW_OK;
+    return tw_fail(stored->world, TW_ERROR_DATA_LOSS, "stored values would be lost: %s", differences->losses);
 }
 
 /* A module's setup says which write groups its own types are in. */
@@ -165,24 +103,46 @@ static tw_error restore_write_groups(tw_stored *stored, tw_stored_type *type) {
 }
 
 tw_error tw_stored_match_types(tw_stored *stored, const tw_restore_desc *desc) {
-    migration state = {.stored = stored, .desc = desc};
-    TW_TRY(match(&state, false));
-    TW_TRY(match(&state, true));
+    tw_differences differences = {.desc = desc};
+    TW_TRY(match(stored, &differences, false));
+    TW_TRY(match(stored, &differences, true));
     for (uint32_t i = 0; i < stored->type_count; i++) TW_TRY(restore_write_groups(stored, &stored->types[i]));
     return TW_OK;
 }
 
 void tw_stored_convert(const tw_stored_type *type, void *to, const void *from, size_t count) {
-    size_t from_size = type->record->type.size, to_size = type->target->type.size;
-    if (type->identical) {
-        memcpy(to, from, count * to_size);
-        return;
-    }
-    memset(to, 0, count * to_size);
-    for (size_t i = 0; i < count; i++)
-        for (uint32_t j = 0; j < type->conversions.count; j++) {
-            const tw_conversion *step = &type->conversions.items[j];
-            tw_field_convert(step->from, (const char *)from + i * from_size + step->from_offset, step->to,
-                             (char *)to + i * to_size + step->to_offset);
+    if (type->identical) memcpy(to, from, count * type->target->type.size);
+    else tw_plan_apply(&type->plan, to, from, count);
+}
+
+/* Gives a type, with its defaults, to each entity that has `holder`. */
+static tw_error add_to_holders(tw_world *world, const tw_type *type, const tw_type *holder) {
+    void *value = tw_arena_allocate(&world->scratch, type->size);
+    if (!value) return tw_fail_memory(world);
+    tw_migration_defaults(type, value);
+    tw_component added = {type, type->kind == TW_KIND_BUFFER ? NULL : value};
+    tw_term terms[] = {{holder, TW_PRESENT}, {type, TW_ABSENT}};
+    tw_query *query =
+        tw_query_create(world, &(tw_query_desc){NULL, terms, 2, TW_INCLUDE_PREFABS | TW_INCLUDE_DISABLED});
+    if (!query) return tw_last_error();
+    tw_error error = tw_query_change_all(query, &(tw_change){.add = &added, .add_count = 1});
+    tw_query_destroy(query);
+    return error;
+}
+
+tw_error tw_stored_add_new_types(const tw_stored *stored, const tw_restore_desc *desc) {
+    tw_differences differences = {.desc = desc};
+    const tw_type *type;
+    for (uint32_t id = 0; (type = tw_type_at(stored->world, id)); id++) {
+        const tw_migration_desc *migration;
+        for (uint32_t i = 0; (migration = tw_migration_at(type, i)); i++) {
+            if (!migration->add_to || was_stored(stored, type)) continue;
+            char text[TW_MAX_MESSAGE] = "";
+            tw_text_append(text, sizeof text, "added to each entity that has %s", migration->add_to->name);
+            start_reporting(&differences, type->name, false);
+            tw_differences_report(&differences, false, text);
+            TW_TRY(add_to_holders(stored->world, type, migration->add_to));
         }
+    }
+    return TW_OK;
 }

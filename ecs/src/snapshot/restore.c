@@ -50,16 +50,22 @@ static void restore_counters(const tw_stored *stored) {
 tw_error tw_snapshot_restore(tw_world *world, const tw_snapshot *snapshot, const tw_restore_desc *desc) {
     TW_TRY(tw_guard_between_ticks(world, __func__));
     if (!snapshot) return tw_fail_null(world, "snapshot");
+    static const tw_restore_desc defaults;
+    if (!desc) desc = &defaults;
     tw_arena_mark mark = world->scratch.top;
     tw_stored stored = {.world = world, .snapshot = snapshot};
     tw_error error = tw_stored_read(&stored);
-    if (!error) error = tw_stored_match_types(&stored, desc ? desc : &(tw_restore_desc){0});
+    if (!error) error = tw_stored_match_types(&stored, desc);
     if (!error) error = replace_storage(&stored);
-    if (!error) restore_counters(&stored);
+    bool restored = !error;
+    if (restored) {
+        restore_counters(&stored);
+        error = tw_stored_add_new_types(&stored, desc);
+    }
     tw_stored_free(&stored);
     world->scratch.top = mark;
     if (TW_VALIDATING) tw_world_assert_valid(world);
-    for (uint32_t i = 0; !error && i < world->schedule.systems.count; i++) {
+    for (uint32_t i = 0; restored && i < world->schedule.systems.count; i++) {
         tw_system *system = world->schedule.systems.items[i];
         tw_system_run_hook(system, system->desc.on_restore);
     }

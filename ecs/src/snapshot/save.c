@@ -38,12 +38,23 @@ typedef struct subject {
     const tw_column *column;
 } subject;
 
+static void put_forms(writer *out, const tw_type *type) {
+    put_u32(out, type->alignment);
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        tw_field_form form = tw_type_form(type, i);
+        put_u32(out, type->fields[i].size);
+        put(out, form.lengths, sizeof form.lengths);
+        put_u8(out, form.first_bit);
+        put_u8(out, form.bit_count);
+    }
+}
+
 static void put_type(writer *out, const tw_type_record *record) {
     const tw_type *type = &record->type;
     put_text(out, type->name);
     put_u8(out, (uint8_t)type->kind);
     put_u8(out, record->from_setup);
-    put_u32(out, type->flags & ~TW_EXTENDED);
+    put_u32(out, type->flags);
     put_u32(out, type->size);
     put_u32(out, type->inline_capacity);
     put_u32(out, type->field_count);
@@ -59,6 +70,7 @@ static void put_type(writer *out, const tw_type_record *record) {
         put_text(out, type->constants[i].name);
         put_u64(out, (uint64_t)type->constants[i].value);
     }
+    if (type->flags & TW_EXTENDED) put_forms(out, type);
     put_u32(out, record->write_groups.count);
     for (uint32_t i = 0; i < record->write_groups.count; i++)
         put_u32(out, tw_record_of(record->write_groups.items[i])->id);

@@ -2,15 +2,10 @@
  * it lies in the world's scratch, or points into the snapshot. */
 #pragma once
 
+#include "snapshot/plan.h"
 #include "snapshot/reader.h"
 #include "snapshot/snapshot.h"
 #include "storage/storage.h"
-
-/* One number, string or entity of a stored value, and where it goes. */
-typedef struct tw_conversion {
-    uint32_t from_offset, to_offset;
-    const tw_field *from, *to;
-} tw_conversion;
 
 typedef struct tw_stored_type {
     tw_type_record *record; /* In the head's own registry. */
@@ -19,8 +14,8 @@ typedef struct tw_stored_type {
     tw_reader write_groups;
     bool adopted;           /* The world lacked it, and takes it as it was stored. */
     tw_type_record *target; /* The world's type; null if it is gone. */
-    bool identical;         /* Values can be copied as they are. Otherwise they start as zero, and are converted. */
-    TW_ARRAY(tw_conversion) conversions; /* On the world's heap. */
+    bool identical;         /* Values can be copied as they are. Otherwise they go by the plan. */
+    tw_plan plan;
 } tw_stored_type;
 
 typedef struct tw_stored_system {
@@ -71,10 +66,13 @@ void tw_stored_free(tw_stored *stored);
 /* Finds or registers the target of each type, and plans its conversions. */
 tw_error tw_stored_match_types(tw_stored *stored, const tw_restore_desc *desc);
 
-/* Converts `count` values that lie side by side on both sides. */
+/* Converts `count` values that lie side by side on both sides. A null `from` gives a changed type's defaults. */
 void tw_stored_convert(const tw_stored_type *type, void *to, const void *from, size_t count);
 
 /* Fills the world's storage, which is empty. On failure that is left fit only to be freed. */
 tw_error tw_stored_load(tw_stored *stored);
+
+/* Gives the types that were not stored to the entities that their migrations name, once the world is restored. */
+tw_error tw_stored_add_new_types(const tw_stored *stored, const tw_restore_desc *desc);
 
 tw_error tw_fail_corrupt(tw_world *world, const char *what);

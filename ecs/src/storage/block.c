@@ -12,10 +12,11 @@ static bool create_column(tw_world *world, tw_column *column, const tw_type *typ
     size_t enabled_size = type->flags & TW_ENABLEABLE ? slots * sizeof(tw_mask) : 0;
     size_t versions_offset = TW_ROUND_UP(stamps_size + enabled_size, TW_CACHE_LINE);
     size_t data_offset = versions_offset + (type->flags & TW_TRACK_ROWS ? slots * sizeof(tw_row_versions) : 0);
-    unsigned char *memory = tw_recycler_take(&world->recycler, data_offset + slots * stride);
+    size_t lead = tw_buffer_lead(record);
+    unsigned char *memory = tw_recycler_take(&world->recycler, data_offset + lead + slots * stride);
     if (!memory) return false;
     *column =
-        (tw_column){.data = memory + data_offset,
+        (tw_column){.data = memory + data_offset + lead,
                     .size = record->row_size,
                     .stride = stride,
                     .stamps = (tw_stamp *)memory,

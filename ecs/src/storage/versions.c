@@ -92,7 +92,7 @@ tw_mask tw_rows_differing(const tw_type_record *type, const void *before, const 
                           bool avx2) {
     size_t size = type->type.size;
 #if TW_X86
-    if (avx2 && size <= MAX_BITMAP_ROW) return rows_differing_avx2(type, before, after, count);
+    if (avx2 && size <= MAX_BITMAP_ROW && !type->splits_bytes) return rows_differing_avx2(type, before, after, count);
 #endif
     (void)avx2;
     tw_mask rows = {0};

@@ -4,6 +4,7 @@
 #include "base/extended.h"
 #include "base/text.h"
 #include "state/world.h"
+#include "types/forms.h"
 
 #include <string.h>
 #include <tickwire/buffer.h>
@@ -18,7 +19,9 @@ static uint32_t element_size(const tw_field *field) {
     return field->kind == TW_FIELD_NESTED ? field->type->size : sizes[field->kind];
 }
 
-static uint32_t field_alignment(const tw_field *field) {
+/* A bit-field's bytes may lie anywhere. */
+static uint32_t field_alignment(const tw_type *type, const tw_field *field) {
+    if (tw_type_form(type, (uint32_t)(field - type->fields)).bit_count) return 1;
     return field->kind == TW_FIELD_NESTED ? tw_record_of(field->type)->alignment : element_size(field);
 }
 
@@ -27,20 +30,24 @@ static uint32_t field_alignment(const tw_field *field) {
 static tw_error check_kind(tw_world *world, const tw_type *type) {
     static const uint32_t allowed_flags[] = {[TW_KIND_DATA] = TW_ENABLEABLE | TW_CLEANUP | TW_TRACK_ROWS,
                                              [TW_KIND_TAG] = TW_ENABLEABLE | TW_CLEANUP,
-                                             [TW_KIND_BUFFER] = TW_ENABLEABLE | TW_CLEANUP,
+                                             [TW_KIND_BUFFER] = TW_ENABLEABLE | TW_CLEANUP | TW_HEAP_ONLY,
                                              [TW_KIND_SHARED] = TW_CLEANUP,
                                              [TW_KIND_CHUNK] = 0,
                                              [TW_KIND_STRUCT] = 0,
-                                             [TW_KIND_ENUM] = 0};
+                                             [TW_KIND_ENUM] = TW_BIT_FLAGS};
     if ((uint32_t)type->kind > TW_KIND_ENUM) return REFUSE(TW_ERROR_INVALID, "%d is no kind", (int)type->kind);
-    uint32_t wrong = type->flags & ~(allowed_flags[type->kind] | TW_STATIC), size = type->size;
+    uint32_t wrong = type->flags & ~(allowed_flags[type->kind] | TW_STATIC | TW_EXTENDED), size = type->size;
     const char *problem = NULL;
     if (wrong & TW_ENABLEABLE) problem = "only data, tags and buffers can be enableable";
     else if (wrong & TW_CLEANUP) problem = "only data, tags, buffers and shared types can be cleanup types";
     else if (wrong & TW_TRACK_ROWS) problem = "only data can track rows";
+    else if (wrong & TW_HEAP_ONLY) problem = "only a buffer can be heap-only";
+    else if (wrong & TW_BIT_FLAGS) problem = "only an enum can be a set of flags";
     else if (wrong) problem = "it has an unknown flag";
+    else if (type->inline_capacity && type->flags & TW_HEAP_ONLY) problem = "a heap-only buffer has no inline capacity";
     else if (type->inline_capacity && type->kind != TW_KIND_BUFFER) problem = "only a buffer has an inline capacity";
-    else if ((type->field_count && !type->fields) || (type->constant_count && !type->constants))
+    else if ((type->field_count && !type->fields) || (type->constant_count && !type->constants) ||
+             (type->write_group_count && !type->write_groups))
         problem = "a list is null";
     else if (type->kind == TW_KIND_ENUM) {
         if (type->field_count || !type->constant_count) problem = "an enum has constants and no fields";
@@ -51,7 +58,23 @@ static tw_error check_kind(tw_world *world, const tw_type *type) {
     return problem ? REFUSE(TW_ERROR_INVALID, "%s", problem) : TW_OK;
 }
 
-static const char *member_name(const tw_type *type, uint32_t index) {
+static tw_error check_size(tw_world *world, const tw_type *type) {
+    uint32_t alignment = type->alignment;
+    if (type->size > TW_MAX_TYPE_SIZE) return REFUSE(TW_ERROR_LIMIT, "a value has at most %d bytes", TW_MAX_TYPE_SIZE);
+    if (alignment > TW_MAX_ALIGNMENT)
+        return REFUSE(TW_ERROR_LIMIT, "it needs an alignment of %u bytes, and the most is %d", alignment,
+                      TW_MAX_ALIGNMENT);
+    if (alignment & (alignment - 1))
+        return REFUSE(TW_ERROR_INVALID, "its alignment, %u, is no power of two", alignment);
+    if (alignment && type->size % alignment && tw_type_is_component(type))
+        return REFUSE(TW_ERROR_INVALID,
+                      "values of %u bytes cannot lie side by side with an alignment of %u: "
+                      "align a member, not the typedef",
+                      type->size, alignment);
+    return TW_OK;
+}
+
+const char *tw_type_member_name(const tw_type *type, uint32_t index) {
     return type->kind == TW_KIND_ENUM ? type->constants[index].name : type->fields[index].name;
 }
 
@@ -61,14 +84,16 @@ tw_error tw_layout_check(tw_world *world, const tw_type *type) {
         return tw_fail(world, TW_ERROR_INVALID,
                        "a type's name has 1 to %d letters, digits and underscores, and no digit first", TW_MAX_NAME);
     TW_TRY(check_kind(world, type));
+    TW_TRY(check_size(world, type));
     if (type->field_count > TW_MAX_FIELDS || type->constant_count > TW_MAX_FIELDS)
         return REFUSE(TW_ERROR_LIMIT, "a type has at most %d fields or constants", TW_MAX_FIELDS);
     for (uint32_t i = 0; i < type->field_count + type->constant_count; i++) {
-        const char *name = member_name(type, i);
+        const char *name = tw_type_member_name(type, i);
         if (!tw_text_is_identifier(name))
             return REFUSE(TW_ERROR_INVALID, "the name of member %u is not letters, digits and underscores", i + 1);
         for (uint32_t earlier = 0; earlier < i; earlier++)
-            if (strcmp(name, member_name(type, earlier)) == 0) return REFUSE(TW_ERROR_INVALID, "it has %s twice", name);
+            if (strcmp(name, tw_type_member_name(type, earlier)) == 0)
+                return REFUSE(TW_ERROR_INVALID, "it has %s twice", name);
     }
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tw_field *field = &type->fields[i];
@@ -85,7 +110,9 @@ static tw_error place_fields(tw_world *world, tw_type_record *record) {
     uint64_t end = 0;
     for (uint32_t i = 0; i < type->field_count; i++) {
         tw_field *field = (tw_field *)&type->fields[i];
-        uint32_t element = element_size(field), alignment = field_alignment(field);
+        tw_field_form form = tw_type_form(type, i);
+        bool has_own_size = form.bit_count && field->type && field->size;
+        uint32_t element = has_own_size ? field->size : element_size(field), alignment = field_alignment(type, field);
         if (!field->count) field->count = field->size ? field->size / element : 1;
         uint64_t size = (uint64_t)field->count * element;
         if (!size || (field->size && field->size != size))
@@ -97,8 +124,12 @@ static tw_error place_fields(tw_world *world, tw_type_record *record) {
         if (type->size && end > type->size) return REFUSE(TW_ERROR_INVALID, "field %s ends past the type", field->name);
         field->offset = (uint32_t)offset;
         field->size = (uint32_t)size;
+        const char *problem = tw_form_problem(field, &form);
+        if (problem) return REFUSE(TW_ERROR_INVALID, "field %s %s", field->name, problem);
         record->alignment = TW_MAX(record->alignment, alignment);
     }
+    if (type->alignment > record->alignment) record->alignment = type->alignment;
+    else type->alignment = 0;
     if (!type->size) type->size = (uint32_t)TW_ROUND_UP(end, record->alignment);
     return TW_OK;
 }
@@ -114,20 +145,46 @@ static bool map_element(tw_heap *heap, tw_type_record *record, const tw_field *f
     return true;
 }
 
+/* The bits of a value that a field takes. */
+typedef struct bit_range {
+    uint32_t begin, end;
+} bit_range;
+
+static bit_range bits_of(const tw_type *type, uint32_t index) {
+    const tw_field *field = &type->fields[index];
+    tw_field_form form = tw_type_form(type, index);
+    uint32_t begin = field->offset * 8 + form.first_bit;
+    return (bit_range){begin, begin + (form.bit_count ? form.bit_count : field->size * 8)};
+}
+
+static tw_error map_field(tw_world *world, tw_type_record *record, uint32_t index) {
+    const tw_type *type = &record->type;
+    const tw_field *field = &type->fields[index];
+    bit_range bits = bits_of(type, index);
+    for (uint32_t other = 0; other < index; other++)
+        if (bits_of(type, other).begin < bits.end && bits.begin < bits_of(type, other).end)
+            return REFUSE(TW_ERROR_INVALID, "fields %s and %s overlap; of a union's members, list only one",
+                          type->fields[other].name, field->name);
+    if (tw_type_form(type, index).bit_count) {
+        for (uint32_t bit = bits.begin; bit < bits.end; bit++) record->field_bytes[bit / 8] |= 1u << bit % 8;
+        return TW_OK;
+    }
+    for (uint32_t i = 0; i < field->count; i++)
+        if (!map_element(&world->heap, record, field, field->offset + i * element_size(field)))
+            return tw_fail_memory(world);
+    return TW_OK;
+}
+
 static tw_error map_fields(tw_world *world, tw_type_record *record) {
     const tw_type *type = &record->type;
     record->field_bytes = tw_heap_allocate_zeroed(&world->heap, type->size);
     if (!record->field_bytes) return tw_fail_memory(world);
-    for (const tw_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        for (const tw_field *other = type->fields; other < field; other++)
-            if (other->offset < field->offset + field->size && field->offset < other->offset + other->size)
-                return REFUSE(TW_ERROR_INVALID, "fields %s and %s overlap", other->name, field->name);
-        for (uint32_t i = 0; i < field->count; i++)
-            if (!map_element(&world->heap, record, field, field->offset + i * element_size(field)))
-                return tw_fail_memory(world);
+    for (uint32_t i = 0; i < type->field_count; i++) TW_TRY(map_field(world, record, i));
+    for (uint32_t i = 0; i < type->size; i++) {
+        record->padding += !record->field_bytes[i];
+        record->splits_bytes |= record->field_bytes[i] && record->field_bytes[i] != 0xff;
     }
-    for (uint32_t i = 0; i < type->size; i++) record->padding += !record->field_bytes[i];
-    if (!record->padding) {
+    if (!record->padding && !record->splits_bytes) {
         tw_heap_free(&world->heap, record->field_bytes);
         record->field_bytes = NULL;
     }
@@ -135,13 +192,14 @@ static tw_error map_fields(tw_world *world, tw_type_record *record) {
 }
 
 static uint32_t inline_capacity(const tw_type *described, uint32_t size) {
-    if (described->kind != TW_KIND_BUFFER || described->inline_capacity) return described->inline_capacity;
-    return DEFAULT_INLINE_BYTES / size;
+    bool has_default = described->kind == TW_KIND_BUFFER && !(described->flags & TW_HEAP_ONLY);
+    return has_default && !described->inline_capacity ? DEFAULT_INLINE_BYTES / size : described->inline_capacity;
 }
 
 tw_error tw_layout_complete(tw_world *world, tw_type_record *record) {
     tw_type *type = &record->type;
     record->alignment = 1;
+    if (type->kind == TW_KIND_TAG || type->kind == TW_KIND_ENUM) type->alignment = 0;
     if (type->kind == TW_KIND_TAG) return TW_OK;
     if (type->kind == TW_KIND_ENUM) {
         record->alignment = type->size = type->size ? type->size : DEFAULT_ENUM_SIZE;
@@ -150,7 +208,8 @@ tw_error tw_layout_complete(tw_world *world, tw_type_record *record) {
     TW_TRY(place_fields(world, record));
     type->inline_capacity = inline_capacity(type, type->size);
     uint64_t row_size = type->kind == TW_KIND_DATA ? type->size : 0;
-    if (type->kind == TW_KIND_BUFFER) row_size = sizeof(tw_buffer) + (uint64_t)type->inline_capacity * type->size;
+    if (type->kind == TW_KIND_BUFFER)
+        row_size = sizeof(tw_buffer) + tw_buffer_lead(record) + (uint64_t)type->inline_capacity * type->size;
     if (TW_MAX(row_size, type->size) > TW_MAX_TYPE_SIZE)
         return REFUSE(TW_ERROR_LIMIT, "a value or a buffer's inline row has at most %d bytes", TW_MAX_TYPE_SIZE);
     record->row_size = (uint32_t)row_size;
@@ -161,12 +220,14 @@ static bool same_name(const char *complete, const char *described) {
     return described && strcmp(complete, described) == 0;
 }
 
-static bool field_matches(const tw_field *complete, const tw_field *described, bool placed) {
-    if (!same_name(complete->name, described->name) || complete->kind != described->kind) return false;
-    if (placed && complete->offset != described->offset) return false;
-    if (described->size ? described->size != complete->size : TW_MAX(described->count, 1) != complete->count)
-        return false;
-    return !complete->type || (described->type && tw_layout_matches(complete->type, described->type));
+static bool field_matches(const tw_type *complete_type, const tw_type *described_type, uint32_t index) {
+    tw_field_form complete_form = tw_type_form(complete_type, index), form;
+    const tw_field *complete = &complete_type->fields[index], described = tw_form_resolve(described_type, index, &form);
+    if (!same_name(complete->name, described.name) || complete->kind != described.kind) return false;
+    if (described_type->size && complete->offset != described.offset) return false;
+    if (described.size ? described.size != complete->size : TW_MAX(described.count, 1) != complete->count) return false;
+    if (!tw_forms_equal(&complete_form, &form)) return false;
+    return !complete->type || (described.type && tw_layout_matches(complete->type, described.type));
 }
 
 /* Whether the fields lie where they would if the type were laid out for a description without offsets. */
@@ -174,7 +235,7 @@ static bool is_laid_out_in_order(const tw_type *type) {
     if (type->kind == TW_KIND_ENUM) return type->size == DEFAULT_ENUM_SIZE;
     uint32_t end = 0;
     for (const tw_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        if (field->offset != TW_ROUND_UP(end, field_alignment(field))) return false;
+        if (field->offset != TW_ROUND_UP(end, field_alignment(type, field))) return false;
         end = field->offset + field->size;
     }
     return type->size == TW_ROUND_UP(end, tw_record_of(type)->alignment);
@@ -184,14 +245,14 @@ bool tw_layout_matches(const tw_type *complete, const tw_type *given) {
     tw_type room;
     const tw_type *described = tw_type_extend(&room, given);
     if (!same_name(complete->name, described->name) || complete->kind != described->kind ||
-        (complete->flags & ~TW_EXTENDED) != (described->flags & ~(uint32_t)TW_STATIC) ||
-        complete->field_count != described->field_count || complete->constant_count != described->constant_count ||
+        (complete->flags ^ described->flags) & ~(TW_STATIC | TW_EXTENDED) ||
+        described->alignment > tw_record_of(complete)->alignment || complete->field_count != described->field_count ||
+        complete->constant_count != described->constant_count ||
         complete->inline_capacity != inline_capacity(described, complete->size) ||
         (described->size ? described->size != complete->size : !is_laid_out_in_order(complete)))
         return false;
     for (uint32_t i = 0; i < complete->field_count; i++)
-        if (!described->fields || !field_matches(&complete->fields[i], &described->fields[i], described->size))
-            return false;
+        if (!described->fields || !field_matches(complete, described, i)) return false;
     for (uint32_t i = 0; i < complete->constant_count; i++)
         if (!described->constants || !same_name(complete->constants[i].name, described->constants[i].name) ||
             complete->constants[i].value != described->constants[i].value)
@@ -199,16 +260,25 @@ bool tw_layout_matches(const tw_type *complete, const tw_type *given) {
     return true;
 }
 
+/* A type that is aligned more strictly than its fields has a member that is, which may be any whose offset allows. */
+static uint32_t possible_alignment(const tw_type *type, const tw_field *field, uint32_t offset) {
+    uint32_t allowed = TW_MIN(type->alignment, offset & -offset);
+    return TW_MAX(allowed, field_alignment(type, field));
+}
+
 uint32_t tw_layout_first_unexplained(const tw_type_record *record) {
     const tw_type *type = &record->type;
     if (!record->padding) return type->size;
-    /* The fields may be listed in any order, so look for the next one by its offset. */
-    for (uint32_t end = 0;;) {
-        const tw_field *next = NULL;
-        for (const tw_field *field = type->fields; field < type->fields + type->field_count; field++)
-            if (field->offset >= end && (!next || field->offset < next->offset)) next = field;
-        if (!next) return TW_ROUND_UP(end, record->alignment) < type->size ? end : type->size;
-        if (next->offset > TW_ROUND_UP(end, field_alignment(next))) return end;
-        end = next->offset + next->size;
+    /* The fields may be listed in any order, so look for the next one by its place. */
+    for (uint32_t end_bit = 0;;) {
+        uint32_t next = UINT32_MAX, end = (end_bit + 7) / 8;
+        for (uint32_t i = 0; i < type->field_count; i++)
+            if (bits_of(type, i).begin >= end_bit &&
+                (next == UINT32_MAX || bits_of(type, i).begin < bits_of(type, next).begin))
+                next = i;
+        if (next == UINT32_MAX) return TW_ROUND_UP(end, record->alignment) < type->size ? end : type->size;
+        uint32_t begin = bits_of(type, next).begin / 8;
+        if (begin > TW_ROUND_UP(end, possible_alignment(type, &type->fields[next], begin))) return end;
+        end_bit = bits_of(type, next).end;
     }
 }

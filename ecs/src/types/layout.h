@@ -3,6 +3,9 @@
 
 #include "types/registry.h"
 
+/* The name of the nth field, or of an enum's nth constant. */
+const char *tw_type_member_name(const tw_type *type, uint32_t index);
+
 /* Checks all of a description that does not depend on its nested types. */
 tw_error tw_layout_check(tw_world *world, const tw_type *type);
 

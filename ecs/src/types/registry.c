@@ -4,6 +4,7 @@
 #include "base/extended.h"
 #include "base/hash.h"
 #include "state/world.h"
+#include "types/forms.h"
 #include "types/layout.h"
 
 #include <string.h>
@@ -40,6 +41,8 @@ static void free_record(tw_heap *heap, tw_type_record *record) {
     tw_heap_free(heap, record->entity_offsets.items);
     tw_heap_free(heap, record->write_groups.items);
     tw_heap_free(heap, record->group_members.items);
+    for (uint32_t i = 0; i < record->migrations.count; i++) tw_heap_free(heap, record->migrations.items[i]);
+    tw_heap_free(heap, record->migrations.items);
     tw_heap_free(heap, record);
 }
 
@@ -49,9 +52,19 @@ static const char *place_text(char **cursor, const char *text) {
     return memcpy(*cursor - size, text, size);
 }
 
+static bool has_forms(const tw_type *type) {
+    tw_field_form form;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        tw_form_resolve(type, i, &form);
+        if (!tw_form_is_plain(&form) || form.first_bit) return true;
+    }
+    return false;
+}
+
 /* A record with its own copy of the description, lists and names included, in one allocation. */
 static tw_type_record *copy_description(tw_heap *heap, const tw_type *type) {
-    size_t size = sizeof(tw_type_record) + strlen(type->name) + 1;
+    uint32_t form_count = has_forms(type) ? type->field_count : 0;
+    size_t size = sizeof(tw_type_record) + form_count * sizeof(tw_field_form) + strlen(type->name) + 1;
     for (uint32_t i = 0; i < type->field_count; i++) size += sizeof(tw_field) + strlen(type->fields[i].name) + 1;
     for (uint32_t i = 0; i < type->constant_count; i++)
         size += sizeof(tw_constant) + strlen(type->constants[i].name) + 1;
@@ -59,15 +72,19 @@ static tw_type_record *copy_description(tw_heap *heap, const tw_type *type) {
     if (!record) return NULL;
 
     tw_field *fields = (tw_field *)(record + 1);
-    tw_constant *constants = (tw_constant *)(fields + type->field_count);
+    tw_field_form *forms = (tw_field_form *)(fields + type->field_count), plain;
+    tw_constant *constants = (tw_constant *)(forms + form_count);
     char *text = (char *)(constants + type->constant_count);
     record->type = *type;
     record->type.name = place_text(&text, type->name);
-    record->type.flags &= ~(uint32_t)TW_STATIC;
+    record->type.flags = (type->flags & ~(uint32_t)TW_STATIC) | TW_EXTENDED;
     record->type.fields = fields;
+    record->type.forms = form_count ? forms : NULL;
     record->type.constants = constants;
+    record->type.write_groups = NULL;
+    record->type.write_group_count = 0;
     for (uint32_t i = 0; i < type->field_count; i++) {
-        fields[i] = type->fields[i];
+        fields[i] = tw_form_resolve(type, i, form_count ? &forms[i] : &plain);
         fields[i].name = place_text(&text, fields[i].name);
     }
     for (uint32_t i = 0; i < type->constant_count; i++)
@@ -127,7 +144,7 @@ static tw_type_record *add(tw_world *world, tw_registry *registry, const tw_type
         free_record(&world->heap, record);
         return NULL;
     }
-    if (tw_type_needs_extension(&record->type)) record->type.flags |= TW_EXTENDED;
+    if (!tw_type_needs_extension(&record->type)) record->type.flags &= ~TW_EXTENDED;
     record->from_setup = world->module.in_setup;
     return record;
 }

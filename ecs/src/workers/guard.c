@@ -63,11 +63,32 @@ tw_error tw_guard_access_slowly(tw_world *world, tw_type_record *type, bool writ
                    type->type.name);
 }
 
+/* Comes before the registering, so that a type is never there without its groups for a reason known by then. */
+static tw_error check_write_groups(tw_world *world, const tw_type *type) {
+    if (!type || !(type->flags & TW_EXTENDED) || !type->write_group_count || !type->write_groups) return TW_OK;
+    TW_TRY(tw_guard_structure(world, "the registering of a type with write groups"));
+    for (uint32_t i = 0; i < type->write_group_count; i++) {
+        const tw_type *target = type->write_groups[i];
+        if (!target || !tw_type_is_component(target) || !tw_type_is_component(type))
+            return tw_fail(world, TW_ERROR_INVALID, "only components have write groups, or are in them");
+    }
+    return TW_OK;
+}
+
+/* The types that are nested in one were registered with it. */
+static tw_error join_write_groups(tw_world *world, const tw_type *type) {
+    for (uint32_t i = 0; type->flags & TW_EXTENDED && i < type->write_group_count; i++)
+        TW_TRY(tw_write_group_add(world, type->write_groups[i], type));
+    for (uint32_t i = 0; i < type->field_count; i++)
+        if (type->fields[i].kind == TW_FIELD_NESTED) TW_TRY(join_write_groups(world, type->fields[i].type));
+    return TW_OK;
+}
+
 const tw_type *tw_type_register(tw_world *world, const tw_type *type) {
     TW_NEED_WORLD(world, NULL);
     const tw_type_record *record = tw_registry_resolve(&world->types, type);
     if (record) return &record->type;
-    if (tw_guard_main(world, "the registering of a type")) return NULL;
+    if (tw_guard_main(world, "the registering of a type") || check_write_groups(world, type)) return NULL;
     tw_jobs_sync(world, __func__); /* Jobs read the registry. */
     uint32_t first = world->types.records.count;
     record = tw_registry_add(world, &world->types, type);
@@ -80,7 +101,7 @@ const tw_type *tw_type_register(tw_world *world, const tw_type *type) {
                    "field is not shown, hashed or migrated",
                    added->type.name, offset);
     }
-    return record ? &record->type : NULL;
+    return record && !join_write_groups(world, type) ? &record->type : NULL;
 }
 
 tw_type_record *tw_component_register(tw_world *world, const tw_type *type) {

@@ -134,8 +134,9 @@ tw_error tw_world_upgrade(tw_world *world) {
 
 void *tw_world_allocate(tw_world *world, size_t size) {
     TW_NEED_WORLD(world, NULL);
-    void *memory = tw_heap_allocate_zeroed(&world->heap, size);
-    if (!memory) tw_fail_memory(world);
+    void *memory = tw_heap_allocate_for(&world->heap, size, tw_alignment_of_size(size));
+    if (memory) memset(memory, 0, size);
+    else tw_fail_memory(world);
     return memory;
 }
 

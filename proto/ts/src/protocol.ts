@@ -144,6 +144,14 @@ export interface Field {
   size: number;
   /** Above 1 it is an array; for a string, its bytes with the final NUL. */
   count: number;
+  /** Of an array of arrays: its lengths, which multiply to `count`. */
+  shape?: number[];
+  /** Of a bit-field. */
+  bits?: number;
+  /** Where those begin within its bytes. */
+  first_bit?: number;
+  /** Its enum's values combine, as in `FIRE|ICE`. */
+  flags?: boolean;
   /** Of an enum or a struct. */
   type_name?: string;
   values?: Constant[];
@@ -166,6 +174,9 @@ export interface Component {
   track_rows: boolean;
   /** It is not from the module's setup. */
   runtime: boolean;
+  heap_only?: boolean;
+  /** It is an enum that was declared as flags. */
+  flags?: boolean;
   inline_capacity: number;
   /** The types in whose write groups it is. */
   write_groups: string[];
@@ -178,6 +189,16 @@ export interface FieldDefinition {
   type: string;
   /** An array's length, or a string's bytes with the final NUL. */
   count?: number;
+  /** In place of `count`: the lengths of an array of arrays. */
+  shape?: number[];
+  /** Makes it a bit-field. */
+  bits?: number;
+  /** Where its bits begin. */
+  first_bit?: number;
+  /** Given for every field or for none. Without it they lie as in C. */
+  offset?: number;
+  /** The bytes that hold an enum's bit-field. */
+  size?: number;
 }
 
 /** A type to be defined. */
@@ -189,8 +210,14 @@ export interface Definition {
   fields?: FieldDefinition[];
   /** Of an enum. */
   values?: Constant[];
-  /** An enum's bytes; 4 by default. */
+  /** An enum's bytes, 4 by default; or those of a type whose fields have offsets. */
   size?: number;
+  /** An alignment that is stricter than its fields'. */
+  align?: number;
+  /** An enum's values are bits that combine. */
+  flags?: boolean;
+  /** A buffer keeps no elements within the chunk. */
+  heap_only?: boolean;
   /** Each entity can turn it off. */
   enableable?: boolean;
   /** It outlives its entity, until it is removed. */
@@ -897,8 +924,14 @@ export interface Methods {
       fields?: FieldDefinition[];
       /** Of an enum. */
       values?: Constant[];
-      /** An enum's bytes; 4 by default. */
+      /** An enum's bytes, 4 by default; or those of a type whose fields have offsets. */
       size?: number;
+      /** An alignment that is stricter than its fields'. */
+      align?: number;
+      /** An enum's values are bits that combine. */
+      flags?: boolean;
+      /** A buffer keeps no elements within the chunk. */
+      heap_only?: boolean;
       /** Each entity can turn it off. */
       enableable?: boolean;
       /** It outlives its entity, until it is removed. */

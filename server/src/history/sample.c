@@ -18,7 +18,9 @@ typedef struct sampler {
 static bool add_leaf(void *context, const tw_field_place *leaf) {
     sampler *self = context;
     size_t size = leaf->kind == TW_FIELD_STRING ? tw_leaf_length(leaf, self->value) : leaf->size;
-    self->hash = XXH3_64bits_withSeed(self->value + leaf->offset, size, self->hash);
+    uint64_t bits = leaf->bit_count ? tw_leaf_unsigned(leaf, self->value) : 0;
+    self->hash =
+        XXH3_64bits_withSeed(leaf->bit_count ? (const void *)&bits : self->value + leaf->offset, size, self->hash);
     return --self->leaves == 0;
 }
 

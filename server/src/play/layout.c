@@ -8,7 +8,8 @@
 #include <xxhash.h>
 
 #include "base/nearest.h"
-#include "values/path.h"
+#include "values/decode.h"
+#include "values/read.h"
 
 enum { DEFAULT_ITEMS = 32, PATH_SIZE = (TW_MAX_NESTING + 1) * (TW_MAX_NAME + 10) };
 
@@ -57,6 +58,20 @@ static tw_error set_range(const builder *state, const tw_play_field *options, tw
     return TW_OK;
 }
 
+/* Narrows the range to what a bit-field holds, and gives flags theirs: from none to all. */
+static void limit_range(const tw_field_place *source, tw_row_field *field) {
+    if (field->kind == TW_ROW_ENUM) {
+        uint64_t all = 0;
+        for (uint32_t i = 0; i < source->type->constant_count; i++) all |= (uint64_t)source->type->constants[i].value;
+        if (source->type->flags & TW_BIT_FLAGS) field->high = (double)(all & tw_leaf_mask(source));
+    } else if (source->bit_count && field->kind != TW_ROW_BOOL) {
+        bool is_signed = tw_leaf_is_signed(source), had_range = field->low != 0 || field->high != 0;
+        double high = (double)(tw_leaf_mask(source) >> is_signed), low = is_signed ? -high - 1 : 0;
+        field->low = had_range ? fmax(field->low, low) : low;
+        field->high = had_range ? fmin(field->high, high) : high;
+    }
+}
+
 static const tw_value *list_constants(tw_document *document, const tw_type *type) {
     tw_value *map = tw_value_map(document);
     for (uint32_t i = 0; i < type->constant_count; i++) {
@@ -85,6 +100,7 @@ static tw_error add_leaf(builder *state, const tw_field_place *source) {
     };
     tw_error error = set_range(state, &options, &field);
     if (error) return error;
+    limit_range(source, &field);
     if (layout->row.field_count == TW_MAX_ROW_FIELDS || layout->row.size + field.size > TW_MAX_ROW_SIZE) {
         return tw_fail(state->world, TW_ERROR_LIMIT, "%s: a type that is sent has at most %d fields and %d bytes",
                        layout->type->name, TW_MAX_ROW_FIELDS, TW_MAX_ROW_SIZE);
@@ -92,6 +108,7 @@ static tw_error add_leaf(builder *state, const tw_field_place *source) {
     layout->has_entities |= field.kind == TW_ROW_ENTITY;
     layout->row.size += field.size;
     layout->sources[layout->row.field_count] = source->offset;
+    layout->places[layout->row.field_count] = *source;
     state->fields[layout->row.field_count++] = field;
     return TW_OK;
 }
@@ -137,10 +154,11 @@ tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type 
     builder state = {world, layout, declared, .fields = malloc(TW_MAX_ROW_FIELDS * sizeof *state.fields)};
     layout->row = (tw_row_type){layout->type->name, state.fields, .owner_only = declared->owner_only};
     layout->sources = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->sources);
+    layout->places = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->places);
     layout->texts = tw_document_create(0);
     tw_field_place whole = tw_place_of_type(layout->type);
-    if (state.fields && layout->sources) tw_place_find_leaf(&whole, fails_to_add, &state);
-    if (!state.fields || !layout->sources || tw_document_failed(layout->texts)) {
+    if (state.fields && layout->sources && layout->places) tw_place_find_leaf(&whole, fails_to_add, &state);
+    if (!state.fields || !layout->sources || !layout->places || tw_document_failed(layout->texts)) {
         return tw_fail(world, TW_ERROR_NO_MEMORY, "out of memory");
     }
     tw_error error = state.error ? state.error : check_all_used(&state);
@@ -163,8 +181,19 @@ tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type 
 void tw_layout_free(tw_layout *layout) {
     free((void *)layout->row.fields);
     free(layout->sources);
+    free(layout->places);
     tw_document_destroy(layout->texts);
     *layout = (tw_layout){0};
+}
+
+/* A bit-field travels as an integer of the bytes that hold it. */
+static void pack_bits(const tw_field_place *source, const uint8_t *value, size_t value_stride, uint8_t *to,
+                      size_t row_stride, size_t count) {
+    bool is_signed = tw_leaf_is_signed(source);
+    for (size_t row = 0; row < count; row++, value += value_stride, to += row_stride) {
+        uint64_t number = is_signed ? (uint64_t)tw_leaf_signed(source, value) : tw_leaf_unsigned(source, value);
+        memcpy(to, &number, source->size);
+    }
 }
 
 void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows, size_t row_stride,
@@ -173,6 +202,10 @@ void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_st
         const tw_row_field *field = &layout->row.fields[i];
         const uint8_t *from = (const uint8_t *)values + layout->sources[i];
         uint8_t *to = rows + field->offset;
+        if (layout->places[i].bit_count) {
+            pack_bits(&layout->places[i], values, value_stride, to, row_stride, count);
+            continue;
+        }
         if (field->step > 0) {
             tw_row_quantize(field, from, value_stride, rows, row_stride, count);
             continue;
@@ -192,6 +225,12 @@ void tw_layout_unpack(const tw_layout *layout, const uint8_t *row, void *value) 
     for (uint32_t i = 0; i < layout->row.field_count; i++) {
         const tw_row_field *field = &layout->row.fields[i];
         uint8_t *to = (uint8_t *)value + layout->sources[i];
+        if (layout->places[i].bit_count) {
+            uint64_t bits = 0;
+            memcpy(&bits, row + field->offset, field->size);
+            tw_leaf_store(&layout->places[i], value, bits);
+            continue;
+        }
         if (field->step == 0) {
             memcpy(to, row + field->offset, field->size);
             continue;

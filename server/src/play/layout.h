@@ -4,6 +4,8 @@
 #include <tickwire/play.h>
 #include <tickwire/play_wire.h>
 
+#include "values/path.h"
+
 /* The longest row of a buffer. */
 #define TW_LAYOUT_MAX_STRIDE 65536
 
@@ -11,9 +13,10 @@
 typedef struct tw_layout {
     const tw_type *type; /* The world's own. */
     tw_row_type row;
-    uint32_t *sources;  /* For each of the row's fields, its offset in the type's struct. */
-    uint32_t stride;    /* The bytes of the longest row. */
-    uint64_t signature; /* Two layouts with the same one read a row alike. World files hold it. */
+    uint32_t *sources;      /* For each of the row's fields, its offset in the type's struct. */
+    tw_field_place *places; /* And its whole place there. */
+    uint32_t stride;        /* The bytes of the longest row. */
+    uint64_t signature;     /* Two layouts with the same one read a row alike. World files hold it. */
     bool has_entities;
     tw_document *texts;
 } tw_layout;

@@ -35,6 +35,7 @@ static bool test_leaf(const tw_predicate *predicate, const uint8_t *bytes) {
     const tw_field_place *leaf = &predicate->place;
     if (leaf->kind == TW_FIELD_STRING)
         return test_text(predicate, (const char *)bytes + leaf->offset, tw_leaf_length(leaf, bytes));
+    if (predicate->outcomes == TW_CONTAINS) return !((uint64_t)predicate->number & ~tw_leaf_unsigned(leaf, bytes));
     long double number = tw_place_is_float(leaf)   ? (long double)tw_leaf_number(leaf, bytes)
                          : tw_leaf_is_signed(leaf) ? (long double)tw_leaf_signed(leaf, bytes)
                                                    : (long double)tw_leaf_unsigned(leaf, bytes);
@@ -77,7 +78,8 @@ static void test_plain_column(column_test *test) {
 static void test_column(column_test *test) {
     const tw_predicate *predicate = &test->predicate;
     tw_field_kind kind = predicate->place.kind;
-    if (predicate->type->kind != TW_KIND_BUFFER && (kind == TW_FIELD_F32 || kind == TW_FIELD_I32)) {
+    if (predicate->type->kind != TW_KIND_BUFFER && (kind == TW_FIELD_F32 || kind == TW_FIELD_I32) &&
+        !predicate->place.bit_count) {
         test_plain_column(test);
         return;
     }

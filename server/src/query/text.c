@@ -12,7 +12,9 @@
 
 #include "base/nearest.h"
 #include "query/build.h"
+#include "values/bit_flags.h"
 #include "values/lookup.h"
+#include "values/read.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define DIGITS "0123456789"
@@ -137,6 +139,17 @@ static bool read_short_id(parser *p, tw_predicate *predicate) {
     return true;
 }
 
+/* Gives the number as the leaf would read. */
+static void convert_enum(parser *p, tw_predicate *predicate) {
+    tw_field_place leaf = predicate->place;
+    uint64_t bits;
+    if (!tw_enum_parse(p->problem, &leaf, p->word, false, &bits)) return;
+    leaf.offset = leaf.first_bit = 0;
+    bool is_signed = tw_leaf_is_signed(&leaf) && predicate->outcomes != TW_CONTAINS;
+    predicate->number = is_signed ? (long double)tw_leaf_signed(&leaf, (const uint8_t *)&bits)
+                                  : (long double)tw_leaf_unsigned(&leaf, (const uint8_t *)&bits);
+}
+
 static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
     const tw_field_place *leaf = &predicate->place;
     bool named = quoted || !*p->word || strchr(LETTERS, *p->word);
@@ -145,9 +158,8 @@ static bool convert_constant(parser *p, tw_predicate *predicate, bool quoted) {
     } else if (leaf->kind == TW_FIELD_BOOL) {
         predicate->number = strcmp(p->word, "true") == 0;
         if (!predicate->number && strcmp(p->word, "false") != 0) return refuse(p, "expected true or false");
-    } else if (named && tw_place_is_enum(leaf)) {
-        const tw_constant *constant = tw_lookup_constant(p->problem, leaf->type, p->word);
-        if (constant) predicate->number = constant->value;
+    } else if ((named || predicate->outcomes == TW_CONTAINS) && tw_place_is_enum(leaf)) {
+        convert_enum(p, predicate);
     } else if (named && leaf->kind == TW_FIELD_ENTITY) {
         predicate->number = find_named_entity(p, quoted).id;
     } else {
@@ -179,12 +191,13 @@ static bool read_operator(parser *p, unsigned *outcomes) {
 }
 
 static bool read_constant(parser *p, tw_predicate *predicate) {
-    if (predicate->outcomes == TW_CONTAINS && predicate->place.kind != TW_FIELD_STRING)
-        return refuse(p, "'~' looks for text, and works on names and strings only");
+    bool is_flags = tw_type_is_flags(predicate->place.type);
+    if (predicate->outcomes == TW_CONTAINS && predicate->place.kind != TW_FIELD_STRING && !is_flags)
+        return refuse(p, "'~' looks for text or for flags, and works on flag enums, names and strings only");
     skip_space(p);
     if (*p->at == '#' && predicate->place.kind == TW_FIELD_ENTITY) return read_short_id(p, predicate);
     bool quoted = *p->at == '"' || *p->at == '\'';
-    return (quoted ? read_quoted(p) : read_run(p, LETTERS DIGITS ".+-", "a value")) &&
+    return (quoted ? read_quoted(p) : read_run(p, is_flags ? LETTERS DIGITS "-|" : LETTERS DIGITS ".+-", "a value")) &&
            convert_constant(p, predicate, quoted);
 }
 

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tickwire/codec.h>
 #include <tickwire/inspect.h>
+#include <tickwire/migration.h>
 #include <tickwire/world.h>
 
 #include "base/nearest.h"
@@ -23,6 +25,11 @@ typedef struct entry {
     bool waits;            /* It was filled before an entity that it refers to existed. */
 } entry;
 
+/* A type that the scene is too old to know, for each of its entities that has `holder`. */
+typedef struct addition {
+    const tw_type *type, *holder;
+} addition;
+
 typedef struct importer {
     tw_problem *problem;
     tw_world *world, *scratch;
@@ -32,6 +39,7 @@ typedef struct importer {
     tw_entity *created;
     uint64_t total;
     entry *current;
+    tw_bytes additions;
 } importer;
 
 static bool fail_in(tw_problem *problem, const char *list, size_t index) {
@@ -69,19 +77,20 @@ static void ignore_log(void *context, const tw_log_entry *line) {
     (void)line;
 }
 
+/* Whether the module has since taken the type over, and says how to read its former values. */
+static bool is_superseded(const importer *in, const tw_value *definition) {
+    return tw_migration_at(tw_migration_find_type(in->world, tw_value_get_text(definition, "name", "")), 0) != NULL;
+}
+
 /* A type that the world has already is defined there, which changes nothing and fails if the two differ. */
 static bool check_types(importer *in, const tw_value *types) {
-    static const tw_key keys[] = {{"name", TW_VALUE_STRING, true},
-                                  {"kind", TW_VALUE_STRING, false},
-                                  {"fields", TW_VALUE_ARRAY, false},
-                                  {"values", TW_VALUE_ARRAY, false},
-                                  {"size", TW_VALUE_INT, false},
-                                  {"enableable", TW_VALUE_BOOL, false},
-                                  {"cleanup", TW_VALUE_BOOL, false},
-                                  {"track_rows", TW_VALUE_BOOL, false},
-                                  {"inline_capacity", TW_VALUE_INT, false},
-                                  {"write_groups", TW_VALUE_ARRAY, false},
-                                  {0}};
+    static const tw_key keys[] = {{"name", TW_VALUE_STRING, true},         {"kind", TW_VALUE_STRING, false},
+                                  {"fields", TW_VALUE_ARRAY, false},       {"values", TW_VALUE_ARRAY, false},
+                                  {"size", TW_VALUE_INT, false},           {"align", TW_VALUE_INT, false},
+                                  {"flags", TW_VALUE_BOOL, false},         {"heap_only", TW_VALUE_BOOL, false},
+                                  {"enableable", TW_VALUE_BOOL, false},    {"cleanup", TW_VALUE_BOOL, false},
+                                  {"track_rows", TW_VALUE_BOOL, false},    {"inline_capacity", TW_VALUE_INT, false},
+                                  {"write_groups", TW_VALUE_ARRAY, false}, {0}};
     if (!tw_value_count(types)) return true;
     if (!(in->scratch = tw_world_create(&(tw_world_desc){.log = ignore_log})))
         return tw_problem_fail_memory(in->problem);
@@ -89,6 +98,7 @@ static bool check_types(importer *in, const tw_value *types) {
     for (size_t i = 0; i < tw_value_count(types); i++) {
         const tw_value *definition = tw_value_at(types, i);
         if (!tw_schema_check_map(in->problem, definition, keys)) return fail_in(in->problem, "types", i);
+        if (is_superseded(in, definition)) continue;
         bool known = tw_type_find(in->world, tw_value_get_text(definition, "name", ""));
         if (!known && ++type_count > TW_MAX_TYPES)
             tw_problem_fail(in->problem, TW_FAULT_LIMIT, "a world may have %d types", TW_MAX_TYPES);
@@ -96,17 +106,20 @@ static bool check_types(importer *in, const tw_value *types) {
             return fail_in(in->problem, "types", i);
     }
     for (size_t i = 0; i < tw_value_count(types); i++)
-        if (!tw_schema_check_groups(in->problem, in->world, in->scratch, tw_value_at(types, i)))
+        if (!is_superseded(in, tw_value_at(types, i)) &&
+            !tw_schema_check_groups(in->problem, in->world, in->scratch, tw_value_at(types, i)))
             return fail_in(in->problem, "types", i);
     return true;
 }
 
 static bool create_types(importer *in, const tw_value *types) {
     for (size_t i = 0; i < tw_value_count(types); i++)
-        if (!tw_schema_define(in->problem, in->world, NULL, tw_value_at(types, i)))
+        if (!is_superseded(in, tw_value_at(types, i)) &&
+            !tw_schema_define(in->problem, in->world, NULL, tw_value_at(types, i)))
             return fail_in(in->problem, "types", i);
     for (size_t i = 0; i < tw_value_count(types); i++)
-        if (!tw_schema_join_groups(in->problem, in->world, tw_value_at(types, i)))
+        if (!is_superseded(in, tw_value_at(types, i)) &&
+            !tw_schema_join_groups(in->problem, in->world, tw_value_at(types, i)))
             return fail_in(in->problem, "types", i);
     return true;
 }
@@ -207,11 +220,55 @@ static bool read_reference(void *context, const tw_value *reference, tw_entity *
     return true;
 }
 
+static bool mentions(const importer *in, const tw_type *type) {
+    for (const entry *item = in->entries; item < in->entries + in->count; item++) {
+        const tw_value *components = tw_value_get(item->map, "components");
+        for (size_t i = 0; i < tw_value_count(components); i++)
+            if (tw_migration_find_type(in->world, tw_value_key_at(components, i)) == type) return true;
+    }
+    return false;
+}
+
+static bool find_additions(importer *in) {
+    const tw_type *type;
+    const tw_migration_desc *migration;
+    for (uint32_t id = 0; (type = tw_type_at(in->world, id)); id++)
+        for (uint32_t i = 0; (migration = tw_migration_at(type, i)); i++)
+            if (migration->add_to && !mentions(in, type))
+                tw_bytes_append(&in->additions, &(addition){type, migration->add_to}, sizeof(addition));
+    return !in->additions.failed || tw_problem_fail_memory(in->problem);
+}
+
+static bool has_patch(const tw_patches *patches, const tw_type *type) {
+    for (uint32_t i = 0; i < patches->count; i++)
+        if (patches->items[i].type == type) return true;
+    return false;
+}
+
+static bool add_new_types(importer *in, const entry *item, tw_patches *patches) {
+    const addition *additions = (const addition *)in->additions.data;
+    for (size_t i = 0; i < in->additions.size / sizeof *additions; i++) {
+        const tw_type *type = additions[i].type;
+        bool would_empty = item->prefab && type->kind == TW_KIND_BUFFER;
+        if (would_empty || !has_patch(patches, additions[i].holder) || has_patch(patches, type)) continue;
+        if (!tw_patches_add_defaults(patches, in->problem, type)) return false;
+    }
+    return true;
+}
+
 static bool decode(importer *in, entry *item, tw_patches *patches) {
-    tw_decoder decoder = {in->problem, in->world, in->scratch, read_reference, in, .any_enum_number = true};
+    tw_decoder decoder = {in->problem,
+                          in->world,
+                          in->scratch,
+                          read_reference,
+                          in,
+                          .any_enum_number = true,
+                          .migrates = true,
+                          .overrides = item->prefab != NULL};
     in->current = item;
     item->waits = false;
-    return tw_patches_decode(patches, &decoder, tw_value_get(item->map, "components")) ||
+    return (tw_patches_decode(patches, &decoder, tw_value_get(item->map, "components")) &&
+            add_new_types(in, item, patches)) ||
            tw_problem_locate(in->problem, "", "components");
 }
 
@@ -232,7 +289,8 @@ static bool check_disabled(importer *in, const entry *item, const tw_patches *pa
     const tw_value *names = tw_value_get(item->map, "disabled");
     for (size_t i = 0; i < tw_value_count(names) && !in->problem->fault; i++) {
         const char *name = tw_value_text(tw_value_at(names, i));
-        const tw_type *type = NULL;
+        const tw_type *type = NULL, *renamed = tw_migration_find_type(in->world, name);
+        if (renamed) name = renamed->name;
         for (uint32_t each = 0; name && each < patches->count; each++)
             if (strcmp(patches->items[each].type->name, name) == 0) type = patches->items[each].type;
         if (!name) tw_problem_fail(in->problem, TW_FAULT_INVALID, "'disabled' must be a list of names");
@@ -279,7 +337,7 @@ static bool create_entry(importer *in, entry *item, const tw_patches *patches) {
         return false;
     const tw_value *disabled = tw_value_get(item->map, "disabled");
     for (size_t i = 0; i < tw_value_count(disabled); i++) {
-        const tw_type *type = tw_type_find(in->world, tw_value_text(tw_value_at(disabled, i)));
+        const tw_type *type = tw_migration_find_type(in->world, tw_value_text(tw_value_at(disabled, i)));
         for (uint32_t each = 0; each < item->count; each++) tw_entity_enable(in->world, entities[each], type, false);
     }
     return !item->name || !tw_entity_set_name(in->world, *entities, item->name) ||
@@ -323,10 +381,12 @@ bool tw_scene_import(tw_problem *problem, tw_world *world, const tw_value *scene
     importer in = {.problem = problem, .world = world};
     const tw_value *types = tw_value_get(scene, "types");
     bool good = check_head(problem, scene) && check_types(&in, types) &&
-                read_entries(&in, tw_value_get(scene, "entities"), limit) && each_entry(&in, is_any, check_entry) &&
-                check_memory(&in) && create_types(&in, types) && create_entities(&in);
+                read_entries(&in, tw_value_get(scene, "entities"), limit) && find_additions(&in) &&
+                each_entry(&in, is_any, check_entry) && check_memory(&in) && create_types(&in, types) &&
+                create_entities(&in);
     for (uint64_t i = 0; good && ids && i < in.total; i++) tw_value_push_uint(ids, in.created[i].id);
     if (in.scratch) tw_world_destroy(in.scratch);
+    tw_bytes_free(&in.additions);
     free(in.entries);
     free(in.by_name);
     free(in.by_id);

@@ -95,8 +95,7 @@ static bool leaf_decides(void *context, const tw_field_place *leaf) {
     finding->leaf = *leaf;
     for (uint32_t i = 0; i < search->selector->predicate_count; i++) {
         const tw_predicate *predicate = &search->selector->predicates[i];
-        bool within =
-            predicate->type == finding->type && leaf->offset - predicate->place.offset < predicate->place.size;
+        bool within = predicate->type == finding->type && tw_place_contains(&predicate->place, leaf);
         if (predicate->subject == TW_SUBJECT_FIELD && within) return true;
         if (predicate->subject == TW_SUBJECT_NAN && (within || !predicate->type) &&
             is_nan(leaf, finding->after) != predicate->negated && is_nan(leaf, finding->before) == predicate->negated)

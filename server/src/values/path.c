@@ -8,26 +8,45 @@
 #include "values/lookup.h"
 
 tw_field_place tw_place_of_type(const tw_type *type) {
-    return (tw_field_place){.name = type->name, .kind = TW_FIELD_NESTED, .type = type, .size = type->size, .count = 1};
+    return (tw_field_place){.name = type->name, .kind = TW_FIELD_NESTED, .type = type, .size = type->size};
 }
 
 tw_field_place tw_place_of_member(const tw_field_place *place, const tw_field *member) {
-    return (tw_field_place){member->name, member->kind, member->type, place->offset + member->offset,
-                            member->size, member->count};
+    tw_field_form form = tw_type_form(place->type, (uint32_t)(member - place->type->fields));
+    tw_field_place inner = {member->name,
+                            member->kind,
+                            member->type,
+                            place->offset + member->offset,
+                            member->size,
+                            .first_bit = form.first_bit,
+                            .bit_count = form.bit_count};
+    if (member->kind == TW_FIELD_STRING) {
+        for (int i = 1; i < TW_MAX_DIMENSIONS && form.lengths[i]; i++) inner.lengths[i - 1] = form.lengths[i - 1];
+    } else if (form.lengths[0]) {
+        memcpy(inner.lengths, form.lengths, sizeof inner.lengths);
+    } else if (member->count > 1) {
+        inner.lengths[0] = member->count;
+    }
+    return inner;
 }
 
 tw_field_place tw_place_of_item(const tw_field_place *place, uint32_t index) {
-    tw_field_place item = *place;
-    item.size /= place->count;
-    item.offset += index * item.size;
-    item.count = 1;
+    uint32_t size = place->size / place->lengths[0];
+    tw_field_place item = {place->name, place->kind, place->type, place->offset + index * size, size};
+    memcpy(item.lengths, place->lengths + 1, sizeof item.lengths - sizeof *item.lengths);
     return item;
+}
+
+static uint32_t first_bit_of(const tw_field_place *place) { return place->offset * 8 + place->first_bit; }
+
+bool tw_place_contains(const tw_field_place *place, const tw_field_place *inner) {
+    return first_bit_of(inner) - first_bit_of(place) < tw_place_bits(place);
 }
 
 bool tw_place_find_leaf(const tw_field_place *place, tw_leaf_function *visit, void *context) {
     if (tw_place_is_leaf(place)) return visit(context, place);
     bool array = tw_place_is_array(place);
-    for (uint32_t i = 0; i < (array ? place->count : place->type->field_count); i++) {
+    for (uint32_t i = 0; i < (array ? place->lengths[0] : place->type->field_count); i++) {
         tw_field_place inner = array ? tw_place_of_item(place, i) : tw_place_of_member(place, &place->type->fields[i]);
         if (tw_place_find_leaf(&inner, visit, context)) return true;
     }
@@ -43,28 +62,30 @@ bool tw_place_has_float(const tw_field_place *place) {
     return false;
 }
 
-static const tw_field *member_at(const tw_type *type, uint32_t offset) {
-    for (uint32_t i = 0; i < type->field_count; i++)
-        if (offset - type->fields[i].offset < type->fields[i].size) return &type->fields[i];
-    return NULL;
+/* Goes from a struct to its member that holds the leaf. */
+static bool enter_member_with(tw_field_place *place, const tw_field_place *leaf) {
+    for (uint32_t i = 0; i < place->type->field_count; i++) {
+        tw_field_place member = tw_place_of_member(place, &place->type->fields[i]);
+        if (!tw_place_contains(&member, leaf)) continue;
+        *place = member;
+        return true;
+    }
+    return false;
 }
 
 void tw_leaf_name(const tw_type *component, int64_t element, const tw_field_place *leaf, char *name, size_t size) {
-    uint32_t offset = leaf->offset;
     name[0] = '\0';
     if (element >= 0) snprintf(name, size, "[%u]", (uint32_t)element);
     for (tw_field_place place = tw_place_of_type(component); !tw_place_is_leaf(&place);) {
         size_t length = strlen(name);
         if (tw_place_is_array(&place)) {
-            uint32_t index = (offset - place.offset) / (place.size / place.count);
+            uint32_t index = (leaf->offset - place.offset) / (place.size / place.lengths[0]);
             snprintf(name + length, size - length, "[%u]", index);
             place = tw_place_of_item(&place, index);
             continue;
         }
-        const tw_field *member = member_at(place.type, offset - place.offset);
-        if (!member) return;
-        snprintf(name + length, size - length, "%s%s", length ? "." : "", member->name);
-        place = tw_place_of_member(&place, member);
+        if (!enter_member_with(&place, leaf)) return;
+        snprintf(name + length, size - length, "%s%s", length ? "." : "", place.name);
     }
 }
 
@@ -74,9 +95,9 @@ static const char *enter_item(tw_problem *problem, const char *text, tw_field_pl
     unsigned long index = strtoul(text + 1, &end, 10);
     if (!tw_place_is_array(place)) {
         tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is not an array", place->name);
-    } else if (text[1] < '0' || text[1] > '9' || *end != ']' || index >= place->count) {
+    } else if (text[1] < '0' || text[1] > '9' || *end != ']' || index >= place->lengths[0]) {
         tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' takes an index from [0] to [%u]", place->name,
-                        place->count - 1);
+                        place->lengths[0] - 1);
     } else {
         *place = tw_place_of_item(place, (uint32_t)index);
         return end + 1;

@@ -15,7 +15,8 @@ typedef struct tw_field_place {
     const tw_type *type;
     uint32_t offset;
     uint32_t size;
-    uint32_t count;
+    uint32_t lengths[TW_MAX_DIMENSIONS]; /* Of an array, outermost first, then zeros. A string is one item. */
+    uint8_t first_bit, bit_count;        /* Of a bit-field, within its bytes. */
 } tw_field_place;
 
 typedef struct tw_path {
@@ -29,9 +30,15 @@ tw_field_place tw_place_of_type(const tw_type *type);
 tw_field_place tw_place_of_member(const tw_field_place *place, const tw_field *member);
 tw_field_place tw_place_of_item(const tw_field_place *place, uint32_t index);
 
-static inline bool tw_place_is_array(const tw_field_place *place) {
-    return place->count > 1 && place->kind != TW_FIELD_STRING;
+/* Whether `inner` is `place`, or lies within it. */
+bool tw_place_contains(const tw_field_place *place, const tw_field_place *inner);
+
+static inline bool tw_place_is_array(const tw_field_place *place) { return place->lengths[0] != 0; }
+static inline uint32_t tw_place_bits(const tw_field_place *place) {
+    return place->bit_count ? place->bit_count : place->size * 8;
 }
+/* As many ones as a leaf that is a number has bits. */
+static inline uint64_t tw_leaf_mask(const tw_field_place *leaf) { return UINT64_MAX >> (64 - tw_place_bits(leaf)); }
 static inline bool tw_place_is_enum(const tw_field_place *place) {
     return place->kind == TW_FIELD_NESTED && place->type->kind == TW_KIND_ENUM;
 }

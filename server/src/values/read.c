@@ -4,6 +4,8 @@
 #include <string.h>
 #include <tickwire/buffer.h>
 
+#include "values/bit_flags.h"
+
 tw_component_data tw_component_data_of_row(const tw_type *type, const tw_column_info *column, uint32_t row) {
     if (!tw_column_exists(column)) return (tw_component_data){0};
     tw_component_data data = {.bytes = (const uint8_t *)column->values + (size_t)row * column->row_size,
@@ -29,13 +31,18 @@ bool tw_leaf_is_signed(const tw_field_place *leaf) {
     if (leaf->kind != TW_FIELD_NESTED) return leaf->kind >= TW_FIELD_I8 && leaf->kind <= TW_FIELD_I64;
     /* An enum is, unless a constant needs its top bit. */
     for (uint32_t i = 0; i < leaf->type->constant_count; i++)
-        if (leaf->type->constants[i].value > INT64_MAX >> (64 - leaf->size * 8)) return false;
+        if (leaf->type->constants[i].value > INT64_MAX >> (64 - tw_place_bits(leaf))) return false;
     return true;
 }
 
 #define LOAD(T, leaf, bytes) (*(T *)memcpy(&(T){0}, (bytes) + (leaf)->offset, sizeof(T)))
 
 uint64_t tw_leaf_unsigned(const tw_field_place *leaf, const uint8_t *bytes) {
+    if (leaf->bit_count) {
+        uint64_t number = 0;
+        memcpy(&number, bytes + leaf->offset, leaf->size);
+        return number >> leaf->first_bit & tw_leaf_mask(leaf);
+    }
     switch (leaf->size) {
     case 1: return leaf->kind == TW_FIELD_BOOL ? bytes[leaf->offset] != 0 : bytes[leaf->offset];
     case 2: return LOAD(uint16_t, leaf, bytes);
@@ -45,7 +52,7 @@ uint64_t tw_leaf_unsigned(const tw_field_place *leaf, const uint8_t *bytes) {
 }
 
 int64_t tw_leaf_signed(const tw_field_place *leaf, const uint8_t *bytes) {
-    uint64_t sign = UINT64_C(1) << (leaf->size * 8 - 1);
+    uint64_t sign = UINT64_C(1) << (tw_place_bits(leaf) - 1);
     return (int64_t)((tw_leaf_unsigned(leaf, bytes) ^ sign) - sign);
 }
 
@@ -62,6 +69,7 @@ size_t tw_leaf_length(const tw_field_place *leaf, const uint8_t *bytes) {
 bool tw_leaf_equal(const tw_field_place *leaf, const uint8_t *left, const uint8_t *right) {
     if (leaf->kind == TW_FIELD_STRING)
         return strncmp((const char *)left + leaf->offset, (const char *)right + leaf->offset, leaf->size) == 0;
+    if (leaf->bit_count) return tw_leaf_unsigned(leaf, left) == tw_leaf_unsigned(leaf, right);
     return memcmp(left + leaf->offset, right + leaf->offset, leaf->size) == 0;
 }
 
@@ -69,6 +77,7 @@ static tw_value *read_enum(tw_document *document, const tw_field_place *leaf, co
     int64_t number = tw_leaf_is_signed(leaf) ? tw_leaf_signed(leaf, bytes) : (int64_t)tw_leaf_unsigned(leaf, bytes);
     for (uint32_t i = 0; i < leaf->type->constant_count; i++)
         if (leaf->type->constants[i].value == number) return tw_value_string(document, leaf->type->constants[i].name);
+    if (number && tw_type_is_flags(leaf->type)) return tw_flags_format(document, leaf, tw_leaf_unsigned(leaf, bytes));
     return tw_value_int(document, number);
 }
 
@@ -93,7 +102,7 @@ tw_value *tw_read_place(const tw_encoder *encoder, const tw_field_place *place, 
     if (tw_place_is_leaf(place)) return read_leaf(encoder, place, bytes);
     if (tw_place_is_array(place)) {
         tw_value *array = tw_value_array(encoder->document);
-        for (uint32_t i = 0; i < place->count; i++) {
+        for (uint32_t i = 0; i < place->lengths[0]; i++) {
             tw_field_place item = tw_place_of_item(place, i);
             tw_value_push(array, tw_read_place(encoder, &item, bytes));
         }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <tickwire/migration.h>
 
 #include "base/nearest.h"
 #include "values/lookup.h"
@@ -23,7 +24,12 @@ static const char *const field_names[] = {
 static const struct {
     const char *name;
     tw_type_flag flag;
-} flag_names[] = {{"enableable", TW_ENABLEABLE}, {"cleanup", TW_CLEANUP}, {"track_rows", TW_TRACK_ROWS}};
+    bool optional; /* In a Component. */
+} flag_names[] = {{"enableable", TW_ENABLEABLE},
+                  {"cleanup", TW_CLEANUP},
+                  {"track_rows", TW_TRACK_ROWS},
+                  {"heap_only", TW_HEAP_ONLY, true},
+                  {"flags", TW_BIT_FLAGS, true}};
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
@@ -40,6 +46,14 @@ static void describe_constants(const tw_type *type, tw_value *map) {
     }
 }
 
+static void describe_form(tw_field_form form, tw_value *map) {
+    tw_value *shape = form.lengths[0] ? tw_value_put_array(map, "shape") : NULL;
+    for (int i = 0; i < TW_MAX_DIMENSIONS && form.lengths[i]; i++) tw_value_push_uint(shape, form.lengths[i]);
+    if (!form.bit_count) return;
+    tw_value_put_uint(map, "bits", form.bit_count);
+    tw_value_put_uint(map, "first_bit", form.first_bit);
+}
+
 static void describe_fields(const tw_type *type, tw_value *map) {
     tw_value *list = tw_value_put_array(map, "fields");
     for (const tw_field *field = type->fields; list && field != type->fields + type->field_count; field++) {
@@ -50,7 +64,9 @@ static void describe_fields(const tw_type *type, tw_value *map) {
         tw_value_put_uint(item, "offset", field->offset);
         tw_value_put_uint(item, "size", field->size);
         tw_value_put_uint(item, "count", field->count);
+        describe_form(tw_type_form(type, (uint32_t)(field - type->fields)), item);
         if (nested) tw_value_put_string(item, "type_name", field->type->name);
+        if (tw_type_is_flags(field->type)) tw_value_put_bool(item, "flags", true);
         if (is_enum) describe_constants(field->type, item);
         else if (nested) describe_fields(field->type, item);
     }
@@ -71,10 +87,37 @@ void tw_schema_describe(const tw_world *world, const tw_type *type, tw_value *ma
     tw_value_put_uint(map, "padding", info.padding);
     describe_fields(type, map);
     for (size_t i = 0; i < LENGTH(flag_names); i++)
-        tw_value_put_bool(map, flag_names[i].name, type->flags & flag_names[i].flag);
+        if (type->flags & flag_names[i].flag || !flag_names[i].optional)
+            tw_value_put_bool(map, flag_names[i].name, type->flags & flag_names[i].flag);
     tw_value_put_bool(map, "runtime", !info.from_setup && !info.built_in);
     tw_value_put_uint(map, "inline_capacity", type->inline_capacity);
     describe_groups(&info, map);
+}
+
+static uint32_t round_up(uint32_t size, uint32_t multiple) { return (size + multiple - 1) / multiple * multiple; }
+
+/* Whether a definition without offsets would put its fields where they are. */
+static bool has_plain_layout(const tw_world *world, const tw_type *type) {
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const tw_field *field = &type->fields[i];
+        uint32_t alignment = field->type ? tw_type_inspect(world, field->type).alignment : field->size / field->count;
+        if (tw_type_form(type, i).bit_count || field->offset != round_up(end, alignment)) return false;
+        end = field->offset + field->size;
+    }
+    return !type->field_count || type->size == round_up(end, tw_type_inspect(world, type).alignment);
+}
+
+static void define_field(const tw_type *type, uint32_t index, bool placed, tw_value *map) {
+    const tw_field *field = &type->fields[index];
+    tw_field_form form = tw_type_form(type, index);
+    tw_value_put_string(map, "name", field->name);
+    tw_value_put_string(map, "type", tw_field_type_name(field->kind, field->type));
+    if (!form.lengths[0] && (field->count > 1 || field->kind == TW_FIELD_STRING))
+        tw_value_put_uint(map, "count", field->count);
+    describe_form(form, map);
+    if (placed) tw_value_put_uint(map, "offset", field->offset);
+    if (form.bit_count && field->type) tw_value_put_uint(map, "size", field->size);
 }
 
 void tw_schema_write_definition(const tw_world *world, const tw_type *type, tw_value *map) {
@@ -84,14 +127,11 @@ void tw_schema_write_definition(const tw_world *world, const tw_type *type, tw_v
         tw_value_put_uint(map, "size", type->size);
         describe_constants(type, map);
     }
+    bool placed = !has_plain_layout(world, type);
+    if (placed) tw_value_put_uint(map, "size", type->size);
+    if (type->alignment) tw_value_put_uint(map, "align", type->alignment);
     tw_value *fields = type->field_count ? tw_value_put_array(map, "fields") : NULL;
-    for (uint32_t i = 0; i < type->field_count; i++) {
-        const tw_field *field = &type->fields[i];
-        tw_value *item = tw_value_push_map(fields);
-        tw_value_put_string(item, "name", field->name);
-        tw_value_put_string(item, "type", tw_field_type_name(field->kind, field->type));
-        if (field->count > 1 || field->kind == TW_FIELD_STRING) tw_value_put_uint(item, "count", field->count);
-    }
+    for (uint32_t i = 0; i < type->field_count; i++) define_field(type, i, placed, tw_value_push_map(fields));
     for (size_t i = 0; i < LENGTH(flag_names); i++)
         if (type->flags & flag_names[i].flag) tw_value_put_bool(map, flag_names[i].name, true);
     if (type->kind == TW_KIND_BUFFER) tw_value_put_uint(map, "inline_capacity", type->inline_capacity);
@@ -142,21 +182,48 @@ static int find_name(const char *const *names, size_t count, tw_nearest *nearest
 }
 
 static const tw_type *find_in_either(const tw_world *world, const tw_world *others, const char *name) {
-    const tw_type *type = tw_type_find(world, name);
-    return type || !others ? type : tw_type_find(others, name);
+    const tw_type *type = tw_migration_find_type(world, name);
+    return type || !others ? type : tw_migration_find_type(others, name);
+}
+
+/* Also gives the count that the shape makes, or 0 without one. */
+static bool read_form(tw_problem *problem, const tw_value *map, tw_field_form *form, uint64_t *count) {
+    const tw_value *shape = tw_value_get(map, "shape");
+    uint64_t bits = tw_value_get_uint(map, "bits", 0), first_bit = tw_value_get_uint(map, "first_bit", 0);
+    if (bits > 64 || first_bit > 63 || (!bits && tw_value_get(map, "bits")))
+        return tw_problem_fail(problem, TW_FAULT_INVALID, "'bits' must be from 1 to 64, and 'first_bit' below 64");
+    *form = (tw_field_form){.first_bit = (uint8_t)first_bit, .bit_count = (uint8_t)bits};
+    *count = shape != NULL;
+    bool sound = !shape || (tw_value_count(shape) >= 1 && tw_value_count(shape) <= TW_MAX_DIMENSIONS);
+    for (size_t i = 0; sound && i < tw_value_count(shape); i++) {
+        uint64_t length = 0;
+        sound = tw_value_to_uint(tw_value_at(shape, i), &length) && length && length <= TW_MAX_TYPE_SIZE / *count;
+        form->lengths[i] = (uint32_t)length;
+        *count *= length;
+    }
+    return sound ||
+           tw_problem_fail(problem, TW_FAULT_INVALID, "'shape' must be 1 to %d lengths, with a product from 1 to %d",
+                           TW_MAX_DIMENSIONS, TW_MAX_TYPE_SIZE);
 }
 
 static bool read_field(tw_problem *problem, const tw_world *world, const tw_world *others, const tw_value *map,
-                       tw_field *field) {
+                       tw_field *field, tw_field_form *form) {
     static const tw_key keys[] = {
-        {"name", TW_VALUE_STRING, true}, {"type", TW_VALUE_STRING, true}, {"count", TW_VALUE_INT, false}, {0}};
-    if (!tw_schema_check_map(problem, map, keys)) return false;
+        {"name", TW_VALUE_STRING, true},  {"type", TW_VALUE_STRING, true}, {"count", TW_VALUE_INT, false},
+        {"shape", TW_VALUE_ARRAY, false}, {"bits", TW_VALUE_INT, false},   {"first_bit", TW_VALUE_INT, false},
+        {"offset", TW_VALUE_INT, false},  {"size", TW_VALUE_INT, false},   {0}};
+    uint64_t count = 0;
+    if (!tw_schema_check_map(problem, map, keys) || !read_form(problem, map, form, &count)) return false;
+    if (count && tw_value_get_uint(map, "count", count) != count)
+        return tw_problem_fail(problem, TW_FAULT_INVALID, "'count' must be the product of 'shape', or be left out");
     tw_nearest nearest = {.wanted = tw_value_get_text(map, "type", "")};
     int kind = find_name(field_names, LENGTH(field_names), &nearest);
     *field = (tw_field){.name = tw_value_get_text(map, "name", ""),
                         .kind = kind < 0 ? TW_FIELD_NESTED : (tw_field_kind)kind,
                         .type = kind < 0 ? find_in_either(world, others, nearest.wanted) : NULL,
-                        .count = (uint32_t)tw_value_get_uint(map, "count", kind != TW_FIELD_STRING)};
+                        .offset = (uint32_t)tw_value_get_uint(map, "offset", 0),
+                        .size = (uint32_t)tw_value_get_uint(map, "size", 0),
+                        .count = (uint32_t)tw_value_get_uint(map, "count", count ? count : kind != TW_FIELD_STRING)};
     if (kind < 0 && !field->type)
         tw_problem_fail(problem, TW_FAULT_INVALID, "there is no field type '%.128s'%s", nearest.wanted,
                         tw_nearest_hint(&nearest));
@@ -178,7 +245,7 @@ static bool read_constant(tw_problem *problem, const tw_value *map, tw_constant 
 /* The constants must all fit the enum's bytes, as signed numbers or else as unsigned ones. */
 static bool check_constants(tw_problem *problem, const tw_type *type) {
     uint32_t size = type->size ? type->size : sizeof(int32_t);
-    if (size >= sizeof(int64_t)) return true;
+    if (size >= sizeof(int64_t) || !type->constant_count) return true;
     int64_t low = 0, high = 0, half = INT64_C(1) << (size * 8 - 1);
     for (uint32_t i = 0; i < type->constant_count; i++) {
         if (type->constants[i].value < low) low = type->constants[i].value;
@@ -212,24 +279,34 @@ const tw_type *tw_schema_define(tw_problem *problem, tw_world *world, const tw_w
                         tw_nearest_hint(&nearest));
     if (tw_value_count(field_list) > TW_MAX_FIELDS || tw_value_count(value_list) > TW_MAX_FIELDS)
         tw_problem_fail(problem, TW_FAULT_LIMIT, "a type may have %d fields or values", TW_MAX_FIELDS);
-    if (kind != TW_KIND_ENUM && (value_list || tw_value_get(definition, "size")))
-        tw_problem_fail(problem, TW_FAULT_INVALID, "only an enum takes 'values' and 'size'");
+    size_t placed = 0;
+    for (size_t i = 0; i < tw_value_count(field_list); i++)
+        placed += tw_value_get(tw_value_at(field_list, i), "offset") != NULL;
+    if (kind != TW_KIND_ENUM && (value_list || (tw_value_get(definition, "size") && !placed)))
+        tw_problem_fail(problem, TW_FAULT_INVALID,
+                        "only an enum takes 'values' and 'size', unless each field has an 'offset'");
+    if (placed && (placed < tw_value_count(field_list) || !tw_value_get_uint(definition, "size", 0)))
+        tw_problem_fail(problem, TW_FAULT_INVALID, "with an 'offset', each field needs one, and the type a 'size'");
     if (problem->fault) return NULL;
 
     tw_field fields[TW_MAX_FIELDS];
+    tw_field_form forms[TW_MAX_FIELDS];
     tw_constant constants[TW_MAX_FIELDS];
     tw_type type = {.name = tw_value_get_text(definition, "name", ""),
                     .kind = (tw_kind)kind,
+                    .flags = TW_EXTENDED,
                     .size = (uint32_t)tw_value_get_uint(definition, "size", 0),
                     .inline_capacity = (uint32_t)tw_value_get_uint(definition, "inline_capacity", 0),
                     .fields = fields,
                     .field_count = (uint32_t)tw_value_count(field_list),
                     .constants = constants,
-                    .constant_count = (uint32_t)tw_value_count(value_list)};
+                    .constant_count = (uint32_t)tw_value_count(value_list),
+                    .forms = forms,
+                    .alignment = (uint32_t)tw_value_get_uint(definition, "align", 0)};
     for (size_t i = 0; i < LENGTH(flag_names); i++)
         if (tw_value_get_bool(definition, flag_names[i].name, false)) type.flags |= flag_names[i].flag;
     for (size_t i = 0; i < type.field_count; i++)
-        if (!read_field(problem, world, others, tw_value_at(field_list, i), &fields[i]) ||
+        if (!read_field(problem, world, others, tw_value_at(field_list, i), &fields[i], &forms[i]) ||
             !check_name(problem, fields[i].name))
             return fail_at(problem, "fields", i);
     for (size_t i = 0; i < type.constant_count; i++)
