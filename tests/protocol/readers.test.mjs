@@ -217,13 +217,12 @@ for (const state of ["running", "paused"]) {
   });
 }
 
-test("streams, traces, diffs and large requests draw on the same budget, and observers on less of it", async (t) => {
+test("streams, diffs and large requests draw on the same budget, and observers on less of it", async (t) => {
   const env = { TICKWIRE_TOKEN: "control-token-0123", TICKWIRE_OBSERVE_TOKEN: "observe-token-0123" };
-  const server = await startServer(t, swarm("--max-total-bytes", 1 << 20, "--hz", 1000), { env });
+  const server = await startServer(t, swarm("--max-total-bytes", 1 << 20), { env });
   const control = await server.connect({ token: env.TICKWIRE_TOKEN });
   const observer = await server.connect({ token: env.TICKWIRE_OBSERVE_TOKEN });
   const refused = { kind: "limit", message: /total memory limit/ };
-  await assert.rejects(observer.call("schedule.trace", { ticks: 10_000 }), refused);
   const stream = await observer.stream("query");
   await assert.rejects(stream.next(), /total memory limit/);
   await assert.rejects(control.call("frame.step_system", { diff: true, limit: 20_000 }), refused);
@@ -234,4 +233,12 @@ test("streams, traces, diffs and large requests draw on the same budget, and obs
   await control.call("entity.spawn", { count: 200_000 }); // An edit's reply is never refused.
   const headers = { authorization: `Bearer ${env.TICKWIRE_TOKEN}` };
   await until(async () => (await server.metrics({ headers })).tickwire_client_memory_bytes === 0);
+});
+
+test("a trace draws on the budget while it is gathered", async (t) => {
+  const client = await (await startServer(t, [testModule("throng"), "--max-total-bytes", 1 << 20])).connect();
+  await assert.rejects(client.call("schedule.trace", { ticks: 10_000 }), {
+    kind: "limit",
+    message: /total memory limit/,
+  });
 });

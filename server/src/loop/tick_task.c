@@ -32,7 +32,7 @@ static void answer(tw_tick_task **link, tw_world *world) {
 bool tw_tick_task_count_tick(tw_tick_task **link, tw_world *world) {
     tw_tick_task *task = *link;
     if (task->on_tick) task->on_tick(task, world);
-    if (++task->done < task->total) return false;
+    if (++task->done < task->total && !task->call->problem.fault) return false;
     answer(link, world);
     return true;
 }

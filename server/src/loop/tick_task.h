@@ -29,7 +29,8 @@ struct tw_tick_task {
 /* Holds the task's call, and appends a copy of the task; or fails the call if there is no room. */
 void tw_tick_tasks_add(tw_tick_task **list, const tw_tick_task *task);
 
-/* Counts a tick for the task that `link` points to, and ends it if that was its last. Returns whether it did. */
+/* Counts a tick for the task that `link` points to, and ends it if that was its last, or failed it.
+ * Returns whether it did. */
 bool tw_tick_task_count_tick(tw_tick_task **link, tw_world *world);
 
 /* Fails those that were cancelled. */

@@ -294,10 +294,8 @@ static bool filters_on(const tw_system_info *info, const tw_type *type) {
 }
 
 /* What was found of a system says nothing once it has ceased to run. One with a period is only waiting. */
-static bool is_running(const tw_system_info *info) {
-    for (tw_system *group = info->group; group; group = tw_system_inspect(group).group)
-        if (!tw_system_inspect(group).enabled) return false;
-    return info->enabled && (!info->skipped || info->period > 1);
+static bool is_running(const tw_system_info *info, tw_known_groups *groups) {
+    return info->enabled && (!info->skipped || info->period > 1) && tw_system_group(groups, info).enabled;
 }
 
 /* The names of the running systems with a change filter on a type. Every finding about that type needs them. */
@@ -305,10 +303,11 @@ static const tw_value *find_filterers(tw_world *world, const tw_type *type, tw_v
     const tw_value *found = tw_value_get(known, type->name);
     if (found) return found;
     tw_value *names = tw_value_put_array(known, type->name);
+    tw_known_groups groups = {0};
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
         tw_system_info info = tw_system_inspect(system);
-        if (is_running(&info) && filters_on(&info, type)) tw_value_push_string(names, info.name);
+        if (filters_on(&info, type) && is_running(&info, &groups)) tw_value_push_string(names, info.name);
     }
     return names;
 }
@@ -333,12 +332,13 @@ static bool is_idle_write(const tw_system_access *access) { return access->uncha
 
 static void describe_problems(tw_call *call, void *world) {
     tw_value *list = tw_value_put_array(call->result, "problems"), *known = tw_value_map(call->document);
+    tw_known_groups groups = {0};
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
         tw_system_info info = tw_system_inspect(system);
         for (uint32_t i = 0; i < info.access_count; i++) {
             const tw_system_access *access = &info.access[i];
-            if (is_idle_write(access) && is_running(&info))
+            if (is_idle_write(access) && is_running(&info, &groups))
                 add_idle_write(system, access, find_filterers(world, access->type, known), list);
         }
     }

@@ -36,14 +36,25 @@ void tw_system_describe_query(const tw_system_info *info, uint32_t index, const 
     tw_value_put(map, "text", tw_query_print(tw_value_document(map), info->queries[index]));
 }
 
-void tw_system_describe(tw_system *system, tw_value *map) {
+tw_known_group tw_system_group(tw_known_groups *known, const tw_system_info *member) {
+    if (!member->group) return (tw_known_group){.enabled = true};
+    tw_known_group *slot = &known->by_depth[member->depth % TW_KNOWN_GROUP_DEPTHS];
+    if (slot->group != member->group) {
+        tw_system_info info = tw_system_inspect(member->group);
+        bool enabled = info.enabled && tw_system_group(known, &info).enabled;
+        *slot = (tw_known_group){member->group, info.name, enabled};
+    }
+    return *slot;
+}
+
+void tw_system_describe(tw_system *system, tw_known_groups *groups, tw_value *map) {
     static const char *const kinds[] = {
         [TW_SYSTEM_ORDINARY] = "system", [TW_SYSTEM_GROUP] = "group", [TW_SYSTEM_PLAYBACK] = "playback"};
     tw_system_info info = tw_system_inspect(system);
     tw_value_put_uint(map, "id", info.id);
     tw_value_put_string(map, "name", info.name);
     tw_value_put_string(map, "kind", kinds[info.kind]);
-    tw_value_put_string(map, "group", info.group ? tw_system_inspect(info.group).name : NULL);
+    tw_value_put_string(map, "group", tw_system_group(groups, &info).name);
     tw_value_put_uint(map, "depth", info.depth);
     tw_value_put_bool(map, "enabled", info.enabled);
     tw_value_put_bool(map, "parallel", info.parallel);
@@ -67,10 +78,11 @@ void tw_system_describe(tw_system *system, tw_value *map) {
 static void list_systems(tw_call *call) {
     tw_page page;
     if (!tw_page_begin(&page, call, "systems")) return;
+    tw_known_groups groups = {0};
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(tw_call_world(call), index)); index++) {
         tw_value *item = tw_page_next(&page);
-        if (item) tw_system_describe(system, item);
+        if (item) tw_system_describe(system, &groups, item);
     }
     tw_page_end(&page);
 }

@@ -60,26 +60,28 @@ static void pack_stats(tw_world *world, uint32_t count, tw_value *map) {
 
 /* Returns whether there were more than fit a message. */
 static bool introduce(systems_state *self, tw_world *world, bool packed, tw_value *upsert) {
+    tw_known_groups groups = {0};
     for (uint32_t i = 0; i < self->count; i++) {
         tw_system *system = tw_system_at(world, i);
         tw_system_info info = tw_system_inspect(system);
         if (self->rows[info.id]) continue;
         if (tw_value_count(upsert) == NEW_IN_A_MESSAGE) return true;
         self->rows[info.id] = packed ? digest_layout(&info) : digest_stats(&info, digest_layout(&info));
-        tw_system_describe(system, tw_value_push_map(upsert));
+        tw_system_describe(system, &groups, tw_value_push_map(upsert));
     }
     return false;
 }
 
 /* Returns whether the deadline came first. */
 static bool refresh(systems_state *self, tw_call *call, bool packed, tw_value *upsert) {
+    tw_known_groups groups = {0};
     while (self->next < self->count) {
         tw_system *system = tw_system_at(tw_call_world(call), self->next++);
         tw_system_info info = tw_system_inspect(system);
         uint64_t row = packed ? digest_layout(&info) : digest_stats(&info, digest_layout(&info));
         if (row == self->rows[info.id]) continue;
         self->rows[info.id] = row;
-        tw_system_describe(system, tw_value_push_map(upsert));
+        tw_system_describe(system, &groups, tw_value_push_map(upsert));
         if (self->next < self->count && !tw_deadline_allows(&call->deadline, 0)) return true;
     }
     self->next = 0;
