@@ -73,6 +73,7 @@ tickwire_add_library(ecs
     src/world/inspect.c
     src/world/module.c
     src/world/types.c
+    src/world/outside.c
     src/world/world.c)
 target_include_directories(tickwire_ecs SYSTEM PRIVATE ${TICKWIRE_XXHASH_INCLUDE_DIR})
 add_subdirectory(src/modules)

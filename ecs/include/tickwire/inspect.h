@@ -60,6 +60,20 @@ TW_API tw_entity_info tw_entity_inspect(const tw_world *world, tw_entity entity)
 /* One type's share of tw_world_hash, to tell where two worlds differ. 0 if no entity has it. */
 TW_API uint64_t tw_type_hash(tw_world *world, const tw_type *type);
 
+/* Calls `read` for each item below `count`, on all the world's workers, and returns when all are done. Outside systems
+ * and edits. `worker` is below the world's `workers`, and no two calls run at once with the same one. `read` may do
+ * what a job may that has declared every type as a lookup: so it can neither write nor record commands. */
+typedef void tw_read_function(void *context, uint32_t item, uint32_t worker);
+TW_API tw_error tw_world_read_parallel(tw_world *world, uint32_t count, tw_read_function *read, void *context);
+
+/* Keeps a log of the entities that are created with a type or given it, in that order, which queries do not keep across
+ * archetypes. A world logs one type at a time, until it is restored; null ends the log. Whole-query changes are not
+ * logged, nor is anything once memory has run out. */
+TW_API tw_error tw_arrivals_track(tw_world *world, const tw_type *type);
+
+/* The entities that were logged since the last call, some of which may be gone or have lost the type. */
+TW_API const tw_entity *tw_arrivals_take(tw_world *world, uint32_t *count);
+
 /* Checks all that must hold of the storage, the queries' caches and the systems' order, once all jobs are complete. It
  * costs by the size of the world. TW_ERROR_CORRUPT names what does not hold: a sign of a stray write by the game, such
  * as one past the end of a column. */

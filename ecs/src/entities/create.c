@@ -2,6 +2,7 @@
 #include "entities/create.h"
 
 #include "storage/archetype.h"
+#include "storage/arrivals.h"
 #include "workers/guard.h"
 
 tw_error tw_creation_reserve(tw_world *world, tw_given *given, uint32_t count, uint32_t rows, tw_bin **bin) {
@@ -20,6 +21,7 @@ void tw_creation_commit(tw_world *world, tw_given *given, uint32_t count, uint32
         stretch = rows - done;
         tw_place place = tw_bin_append(world, bin, &stretch, stamp);
         tw_rows_take_ids(&world->storage, place, stretch);
+        if (bin->archetype->tracked) tw_arrivals_log(world, place, stretch);
         if (out) memcpy(out + done, tw_chunk_entities(place.block, place.slot) + place.row, stretch * sizeof *out);
         for (tw_given *next = given; next < given + count; next++) {
             tw_column *column = tw_block_column(place.block, next->type->id);

@@ -37,8 +37,9 @@ TW_INLINE void move_plain_row(tw_world *world, tw_entity_record *record, tw_plac
 }
 
 /* Whether a plain archetype stays plain with or without the type, and a value of it is one row's own. */
-static inline bool is_bare(const tw_type_record *type) {
-    return type->type.kind <= TW_KIND_TAG && !(type->type.flags & (TW_ENABLEABLE | TW_TRACK_ROWS));
+static inline bool is_bare(const tw_world *world, const tw_type_record *type) {
+    return type->type.kind <= TW_KIND_TAG && !(type->type.flags & (TW_ENABLEABLE | TW_TRACK_ROWS)) &&
+           &type->type != world->storage.tracked_type;
 }
 
 static TW_NOINLINE tw_error add_or_remove_slowly(tw_world *world, tw_entity entity, const tw_type *type,
@@ -54,7 +55,7 @@ TW_INLINE tw_error add_or_remove(tw_world *world, tw_entity entity, const tw_typ
                                  bool adding) {
     tw_entity_record *record = tw_record_find(&world->storage, entity);
     tw_type_record *known = tw_registry_resolve(&world->types, type);
-    if (TW_LIKELY(record && known && is_bare(known) && world->optimizations & TW_OPTIMIZE_FAST_PATHS)) {
+    if (TW_LIKELY(record && known && is_bare(world, known) && world->optimizations & TW_OPTIMIZE_FAST_PATHS)) {
         tw_place from = tw_record_place(&world->storage, record);
         tw_archetype *source = from.block->archetype;
         if (TW_LIKELY(source->plain && (tw_archetype_column(source, known->id) < 0) == adding)) {

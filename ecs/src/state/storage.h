@@ -129,7 +129,8 @@ struct tw_archetype {
     bool has_cleanup;
     bool has_chunk_components;
     bool plain; /* It is no remnant, and its rows are bare bytes: no buffer, shared value, enable bit or row version. */
-    tw_bin *bin; /* Its only one, if it has no shared type. */
+    bool tracked; /* It has the type whose arrivals are logged, and so is not plain. */
+    tw_bin *bin;  /* Its only one, if it has no shared type. */
     tw_block *first, *last;
     tw_block *first_vacant; /* No earlier block has a vacant slot. Null: none has. */
     uint64_t order_version;
@@ -158,6 +159,8 @@ typedef struct tw_storage {
     uint64_t block_serial;
     uint64_t change_serial;
     tw_archetype_list archetypes;
+    const tw_type *tracked_type;
+    TW_ARRAY(tw_entity) arrivals;
     TW_ARRAY(tw_archetype_list) archetypes_by_type; /* By type id; it may end early. */
     tw_table archetypes_by_key;
     tw_table bins;

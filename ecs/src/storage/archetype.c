@@ -2,6 +2,7 @@
 #include "storage/archetype.h"
 
 #include "base/sort.h"
+#include "storage/arrivals.h"
 
 #include <string.h>
 
@@ -93,6 +94,7 @@ static tw_error create(tw_world *world, const type_set *set, uint64_t key, tw_ar
         list->items[list->count++] = archetype;
     }
     describe(archetype);
+    tw_arrivals_classify(&world->storage, archetype);
     storage->archetypes.items[storage->archetypes.count++] = archetype;
     tw_table_insert(&storage->archetypes_by_key, key, archetype);
     storage->unsettled_archetypes++;

@@ -1,6 +1,7 @@
 /* The general way to move and remove rows, for every kind of column. */
 #include "storage/rows.h"
 
+#include "storage/arrivals.h"
 #include "storage/names.h"
 
 /* Copies rows with all that belongs to them: bytes, enable bits and row versions. */
@@ -64,6 +65,7 @@ TW_INLINE void move_rows(tw_world *world, tw_place from, uint32_t count, tw_bin 
                 tw_column_zero_rows(target, to, stretch, stamp);
             }
         }
+        if (bin->archetype->tracked && !from.block->archetype->tracked) tw_arrivals_log(world, to, stretch);
         if (arrived) arrived(context, to, stretch);
     }
     tw_rows_free_buffers(world, from, count, bin->archetype);

@@ -75,5 +75,6 @@ void tw_storage_free(tw_world *world) {
     tw_heap_free(heap, storage->archetypes.items);
     tw_heap_free(heap, storage->blocks.items);
     tw_heap_free(heap, storage->records.items);
+    tw_heap_free(heap, storage->arrivals.items);
     *storage = (tw_storage){0};
 }
