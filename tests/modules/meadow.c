@@ -295,6 +295,7 @@ static void setup(tw_world *world) {
         .can_see = can_see,
         .frame_hz = tw_parameter_number(world, "frame_hz", 20, 1, 1000),
         .max_entering = (uint32_t)tw_parameter_integer(world, "pace", 256, 1, 1000),
+        .bytes_per_second = (uint32_t)tw_parameter_integer(world, "budget", 0, 0, 1000000),
     };
     tw_play_setup(world, &play);
     declare(world);

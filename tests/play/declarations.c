@@ -1,7 +1,7 @@
 /* Mistakes in a game's declarations: each is a named error that says what is wrong. */
 #include <criterion/criterion.h>
 #include <string.h>
-#include <tickwire/play.h>
+#include <tickwire/rewind.h>
 
 typedef struct {
     float x, z;
@@ -80,4 +80,33 @@ Test(declarations, a_world_without_a_server_still_clears_its_events) {
     tw_entity event = TW_SPAWN(world, TW_ZERO(Pose), TW_ZERO(tw_audience));
     cr_assert_eq(tw_world_tick(world), TW_OK);
     cr_assert_not(tw_entity_exists(world, event));
+}
+
+Test(declarations, teams_and_rates_are_checked) {
+    expect(tw_play_setup(world, &(tw_play_desc){.share_sight = true}), TW_ERROR_INVALID, "needs `team`");
+    expect(tw_play_setup(world, &(tw_play_desc){.near_radius = 5}), TW_ERROR_INVALID, "needs a `position`");
+    expect(tw_play_setup(world, &(tw_play_desc){.team = &Note_type}), TW_ERROR_INVALID, "data or a shared");
+    expect(tw_play_setup(world, &(tw_play_desc){.team = &Pose_type}), TW_ERROR_NOT_FOUND, "no integer or enum 'x'");
+}
+
+Test(declarations, a_component_for_a_team_needs_teams) {
+    cr_assert_eq(tw_play_setup(world, &(tw_play_desc){0}), TW_OK);
+    expect(tw_play_replicate(world, &(tw_play_type){&Pose_type, .team_only = true}), TW_ERROR_INVALID,
+           "needs a `team`");
+    expect(tw_play_replicate(world, &(tw_play_type){&Pose_type, .priority = -1}), TW_ERROR_INVALID, "`priority`");
+}
+
+static tw_error add_rewind(tw_rewind_desc desc) {
+    return tw_rewind_add(world, &desc) ? TW_OK : tw_world_last_error(world).error;
+}
+
+Test(declarations, rewinding_needs_replicated_components_and_a_bound) {
+    expect(add_rewind((tw_rewind_desc){{&Pose_type}}), TW_ERROR_INVALID, "tw_play_setup first");
+    cr_assert_eq(tw_play_setup(world, &(tw_play_desc){.input = {&Pose_type}}), TW_OK);
+    expect(add_rewind((tw_rewind_desc){{&Pose_type}}), TW_ERROR_INVALID, "must be replicated");
+    cr_assert_eq(tw_play_replicate(world, &(tw_play_type){&Pose_type}), TW_OK);
+    expect(add_rewind((tw_rewind_desc){0}), TW_ERROR_INVALID, "is empty");
+    expect(add_rewind((tw_rewind_desc){{&Pose_type}, .seconds = 60}), TW_ERROR_INVALID, "256 ticks");
+    cr_assert_eq(add_rewind((tw_rewind_desc){{&Pose_type}}), TW_OK);
+    expect(add_rewind((tw_rewind_desc){{&Pose_type}}), TW_ERROR_INVALID, "called before");
 }

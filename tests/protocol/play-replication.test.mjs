@@ -104,6 +104,27 @@ for (const [seed, see_all] of [
   });
 }
 
+for (const seed of [3, 4]) {
+  test(`a random session under a tight budget ends with each replica equal to the view (seed ${seed})`, async (t) => {
+    const set = { critters: 150, churn: 8, see_all: seed % 2, frame_hz: 60, budget: 24_000 };
+    const game = await paused(t, set, ["--seed", seed]);
+    const players = [await game.join("ann"), await game.join("bob"), await game.join("cy")];
+    for (let round = 0; round < 25; round++) {
+      players.forEach((player, index) => {
+        player.input({ dx: ((round + index) % 3) - 1, serial: round + 1 });
+      });
+      await game.step(1 + ((round * seed) % 7), ...players);
+      if (round === 10) players[1] = await game.join("bob");
+    }
+    const { rows } = await game.tool.call("query.run", { query: "", select: ["*"] });
+    for (const player of players) {
+      await until(() => isDeepStrictEqual(player.entities, expectedView(rows, player, set.see_all)), "the view");
+      assert(player.entities.size > 15);
+    }
+    assert((await game.listed("ann")).frames_partial > 10);
+  });
+}
+
 test("entities enter at the radius, leave at the larger one, and say whether they were destroyed", async (t) => {
   const game = await paused(t);
   const ann = await game.join("ann");

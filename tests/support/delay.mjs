@@ -1,17 +1,30 @@
 // A relay on loopback that makes a server seem far away, and can cut the line.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
-/** Relays to the server at `link`, holding all bytes for `oneWayMs` in each direction. It closes after the test `t`. */
-export async function startRelay(t, link, oneWayMs) {
+/**
+ * Relays to the server at `link`, holding all bytes for `oneWayMs` in each direction, and up to `jitterMs` more, in
+ * order. It closes after the test `t`.
+ */
+export async function startRelay(t, link, oneWayMs, jitterMs = 0) {
+  let state = 1;
+  const jitter = () => {
+    state = (state * 48271) % 2147483647;
+    return (jitterMs * state) / 2147483647;
+  };
   const sockets = new Set();
   const forward = (from, to) => {
     sockets.add(from.setNoDelay(true));
-    from.on("data", (bytes) => setTimeout(() => to.write(bytes), oneWayMs));
+    let earlier = Promise.resolve();
+    const later = (act) => {
+      earlier = Promise.all([earlier, sleep(oneWayMs + jitter())]).then(act);
+    };
+    from.on("data", (bytes) => later(() => to.write(bytes)));
     from.on("error", () => {});
     from.on("close", () => {
       sockets.delete(from);
-      setTimeout(() => to.end(), oneWayMs);
+      later(() => to.end());
     });
   };
   const relay = createServer((near) => {

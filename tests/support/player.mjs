@@ -139,8 +139,8 @@ export class Player {
     this.socket.send(encode(message));
   }
 
-  input(values, sequence = ++this.sequence) {
-    this.send([2, sequence, values instanceof Uint8Array ? values : pack(this.schema.input, values)]);
+  input(values, sequence = ++this.sequence, ...seen) {
+    this.send([2, sequence, values instanceof Uint8Array ? values : pack(this.schema.input, values), ...seen]);
   }
 
   command(name, values, id = ++this.lastCommand) {
@@ -270,10 +270,10 @@ export async function join(t, url, options) {
   return player;
 }
 
-/** Serves `meadow` with a player port. `set` holds the module's parameters. */
-export async function startMeadow(t, { set = {}, args = [], env = {}, ...options } = {}) {
+/** Serves `meadow`, or another `module`, with a player port. `set` holds the module's parameters. */
+export async function startMeadow(t, { module = "meadow", set = {}, args = [], env = {}, ...options } = {}) {
   const parameters = Object.entries(set).flatMap(([key, value]) => ["--set", `${key}=${value}`]);
-  const all = [testModule("meadow"), "--play-listen", "127.0.0.1:0", ...parameters, ...args];
+  const all = [testModule(module), "--play-listen", "127.0.0.1:0", ...parameters, ...args];
   const server = await startServer(t, all, { env: { TICKWIRE_TICKET_SECRET: SECRET, ...env }, ...options });
   const tool = await server.connect();
   const get = async (entity, component) => (await tool.call("entity.get", { entity })).components[component];
@@ -282,7 +282,7 @@ export async function startMeadow(t, { set = {}, args = [], env = {}, ...options
     tool,
     get,
     url: server.playUrl,
-    join: (name) => join(t, server.playUrl, { ticket: ticket(name) }),
+    join: (name) => join(t, server.playUrl, { ticket: ticket(name, { aud: module }) }),
     visits: () => get("visits", "Visits"),
     listed: async (name) => (await tool.call("players.list")).players.find((player) => player.name === name),
     spawn: async (components) => (await tool.call("entity.spawn", { components })).entities[0],

@@ -52,6 +52,7 @@ typedef struct tw_play_request {
     tw_play_span row;            /* Input and command. */
     double time;                 /* Ping. */
     uint64_t round_trip_us;      /* Ping. */
+    double seen;                 /* Input: the tick that the player was drawing, or 0. */
 } tw_play_request;
 
 /* Rows of one component, each after its slot; or just slots. */

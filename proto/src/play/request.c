@@ -9,7 +9,8 @@ enum { MAX_ELEMENTS = 32 };
 void tw_play_request_encode(const tw_play_request *request, tw_bytes *out) {
     static const uint8_t counts[] = {
         [TW_PLAY_HELLO] = 2, [TW_PLAY_INPUT] = 2, [TW_PLAY_COMMAND] = 3, [TW_PLAY_PING] = 3, [TW_PLAY_BYE] = 0};
-    msgpack_packer packer = tw_pack_begin(out, request->kind, counts[request->kind]);
+    bool has_seen = request->kind == TW_PLAY_INPUT && request->seen > 0;
+    msgpack_packer packer = tw_pack_begin(out, request->kind, counts[request->kind] + has_seen);
     if (request->kind == TW_PLAY_HELLO) {
         tw_pack_text(&packer, request->ticket);
         tw_pack_text(&packer, request->resume);
@@ -17,6 +18,7 @@ void tw_play_request_encode(const tw_play_request *request, tw_bytes *out) {
         msgpack_pack_uint64(&packer, request->number);
         if (request->kind == TW_PLAY_COMMAND) tw_pack_text(&packer, request->name);
         tw_pack_span(&packer, request->row);
+        if (has_seen) msgpack_pack_double(&packer, request->seen);
     } else if (request->kind == TW_PLAY_PING) {
         msgpack_pack_double(&packer, request->time);
         msgpack_pack_uint64(&packer, request->number);
@@ -47,6 +49,7 @@ bool tw_play_request_decode(tw_document *document, const void *data, size_t size
         return (tw_unpack_text(first, &request->ticket) && tw_unpack_text(second, &request->resume)) ||
                tw_codec_fail(error, "hello is [1, ticket, resume], each a string or nil");
     case TW_PLAY_INPUT:
+        if (!tw_value_to_f64(third, &request->seen) || !(request->seen > 0)) request->seen = 0;
         return (read_counter(first, &request->number) && tw_unpack_span(second, &request->row)) ||
                tw_codec_fail(error, "input is [2, sequence, bin]");
     case TW_PLAY_COMMAND:

@@ -729,8 +729,10 @@ export interface Player {
   interest: Interest | null;
   /** The round trip, as their client reports it. */
   rtt_us: number;
-  /** Entities in their view. */
+  /** Entities in their view. In a past world it is worked out from the rules. */
   visible: number;
+  /** The ticks by which their last input looked back; null without lag compensation. */
+  lag: number | null;
   /** Sent to them. */
   bytes: number;
   bytes_per_second: number;
@@ -739,6 +741,8 @@ export interface Player {
   frames: number;
   /** Because their client was behind. */
   frames_skipped: number;
+  /** That held entities or rows back: for the budget, or as far away. */
+  frames_partial: number;
   /** Applied. */
   inputs: number;
   inputs_dropped: number;
@@ -746,6 +750,21 @@ export interface Player {
   /** What was wrong with their last invalid input. */
   input_error: string | null;
   commands: number;
+}
+
+/** A place on the two axes that interest goes by. */
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** An entity that lag compensation keeps. */
+export interface SeenEntity {
+  entity: Entity;
+  /** Where it was at `seen_tick`. */
+  seen: Point;
+  /** Where it is; null if it is gone. */
+  now: Point | null;
 }
 
 /** A page of players. */
@@ -1289,6 +1308,26 @@ export interface Methods {
       offset?: number;
     },
     Players,
+  ];
+  /** Shows the world as a player saw it at their last input, which is what their shots are judged by. */
+  "players.seen": [
+    {
+      /** The player's own entity. */
+      player: EntityRef;
+    },
+    {
+      /** That the input was for. */
+      tick: number;
+      /** That was on their screen. */
+      seen_tick: number;
+      /** In ticks. */
+      max_lag: number;
+      avatar: Entity;
+      /** Of their view, now. */
+      center: Point | null;
+      /** The nearest 1,000 within their radius, hidden from them or not. */
+      entities: SeenEntity[];
+    },
   ];
   /** Which ticks can be opened, and what keeping them costs. */
   "history.info": [

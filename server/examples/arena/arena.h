@@ -4,6 +4,7 @@
 
 #include "vector.h"
 
+#include <tickwire/rewind.h>
 #include <tickwire/spatial.h>
 
 #define SHIP_SPEED 250.0f
@@ -16,8 +17,9 @@
 
 /* The module's context. The grids are caches, which rebuild themselves after a restore. */
 typedef struct {
-    tw_spatial *bodies;    /* Whatever can be shot. Declare (lookup, tw_spatial_grid). */
-    tw_spatial *landmarks; /* Outposts and pickups, which seldom change. Declare (lookup, LandmarkGrid). */
+    tw_spatial *bodies;     /* Whatever can be shot. Declare (lookup, tw_spatial_grid). */
+    tw_spatial *landmarks;  /* Outposts and pickups, which seldom change. Declare (lookup, LandmarkGrid). */
+    tw_rewind *past_bodies; /* As they were in the last half second. Declare (lookup, tw_rewind_record). */
 } Grids;
 TW_TAG(LandmarkGrid);
 
@@ -34,6 +36,8 @@ void motion_fly(Position *position, Velocity *velocity, const Controls *controls
 
 /* sensing.c */
 void sensing_setup(tw_world *world);
+/* Once Position is replicated. */
+void sensing_setup_past(tw_world *world);
 /* Each finds the nearest within `range`, or else gives a null entity. They look up Team, Velocity and Pickup. */
 Sighting sensing_enemy(tw_world *world, Vector from, float range, Color own);
 tw_spatial_hit sensing_outpost(tw_world *world, Vector from, float range, Color own, bool friendly);
@@ -56,6 +60,8 @@ tw_entity weapons_bullet_prefab(tw_world *world, Color color);
 
 /* ships.c */
 void ships_setup(tw_world *world);
+/* A place to start from, near an outpost. */
+Vector ships_berth(tw_random *random, Vector outpost, float extent);
 tw_entity ships_prefab(tw_world *world);
 tw_entity ships_launch(tw_world *world, Color color, const char *pilot, tw_random *random);
 

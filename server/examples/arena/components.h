@@ -3,7 +3,8 @@
 
 #include <tickwire/tickwire.h>
 
-enum { TEAMS = 4, LEADERS = 5, NAME_SIZE = 16 };
+/* The page's box for a name takes 15 UTF-16 units, each of which is up to three bytes of UTF-8. */
+enum { TEAMS = 4, LEADERS = 5, NAME_SIZE = 15 * 3 + 1 };
 
 typedef enum { Coral, Azure, Mint, Violet } Color;
 TW_ENUM(Color, Coral, Azure, Mint, Violet);
@@ -118,8 +119,9 @@ typedef struct {
     tw_entity shooter;
     float damage;
     float seconds;
+    float lag; /* A player's bullet flies among the ships as that player saw them: so many ticks ago. */
 } Bullet;
-TW_COMPONENT(Bullet, (shooter), (damage), (seconds));
+TW_COMPONENT(Bullet, (shooter), (damage), (seconds), (lag));
 
 /* The bullets that struck in this tick. Parallel jobs cannot write another entity's Health, but can append here by
  * command. */

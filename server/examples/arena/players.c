@@ -39,6 +39,37 @@ static Color smallest_team(tw_world *world) {
     return (Color)smallest;
 }
 
+TW_QUERY(Harbors, (read, Position, position), (read, Team, team), (all, Outpost));
+
+typedef struct {
+    Color color;
+    tw_random *random;
+    uint32_t count;
+    Vector place;
+} Choice;
+
+/* Each of the team's outposts is as likely to be the one that is left in `place`. */
+static void choose_outpost(tw_chunk *chunk) {
+    Choice *choice = chunk->context;
+    Harbors h = Harbors_view(chunk);
+    if (h.team->color != choice->color) return;
+    TW_EACH(chunk, i) {
+        if (tw_random_below(choice->random, ++choice->count) == 0) choice->place = h.position[i];
+    }
+}
+
+/* At once, so that the ship is there in a paused world too. A hook must not search a grid: between ticks, no snapshot
+ * holds the grid. */
+static void move_to_outpost(tw_world *world, tw_entity ship, tw_random *random) {
+    Choice choice = {TW_GET(world, ship, Team)->color, random};
+    tw_query *query = tw_query_create(world, &Harbors_query);
+    if (!query) return;
+    tw_query_each(query, choose_outpost, &choice);
+    tw_query_destroy(query);
+    if (choice.count)
+        TW_SET(world, ship, Position, ships_berth(random, choice.place, TW_SINGLETON(world, Arena)->extent));
+}
+
 static void join(tw_world *world, tw_entity player) {
     /* As much of the player's name as fits, in whole characters of UTF-8. */
     const char *full = TW_GET(world, player, tw_player)->name;
@@ -51,10 +82,7 @@ static void join(tw_world *world, tw_entity player) {
     tw_entity ship = ships_launch(world, smallest_team(world), name, &random);
     if (!ship.id || TW_ADD(world, ship, tw_owner, {player})) return;
     TW_MODIFY(world, player, tw_player)->avatar = ship;
-
-    /* Respawn then finds it a berth. A hook must not search a grid itself: between ticks, no snapshot holds the grid.
-     */
-    TW_ADD(world, ship, Wrecked, {0});
+    move_to_outpost(world, ship, &random);
 }
 
 static tw_entity ship_of(tw_world *world, tw_entity player) { return TW_GET(world, player, tw_player)->avatar; }
@@ -100,7 +128,7 @@ static void replicate(tw_world *world, float extent) {
         {&Shield_type, {{"seconds", .secret = true}}},
         {&Golden_type, {{"seconds", 0, 60, 0.25}}},
         {&Wrecked_type, {{"seconds", 0, 60, 0.25}}},
-        {&Bullet_type, {{"damage", .secret = true}, {"seconds", .secret = true}}},
+        {&Bullet_type, {{"damage", .secret = true}, {"seconds", .secret = true}, {"lag", .secret = true}}},
         {&Outpost_type},
         {&tw_parent_type},
         {&Pickup_type},
@@ -124,6 +152,7 @@ void players_setup(tw_world *world, float extent) {
                              .radius = VIEW_RADIUS,
                          });
     replicate(world, extent);
+    sensing_setup_past(world);
     tw_play_add_event(world, &(tw_play_type){&Kill_type});
     tw_play_add_event(world, &(tw_play_type){&Capture_type});
     tw_play_add_event(world, &(tw_play_type){&Victory_type});

@@ -55,3 +55,9 @@ void sensing_setup(tw_world *world) {
                                                                   .cell_size = 960,
                                                                   .marker = &LandmarkGrid_type});
 }
+
+void sensing_setup_past(tw_world *world) {
+    Grids *context = tw_module_context(world);
+    context->past_bodies = tw_rewind_add(
+        world, &(tw_rewind_desc){.components = {&Position_type}, .filter = &Bodies_query, .cell_size = 96});
+}

@@ -62,12 +62,19 @@ static void die(tw_chunk *chunk) {
     }
 }
 
+static Vector keep_inside(Vector place, float extent) {
+    return (Vector){clamp(place.x, 60 - extent, extent - 60), clamp(place.y, 60 - extent, extent - 60)};
+}
+
+Vector ships_berth(tw_random *random, Vector outpost, float extent) {
+    return keep_inside(scatter(random, outpost, 110), extent);
+}
+
 /* At one of the team's outposts nearby; a team that has lost them all comes back anywhere. */
 static Vector find_berth(tw_world *world, tw_random *random, Vector from, Color color, float extent) {
     Vector around = scatter(random, from, 1200);
     tw_spatial_hit outpost = sensing_outpost(world, around, 2400, color, true);
-    Vector berth = outpost.entity.id ? scatter(random, place_of(outpost), 110) : around;
-    return (Vector){clamp(berth.x, 60 - extent, extent - 60), clamp(berth.y, 60 - extent, extent - 60)};
+    return outpost.entity.id ? ships_berth(random, place_of(outpost), extent) : keep_inside(around, extent);
 }
 
 TW_QUERY(Wrecks, (write, Wrecked, wrecked), (read, Position, position), (read, Team, team), (lookup, Arena),

@@ -1,6 +1,7 @@
 /* From the trigger to the damage: weapons, bullets, and what a hit does. */
 #include "arena.h"
 
+#define OUTPOST_RADIUS 36.0f
 #define SPREAD 0.11f /* Between one barrel and the next, sideways for each unit forward. */
 
 enum { MAX_BARRELS = 5, MAX_TOUCHING = 16, TICKS_BETWEEN_STRIKES = 3 };
@@ -28,19 +29,18 @@ static void gild(tw_chunk *chunk) {
     }
 }
 
-static void fire(tw_commands *commands, tw_entity prefab, tw_entity shooter, Vector from, Facing facing,
-                 Weapon weapon) {
+static void fire(tw_commands *commands, tw_entity prefab, Bullet bullet, Vector from, Facing facing, Weapon weapon) {
     int barrels = weapon.barrels < MAX_BARRELS ? weapon.barrels : MAX_BARRELS;
     for (int barrel = 0; barrel < barrels; barrel++) {
         Vector way = direction(add(facing, scale(leftward(facing), SPREAD * (float)(2 * barrel + 1 - barrels) / 2)));
         TW_CMD_INSTANTIATE(commands, prefab, TW_WITH(Position, add(from, scale(way, SHIP_RADIUS))),
-                           TW_WITH(Velocity, scale(way, BULLET_SPEED)),
-                           TW_WITH(Bullet, {shooter, weapon.damage, BULLET_SECONDS}));
+                           TW_WITH(Velocity, scale(way, BULLET_SPEED)), TW_WITH(Bullet, bullet));
     }
 }
 
 TW_QUERY(Shooters, (write, Facing, facing), (write, Reload, reload), (read, Controls, controls), (read, Weapon, weapon),
-         (read, Position, position), (read, Team, team), (none, Wrecked), (lookup, Arena));
+         (read, Position, position), (read, Team, team), (none, Wrecked), (optional, tw_owner, owner), (lookup, Arena),
+         (lookup, tw_input_lag));
 
 static void shoot(tw_chunk *chunk) {
     Shooters s = Shooters_view(chunk);
@@ -53,37 +53,47 @@ static void shoot(tw_chunk *chunk) {
         s.reload[i].seconds = s.reload[i].seconds > chunk->dt ? s.reload[i].seconds - chunk->dt : 0;
         if (!s.controls[i].fire || s.reload[i].seconds > 0) continue;
         s.reload[i].seconds = s.weapon[i].interval;
-        fire(chunk->commands, prefab, s.entities[i], s.position[i], s.facing[i], s.weapon[i]);
+        const tw_input_lag *lag = s.owner ? TW_TRY_GET(chunk->world, s.owner[i].player, tw_input_lag) : NULL;
+        Bullet bullet = {s.entities[i], s.weapon[i].damage, BULLET_SECONDS, lag ? lag->ticks : 0};
+        fire(chunk->commands, prefab, bullet, s.position[i], s.facing[i], s.weapon[i]);
     }
 }
 
-/* An enemy along the path from `at - sweep` to `at + sweep`, or null. Outposts are large enough to count wherever the
- * search finds them. */
-static tw_entity find_struck(tw_world *world, Vector at, Vector sweep, Color own) {
-    tw_spatial_hit near[MAX_TOUCHING];
+/* Among the bodies near a bullet: an enemy along the path from `at - sweep` to `at + sweep`, or null. Outposts are
+ * large enough to count wherever the search finds them. */
+static tw_entity find_struck(tw_world *world, const tw_spatial_hit *near, uint32_t count, Vector at, Vector sweep,
+                             Color own) {
     Vector side = leftward(direction(sweep));
-    uint32_t count =
-        tw_spatial_radius(grids(world)->bodies, point(at), SHIP_RADIUS + length(sweep), near, MAX_TOUCHING);
+    float reach = SHIP_RADIUS + length(sweep);
     for (uint32_t i = 0; i < count && i < MAX_TOUCHING; i++) {
         const Team *team = TW_TRY_GET(world, near[i].entity, Team);
         if (!team || team->color == own) continue;
-        bool in_path = fabsf(dot(subtract(place_of(near[i]), at), side)) <= SHIP_RADIUS;
+        bool in_path = near[i].distance_squared <= reach * reach &&
+                       fabsf(dot(subtract(place_of(near[i]), at), side)) <= SHIP_RADIUS;
         if (in_path || TW_HAS(world, near[i].entity, Outpost)) return near[i].entity;
     }
     return TW_NULL_ENTITY;
 }
 
-/* A bullet searches only every third tick, and then along three ticks of its path. */
+/* A bot's bullet searches only every third tick, and then along three ticks of its path. A player's searches in every
+ * tick, as their page does, and among the ships where that page drew them. */
 TW_QUERY(Flying, (write, Bullet, bullet), (read, Position, position), (read, Velocity, velocity), (read, Team, team),
-         (lookup, tw_spatial_grid), (lookup, Team));
+         (lookup, tw_spatial_grid), (lookup, tw_rewind_record), (lookup, Team));
 
 static void strike(tw_chunk *chunk) {
     Flying f = Flying_view(chunk);
+    const Grids *grid = grids(chunk->world);
     TW_EACH(chunk, i) {
         f.bullet[i].seconds -= chunk->dt;
-        if (!is_turn_of(chunk, i, TICKS_BETWEEN_STRIKES)) continue;
-        Vector sweep = scale(f.velocity[i], chunk->dt * TICKS_BETWEEN_STRIKES / 2);
-        tw_entity struck = find_struck(chunk->world, f.position[i], sweep, f.team->color);
+        bool lags = f.bullet[i].lag > 0;
+        if (!lags && !is_turn_of(chunk, i, TICKS_BETWEEN_STRIKES)) continue;
+        Vector sweep = scale(f.velocity[i], chunk->dt * (lags ? 1 : TICKS_BETWEEN_STRIKES) / 2);
+        tw_vec3 at = point(f.position[i]);
+        tw_spatial_hit near[MAX_TOUCHING];
+        double seen = (double)chunk->tick - f.bullet[i].lag;
+        uint32_t count = lags ? tw_rewind_nearest(grid->past_bodies, seen, at, OUTPOST_RADIUS, near, MAX_TOUCHING)
+                              : tw_spatial_radius(grid->bodies, at, SHIP_RADIUS + length(sweep), near, MAX_TOUCHING);
+        tw_entity struck = find_struck(chunk->world, near, count, f.position[i], sweep, f.team->color);
         if (struck.id)
             TW_CMD_PUSH(chunk->commands, struck, Hit, {f.bullet[i].shooter, f.bullet[i].damage, f.team->color});
         if (struck.id || f.bullet[i].seconds <= 0) tw_cmd_destroy(chunk->commands, f.entities[i]);

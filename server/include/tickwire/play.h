@@ -36,7 +36,8 @@ typedef struct tw_player {
 TW_TYPE_NAMED(tw_player, "Player", TW_KIND_DATA, 0, (name), (avatar), (radius), (connected));
 
 /* Gives an entity to a player. They always see it, with its owner-only components; if it has the input component, their
- * input is copied there at the start of each tick; and it is destroyed when they leave. */
+ * input is copied there at the start of each tick; and it is destroyed when they leave. The members of its linked group
+ * that have no Owner are shown as if they had this one, but get no input. */
 typedef struct tw_owner {
     tw_entity player;
 } tw_owner;
@@ -45,9 +46,27 @@ TW_TYPE_NAMED(tw_owner, "Owner", TW_KIND_DATA, 0, (player));
 /* Everyone sees an entity with this tag, wherever it is: the score, the map. */
 TW_TAG_NAMED(tw_always_visible, "AlwaysVisible", 0);
 
+/* These two are for a game with teams: see `team` in tw_play_desc. An entity's team is its own, or else its owner's. */
+
+/* Only the entity's team and its owner can see it, by the usual rules: a mine. An event with this tag and the team
+ * component goes only to that team. */
+TW_TAG_NAMED(tw_team_only, "TeamOnly", 0);
+
+/* The entity's team sees it wherever it is: a flag. Others do by the usual rules. */
+TW_TAG_NAMED(tw_team_visible, "TeamVisible", 0);
+
+/* On a player, in a game that has `spectators`: they see without an entity in the world. Give them an avatar all the
+ * same to have them follow it, and the team component to have them see as that team does. */
+typedef struct tw_spectator {
+    float x, y;      /* The centre of their view, while they have no avatar. */
+    bool everything; /* They see all, wherever it is and whatever `can_see` and teams say, but for owner-only
+                        components. */
+} tw_spectator;
+TW_TYPE_NAMED(tw_spectator, "Spectator", TW_KIND_DATA, 0, (x), (y), (everything));
+
 /* An event is an entity with this and one declared event type, so any system, job or hook can raise one:
  *     TW_CMD_SPAWN(commands, TW_WITH(Hit, {.damage = 5}), TW_WITH(tw_audience, {.near = ship}));
- * It is sent and destroyed as the tick ends. With both fields null it goes to everyone. */
+ * It is sent, in the order raised, and destroyed as the tick ends. With both fields null it goes to everyone. */
 typedef struct tw_audience {
     tw_entity to;   /* Only to this player. */
     tw_entity near; /* Only to those who see this entity, or saw it until it was destroyed. */
@@ -72,6 +91,11 @@ typedef struct tw_play_type {
     bool owner_only;    /* For a component: only its entity's Owner gets it. */
     uint32_t max_items; /* For a buffer: the elements that are sent, at most. Default 32. */
     void *reserved[2];  /* Must be zero. */
+    bool team_only;     /* For a component: only its entity's team and Owner get it. */
+    float priority;     /* For a component: under a budget, how much sooner its changes go than others'. Default 1. */
+    /* For a command: an entity among its arguments that is destroyed or out of view becomes null, and does not have the
+     * command refused. For an order to a group, one of which may have just died. */
+    bool stale_as_null;
 } tw_play_type;
 
 /* Hooks run between ticks, as edits by that player, and may change the world directly. */
@@ -110,6 +134,24 @@ typedef struct tw_play_desc {
     double frame_hz;       /* Frames a second, rounded to a whole number of ticks between them. Default 20. */
     uint32_t max_entering; /* The entities that enter a view in one frame, nearest first. Default 256. */
     void *reserved[6];     /* Must be zero. */
+
+    /* `can_see` may be called on the world's workers, on several at once, so that frames are made there too. It may
+     * then only read: entities' components, singletons and grids. */
+    bool can_see_on_workers;
+
+    /* What each player is sent at most, on average. When more changes than fits, rows wait for later frames: those that
+     * are near, have a high `priority` or have waited long go first. Default: no limit. */
+    uint32_t bytes_per_second;
+    /* Beyond `near_radius`, an entity's changes are sent only `far_hz` times a second. Default: nothing is far; and 5.
+     */
+    float near_radius;
+    double far_hz;
+
+    /* A data or shared component that names a team. A player's is on their own entity, or else on their avatar. */
+    const tw_type *team;
+    const char *team_field; /* An integer or an enum of up to 32 bits, in which -1 is no team. Default: the first. */
+    bool share_sight;       /* A player also sees what is within the radius of anyone in their team. */
+    bool spectators;        /* Honour tw_spectator. */
 } tw_play_desc;
 
 /* Call it once, before the three below. They all copy what they are given; an error in one stops the start. */
@@ -122,7 +164,8 @@ TW_API tw_error tw_play_replicate(tw_world *world, const tw_play_type *component
 TW_API tw_error tw_play_add_event(tw_world *world, const tw_play_type *event);
 
 /* Declares a command, which goes by its type's name: a struct of its arguments, or a tag if it has none. Each is
- * answered, and runs at most once. An entity among the arguments must be null or in the player's view. */
+ * answered, and runs at most once. An entity among the arguments must be null or in the player's view, unless
+ * the command has `stale_as_null`. */
 TW_API tw_error tw_play_add_command(tw_world *world, const tw_play_type *command, tw_play_command_function *run);
 
 #ifdef __cplusplus

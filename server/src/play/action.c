@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "loop/journal.h"
+#include "play/rewind.h"
 #include "play/ticket.h"
 
 void tw_action_begin(tw_bytes *action, tw_action_kind kind, tw_entity player) {
@@ -32,47 +33,26 @@ bool tw_action_submit(tw_stage *stage, tw_bytes *action) {
     return applied;
 }
 
-/* Give one of `name`, `token` and `author`. */
 typedef struct search {
-    const char *name;
-    const tw_token_hash *token;
     uint32_t author;
-    tw_entity found;
+    const tw_player *found;
 } search;
 
 static void search_chunk(tw_chunk *chunk) {
     search *wanted = chunk->context;
     const tw_player *players = chunk->columns[0];
-    const tw_player_state *states = chunk->columns[1];
     TW_EACH(chunk, row) {
-        bool hit = wanted->name    ? strncmp(players[row].name, wanted->name, sizeof players->name) == 0
-                   : wanted->token ? memcmp(&states[row].token, wanted->token, sizeof states->token) == 0 ||
-                                         memcmp(&states[row].old_token, wanted->token, sizeof states->token) == 0
-                                   : author_of(chunk->entities[row]) == wanted->author;
-        if (!hit) continue;
-        wanted->found = chunk->entities[row];
-        chunk->stop = true;
-        break;
+        if (author_of(chunk->entities[row]) == wanted->author) wanted->found = &players[row];
     }
-}
-
-static tw_entity find_player(const tw_rules *rules, search wanted) {
-    tw_query_each(rules->players, search_chunk, &wanted);
-    return wanted.found;
-}
-
-tw_entity tw_player_by_name(const tw_rules *rules, const char *name) {
-    return find_player(rules, (search){.name = name});
-}
-
-tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token) {
-    return find_player(rules, (search){.token = &token});
+    chunk->stop = wanted->found != NULL;
 }
 
 tw_value *tw_action_name_author(tw_world *world, uint32_t id, tw_document *document) {
     const tw_rules *rules = tw_rules_find(world);
-    const tw_player *player = rules ? TW_TRY_GET(world, find_player(rules, (search){.author = id}), tw_player) : NULL;
-    return player ? tw_value_format(document, "player %s", player->name) : tw_value_string(document, "players");
+    search wanted = {id};
+    if (rules) tw_query_each(rules->players, search_chunk, &wanted);
+    if (!wanted.found) return tw_value_string(document, "players");
+    return tw_value_format(document, "player %.*s", TW_MAX_PLAYER_NAME, wanted.found->name);
 }
 
 /* Takes so many bytes from the front. */
@@ -143,6 +123,7 @@ static bool connect_player(tw_rules *rules, tw_entity player, tw_play_span rest)
     bool joined = state->joined, connected = TW_GET(rules->world, player, tw_player)->connected;
     *state = (tw_player_state){tokens[0], tokens[1], state->last_command, .joined = true};
     TW_MODIFY(rules->world, player, tw_player)->connected = true;
+    if (rules->rewind) TW_ADD(rules->world, player, tw_input_lag, {0});
     clear_input(rules, player);
     if (!connected && joined) notify(rules, "on_resume", rules->desc.on_resume, player);
     if (!connected && !joined) notify(rules, "on_join", rules->desc.on_join, player);
@@ -230,6 +211,13 @@ static void catch_up(tw_rules *rules, tw_entity player) {
     tw_crash_leave_hook();
 }
 
+static void set_lag(tw_rules *rules, tw_entity player, const uint8_t *bytes) {
+    tw_input_lag lag;
+    memcpy(&lag, bytes, sizeof lag);
+    if (!rules->rewind || !(lag.ticks >= 0 && lag.ticks <= (float)rules->rewind->ticks)) return;
+    if (TW_HAS(rules->world, player, tw_input_lag)) TW_SET(rules->world, player, tw_input_lag, lag);
+}
+
 static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
     uint8_t kind;
     tw_entity player;
@@ -238,10 +226,13 @@ static bool apply_inputs(tw_rules *rules, tw_play_span rest) {
     if (signature != rules->input.signature) return false;
     while (take_into(&rest, &kind, 1) && take_into(&rest, &player, sizeof player)) {
         tw_play_span row = {.size = kind == TW_ACTION_NEUTRAL ? 0 : rules->input.row.size};
+        if (kind == TW_ACTION_LAG) row.size = sizeof(tw_input_lag);
         if (!(row.data = take(&rest, row.size))) break;
         if (!is_player(rules->world, player)) continue;
         if (kind == TW_ACTION_NEUTRAL) {
             clear_input(rules, player);
+        } else if (kind == TW_ACTION_LAG) {
+            set_lag(rules, player, row.data);
         } else if (tw_row_check(&rules->input.row, row, &(tw_codec_error){0})) {
             tw_layout_unpack(&rules->input, row.data, rules->value);
             if (kind == TW_ACTION_INPUT) set_input(rules, player);

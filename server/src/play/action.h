@@ -14,12 +14,14 @@ typedef enum tw_action_kind {
     TW_ACTION_DROP,
     TW_ACTION_LEAVE,
     TW_ACTION_COMMAND, /* Its id (u64), its layout's signature (u64), its name and a NUL, and its row. */
-    TW_ACTION_INPUTS, /* The entity is 0. The input's signature, and any of the three actions below: one tick's changes.
-                       */
-    TW_ACTION_INPUT,  /* A row, which holds until the next. */
+    /* The input's signature, and any of the next three actions and TW_ACTION_LAG. The entity, unless 0, is their
+       author. */
+    TW_ACTION_INPUTS,
+    TW_ACTION_INPUT, /* A row, which holds until the next. */
     TW_ACTION_NEUTRAL,
     TW_ACTION_CATCH_UP, /* A row. */
     TW_ACTION_RENEW,    /* As TW_ACTION_CONNECT, for a player who is connected: it writes the tokens alone. */
+    TW_ACTION_LAG,      /* A tw_input_lag. */
 } tw_action_kind;
 
 /* Appends the start of an action. */
@@ -35,7 +37,3 @@ tw_value *tw_action_name_author(tw_world *world, uint32_t id, tw_document *docum
 
 /* The id of the command, if the entry is one of this player's; or 0. `entry` may be NULL. */
 uint64_t tw_action_command_id(const tw_entry *entry, tw_entity player);
-
-/* The player of that name, or with that token; null if there is none. */
-tw_entity tw_player_by_name(const tw_rules *rules, const char *name);
-tw_entity tw_player_by_token(const tw_rules *rules, tw_token_hash token);

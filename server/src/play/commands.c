@@ -45,20 +45,24 @@ static const char *recall(const tw_player_slot *slot, uint64_t id) {
     return "this id was used before, and its result is no longer kept";
 }
 
+static bool is_alive(void *world, tw_entity entity) { return tw_entity_is_alive(world, entity); }
+
 /* Returns why the command was refused, or NULL. */
 static const char *run(tw_play *play, tw_player_slot *slot, uint64_t id, const char *name, uint8_t *row, size_t size,
                        tw_codec_error *error) {
     const tw_layouts *commands = &play->rules->commands;
-    const tw_layout *layout = commands->items, *end = layout + commands->count;
-    while (layout < end && strcmp(layout->row.name, name) != 0) layout++;
-    if (layout == end) {
+    const tw_layout *layout = tw_layouts_find(commands, name);
+    if (!layout) {
         tw_nearest nearest = {.wanted = name};
-        for (layout = commands->items; layout < end; layout++) tw_nearest_offer(&nearest, layout->row.name);
+        for (uint32_t i = 0; i < commands->count; i++) tw_nearest_offer(&nearest, commands->items[i].row.name);
         snprintf(error->message, sizeof error->message, "no command '%.64s'%s", name, tw_nearest_hint(&nearest));
         return error->message;
     }
     if (!tw_row_check(&layout->row, (tw_play_span){row, size}, error)) return error->message;
-    if (!tw_layout_mask(layout, row, tw_view_holds, &slot->view)) return "it names an entity that is not in view";
+    bool lenient = play->rules->lenient_commands >> (layout - commands->items) & 1;
+    if (lenient) tw_layout_mask(layout, row, is_alive, play->rules->world);
+    if (!tw_layout_mask(layout, row, tw_view_holds, &slot->view) && !lenient)
+        return "it names an entity that is not in view";
 
     tw_action_begin(&play->action, TW_ACTION_COMMAND, slot->player);
     tw_bytes_append(&play->action, &id, sizeof id);

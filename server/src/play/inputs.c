@@ -2,15 +2,19 @@
 #include "play/inputs.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "play/action.h"
+#include "play/rewind.h"
 
 /* So many may stay waiting, to cover the next delay. */
 enum { RESERVE = 2 };
 #define CREDIT_SECONDS 0.25
 #define BACKLOG_SECONDS 2
+/* While an input stays the same, its lag may drift by so many ticks before that is worth a place in the journal. */
+#define LAG_TOLERANCE 0.25f
 
 static uint8_t *row_at(const tw_inputs *inputs, const tw_rules *rules, uint32_t place) {
     return inputs->rows + (size_t)((inputs->first + place) % TW_MAX_WAITING_INPUTS) * rules->input.stride;
@@ -52,7 +56,9 @@ void tw_inputs_push(tw_inputs *inputs, const tw_rules *rules, const tw_play_requ
     if (inputs->count == TW_MAX_WAITING_INPUTS) pop(inputs, rules, &dropped[TW_DROP_OVERFLOW]);
     uint8_t *row = memcpy(row_at(inputs, rules, inputs->count), input->row.data, input->row.size);
     tw_layout_mask(&rules->input, row, sees, context);
-    inputs->sequences[(inputs->first + inputs->count++) % TW_MAX_WAITING_INPUTS] = input->number;
+    uint32_t place = (inputs->first + inputs->count++) % TW_MAX_WAITING_INPUTS;
+    inputs->sequences[place] = input->number;
+    inputs->seen[place] = input->seen;
 }
 
 /* A backlog that never drains is only delay: the client's clock is fast, or it stalled for longer than its credit. */
@@ -84,15 +90,30 @@ static void catch_up(tw_inputs *inputs, const tw_rules *rules, tw_entity player,
     inputs->credit--;
 }
 
-void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, double hz, tw_entity player, tw_bytes *actions) {
+/* For the input that is next. Nobody can have seen the tick that it is for, so a lag is at least 1. */
+static float measure_lag(tw_inputs *inputs, const tw_rules *rules, uint64_t completed) {
+    double seen = inputs->seen[inputs->first], lag = (double)completed + 1 - seen;
+    if (!rules->rewind || seen == 0) return 0;
+    inputs->counts.clamped += lag > rules->rewind->ticks;
+    return (float)fmin(fmax(lag, 1), rules->rewind->ticks);
+}
+
+void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, const tw_world_info *world, tw_entity player,
+                    tw_bytes *actions, tw_bytes *lags) {
     size_t size = rules->input.stride;
+    double hz = world->hz;
     trim_backlog(inputs, rules, hz);
     catch_up(inputs, rules, player, actions);
     if (inputs->count) {
+        float lag = measure_lag(inputs, rules, world->tick);
         const uint8_t *row = pop(inputs, rules, &inputs->counts.applied);
         uint8_t *held = inputs->rows + TW_MAX_WAITING_INPUTS * size;
-        if (!inputs->holding || memcmp(held, row, size) != 0)
-            append_action(actions, TW_ACTION_INPUT, player, row, size);
+        bool differs = !inputs->holding || memcmp(held, row, size) != 0;
+        if (differs) append_action(actions, TW_ACTION_INPUT, player, row, size);
+        if (fabsf(lag - inputs->lag) > (differs ? 0 : LAG_TOLERANCE)) {
+            append_action(differs ? actions : lags, TW_ACTION_LAG, player, (const uint8_t *)&lag, sizeof lag);
+            inputs->lag = lag;
+        }
         memcpy(held, row, size);
         inputs->holding = true;
     } else {
@@ -110,4 +131,5 @@ void tw_inputs_reset(tw_inputs *inputs) {
     inputs->received = inputs->settled = 0;
     inputs->count = inputs->credit = inputs->backlog_ticks = 0;
     inputs->holding = false;
+    inputs->lag = 0;
 }

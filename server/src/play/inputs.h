@@ -8,6 +8,7 @@
 
 typedef struct tw_input_counts {
     uint64_t applied;
+    uint64_t clamped; /* Those of them that claimed more lag than is made up for. */
     uint64_t dropped[TW_DROP_COUNT];
 } tw_input_counts;
 
@@ -21,8 +22,10 @@ typedef struct tw_inputs {
 
     uint32_t first;
     uint64_t sequences[TW_MAX_WAITING_INPUTS];
-    uint8_t *rows; /* Theirs, and then the one that the world holds. */
-    bool holding;  /* The world holds that row, rather than zeros. */
+    double seen[TW_MAX_WAITING_INPUTS]; /* The tick on the screen at each, or 0. */
+    float lag;                          /* That the world holds. */
+    uint8_t *rows;                      /* Theirs, and then the one that the world holds. */
+    bool holding;                       /* The world holds that row, rather than zeros. */
     uint32_t credit;
     uint32_t backlog_ticks, least_backlog;
 } tw_inputs;
@@ -31,9 +34,10 @@ typedef struct tw_inputs {
 void tw_inputs_push(tw_inputs *inputs, const tw_rules *rules, const tw_play_request *input,
                     bool (*sees)(void *context, tw_entity entity), void *context);
 
-/* Takes one tick's share, and appends the actions that it calls for to a TW_ACTION_INPUTS: none if the input is as it
- * was. */
-void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, double hz, tw_entity player, tw_bytes *actions);
+/* Takes the share of the tick after the world's, and appends the actions that it calls for to a TW_ACTION_INPUTS: none
+ * if the input is as it was. They go to `actions`, the player's own; but a change of lag alone goes to `lags`. */
+void tw_inputs_take(tw_inputs *inputs, const tw_rules *rules, const tw_world_info *world, tw_entity player,
+                    tw_bytes *actions, tw_bytes *lags);
 
 /* Drops those that wait, and frees the memory. The counts stay. */
 void tw_inputs_reset(tw_inputs *inputs);

@@ -23,9 +23,9 @@ enum {
 #define QUIET_TIME (200 * TW_MILLISECOND)
 #define LINGER_TIME TW_SECOND
 
-/* Messages to the simulation thread have the kinds of requests, and those from it SEND or DISMISS. CLOSED goes there
- * and back, after which neither thread names the connection again. */
-enum { CLOSED = 0, SEND = -1, DISMISS = -2 };
+/* Messages to the simulation thread have the kinds of requests, and those from it SEND, FRAME or DISMISS. CLOSED goes
+ * there and back, after which neither thread names the connection again. */
+enum { CLOSED = 0, SEND = -1, DISMISS = -2, FRAME = -3 };
 
 static const struct {
     const char *name;
@@ -51,10 +51,23 @@ struct tw_play_listener {
     _Atomic double tick_at_zero; /* While running: what the tick was when the steady clock read 0. NaN while paused. */
 };
 
+/* Where a FRAME's bytes start in its message. */
+enum { FRAME_OFFSET = sizeof(tw_play_message) };
+
+static void note_backlog(tw_player_connection *connection) {
+    if (tw_connection_queued(connection->socket) > BACKED_UP) connection->backed_up = true;
+}
+
 static void send_bytes(tw_player_connection *connection, const void *data, size_t size) {
     if (!connection->socket) return;
     tw_connection_send(connection->socket, data, size, true);
-    if (tw_connection_queued(connection->socket) > BACKED_UP) connection->backed_up = true;
+    note_backlog(connection);
+}
+
+static void send_frame(tw_player_connection *connection, tw_play_message *message) {
+    if (!connection->socket) return;
+    tw_connection_send(connection->socket, (uint8_t *)message + FRAME_OFFSET, message->bytes.size, true);
+    note_backlog(connection);
 }
 
 /* Sends an array, and destroys its document. */
@@ -109,8 +122,8 @@ static tw_play_message *pop(tw_queue *queue) { return (tw_play_message *)tw_queu
 
 /* Queues a request for the simulation thread. False if too much from this connection waits already. */
 static bool forward(tw_play_listener *listener, tw_player_connection *connection, const tw_play_request *request) {
-    tw_play_message *message = copy_message(
-        (tw_play_message){{0}, connection, (int)request->kind, request->number, request->name, request->row});
+    tw_play_message *message = copy_message((tw_play_message){
+        {0}, connection, (int)request->kind, request->number, request->name, request->row, request->seen});
     if (!message || connection->queued + message->size > MAX_INBOUND) {
         free(message);
         return false;
@@ -258,6 +271,7 @@ static void on_wake(void *context) {
             continue;
         }
         if (message->kind == DISMISS) dismiss(listener, connection, (tw_bye_reason)message->number, message->text);
+        else if (message->kind == FRAME && !connection->bye) send_frame(connection, message);
         else if (!connection->bye) send_bytes(connection, message->bytes.data, message->bytes.size);
         free(message);
     }
@@ -305,6 +319,7 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
         .max_clients = (size_t)port->max_players + SPARE_CLIENTS,
         .max_message_bytes = TW_PLAY_MAX_MESSAGE,
         .max_queued_bytes = MAX_QUEUED,
+        .ping_seconds = (unsigned)fmin(fmax(port->idle_ms / 3000.0, 1), 25),
         .max_per_address = port->max_per_address,
         .trusted_proxies = port->trusted_proxies,
         .is_public = true,
@@ -357,10 +372,11 @@ void tw_play_listener_receive(tw_play_listener *listener, tw_play_listener_reade
             continue;
         }
         tw_play_request request = {(tw_play_kind)message->kind, .number = message->number, .name = message->text,
-                                   .row = message->bytes};
+                                   .row = message->bytes, .seen = message->seen};
         message->connection->queued -= message->size;
-        read(context, message->connection, &request);
+        bool goes_on = read(context, message->connection, &request);
         free(message);
+        if (!goes_on) break;
     }
 }
 
@@ -375,6 +391,32 @@ void tw_play_listener_send(tw_play_listener *listener, tw_player_connection *con
               (tw_play_message){.connection = connection, .kind = SEND, .bytes = {bytes->data, bytes->size}})) {
         tw_play_listener_dismiss(listener, connection, TW_BYE_FULL, "out of memory");
     }
+}
+
+/* Enough, but for long results. */
+static size_t estimate_size(const tw_play_frame *frame) {
+    enum { HEAD = 64, ITEM = 24 };
+    size_t size = HEAD + frame->hidden.size + frame->destroyed.size + frame->entered.size;
+    for (uint32_t i = 0; i < frame->removed_count; i++) size += ITEM + frame->removed[i].bytes.size;
+    for (uint32_t i = 0; i < frame->update_count; i++) size += ITEM + frame->updates[i].bytes.size;
+    for (uint32_t i = 0; i < frame->event_count; i++) size += ITEM + frame->events[i].row.size;
+    return size + (size_t)frame->result_count * ITEM;
+}
+
+size_t tw_play_listener_send_frame(tw_play_listener *listener, tw_player_connection *connection,
+                                   const tw_play_frame *frame) {
+    size_t capacity = FRAME_OFFSET + estimate_size(frame);
+    tw_bytes bytes = {malloc(capacity), FRAME_OFFSET, capacity};
+    if (!bytes.data) return 0;
+    tw_play_frame_encode(frame, &bytes);
+    if (bytes.failed) {
+        tw_bytes_free(&bytes);
+        return 0;
+    }
+    tw_play_message *message = (tw_play_message *)bytes.data;
+    *message = (tw_play_message){.connection = connection, .kind = FRAME, .bytes.size = bytes.size - FRAME_OFFSET};
+    tw_queue_push(&listener->outbound, &message->link);
+    return bytes.size - FRAME_OFFSET;
 }
 
 void tw_play_listener_dismiss(tw_play_listener *listener, tw_player_connection *connection, tw_bye_reason reason,

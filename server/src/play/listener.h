@@ -1,7 +1,7 @@
 /* The player port's network side. Its thread checks tickets, decodes and limits messages, answers pings and times out
  * silent sockets. It knows nothing of the world: all that is left is queued for the simulation thread.
  *
- * But for the counters, the functions here are for the simulation thread. */
+ * The functions here are for the simulation thread, unless they say otherwise. */
 #pragma once
 
 #include <stdatomic.h>
@@ -21,6 +21,7 @@ typedef struct tw_play_message {
     uint64_t number;
     const char *text;
     tw_play_span bytes;
+    double seen;
     size_t size; /* Allocated, with the text and the bytes, which follow it. */
 } tw_play_message;
 
@@ -64,14 +65,20 @@ bool tw_play_listener_start(tw_play_listener *listener, tw_problem *problem);
 void tw_play_listener_destroy(tw_play_listener *listener);
 const char *tw_play_listener_url(const tw_play_listener *listener);
 
-/* Passes on what players sent, in order. A NULL request is the last word of a connection, which has closed. */
-typedef void tw_play_listener_reader(void *context, tw_player_connection *connection, const tw_play_request *request);
+/* Passes on what players sent, in order. A NULL request is the last word of a connection, which has closed. The
+ * reader returns false to leave the rest for later. */
+typedef bool tw_play_listener_reader(void *context, tw_player_connection *connection, const tw_play_request *request);
 void tw_play_listener_receive(tw_play_listener *listener, tw_play_listener_reader *read, void *context);
 
 /* These may wait until tw_play_listener_flush. Dismissing sends a bye and closes the socket. */
 void tw_play_listener_send(tw_play_listener *listener, tw_player_connection *connection, const tw_bytes *bytes);
 void tw_play_listener_dismiss(tw_play_listener *listener, tw_player_connection *connection, tw_bye_reason reason,
                               const char *text);
+/* Any thread. Encodes a frame where the network thread will send it from. Returns its bytes, or 0 when out of memory.
+ */
+size_t tw_play_listener_send_frame(tw_play_listener *listener, tw_player_connection *connection,
+                                   const tw_play_frame *frame);
+/* Any thread. */
 void tw_play_listener_flush(tw_play_listener *listener);
 
 /* The world's clock, for pongs and for the rate limit. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <tickwire/inspect.h>
 #include <tickwire/server.h>
 
 #include "base/clock.h"
@@ -27,7 +28,7 @@ static void sample_rates(tw_play *play) {
 static void publish(tw_play *play) {
     tw_play_totals totals = play->totals;
     totals.slots = (uint32_t)play->slot_count;
-    totals.events_lost += play->rules ? play->rules->events_lost : 0;
+    totals.events_lost = play->events.lost;
     for (size_t i = 0; i < play->slot_count; i++) {
         tw_player_slot *slot = play->slots[i];
         if (slot->connection && slot->connection->inputs_lost) {
@@ -52,38 +53,69 @@ static void receive(tw_play *play) {
     if (!play->attached) tw_roster_attach(play);
     play->attached = true;
     tw_roster_read_requests(play);
-    tw_roster_sweep(play);
+}
+
+/* Returns its size. */
+static size_t begin_inputs(const tw_play *play, tw_bytes *action, tw_entity author) {
+    tw_action_begin(action, TW_ACTION_INPUTS, author);
+    tw_bytes_append(action, &play->rules->input.signature, sizeof play->rules->input.signature);
+    return action->size;
+}
+
+static void end_inputs(const tw_play *play, tw_bytes *action, size_t empty_size) {
+    if (action->size > empty_size || action->failed) tw_action_submit(play->stage, action);
+    action->size = 0;
+}
+
+/* Each player's change of input is an entry of its own, so that blame can name them. */
+static void take_inputs(tw_play *play) {
+    if (!play->rules->input.type) {
+        for (size_t i = 0; i < play->slot_count; i++) play->slots[i]->inputs.settled = play->slots[i]->inputs.received;
+        return;
+    }
+    tw_world_info world = tw_world_inspect(play->rules->world);
+    size_t empty_size = begin_inputs(play, &play->lags, TW_NULL_ENTITY);
+    for (size_t i = 0; i < play->slot_count; i++) {
+        tw_player_slot *slot = play->slots[i];
+        if (!slot->connection) continue;
+        begin_inputs(play, &play->action, slot->player);
+        tw_inputs_take(&slot->inputs, play->rules, &world, slot->player, &play->action, &play->lags);
+        end_inputs(play, &play->action, empty_size);
+    }
+    end_inputs(play, &play->lags, empty_size);
 }
 
 static void before_tick(void *context, tw_stage *stage) {
+    (void)stage;
     tw_play *play = context;
     receive(play);
     if (play->holds_for_crash) return;
     tw_roster_end_grace(play);
     for (size_t i = 0; i < play->slot_count; i++) tw_player_slot_run_commands(play, play->slots[i]);
 
-    double hz = tw_world_inspect(tw_stage_world(stage)).hz;
-    tw_action_begin(&play->action, TW_ACTION_INPUTS, TW_NULL_ENTITY);
-    if (play->rules) tw_bytes_append(&play->action, &play->rules->input.signature, sizeof play->rules->input.signature);
-    size_t empty = play->action.size;
-    for (size_t i = 0; i < play->slot_count; i++) {
-        tw_player_slot *slot = play->slots[i];
-        if (slot->connection) tw_inputs_take(&slot->inputs, play->rules, hz, slot->player, &play->action);
-    }
-    if (play->action.size > empty || play->action.failed) tw_action_submit(stage, &play->action);
-    play->action.size = 0;
+    if (play->rules) take_inputs(play);
     tw_play_listener_flush(play->listener);
+}
+
+/* A player whom the game has removed still gets the events and the results that came with it. */
+static void send_frames(tw_play *play, bool only_news) {
+    if (!play->rules) return;
+    tw_roster_mark_removed(play);
+    tw_play_send_frames(play, only_news);
+    tw_roster_sweep(play);
 }
 
 static void after_tick(void *context, tw_stage *stage) {
     tw_play *play = context;
+    tw_world *world = tw_stage_world(stage);
     set_clock(play);
     if (tw_stage_is_paused(stage)) tw_stage_wake(stage);
+    /* Events that the game destroyed itself would stay in the log. */
+    if (play->rules && !tw_type_count_entities(world, &tw_audience_type)) tw_arrivals_take(world, &(uint32_t){0});
     if (!play->attached) return;
-    if (play->rules && tw_world_inspect(tw_stage_world(stage)).tick % tw_play_frame_period(play) != 0) return;
-    if (play->rules) tw_play_send_frames(play, false);
+    send_frames(play, false);
     tw_play_listener_flush(play->listener);
-    publish(play);
+    if (!play->rules || tw_world_inspect(world).tick % tw_play_frame_period(play) == 0) publish(play);
 }
 
 /* A paused world lets players come and go, and shows them each edit and step. Their inputs and commands wait. */
@@ -93,7 +125,7 @@ static void on_turn(void *context, tw_stage *stage) {
     set_clock(play);
     if (is_between_ticks(play)) {
         receive(play);
-        if (play->rules) tw_play_send_frames(play, true);
+        send_frames(play, true);
     } else {
         tw_play_send_pause(play);
     }
@@ -110,11 +142,14 @@ static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
 /* The players are welcomed later: the new world may be within a tick, and its history has yet to begin. */
 static void on_swap(void *context, tw_stage *stage) {
     tw_play *play = context;
-    play->totals.events_lost = play->published.events_lost;
-    play->raised.size = 0;
+    tw_event_log_trim(&play->events, tw_event_log_end(&play->events));
+    tw_player_index_clear(&play->index);
     play->attached = false;
     play->rules = tw_rules_find(tw_stage_world(stage));
-    if (play->rules) play->rules->raised = &play->raised;
+    if (play->rules) {
+        play->rules->event_log = &play->events;
+        tw_arrivals_track(play->rules->world, &tw_audience_type);
+    }
     tw_play_shadow_clear(&play->shadow);
     set_clock(play);
     tw_stage_wake(stage);
@@ -143,11 +178,15 @@ static void write_metrics(void *context, tw_bytes *out) {
     for (int i = 0; i < TW_DROP_COUNT; i++) {
         tw_metrics_sample(out, "play_inputs_dropped_total", "reason", drops[i], (double)totals.inputs.dropped[i]);
     }
+    tw_metrics_counter(out, "play_inputs_clamped_total", "Inputs with more lag than is made up for.",
+                       (double)totals.inputs.clamped);
     tw_metrics_counter(out, "play_commands_total", "Commands answered.", (double)totals.counts.commands);
     tw_metrics_counter(out, "play_events_lost_total", "Events beyond a frame's 16 MiB.", (double)totals.events_lost);
     tw_metrics_counter(out, "play_frames_total", "Frames sent.", (double)totals.counts.frames);
     tw_metrics_counter(out, "play_frames_skipped_total", "Frames skipped for slow clients.",
                        (double)totals.counts.frames_skipped);
+    tw_metrics_counter(out, "play_frames_partial_total", "Frames that held entities or rows back.",
+                       (double)totals.counts.frames_partial);
     tw_metrics_counter(out, "play_frame_seconds_total", "Time spent making frames.",
                        (double)totals.frame_ns / TW_SECOND);
     tw_play_listener_write_metrics(play->listener, out);
@@ -223,15 +262,14 @@ void tw_play_destroy(tw_play *play) {
     tw_play_listener_flush(play->listener);
     tw_play_listener_destroy(play->listener);
 
-    if (play->rules) play->rules->raised = NULL;
+    if (play->rules) play->rules->event_log = NULL;
     tw_play_shadow_clear(&play->shadow);
-    tw_frame_builder_clear(&play->builder);
-    tw_bytes_free(&play->raised);
+    tw_frame_round_free(&play->round);
+    tw_event_log_free(&play->events);
+    tw_player_index_clear(&play->index);
     tw_bytes_free(&play->action);
-    tw_bytes_free(&play->message);
+    tw_bytes_free(&play->lags);
     pthread_mutex_destroy(&play->mutex);
-    free(play->events);
-    free(play->results);
     free(play->slots);
     free(play);
 }

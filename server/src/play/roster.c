@@ -1,12 +1,19 @@
 /* Joins, drops, resumes and leaves. A join, a resume and a new epoch all end in the same welcome. */
 #include <assert.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
 #include "play/action.h"
+#include "play/rewind.h"
 #include "play/state.h"
+
+enum {
+    JOINS_A_SECOND = 4096, /* More wait for later ticks, so that a crowd that comes back at once makes none late. */
+    SAME_PHASE = 32,       /* So many players get their frames after the same tick. Further ones are spread out. */
+};
 
 static void submit(tw_play *play, tw_action_kind kind, tw_entity player) {
     tw_action_begin(&play->action, kind, player);
@@ -39,6 +46,7 @@ static tw_player_slot *add_slot(tw_play *play, tw_entity player, const char *nam
     if (!slot) return NULL;
     assert(!tw_roster_find(play, player));
     slot->player = player;
+    slot->phase = play->slot_count < SAME_PHASE ? 0 : ++play->next_phase;
     snprintf(slot->name, sizeof slot->name, "%.*s", TW_MAX_PLAYER_NAME, name);
     size_t place = find_place(play, player);
     memmove(&play->slots[place + 1], &play->slots[place], (play->slot_count++ - place) * sizeof *play->slots);
@@ -55,6 +63,7 @@ static void clear_slot(tw_player_slot *slot) {
     tw_bytes_free(&slot->results);
     slot->sent_input = slot->sent_avatar = slot->command_count = 0;
     slot->sent_paused = false;
+    slot->debt = 0;
 }
 
 static void hang_up(tw_player_slot *slot) {
@@ -74,6 +83,8 @@ static void say_bye(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, c
 void tw_totals_add_slot(tw_play_totals *totals, const tw_player_slot *slot) {
     totals->inputs.applied += slot->inputs.counts.applied;
     for (int i = 0; i < TW_DROP_COUNT; i++) totals->inputs.dropped[i] += slot->inputs.counts.dropped[i];
+    totals->inputs.clamped += slot->inputs.counts.clamped;
+    totals->counts.frames_partial += slot->counts.frames_partial;
     totals->counts.commands += slot->counts.commands;
     totals->counts.frames += slot->counts.frames;
     totals->counts.frames_skipped += slot->counts.frames_skipped;
@@ -102,6 +113,7 @@ void tw_roster_dismiss(tw_play *play, tw_player_slot *slot, tw_bye_reason reason
 static void send_welcome(tw_play *play, tw_player_slot *slot, bool resumed, const char *token) {
     tw_world_info world = tw_world_inspect(tw_stage_world(play->stage));
     slot->sent_tick = world.tick;
+    slot->next_event = tw_event_log_end(&play->events);
     tw_document *document = tw_document_create(0);
     tw_value *message = tw_value_array(document);
     tw_value_push_uint(message, TW_PLAY_WELCOME);
@@ -116,6 +128,7 @@ static void send_welcome(tw_play *play, tw_player_slot *slot, bool resumed, cons
     tw_value_put_f64(map, "hz", world.hz);
     tw_value_put_f64(map, "frame_hz", world.hz / (double)tw_play_frame_period(play));
     tw_value_put_uint(map, "last_command", slot->last_command);
+    if (play->rules->rewind) tw_value_put_f64(map, "rewind", play->rules->rewind->ticks / world.hz);
     tw_value_put(map, "schema", tw_rules_describe(play->rules, document));
 
     tw_bytes bytes = {.failed = tw_document_failed(document)};
@@ -145,16 +158,20 @@ static void welcome(tw_play *play, tw_player_slot *slot, tw_token_hash old_token
     send_welcome(play, slot, resumed, token);
 }
 
+static tw_entity find_by_name(tw_play *play, const char *name) {
+    return tw_player_index_find_name(&play->index, play->rules, name);
+}
+
 static tw_entity create_player(tw_play *play, const char *name) {
     tw_action_begin(&play->action, TW_ACTION_CREATE, TW_NULL_ENTITY);
     tw_bytes_append(&play->action, name, strlen(name));
-    return tw_action_submit(play->stage, &play->action) ? tw_player_by_name(play->rules, name) : TW_NULL_ENTITY;
+    return tw_action_submit(play->stage, &play->action) ? find_by_name(play, name) : TW_NULL_ENTITY;
 }
 
-static bool name_guest(const tw_play *play, char name[TW_MAX_PLAYER_NAME + 1]) {
+static bool name_guest(tw_play *play, char name[TW_MAX_PLAYER_NAME + 1]) {
     do {
         if (!tw_guest_create_name(name)) return false;
-    } while (tw_player_by_name(play->rules, name).id);
+    } while (find_by_name(play, name).id);
     return true;
 }
 
@@ -173,7 +190,8 @@ static bool may_return_to_crash(const tw_play *play, tw_entity player) {
 static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection, tw_problem *refusal) {
     tw_problem_refuse(refusal, TW_BYE_FULL, "this game takes no players");
     if (!play->rules) return NULL;
-    tw_entity player = connection->has_token ? tw_player_by_token(play->rules, connection->token) : TW_NULL_ENTITY;
+    tw_entity player = connection->has_token ? tw_player_index_find_token(&play->index, play->rules, connection->token)
+                                             : TW_NULL_ENTITY;
     if (player.id) {
         memcpy(connection->name, TW_GET(tw_stage_world(play->stage), player, tw_player)->name, TW_MAX_PLAYER_NAME);
     } else if (connection->refusal.fault) {
@@ -181,7 +199,7 @@ static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection
         return NULL;
     } else {
         connection->token = (tw_token_hash){0};
-        if (*connection->name) player = tw_player_by_name(play->rules, connection->name);
+        if (*connection->name) player = find_by_name(play, connection->name);
     }
     if (play->holds_for_crash && !may_return_to_crash(play, player)) {
         tw_problem_refuse(refusal, TW_BYE_FULL, "the world is paused at a crash");
@@ -219,7 +237,7 @@ static void leave(tw_play *play, size_t place) {
     remove_slot(play, place, TW_BYE_LEFT, "the player has left");
 }
 
-static void read_request(void *context, tw_player_connection *connection, const tw_play_request *request) {
+static bool read_request(void *context, tw_player_connection *connection, const tw_play_request *request) {
     tw_play *play = context;
     tw_player_slot *slot = connection->slot;
     tw_play_kind kind = request ? request->kind : TW_PLAY_BYE;
@@ -231,14 +249,25 @@ static void read_request(void *context, tw_player_connection *connection, const 
     else if (kind == TW_PLAY_BYE) drop(play, slot);
     else if (!tw_player_slot_queue_command(slot, request))
         tw_roster_dismiss(play, slot, TW_BYE_FLOOD, "too many commands wait");
+    return kind != TW_PLAY_HELLO || --play->joins_left;
 }
 
-void tw_roster_read_requests(tw_play *play) { tw_play_listener_receive(play->listener, read_request, play); }
+void tw_roster_read_requests(tw_play *play) {
+    play->joins_left = 1 + (uint32_t)(JOINS_A_SECOND / fmax(tw_world_inspect(tw_stage_world(play->stage)).hz, 1));
+    tw_play_listener_receive(play->listener, read_request, play);
+    if (!play->joins_left && tw_stage_is_paused(play->stage)) tw_stage_wake(play->stage);
+}
+
+void tw_roster_mark_removed(tw_play *play) {
+    tw_world *world = tw_stage_world(play->stage);
+    for (size_t i = 0; i < play->slot_count; i++) {
+        play->slots[i]->removed = !TW_HAS(world, play->slots[i]->player, tw_player);
+    }
+}
 
 void tw_roster_sweep(tw_play *play) {
     for (size_t place = play->slot_count; place--;) {
-        if (TW_HAS(tw_stage_world(play->stage), play->slots[place]->player, tw_player)) continue;
-        remove_slot(play, place, TW_BYE_REMOVED, "the game has removed the player");
+        if (play->slots[place]->removed) remove_slot(play, place, TW_BYE_REMOVED, "the game has removed the player");
     }
 }
 
@@ -266,7 +295,7 @@ static void add_missing_slots(tw_chunk *chunk) {
 void tw_roster_attach(tw_play *play) {
     for (size_t place = play->slot_count; place--;) {
         tw_player_slot *slot = play->slots[place];
-        slot->player = play->rules && slot->connection ? tw_player_by_name(play->rules, slot->name) : TW_NULL_ENTITY;
+        slot->player = play->rules && slot->connection ? find_by_name(play, slot->name) : TW_NULL_ENTITY;
         if (play->rules && slot->connection && !slot->player.id) slot->player = create_player(play, slot->name);
         if (!slot->player.id) remove_slot(play, place, TW_BYE_FULL, "the new world takes no more players");
     }

@@ -25,7 +25,6 @@ static void free_rules(tw_update *update) {
     tw_rules *rules = update->context;
     drop_grid(update);
     tw_layout_free(&rules->input);
-    tw_layout_free(&rules->position);
     for (uint32_t i = 0; i < TW_MAX_PLAY_TYPES; i++) {
         tw_layout_free(&rules->components.items[i]);
         tw_layout_free(&rules->events.items[i]);
@@ -46,6 +45,11 @@ static tw_error check_desc(tw_world *world, const tw_play_desc *desc) {
     else if (desc->leave_radius != 0 && !(desc->leave_radius >= desc->radius))
         fault = "`leave_radius` is below `radius`";
     else if (!(desc->grace >= 0 && desc->frame_hz >= 0)) fault = "`grace` and `frame_hz` cannot be negative";
+    else if (!(desc->near_radius >= 0 && desc->far_hz >= 0)) fault = "`near_radius` and `far_hz` cannot be negative";
+    else if (desc->near_radius != 0 && !desc->position) fault = "`near_radius` needs a `position`";
+    else if (desc->share_sight && !(desc->team && desc->position)) fault = "`share_sight` needs `team` and `position`";
+    else if (desc->team && desc->team->kind != TW_KIND_DATA && desc->team->kind != TW_KIND_SHARED)
+        fault = "`team` must be a data or a shared component";
     return fault ? tw_fail(world, TW_ERROR_INVALID, "tw_play_setup: %s", fault) : TW_OK;
 }
 
@@ -54,23 +58,45 @@ static void fill_defaults(tw_play_desc *desc) {
     if (desc->grace == 0) desc->grace = 30;
     if (desc->leave_radius == 0) desc->leave_radius = desc->radius * 1.1f;
     if (desc->frame_hz == 0) desc->frame_hz = 20;
+    if (desc->far_hz == 0) desc->far_hz = 5;
     if (!desc->max_entering) desc->max_entering = 256;
 }
 
+static bool is_number(const tw_field_place *place) {
+    return tw_place_is_leaf(place) && place->kind >= TW_FIELD_I8 && place->kind <= TW_FIELD_F64;
+}
+
 static tw_error find_axes(tw_rules *rules) {
-    tw_error error = tw_layout_build(&rules->position, rules->world, &(tw_play_type){.type = rules->desc.position});
-    for (int axis = 0; axis < 2 && !error; axis++) {
+    const tw_type *type = rules->desc.position = tw_type_register(rules->world, rules->desc.position);
+    if (!type) return tw_world_last_error(rules->world).error;
+    for (int axis = 0; axis < 2; axis++) {
         const char *name = rules->desc.axes[axis] ? rules->desc.axes[axis] : axis ? "y" : "x";
-        const tw_row_field *field = tw_row_find(&rules->position.row, name);
-        if (!field || field->kind < TW_ROW_I8 || field->kind > TW_ROW_F64) {
+        if (!tw_path_resolve(&(tw_problem){0}, type, name, &rules->axes[axis]) ||
+            !is_number(&rules->axes[axis].place)) {
             return tw_fail(rules->world, TW_ERROR_NOT_FOUND, "tw_play_setup: %s has no numeric field '%s'; set `axes`",
-                           rules->position.type->name, name);
+                           type->name, name);
         }
-        rules->axes[axis] = (uint32_t)(field - rules->position.row.fields);
-        rules->desc.axes[axis] = field->name;
+        rules->desc.axes[axis] = rules->axes[axis].field;
     }
-    rules->desc.position = rules->position.type;
-    return error;
+    return TW_OK;
+}
+
+static tw_error add_teams(tw_rules *rules) {
+    tw_world *world = rules->world;
+    const tw_type *type = rules->desc.team = tw_type_register(world, rules->desc.team);
+    if (!type || !tw_type_register(world, &tw_team_only_type) || !tw_type_register(world, &tw_team_visible_type)) {
+        return tw_world_last_error(world).error;
+    }
+    const char *name = rules->desc.team_field ? rules->desc.team_field : type->fields[0].name;
+    const tw_field_place *place = &rules->team.place;
+    bool found = tw_path_resolve(&(tw_problem){0}, type, name, &rules->team) && tw_place_is_leaf(place);
+    if (!found || place->size > 4 || tw_place_is_float(place) || !(is_number(place) || tw_place_is_enum(place))) {
+        return tw_fail(world, TW_ERROR_NOT_FOUND,
+                       "tw_play_setup: %s has no integer or enum '%s' of up to 32 bits; set `team_field`", type->name,
+                       name);
+    }
+    rules->desc.team_field = rules->team.field;
+    return TW_OK;
 }
 
 static tw_error add_input(tw_rules *rules, const tw_play_type *input) {
@@ -122,7 +148,16 @@ tw_error tw_play_setup(tw_world *world, const tw_play_desc *desc) {
     rules->value = tw_world_allocate(world, TW_MAX_TYPE_SIZE);
     if (!rules->players || !rules->owned || !rules->value) return tw_world_last_error(world).error;
     if (desc->position && (error = find_axes(rules))) return error;
+    if (desc->team && (error = add_teams(rules))) return error;
+    if (desc->spectators && !tw_type_register(world, &tw_spectator_type)) return tw_world_last_error(world).error;
     return desc->input.type ? add_input(rules, &desc->input) : TW_OK;
+}
+
+const tw_layout *tw_layouts_find(const tw_layouts *list, const char *name) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i].row.name, name) == 0) return &list->items[i];
+    }
+    return NULL;
 }
 
 /* `kinds` has a bit for each tw_kind that will do, and `expected` says the same in words. */
@@ -136,8 +171,7 @@ static tw_error declare(tw_world *world, tw_layouts *list, const tw_play_type *d
     if (!(kinds >> type->kind & 1)) {
         return tw_fail(world, TW_ERROR_WRONG_KIND, "%s: %s is not %s", function, type->name, expected);
     }
-    for (uint32_t i = 0; i < list->count; i++) {
-        if (list->items[i].type != type) continue;
+    if (tw_layouts_find(list, type->name)) {
         return tw_fail(world, TW_ERROR_CONFLICT, "%s: %s is declared already", function, type->name);
     }
     if (list->count == TW_MAX_PLAY_TYPES) {
@@ -149,12 +183,24 @@ static tw_error declare(tw_world *world, tw_layouts *list, const tw_play_type *d
     return error;
 }
 
+static const char *check_component(const tw_rules *rules, const tw_play_type *component) {
+    if (component->team_only && !rules->desc.team) return "`team_only` needs a `team` in tw_play_setup";
+    if (component->team_only && component->owner_only) return "give `team_only` or `owner_only`, not both";
+    return component->priority >= 0 && component->priority <= 1e6f ? NULL : "`priority` must be from 0 to a million";
+}
+
 tw_error tw_play_replicate(tw_world *world, const tw_play_type *component) {
     tw_rules *rules = tw_rules_find(world);
     unsigned kinds = ~(1u << TW_KIND_STRUCT | 1u << TW_KIND_ENUM);
+    const char *fault = rules && component ? check_component(rules, component) : NULL;
+    if (fault) return tw_fail(world, TW_ERROR_INVALID, "%s: %s", __func__, fault);
     tw_error error = declare(world, rules ? &rules->components : NULL, component, __func__, kinds, "a component");
-    if (!error && !component->owner_only) rules->public_components |= UINT64_C(1) << (rules->components.count - 1);
-    return error;
+    if (error) return error;
+    uint32_t index = rules->components.count - 1;
+    rules->priorities[index] = component->priority > 0 ? component->priority : 1;
+    if (component->team_only) rules->team_components |= UINT64_C(1) << index;
+    else if (!component->owner_only) rules->public_components |= UINT64_C(1) << index;
+    return TW_OK;
 }
 
 tw_error tw_play_add_event(tw_world *world, const tw_play_type *event) {
@@ -168,8 +214,11 @@ tw_error tw_play_add_command(tw_world *world, const tw_play_type *command, tw_pl
     if (!run) return tw_fail(world, TW_ERROR_INVALID, "%s: the function is null", __func__);
     unsigned kinds = 1u << TW_KIND_STRUCT | 1u << TW_KIND_DATA | 1u << TW_KIND_TAG;
     tw_error error = declare(world, rules ? &rules->commands : NULL, command, __func__, kinds, "a struct or a tag");
-    if (!error) rules->handlers[rules->commands.count - 1] = run;
-    return error;
+    if (error) return error;
+    uint32_t index = rules->commands.count - 1;
+    rules->handlers[index] = run;
+    if (command->stale_as_null) rules->lenient_commands |= UINT64_C(1) << index;
+    return TW_OK;
 }
 
 static void describe_list(tw_value *schema, const char *key, const tw_layouts *list) {
@@ -198,23 +247,18 @@ tw_spatial *tw_rules_update_grid(tw_rules *rules) {
     return rules->grid && tw_spatial_update(rules->grid) == TW_OK ? rules->grid : NULL;
 }
 
-static float read_axis(const tw_rules *rules, const void *position, int axis) {
-    tw_row_field field = rules->position.row.fields[rules->axes[axis]];
-    field.offset = rules->position.sources[rules->axes[axis]];
-    return (float)tw_row_get(&field, position);
+static float read_axis(const tw_field_place *axis, const uint8_t *position) {
+    float number;
+    if (axis->kind != TW_FIELD_F32) return (float)tw_leaf_number(axis, position);
+    memcpy(&number, position + axis->offset, sizeof number);
+    return number;
 }
 
-void tw_rules_read_interest(const tw_rules *rules, tw_entity player, tw_interest *interest) {
-    const tw_player *state = TW_TRY_GET(rules->world, player, tw_player);
-    interest->avatar = state && state->avatar.id ? state->avatar : player;
-    if (!rules->desc.position) return;
-    bool own_radius = state && state->radius > 0;
-    interest->radius = own_radius ? state->radius : rules->desc.radius;
-    interest->leave_radius = rules->desc.leave_radius * (interest->radius / rules->desc.radius);
-    const void *position = tw_entity_try_get(rules->world, interest->avatar, rules->desc.position);
-    if (!position) return;
-    tw_vec3 center = {read_axis(rules, position, 0), read_axis(rules, position, 1), 0};
-    if (!isfinite(center.x) || !isfinite(center.y)) return;
-    interest->center = center;
-    interest->placed = true;
+tw_vec3 tw_rules_read_position(const tw_rules *rules, const void *position) {
+    if (!position) return (tw_vec3){NAN, NAN, 0};
+    return (tw_vec3){read_axis(&rules->axes[0].place, position), read_axis(&rules->axes[1].place, position), 0};
+}
+
+uint32_t tw_rules_read_team(const tw_rules *rules, const void *team) {
+    return team ? (uint32_t)(int64_t)tw_leaf_number(&rules->team.place, team) + 1 : TW_NO_TEAM;
 }

@@ -5,6 +5,7 @@
 #include <tickwire/spatial.h>
 
 #include "play/layout.h"
+#include "values/read.h"
 
 /* The first half of a resume token's SHA-256. The token itself is kept nowhere. */
 typedef struct tw_token_hash {
@@ -29,12 +30,11 @@ typedef struct tw_layouts {
     uint32_t count;
 } tw_layouts;
 
-/* One event in a list of them. Its row follows it. */
-typedef struct tw_raised_event {
-    tw_audience audience;
-    uint64_t tick;
-    uint32_t event, size;
-} tw_raised_event;
+/* NULL if there is none of that name. */
+const tw_layout *tw_layouts_find(const tw_layouts *list, const char *name);
+
+/* Inside the port, a team is its number plus one. */
+#define TW_NO_TEAM 0
 
 #define TW_MAX_REFUSAL 256
 
@@ -44,16 +44,17 @@ typedef struct tw_rules {
     tw_layout input;   /* Its type is NULL if the game takes none. */
     tw_layouts components, events, commands;
     tw_play_command_function *handlers[TW_MAX_PLAY_TYPES];
-    uint64_t public_components; /* A bit for each that is not owner-only. */
-    tw_layout position;         /* The whole of the position type, to find the axes in. */
-    uint32_t axes[2];           /* Among its fields. */
+    uint64_t lenient_commands;                   /* A bit for each that has `stale_as_null`. */
+    uint64_t public_components, team_components; /* The rest are owner-only. */
+    float priorities[TW_MAX_PLAY_TYPES];
+    tw_path axes[2], team;
+    struct tw_rewind *rewind; /* NULL without lag compensation. */
     tw_query *players, *owned;
     void *value; /* Room for an input or a command's arguments. */
 
     /* What the port gets out of the world. None of it affects the world. */
-    tw_bytes *raised; /* If set, events are appended here, while it is below its limit. */
-    uint64_t events_lost;
-    bool refused; /* The last command was, for this reason: */
+    struct tw_event_log *event_log; /* If set, events are added here. */
+    bool refused;                   /* The last command was, for this reason: */
     char refusal[TW_MAX_REFUSAL];
     tw_spatial *grid;
 } tw_rules;
@@ -67,13 +68,13 @@ tw_value *tw_rules_describe(const tw_rules *rules, tw_document *document);
 /* The grid of positions, made when first asked for and brought up to date; NULL on error. */
 tw_spatial *tw_rules_update_grid(tw_rules *rules);
 
-/* Where a player looks from, and how far. */
-typedef struct tw_interest {
-    tw_entity avatar;
-    bool placed; /* `center` is known. */
-    tw_vec3 center;
-    float radius, leave_radius;
-} tw_interest;
+/* From a value of the position type, on the game's two axes. NaN for NULL. */
+tw_vec3 tw_rules_read_position(const tw_rules *rules, const void *position);
+/* From a value of the team type. TW_NO_TEAM for NULL. */
+uint32_t tw_rules_read_team(const tw_rules *rules, const void *team);
 
-/* Leaves `center` and `placed` as they were if the avatar has no position, so the view stays where it died. */
-void tw_rules_read_interest(const tw_rules *rules, tw_entity player, tw_interest *interest);
+/* A row's value in a column; NULL if the chunk lacks the type, or it is disabled in that row. */
+static inline const uint8_t *tw_column_value(const tw_column_info *column, uint32_t row) {
+    if (!column->values || (column->enabled && !tw_mask_has(column->enabled, row))) return NULL;
+    return (const uint8_t *)column->values + (size_t)row * column->row_size;
+}

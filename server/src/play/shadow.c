@@ -7,6 +7,7 @@
 #include <tickwire/inspect.h>
 
 #include "base/array.h"
+#include "play/interest.h"
 
 enum { COMMON_LIST = -1, PACKED_BYTES = TW_MAX_ROWS * TW_MAX_ROW_SIZE };
 
@@ -18,47 +19,59 @@ typedef struct member_list {
 
 typedef struct tw_play_shadow_archetype {
     uint64_t components;
-    bool known, replicated, always_visible;
+    uint32_t tags;
+    bool known, replicated;
+    bool has_roots;      /* Of linked groups, with an owner. */
     member_list *chunks; /* In the order of its chunks. */
     size_t chunk_count, chunk_capacity;
 } archetype;
 
 static uint32_t *list_head(tw_play_shadow *shadow, uint32_t list) {
-    return list == (uint32_t)COMMON_LIST ? &shadow->first_common : &shadow->records[list - 1].first_owned;
+    return list == (uint32_t)COMMON_LIST ? &shadow->first_common : &shadow->links[list - 1].first_owned;
 }
 
 static void move_to_list(tw_play_shadow *shadow, uint32_t index, uint32_t list) {
-    tw_shadow_record *records = shadow->records, *record = &records[index];
-    if (record->list == list) return;
-    if (record->list) {
-        assert(record->previous || *list_head(shadow, record->list) == index + 1);
-        *(record->previous ? &records[record->previous - 1].next : list_head(shadow, record->list)) = record->next;
-        if (record->next) records[record->next - 1].previous = record->previous;
+    tw_shadow_links *links = shadow->links, *own = &links[index];
+    if (own->list == list) return;
+    if (own->list) {
+        assert(own->previous || *list_head(shadow, own->list) == index + 1);
+        *(own->previous ? &links[own->previous - 1].next : list_head(shadow, own->list)) = own->next;
+        if (own->next) links[own->next - 1].previous = own->previous;
     }
-    record->list = list;
+    own->list = list;
     if (!list) return;
     uint32_t *head = list_head(shadow, list);
-    record->previous = 0;
-    record->next = *head;
-    if (*head) records[*head - 1].previous = index + 1;
+    own->previous = 0;
+    own->next = *head;
+    if (*head) links[*head - 1].previous = index + 1;
     *head = index + 1;
+}
+
+static bool reserve_record(tw_play_shadow *shadow, uint32_t index) {
+    return TW_GROW(shadow->records, shadow->record_count, (size_t)index + 1) &&
+           TW_GROW(shadow->links, shadow->link_count, shadow->record_count);
+}
+
+static bool has_type(const tw_archetype_info *info, const tw_type *type) {
+    for (uint32_t i = 0; i < info->type_count; i++) {
+        if (strcmp(info->types[i]->name, type->name) == 0) return true;
+    }
+    return false;
 }
 
 static void classify(archetype *type, const tw_rules *rules, uint32_t id) {
     tw_archetype_info info = tw_archetype_inspect(rules->world, id);
-    bool hidden = info.remnant, is_player = false;
-    for (uint32_t i = 0; i < info.type_count; i++) {
-        const char *name = info.types[i]->name;
-        hidden |= !strcmp(name, tw_prefab_type.name) || !strcmp(name, tw_disabled_type.name) ||
-                  !strcmp(name, tw_audience_type.name);
-        is_player |= !strcmp(name, tw_player_type.name);
-        type->always_visible |= !strcmp(name, tw_always_visible_type.name);
-        for (uint32_t component = 0; component < rules->components.count; component++) {
-            if (rules->components.items[component].type == info.types[i]) type->components |= UINT64_C(1) << component;
-        }
+    for (uint32_t component = 0; component < rules->components.count; component++) {
+        if (has_type(&info, rules->components.items[component].type)) type->components |= UINT64_C(1) << component;
     }
+    if (has_type(&info, &tw_always_visible_type)) type->tags |= TW_SHADOW_ALWAYS_VISIBLE;
+    if (rules->desc.team && has_type(&info, &tw_team_visible_type)) type->tags |= TW_SHADOW_TEAM_VISIBLE;
+    if (rules->desc.team && has_type(&info, &tw_team_only_type)) type->tags |= TW_SHADOW_TEAM_ONLY;
+    bool hidden = info.remnant || has_type(&info, &tw_prefab_type) || has_type(&info, &tw_disabled_type) ||
+                  has_type(&info, &tw_audience_type);
+    type->replicated = !hidden && (type->components || has_type(&info, &tw_player_type));
+    type->has_roots = !hidden && has_type(&info, &tw_linked_type) && has_type(&info, &tw_owner_type);
     type->known = true;
-    type->replicated = !hidden && (type->components || is_player);
 }
 
 static void note_displaced(tw_play_shadow *shadow, const member_list *former) {
@@ -71,31 +84,54 @@ static bool read_members(tw_play_shadow *shadow, const archetype *type, const tw
     members->count = chunk->count;
     for (uint32_t row = 0; row < chunk->count; row++) {
         uint32_t index = members->indices[row] = (uint32_t)chunk->entities[row].id;
-        if (!TW_GROW(shadow->records, shadow->record_count, (size_t)index + 1)) return false;
+        if (!reserve_record(shadow, index)) return false;
         tw_shadow_record *record = &shadow->records[index];
         record->components = record->id == chunk->entities[row].id ? record->components & type->components : 0;
         record->id = chunk->entities[row].id;
-        record->seen_at = shadow->update;
-        record->always_visible = type->always_visible;
+        record->tags = type->tags;
+        record->player_team = TW_NO_TEAM;
+        shadow->links[index].seen_at = shadow->update;
     }
+    return true;
+}
+
+static bool set_owner(tw_play_shadow *shadow, const tw_rules *rules, uint32_t index, tw_entity owner) {
+    if (owner.id && !tw_entity_exists(rules->world, owner)) owner = TW_NULL_ENTITY;
+    if (!reserve_record(shadow, (uint32_t)owner.id)) return false;
+    tw_shadow_record *record = &shadow->records[index];
+    record->owner = owner.id;
+    uint32_t list = owner.id ? (uint32_t)owner.id + 1 : 0;
+    if (record->tags & (TW_SHADOW_ALWAYS_VISIBLE | TW_SHADOW_TEAM_VISIBLE) || !rules->desc.position) {
+        list = (uint32_t)COMMON_LIST;
+    }
+    move_to_list(shadow, index, list);
     return true;
 }
 
 static bool read_owners(tw_play_shadow *shadow, const tw_rules *rules, const member_list *members,
                         const tw_owner *owners) {
     for (uint32_t row = 0; row < members->count; row++) {
-        tw_entity owner =
-            owners && tw_entity_exists(rules->world, owners[row].player) ? owners[row].player : TW_NULL_ENTITY;
-        if (!TW_GROW(shadow->records, shadow->record_count, (size_t)(uint32_t)owner.id + 1)) return false;
-        tw_shadow_record *record = &shadow->records[members->indices[row]];
-        record->owner = owner.id;
-        bool common = record->always_visible || !rules->desc.position;
-        move_to_list(shadow, members->indices[row],
-                     common     ? (uint32_t)COMMON_LIST
-                     : owner.id ? (uint32_t)owner.id + 1
-                                : 0);
+        tw_entity owner = owners ? owners[row].player : TW_NULL_ENTITY;
+        shadow->links[members->indices[row]].has_own_owner = owner.id != 0;
+        if (!set_owner(shadow, rules, members->indices[row], owner)) return false;
     }
     return true;
+}
+
+static void read_positions(tw_play_shadow *shadow, const tw_rules *rules, const member_list *members,
+                           const tw_column_info *column) {
+    for (uint32_t row = 0; row < members->count; row++) {
+        tw_vec3 position = tw_rules_read_position(rules, tw_column_value(column, row));
+        shadow->records[members->indices[row]].x = position.x;
+        shadow->records[members->indices[row]].y = position.y;
+    }
+}
+
+static void read_teams(tw_play_shadow *shadow, const tw_rules *rules, const member_list *members,
+                       const tw_column_info *column) {
+    for (uint32_t row = 0; row < members->count; row++) {
+        shadow->records[members->indices[row]].team = tw_rules_read_team(rules, tw_column_value(column, row));
+    }
 }
 
 static bool reserve_cell(tw_play_shadow_column *column, const tw_layout *layout, uint32_t index) {
@@ -128,8 +164,9 @@ static bool overwrite(uint8_t *old, const uint8_t *row, size_t size) {
     return true;
 }
 
+/* Adds the component to `changes` for each row that differs from its shadow. */
 static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsigned component,
-                           const member_list *members, const tw_column_info *column) {
+                           const member_list *members, const tw_column_info *column, uint64_t *changes) {
     const tw_layout *layout = &rules->components.items[component];
     const uint64_t bit = UINT64_C(1) << component;
     const bool is_buffer = layout->row.max_items > 0;
@@ -152,10 +189,27 @@ static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsign
         size_t size = is_buffer ? tw_layout_row_size(layout, packed) : layout->stride;
         if (!overwrite((uint8_t *)(cell + 1), packed, size) && record->components & bit) continue;
         record->components |= bit;
-        record->changed = (record->changed_at == shadow->update ? record->changed : 0) | bit;
-        *cell = record->changed_at = shadow->update;
+        changes[row] |= bit;
+        *cell = shadow->update;
     }
     return true;
+}
+
+static void note_changes(tw_play_shadow *shadow, const member_list *members, const uint64_t *changes) {
+    for (uint32_t row = 0; row < members->count; row++) {
+        if (!changes[row]) continue;
+        tw_shadow_record *record = &shadow->records[members->indices[row]];
+        if (record->changed & ~changes[row]) record->others_changed_at = record->changed_at;
+        record->changed = changes[row];
+        record->changed_at = shadow->update;
+    }
+}
+
+/* Reads a column of a type, which may be NULL. True if the shadow has yet to see it. */
+static bool is_new(const tw_play_shadow *shadow, const tw_rules *rules, uint32_t chunk, const tw_type *type,
+                   tw_column_info *column) {
+    *column = type ? tw_column_inspect(rules->world, chunk, type) : (tw_column_info){0};
+    return column->change.version > shadow->version;
 }
 
 static bool update_chunk(tw_play_shadow *shadow, const tw_rules *rules, const archetype *type, uint32_t id,
@@ -165,16 +219,22 @@ static bool update_chunk(tw_play_shadow *shadow, const tw_rules *rules, const ar
     members->chunk = id;
     if (reordered && !read_members(shadow, type, &chunk, members)) return false;
     assert(members->count == chunk.count);
-    tw_column_info owners = tw_column_inspect(rules->world, id, &tw_owner_type);
-    if ((reordered || owners.change.version > shadow->version) && !read_owners(shadow, rules, members, owners.values)) {
-        return false;
+
+    tw_column_info column;
+    if (is_new(shadow, rules, id, rules->desc.position, &column) || reordered) {
+        read_positions(shadow, rules, members, &column);
     }
+    if (is_new(shadow, rules, id, rules->desc.team, &column) || reordered) read_teams(shadow, rules, members, &column);
+    bool has_new_owners = is_new(shadow, rules, id, &tw_owner_type, &column) || reordered;
+    if (has_new_owners && !read_owners(shadow, rules, members, column.values)) return false;
+
+    uint64_t changes[TW_MAX_ROWS] = {0};
     for (uint64_t rest = type->components; rest; rest &= rest - 1) {
         unsigned component = (unsigned)__builtin_ctzll(rest);
-        tw_column_info column = tw_column_inspect(rules->world, id, rules->components.items[component].type);
-        if (!reordered && column.change.version <= shadow->version) continue;
-        if (!compare_column(shadow, rules, component, members, &column)) return false;
+        if (!is_new(shadow, rules, id, rules->components.items[component].type, &column) && !reordered) continue;
+        if (!compare_column(shadow, rules, component, members, &column, changes)) return false;
     }
+    note_changes(shadow, members, changes);
     return true;
 }
 
@@ -199,25 +259,77 @@ static bool update_archetype(tw_play_shadow *shadow, const tw_rules *rules, uint
     return true;
 }
 
+/* An entity that was in a reordered chunk, and was not seen in this pass, is no longer replicated. */
+static void forget_displaced(tw_play_shadow *shadow) {
+    const uint32_t *displaced = (const uint32_t *)shadow->displaced.data;
+    for (size_t i = 0; i < shadow->displaced.size / sizeof *displaced; i++) {
+        if (shadow->links[displaced[i]].seen_at == shadow->update) continue;
+        shadow->records[displaced[i]].id = 0;
+        move_to_list(shadow, displaced[i], 0);
+    }
+    shadow->displaced.size = 0;
+}
+
+static bool bequeath_owners(tw_play_shadow *shadow, const tw_rules *rules, uint32_t chunk) {
+    const tw_owner *owners = tw_column_inspect(rules->world, chunk, &tw_owner_type).values;
+    tw_column_info groups = tw_column_inspect(rules->world, chunk, &tw_linked_type);
+    for (uint32_t row = 0, count = tw_chunk_inspect(rules->world, chunk).count; row < count; row++) {
+        const tw_buffer *group = (const void *)tw_column_value(&groups, row);
+        for (uint32_t i = 0; i < group->count; i++) {
+            tw_entity member = TW_BUFFER_ITEMS(group, tw_linked)[i].entity;
+            uint32_t index = (uint32_t)member.id;
+            if (!tw_play_shadow_find(shadow, member.id) || shadow->links[index].has_own_owner) continue;
+            tw_bytes_append(&shadow->heirs, &index, sizeof index);
+            if (!set_owner(shadow, rules, index, owners[row].player)) return false;
+        }
+    }
+    return !shadow->heirs.failed;
+}
+
+/* A member's chunk does not show that its root has changed, so this is done afresh each time. */
+static bool inherit_owners(tw_play_shadow *shadow, const tw_rules *rules, uint32_t archetype_count) {
+    const uint32_t *heirs = (const uint32_t *)shadow->heirs.data;
+    for (size_t i = 0; i < shadow->heirs.size / sizeof *heirs; i++) {
+        if (!shadow->records[heirs[i]].id || shadow->links[heirs[i]].has_own_owner) continue;
+        set_owner(shadow, rules, heirs[i], TW_NULL_ENTITY);
+    }
+    shadow->heirs.size = 0;
+    for (uint32_t id = 0; id < archetype_count; id++) {
+        if (!shadow->archetypes[id].has_roots) continue;
+        for (uint32_t chunk = 0; (chunk = tw_archetype_next_chunk(rules->world, id, chunk));) {
+            if (!bequeath_owners(shadow, rules, chunk)) return false;
+        }
+    }
+    return true;
+}
+
+typedef struct pass {
+    tw_play_shadow *shadow;
+    const tw_rules *rules;
+} pass;
+
+static void read_player_teams(tw_chunk *chunk) {
+    const pass *state = chunk->context;
+    TW_EACH(chunk, row) {
+        tw_entity player = chunk->entities[row];
+        if (!tw_play_shadow_find(state->shadow, player.id)) continue;
+        state->shadow->records[(uint32_t)player.id].player_team = tw_player_read_team(state->rules, player);
+    }
+}
+
 bool tw_play_shadow_update(tw_play_shadow *shadow, const tw_rules *rules) {
     shadow->update++;
-    shadow->displaced.size = 0;
     uint32_t count = tw_archetype_count(rules->world);
     if (!shadow->packed) shadow->packed = malloc(PACKED_BYTES);
     bool sound = shadow->packed && TW_GROW(shadow->archetypes, shadow->archetype_count, count);
     for (uint32_t id = 0; sound && id < count; id++) sound = update_archetype(shadow, rules, id);
-    if (!sound || shadow->displaced.failed) {
+    sound = sound && !shadow->displaced.failed;
+    if (sound) forget_displaced(shadow);
+    if (!sound || !inherit_owners(shadow, rules, count)) {
         tw_play_shadow_clear(shadow);
         return false;
     }
-
-    /* An entity that was in a reordered chunk, and was not seen in this pass, is no longer replicated. */
-    const uint32_t *displaced = (const uint32_t *)shadow->displaced.data;
-    for (size_t i = 0; i < shadow->displaced.size / sizeof *displaced; i++) {
-        if (shadow->records[displaced[i]].seen_at == shadow->update) continue;
-        shadow->records[displaced[i]].id = 0;
-        move_to_list(shadow, displaced[i], 0);
-    }
+    if (rules->desc.team) tw_query_each(rules->players, read_player_teams, &(pass){shadow, rules});
     shadow->version = tw_world_inspect(rules->world).version;
     return true;
 }
@@ -230,7 +342,9 @@ void tw_play_shadow_clear(tw_play_shadow *shadow) {
     }
     free(shadow->archetypes);
     free(shadow->records);
+    free(shadow->links);
     free(shadow->packed);
+    tw_bytes_free(&shadow->heirs);
     tw_bytes_free(&shadow->displaced);
     *shadow = (tw_play_shadow){.update = shadow->update};
 }

@@ -1,12 +1,14 @@
-/* The player port's state on the simulation thread, shared by roster.c, commands.c, frames.c, port.c and methods.c.
- * None of it is needed to replay a match: what is, lives in the world. */
+/* The player port's state on the simulation thread, shared by roster.c, commands.c, round.c, frames.c, port.c and
+ * methods.c. None of it is needed to replay a match: what is, lives in the world. */
 #pragma once
 
 #include <pthread.h>
 
 #include "loop/hooks.h"
+#include "play/event_log.h"
 #include "play/inputs.h"
 #include "play/listener.h"
+#include "play/player_index.h"
 #include "play/port.h"
 #include "play/view.h"
 
@@ -14,6 +16,7 @@ enum { TW_KEPT_RESULTS = 64 };
 
 typedef struct tw_player_slot_counts {
     uint64_t commands, frames, frames_skipped, bytes;
+    uint64_t frames_partial; /* That held entities or rows back. */
 } tw_player_slot_counts;
 
 /* A player who is connected, or is being waited for. */
@@ -23,6 +26,7 @@ typedef struct tw_player_slot {
     tw_player_connection *connection; /* NULL while they are waited for. */
     tw_token_hash token;
     uint64_t dropped_at;
+    bool removed; /* The game has destroyed the player, who is to get one last frame. */
 
     tw_inputs inputs;
 
@@ -36,7 +40,10 @@ typedef struct tw_player_slot {
     uint32_t next_kept;
 
     tw_view view;
-    tw_bytes events;      /* That wait for a frame: tw_raised_event, each with its row. */
+    uint32_t phase;       /* Their frames follow the ticks that, with this added, are a multiple of the period. */
+    double debt;          /* The bytes by which they are over their budget. */
+    uint64_t next_event;  /* The number of the first in the log that they have not been offered. */
+    tw_bytes events;      /* That wait for a frame: each a head and a row. */
     tw_bytes results;     /* Likewise: an id, a byte that says if it failed, and an error with its terminator. */
     uint64_t frames_sent; /* On this connection. */
     uint64_t sent_tick, sent_input, sent_avatar;
@@ -57,6 +64,19 @@ typedef struct tw_play_totals {
     tw_player_slot_counts counts;
 } tw_play_totals;
 
+/* What round.c shares with its workers. */
+typedef struct tw_frame_round {
+    uint64_t tick;
+    bool paused;
+    double budget;       /* The bytes of one frame. */
+    uint32_t far_period; /* In frames. */
+    tw_allies allies;
+    struct tw_frame_turn *turns; /* The players who are served, by group. */
+    size_t *groups;              /* Where each starts, and where the last ends. */
+    struct tw_frame_worker *workers;
+    size_t turn_count, turn_capacity, group_count, group_capacity, worker_count;
+} tw_frame_round;
+
 struct tw_play {
     tw_stage *stage;
     tw_rules *rules; /* NULL if the game takes no players. */
@@ -73,13 +93,14 @@ struct tw_play {
     tw_play_totals totals; /* Without the counts of the present slots. */
     int64_t sampled_at;
 
+    tw_player_index index;
+    uint32_t joins_left; /* Before the world next ticks. */
+    uint32_t next_phase;
+
     tw_play_shadow shadow;
-    tw_frame_builder builder;
-    tw_bytes raised;
-    tw_bytes action, message;
-    tw_play_event *events;
-    tw_play_result *results;
-    size_t event_capacity, result_capacity;
+    tw_event_log events;
+    tw_frame_round round;
+    tw_bytes action, lags; /* Actions in the making. */
 
     pthread_mutex_t mutex;
     tw_play_totals published;
@@ -87,8 +108,10 @@ struct tw_play {
 
 /* roster.c: who comes and goes. Between ticks only. */
 void tw_roster_read_requests(tw_play *play);
-/* These let go of players whose entity is gone, and of those who have been waited for long enough. */
+/* Marks the players whose entity is gone; and, once they have had their last frame, lets them go. */
+void tw_roster_mark_removed(tw_play *play);
 void tw_roster_sweep(tw_play *play);
+/* Lets go of those who have been waited for long enough. */
 void tw_roster_end_grace(tw_play *play);
 /* Matches the slots with a new world, and welcomes those who are connected to it. */
 void tw_roster_attach(tw_play *play);
@@ -105,9 +128,10 @@ void tw_totals_add_slot(tw_play_totals *totals, const tw_player_slot *slot);
 bool tw_player_slot_queue_command(tw_player_slot *slot, const tw_play_request *command);
 void tw_player_slot_run_commands(tw_play *play, tw_player_slot *slot);
 
-/* frames.c */
+/* round.c */
 uint64_t tw_play_frame_period(const tw_play *play);
-/* Between ticks: sends each player a frame, or with `only_news` those for whom something has changed. */
+/* Between ticks: sends a frame to those whose turn it is, or with `only_news` to all for whom something has changed. */
 void tw_play_send_frames(tw_play *play, bool only_news);
 /* Within a tick, whose half-made state nobody may see: tells of a pause. */
 void tw_play_send_pause(tw_play *play);
+void tw_frame_round_free(tw_frame_round *round);

@@ -1,13 +1,11 @@
 /* Inputs on their way into a tick, and events on their way out of it. */
 #include "play/systems.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <tickwire/inspect.h>
 
-#include "play/rules.h"
-
-/* Of the events between two frames. */
-enum { MAX_RAISED_BYTES = 16 << 20 };
+#include "play/event_log.h"
 
 void tw_play_spread_input(tw_chunk *chunk) {
     const tw_rules *rules = chunk->context;
@@ -29,32 +27,51 @@ void tw_play_spread_input(tw_chunk *chunk) {
 
 const tw_query_desc tw_play_events_query = {"Events", (const tw_term[]){{.type = &tw_audience_type}}, 1, 0};
 
-static void collect_events(tw_chunk *chunk) {
-    tw_rules *rules = chunk->context;
-    const tw_audience *audiences = chunk->columns[0];
-    for (uint32_t event = 0; event < rules->events.count; event++) {
-        const tw_layout *layout = &rules->events.items[event];
-        if (!tw_chunk_has(chunk, layout->type)) continue;
-        tw_column_info column = tw_column_inspect(chunk->world, chunk->id, layout->type);
-        TW_EACH(chunk, row) {
-            if (rules->raised->size >= MAX_RAISED_BYTES) {
-                rules->events_lost++;
-                continue;
-            }
-            uint8_t packed[TW_MAX_ROW_SIZE];
-            tw_raised_event record = {audiences[row], chunk->tick, event, layout->row.size};
-            if (record.size)
-                tw_layout_pack(layout, (const uint8_t *)column.values + row * column.row_size, 0, packed, 0, 1);
-            tw_bytes_append(rules->raised, &record, sizeof record);
-            tw_bytes_append(rules->raised, packed, record.size);
+typedef struct arrival {
+    tw_entity entity;
+    size_t order;
+} arrival;
+
+static int compare_entities(const void *left, const void *right) {
+    const arrival *a = left, *b = right;
+    return (a->entity.id > b->entity.id) - (a->entity.id < b->entity.id);
+}
+
+static int compare_orders(const void *left, const void *right) {
+    const arrival *a = left, *b = right;
+    return a->order != b->order ? (a->order > b->order) - (a->order < b->order) : compare_entities(left, right);
+}
+
+static void list_events(tw_chunk *chunk) {
+    TW_EACH(chunk, row) tw_bytes_append(chunk->context, &(arrival){chunk->entities[row]}, sizeof(arrival));
+}
+
+/* The query gives events by archetype, and the world's log of arrivals puts them back in the order raised. Those that
+ * it does not know came with a snapshot, and go first. */
+static void collect_events(tw_rules *rules, tw_query *query, uint64_t tick) {
+    tw_bytes list = {0};
+    tw_query_each(query, list_events, &list);
+    arrival *events = (arrival *)list.data;
+    size_t count = list.size / sizeof *events;
+    rules->event_log->lost += tw_query_count(query) - count;
+    uint32_t arrival_count;
+    const tw_entity *arrivals = tw_arrivals_take(rules->world, &arrival_count);
+    if (count > 1) {
+        qsort(events, count, sizeof *events, compare_entities);
+        for (size_t i = 0; i < arrival_count; i++) {
+            arrival *event = bsearch(&(arrival){arrivals[i]}, events, count, sizeof *events, compare_entities);
+            if (event && !event->order) event->order = i + 1;
         }
+        qsort(events, count, sizeof *events, compare_orders);
     }
+    for (size_t i = 0; i < count; i++) tw_event_log_add(rules->event_log, rules, events[i].entity, tick);
+    tw_bytes_free(&list);
 }
 
 void tw_play_send_events(tw_update *update) {
     tw_rules *rules = update->context;
     tw_query *events = tw_system_query(update->system, &tw_play_events_query);
     tw_jobs_complete(update->world);
-    if (rules->raised) tw_query_each(events, collect_events, rules);
+    if (rules->event_log) collect_events(rules, events, update->tick);
     tw_query_destroy_all(events);
 }
