@@ -88,17 +88,28 @@ static int add_socket(tw_binding *binding, tw_address *address, tw_problem *prob
     return error;
 }
 
+bool tw_address_is_inlet(const char *text) {
+    return strncmp(text, "inlet:", strlen("inlet:")) == 0 && strchr(text, ' ');
+}
+
 bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem) {
+    if (tw_address_is_inlet(text)) {
+        *binding =
+            (tw_binding){.sockets = {(int)strtol(strchr(text, ':') + 1, NULL, 10)}, .count = 1, .is_inlet = true};
+        return true;
+    }
     tw_address wanted;
     if (!tw_address_parse(text, &wanted, problem)) return false;
     for (int tries = 1;; tries++) {
-        *binding = (tw_binding){.address = wanted};
-        if (add_socket(binding, &binding->address, problem) != 0) return false;
+        tw_address bound = wanted;
+        *binding = (tw_binding){0};
+        if (add_socket(binding, &bound, problem) != 0) return false;
+        tw_address_format(&bound, binding->name, sizeof binding->name);
         if (strncasecmp(text, "localhost:", 10) != 0) return true;
 
         /* If another program had the port on ::1, clients that ask for localhost would reach that one. */
         tw_address other = {
-            .v6 = {.sin6_family = AF_INET6, .sin6_port = binding->address.v4.sin_port, .sin6_addr = in6addr_loopback}};
+            .v6 = {.sin6_family = AF_INET6, .sin6_port = bound.v4.sin_port, .sin6_addr = in6addr_loopback}};
         tw_problem cause;
         if (add_socket(binding, &other, &cause) != EADDRINUSE) return true;
         tw_binding_close(binding);

@@ -28,9 +28,13 @@ enum { TW_BINDING_SOCKETS = 2 };
 typedef struct tw_binding {
     int sockets[TW_BINDING_SOCKETS];
     size_t count;
-    tw_address address; /* The first one's, with the port that it got. */
+    char name[64]; /* The first one's "HOST:PORT", with the port that it got. */
+    bool is_inlet; /* The one socket does not listen, but brings those that another process has accepted. */
 } tw_binding;
 
-/* Listens on "HOST:PORT". "localhost" is 127.0.0.1, and also ::1 on a machine that has it. */
+/* Listens on "HOST:PORT". "localhost" is 127.0.0.1, and also ::1 on a machine that has it.
+ * Or takes up an inlet, for TW_INLET_FORMAT: its descriptor, and the link by which clients reach it. */
+#define TW_INLET_FORMAT "inlet:%d %s"
+bool tw_address_is_inlet(const char *text);
 bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem);
 void tw_binding_close(tw_binding *binding);

@@ -26,6 +26,7 @@ static const char *status_text(unsigned status) {
     case 404: return "Not Found";
     case 405: return "Method Not Allowed";
     case 409: return "Conflict";
+    case 410: return "Gone";
     case 411: return "Length Required";
     case 413: return "Content Too Large";
     case 414: return "URI Too Long";
@@ -213,6 +214,8 @@ static void deliver(tw_connection *connection, const char *method) {
         .method = method,
         .path = connection->http->path,
         .bearer = tw_head_bearer(&connection->http->request),
+        .host = connection->http->request.host,
+        .client = connection->socket->client,
         .body = connection->incoming.data,
         .body_size = connection->incoming.size,
     };

@@ -73,8 +73,11 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
 static void on_acceptable(uv_poll_t *acceptor, int status, int events) {
     (void)status, (void)events;
     tw_listener *listener = acceptor->data;
+    int source = listener->binding.sockets[acceptor - listener->acceptors];
+    if (listener->binding.is_inlet ? tw_sockets_receive(listener, source) : tw_sockets_accept(listener, source)) return;
     /* Without room, newcomers wait in the kernel's queue until the timer tries again. */
-    if (!tw_sockets_accept(listener, listener->binding.sockets[acceptor - listener->acceptors])) uv_poll_stop(acceptor);
+    uv_poll_stop(acceptor);
+    tw_listener_start_timer(listener);
 }
 
 static bool tend(tw_net_socket *socket, int64_t now) {
@@ -100,6 +103,11 @@ static void on_timer(uv_timer_t *timer) {
         if (!uv_is_active((uv_handle_t *)acceptor)) uv_poll_start(acceptor, UV_READABLE, on_acceptable);
     }
     if (listener->desc.handlers.on_timer) listener->desc.handlers.on_timer(listener->desc.context);
+    if (!listener->sockets.count && listener->binding.is_inlet) uv_timer_stop(timer);
+}
+
+void tw_listener_start_timer(tw_listener *listener) {
+    if (!uv_is_active((uv_handle_t *)&listener->timer)) uv_timer_start(&listener->timer, on_timer, TIMER_MS, TIMER_MS);
 }
 
 static void begin_stopping(tw_listener *listener) {
@@ -128,6 +136,7 @@ static void *run(void *argument) {
     uv_run(&listener->loop, UV_RUN_DEFAULT);
     while (listener->sockets.head)
         tw_net_socket_close(lws_container_of(listener->sockets.head, tw_net_socket, in_sockets));
+    tw_tunnels_close(listener);
     return NULL;
 }
 
@@ -191,25 +200,37 @@ static const char *keep_prefix(tw_listener *listener, const char *given) {
     return tw_value_text(tw_value_format(listener->strings, "%s%.*s", length ? "/" : "", (int)length, prefix));
 }
 
+/* The listener's own desc keeps the files only if TLS is libwebsockets' job. */
+static bool load_tls(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
+    listener->desc.tls_cert = listener->desc.tls_key = NULL;
+    if (!desc->tls_cert && !desc->tls_key) return true;
+    SSL_CTX *context = tw_tls_load(desc->tls_cert, desc->tls_key, problem);
+    if (!context) return false;
+    if (desc->handlers.route) {
+        listener->tunnel_context = context;
+        return true;
+    }
+    SSL_CTX_free(context);
+    listener->desc.tls_cert = keep(listener, desc->tls_cert);
+    listener->desc.tls_key = keep(listener, desc->tls_key);
+    return true;
+}
+
 static bool open_port(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
     if (!tw_guard_check_origins(desc->allow_origins, problem) || !tw_guard_check_prefix(desc->path_prefix, problem) ||
-        !tw_proxies_parse(desc->trusted_proxies, &listener->proxies, problem) ||
-        !tw_tls_check_files(desc->tls_cert, desc->tls_key, problem)) {
+        !tw_proxies_parse(desc->trusted_proxies, &listener->proxies, problem) || !load_tls(listener, desc, problem)) {
         return false;
     }
     listener->desc.address = keep(listener, desc->address);
     listener->desc.subprotocol = keep(listener, desc->subprotocol);
-    listener->desc.tls_cert = keep(listener, desc->tls_cert);
-    listener->desc.tls_key = keep(listener, desc->tls_key);
     listener->desc.path_prefix = keep_prefix(listener, desc->path_prefix ? desc->path_prefix : "");
     listener->desc.allow_origins = keep(listener, desc->allow_origins);
     if (tw_document_failed(listener->strings)) return tw_problem_set(problem, "out of memory");
 
     if (!tw_binding_open(&listener->binding, desc->address, problem)) return false;
-    char bound[64];
-    tw_address_format(&listener->binding.address, bound, sizeof bound);
     listener->url = tw_value_text(tw_value_format(listener->strings, "%s://%s%s/", desc->tls_cert ? "https" : "http",
-                                                  bound, listener->desc.path_prefix));
+                                                  listener->binding.name, listener->desc.path_prefix));
+    if (listener->binding.is_inlet) listener->url = keep(listener, strchr(desc->address, ' ') + 1);
     if (!listener->url) return tw_problem_set(problem, "out of memory");
     tw_sockets_set_budget(listener);
     return true;
@@ -285,6 +306,7 @@ void tw_listener_destroy(tw_listener *listener) {
     tw_listener_stop(listener);
     if (listener->has_loop) close_loop(listener);
     tw_binding_close(&listener->binding);
+    SSL_CTX_free(listener->tunnel_context);
     tw_document_destroy(listener->strings);
     free(listener->scratch);
     free(listener);

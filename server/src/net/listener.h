@@ -8,6 +8,7 @@
 
 #include "base/logger.h"
 #include "base/problem.h"
+#include "net/proxies.h"
 
 typedef struct tw_listener tw_listener;
 /* A websocket, or one HTTP request. Valid from `on_open` or `on_request` until `on_close` returns. */
@@ -18,6 +19,8 @@ typedef struct tw_http_request {
     const char *method; /* "GET" or "POST"; HEAD arrives as "GET". */
     const char *path;   /* Decoded, without the prefix or the query; starts with '/' and has no "..". */
     const char *bearer; /* The token of "Authorization: Bearer", or NULL. */
+    const char *host;   /* The Host header; it may be empty. */
+    tw_ip client;       /* Past any trusted proxies. */
     const uint8_t *body;
     size_t body_size;
 } tw_http_request;
@@ -33,10 +36,23 @@ typedef struct tw_http_response {
     int file; /* If above 0: an open file to send as the body, piece by piece. The listener closes it. */
 } tw_http_response;
 
+/* A client's socket, whose request has yet to be served. */
+typedef struct tw_net_socket tw_net_socket;
+
+typedef enum tw_routing {
+    TW_ROUTING_KEEP,   /* This listener serves the request. */
+    TW_ROUTING_PASSED, /* tw_net_socket_pass has succeeded. */
+    TW_ROUTING_REFUSE, /* The refusal's code is an HTTP status. */
+} tw_routing;
+
+/* For a `route` handler: gives the socket to the listener whose address is the other end of `inlet`, a pair from
+ * tw_packet_pair_open. False if that one has gone, or has too many waiting. */
+bool tw_net_socket_pass(tw_net_socket *socket, int inlet);
+
 typedef struct tw_listener_handlers {
     /* An HTTP request with its whole body. Answer with tw_connection_respond, now or later. */
     void (*on_request)(void *context, tw_connection *connection, const tw_http_request *request);
-    /* A websocket opened at "/ws". `bearer` is as in a request. */
+    /* Optional: a websocket opened at "/ws". `bearer` is as in a request. */
     void (*on_open)(void *context, tw_connection *connection, const char *bearer);
     /* One whole message. Text has not been checked for UTF-8. */
     void (*on_message)(void *context, tw_connection *connection, const uint8_t *data, size_t size, bool binary);
@@ -46,13 +62,15 @@ typedef struct tw_listener_handlers {
     void (*on_close)(void *context, tw_connection *connection);
     /* Optional: runs at least once after each tw_listener_wake. */
     void (*on_wake)(void *context);
-    /* Optional: runs about every 50 ms. */
+    /* Optional: runs about every 50 ms; for an inlet, only while it has a socket. */
     void (*on_timer)(void *context);
+    /* Optional: sees the path of each request and handshake first, and may pass its socket to another process. */
+    tw_routing (*route)(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal);
 } tw_listener_handlers;
 
 /* The strings are copied. */
 typedef struct tw_listener_desc {
-    const char *address;     /* "HOST:PORT"; port 0 picks one. */
+    const char *address;     /* As for tw_binding_open. */
     const char *subprotocol; /* A websocket must offer this one, or none. */
     const char *tls_cert, *tls_key;
     const char *path_prefix;

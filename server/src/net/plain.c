@@ -7,8 +7,6 @@
 
 #include "net/state.h"
 
-enum { READ_BYTES = 65536 };
-
 static void on_ready(uv_poll_t *poll, int status, int events);
 
 /* Input that waits its turn is bounded. Up to there reading goes on, which is how a hang-up is noticed. */
@@ -59,20 +57,24 @@ void tw_plain_serve(tw_net_socket *socket) {
         tw_head head;
         tw_problem refusal;
         bool parsed = tw_head_parse(input->data, head_size, &head, &refusal);
-        if (head.wants_websocket && head.method == TW_HTTP_GET && !head.body_size) {
+        tw_routing routing = parsed ? tw_net_socket_route(socket, &head, &refusal) : TW_ROUTING_REFUSE;
+        if (routing == TW_ROUTING_PASSED) return;
+        /* The client's next request may be for another process. */
+        if (socket->listener->binding.is_inlet) head.keeps_alive = false;
+        if (routing == TW_ROUTING_KEEP && head.wants_websocket && head.method == TW_HTTP_GET && !head.body_size) {
             tw_net_socket_hand_over(socket);
             return;
         }
         consume(input, head_size);
-        sound = tw_http_begin(socket, &head, parsed ? NULL : &refusal);
+        sound = tw_http_begin(socket, &head, routing == TW_ROUTING_KEEP ? NULL : &refusal);
     }
     if (!sound || !pass_body(socket) || !watch(socket, awaits_room(socket))) tw_net_socket_close(socket);
 }
 
 static bool receive(tw_net_socket *socket) {
-    uint8_t *scratch = tw_listener_scratch(socket->listener, READ_BYTES);
+    uint8_t *scratch = tw_listener_scratch(socket->listener, TW_PLAIN_READ_BYTES);
     if (!scratch) return false;
-    ssize_t size = recv(socket->descriptor, scratch, READ_BYTES, 0);
+    ssize_t size = recv(socket->descriptor, scratch, TW_PLAIN_READ_BYTES, 0);
     if (size < 0) return errno == EAGAIN || errno == EINTR;
     tw_bytes_append(&socket->input, scratch, (size_t)size);
     return size > 0 && !socket->input.failed;
@@ -91,7 +93,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
     else tw_net_socket_close(socket);
 }
 
-void tw_plain_start(tw_net_socket *socket) {
+bool tw_plain_start(tw_net_socket *socket) {
     uv_poll_t *poll = malloc(sizeof *poll);
     if (poll && uv_poll_init_socket(&socket->listener->loop, poll, socket->descriptor) == 0) {
         poll->data = socket;
@@ -99,7 +101,9 @@ void tw_plain_start(tw_net_socket *socket) {
     } else {
         free(poll);
     }
-    if (!socket->poll || !watch(socket, false)) tw_net_socket_close(socket);
+    if (socket->poll && watch(socket, false)) return true;
+    tw_net_socket_close(socket);
+    return false;
 }
 
 static void free_handle(uv_handle_t *handle) { free(handle); }

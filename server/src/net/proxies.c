@@ -24,6 +24,10 @@ static bool share_prefix(const tw_ip *left, const tw_ip *right, unsigned bits) {
     return !rest || (left->s6_addr[bytes] ^ right->s6_addr[bytes]) >> (8 - rest) == 0;
 }
 
+bool tw_ip_is_loopback(const tw_ip *ip) {
+    return IN6_IS_ADDR_LOOPBACK(ip) || (IN6_IS_ADDR_V4MAPPED(ip) && ip->s6_addr[12] == IN_LOOPBACKNET);
+}
+
 bool tw_ip_is_same_client(const tw_ip *left, const tw_ip *right) {
     bool is_v4 = IN6_IS_ADDR_V4MAPPED(left) || IN6_IS_ADDR_V4MAPPED(right);
     return share_prefix(left, right, is_v4 ? IP_BITS : CLIENT_BITS);

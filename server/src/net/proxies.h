@@ -19,6 +19,7 @@ typedef struct tw_proxies {
 } tw_proxies;
 
 tw_ip tw_ip_of(const tw_address *address);
+bool tw_ip_is_loopback(const tw_ip *ip);
 /* Whether two addresses count as one: for IPv6, that is a whole /64, as a single host commonly has one. */
 bool tw_ip_is_same_client(const tw_ip *left, const tw_ip *right);
 

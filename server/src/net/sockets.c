@@ -105,36 +105,50 @@ bool tw_net_socket_assign(tw_net_socket *socket, const char *forwarded_for) {
 
 /* ---- A socket's life ---- */
 
-static void open_socket(tw_listener *listener, int descriptor, const tw_address *peer) {
+/* A tunnel has two descriptors. */
+static bool is_full(const tw_listener *listener) {
+    return listener->sockets.count + 2 * (size_t)listener->tunnels.count >= listener->max_sockets ||
+           listener->waiting.count >= listener->max_waiting;
+}
+
+bool tw_sockets_have_room(tw_listener *listener) { return !is_full(listener) || find_oldest(listener, (shortage){0}); }
+
+tw_net_socket *tw_net_socket_open(tw_listener *listener, int descriptor, tw_ip peer) {
+    if (is_full(listener)) shed_oldest(listener, (shortage){0});
     tw_net_socket *socket = calloc(1, sizeof *socket);
     if (!socket) {
         close(descriptor);
-        return;
+        return NULL;
     }
-    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     socket->listener = listener;
     socket->descriptor = descriptor;
-    socket->peer = socket->client = tw_ip_of(peer);
+    socket->peer = socket->client = peer;
     lws_dll2_add_tail(&socket->in_sockets, &listener->sockets);
     tw_net_socket_wait(socket, TW_HEAD_PATIENCE);
     fit_client(socket); /* One too many may stay, so that its request can be told why it is refused. */
+    tw_listener_start_timer(listener);
+    return socket;
+}
+
+static void take_client(tw_listener *listener, int descriptor, const tw_address *peer) {
+    setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    if (listener->tunnel_context) descriptor = tw_tunnel_open(listener, descriptor);
+    tw_net_socket *socket = descriptor >= 0 ? tw_net_socket_open(listener, descriptor, tw_ip_of(peer)) : NULL;
+    if (!socket) return;
     if (listener->desc.tls_cert) tw_net_socket_hand_over(socket);
     else tw_plain_start(socket);
 }
 
 bool tw_sockets_accept(tw_listener *listener, int listening) {
     for (int accepted = 0; accepted < ACCEPTS_PER_TURN; accepted++) {
-        bool is_full =
-            listener->sockets.count >= listener->max_sockets || listener->waiting.count >= listener->max_waiting;
-        if (is_full && !find_oldest(listener, (shortage){0})) return false;
+        if (!tw_sockets_have_room(listener)) return false;
         tw_address peer = {0};
         socklen_t size = sizeof peer.v6;
         int descriptor = accept4(listening, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (descriptor < 0 && (errno == EAGAIN || errno == EINTR || errno == ECONNABORTED)) return true;
         /* The process is out of descriptors or memory. Only the first try is known to be for someone who is queued. */
         if (descriptor < 0) return accepted > 0 || shed_oldest(listener, (shortage){0});
-        if (is_full) shed_oldest(listener, (shortage){0});
-        open_socket(listener, descriptor, &peer);
+        take_client(listener, descriptor, &peer);
     }
     return true;
 }

@@ -19,7 +19,7 @@
 #define TW_HEAD_PATIENCE (10 * TW_SECOND)
 #define TW_KEEP_ALIVE (75 * TW_SECOND)
 
-typedef struct tw_net_socket tw_net_socket;
+enum { TW_PLAIN_READ_BYTES = 65536 };
 
 struct tw_listener {
     tw_listener_desc desc; /* Its strings point into `strings`; the prefix is "" or "/a/b". */
@@ -28,6 +28,8 @@ struct tw_listener {
     tw_proxies proxies;
     tw_binding binding;
 
+    struct ssl_ctx_st *tunnel_context; /* If it has both TLS and `route`. */
+    lws_dll2_owner_t tunnels;
     struct lws_context *lws;
     struct lws_vhost *vhost;
     struct lws_protocols protocols[2];
@@ -108,6 +110,10 @@ struct tw_connection {
 /* sockets.c */
 /* Sets how many sockets the listener may have, from its desc and the process's limit on descriptors. */
 void tw_sockets_set_budget(tw_listener *listener);
+/* Whether one more may be opened, perhaps by shedding another. */
+bool tw_sockets_have_room(tw_listener *listener);
+/* Takes the descriptor, also if it fails. */
+tw_net_socket *tw_net_socket_open(tw_listener *listener, int descriptor, tw_ip peer);
 /* Accepts some of those that are queued. False if there is no room, and none can be made. */
 bool tw_sockets_accept(tw_listener *listener, int listening);
 /* Sheds a socket that takes one of max_clients without using it. False if there is none. */
@@ -129,8 +135,20 @@ void tw_net_socket_close(tw_net_socket *socket);
 /* Only frees it with its connection, once libwebsockets has closed it. */
 void tw_net_socket_free(tw_net_socket *socket);
 
+/* passing.c */
+/* Asks the `route` handler, if there is one. A socket that has been passed is freed. */
+tw_routing tw_net_socket_route(tw_net_socket *socket, const tw_head *head, tw_problem *refusal);
+/* As tw_sockets_accept, for those that another process has passed. */
+bool tw_sockets_receive(tw_listener *listener, int inlet);
+
+/* tunnel.c */
+/* Takes a TLS client's socket, and returns one that carries the same in plain; or -1. */
+int tw_tunnel_open(tw_listener *listener, int descriptor);
+void tw_tunnels_close(tw_listener *listener);
+
 /* plain.c. Those that return nothing may close the socket. */
-void tw_plain_start(tw_net_socket *socket);
+/* False if it has closed the socket instead. */
+bool tw_plain_start(tw_net_socket *socket);
 void tw_plain_stop(tw_net_socket *socket);
 /* Goes on with the input that has come so far. */
 void tw_plain_serve(tw_net_socket *socket);
@@ -148,6 +166,8 @@ void tw_connection_destroy(tw_connection *connection);
 void tw_connection_set_reading(tw_connection *connection, bool reading);
 /* The listener's scratch space with room for `size` bytes, which lws_write may be given; or NULL. */
 uint8_t *tw_listener_scratch(tw_listener *listener, size_t size);
+/* Has the timer run, which it does not while there is nothing to tend. */
+void tw_listener_start_timer(tw_listener *listener);
 /* Makes libwebsockets look at its timers and buffered input, after a change made outside its callbacks. */
 void tw_listener_nudge(tw_listener *listener);
 

@@ -1,22 +1,27 @@
-/* Loads a certificate and a key into a throwaway OpenSSL context. */
+/* Loads a certificate and a key into an OpenSSL context. */
 #include "net/tls.h"
 
 #include <errno.h>
 #include <openssl/err.h>
-#include <openssl/ssl.h>
 #include <string.h>
 #include <unistd.h>
 
-bool tw_tls_check_files(const char *certificate, const char *key, tw_problem *problem) {
-    if (!certificate && !key) return true;
+static bool check_files(const char *certificate, const char *key, tw_problem *problem) {
     if (!certificate || !key) return tw_problem_set(problem, "TLS needs both a certificate file and a key file");
     if (access(certificate, R_OK) != 0) {
         return tw_problem_set(problem, "cannot read the TLS certificate %s: %s", certificate, strerror(errno));
     }
-    if (access(key, R_OK) != 0) return tw_problem_set(problem, "cannot read the TLS key %s: %s", key, strerror(errno));
+    return access(key, R_OK) == 0 || tw_problem_set(problem, "cannot read the TLS key %s: %s", key, strerror(errno));
+}
 
+SSL_CTX *tw_tls_load(const char *certificate, const char *key, tw_problem *problem) {
+    if (!check_files(certificate, key, problem)) return NULL;
     SSL_CTX *context = SSL_CTX_new(TLS_server_method());
-    if (!context) return tw_problem_set(problem, "cannot start TLS");
+    if (!context) {
+        tw_problem_set(problem, "cannot start TLS");
+        return NULL;
+    }
+    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
     /* With an empty passphrase, an encrypted key fails instead of prompting. */
     SSL_CTX_set_default_passwd_cb_userdata(context, "");
     bool usable = false;
@@ -28,7 +33,8 @@ bool tw_tls_check_files(const char *certificate, const char *key, tw_problem *pr
     } else {
         usable = true;
     }
-    SSL_CTX_free(context);
     ERR_clear_error();
-    return usable;
+    if (usable) return context;
+    SSL_CTX_free(context);
+    return NULL;
 }

@@ -1,7 +1,9 @@
-/* Checks TLS files ahead of libwebsockets, which fails on them without saying why. */
+/* A port's certificate and key. libwebsockets would only say that it could not start, so they are loaded here first. */
 #pragma once
+
+#include <openssl/ssl.h>
 
 #include "base/problem.h"
 
-/* True if both are NULL, or if they are a certificate chain and its private key. */
-bool tw_tls_check_files(const char *certificate, const char *key, tw_problem *problem);
+/* A server's context with those PEM files, for the caller to free; or NULL. */
+SSL_CTX *tw_tls_load(const char *certificate, const char *key, tw_problem *problem);

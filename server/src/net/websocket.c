@@ -36,6 +36,7 @@ static bool check_handshake(tw_net_socket *socket, tw_problem *refusal) {
     if (!tw_guard_check(socket, &head, refusal)) return false;
 
     const char *rest = head.method == TW_HTTP_GET ? tw_guard_strip_prefix(listener, head.path) : NULL;
+    if (!listener->desc.handlers.on_open) return tw_problem_refuse(refusal, 404, "there is no websocket at this path");
     if (!rest || strcmp(rest, "/ws") != 0) return tw_problem_refuse(refusal, 404, "the websocket's path ends in /ws");
     if (!speaks_version_13(socket->wsi)) return tw_problem_refuse(refusal, 426, "only websocket version 13 is served");
     if (!offers_subprotocol(socket->wsi, listener->desc.subprotocol)) {

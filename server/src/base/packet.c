@@ -1,0 +1,49 @@
+/* sendmsg and recvmsg, with SCM_RIGHTS. */
+#include "base/packet.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+typedef union control_space {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+} control_space;
+
+bool tw_packet_pair_open(int pair[2]) {
+    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair) == 0;
+}
+
+bool tw_packet_send(int socket, const void *data, size_t size, int descriptor) {
+    control_space control = {.bytes = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)data, size}, .msg_iovlen = 1};
+    if (descriptor >= 0) {
+        control.header.cmsg_len = CMSG_LEN(sizeof descriptor);
+        control.header.cmsg_level = SOL_SOCKET;
+        control.header.cmsg_type = SCM_RIGHTS;
+        memcpy(CMSG_DATA(&control.header), &descriptor, sizeof descriptor);
+        message.msg_control = control.bytes;
+        message.msg_controllen = sizeof control.bytes;
+    }
+    return sendmsg(socket, &message, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+ssize_t tw_packet_receive(int socket, void *data, size_t capacity, int *descriptor) {
+    for (;;) {
+        control_space control = {.bytes = {0}};
+        struct msghdr message = {.msg_iov = &(struct iovec){data, capacity},
+                                 .msg_iovlen = 1,
+                                 .msg_control = control.bytes,
+                                 .msg_controllen = CMSG_LEN(sizeof(int))};
+        *descriptor = -1;
+        ssize_t size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+        /* A reset says only that the other end left something unread. What it had sent is still to come. */
+        if (size < 0 && (errno == EINTR || errno == ECONNRESET)) continue;
+        if (size < 0) return errno == EAGAIN ? -1 : 0;
+        if (CMSG_FIRSTHDR(&message) && control.header.cmsg_type == SCM_RIGHTS)
+            memcpy(descriptor, CMSG_DATA(&control.header), sizeof *descriptor);
+        if (!(message.msg_flags & MSG_TRUNC)) return size;
+        if (*descriptor >= 0) close(*descriptor);
+    }
+}
