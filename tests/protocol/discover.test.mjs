@@ -20,6 +20,7 @@ const SESSION = [
   ["entity.set", { ...probe, components: { Mass: { kg: 2 } } }],
   ["entity.enable", { ...probe, component: "Mass", enabled: false }],
   ["entity.get", probe],
+  ["players.seen", { player: "probe" }],
   ["frame.step", { ticks: 3 }],
   ["frame.step_system", { diff: true }],
   ["break.add", { ...probe, component: "Sample", field: "value" }],

@@ -19,7 +19,7 @@ test("the tick that a client claims is bounded, the debugger shows what it saw, 
     return [(await game.get(ann.avatar, "InputLag")).ticks, (await game.get(ann.avatar, "Score")).hits - hits];
   };
   assert.deepEqual(await fire(50.5), [10.5, 1]);
-  const seen = await game.tool.call("players.seen", { player: "player:ann" });
+  const { seen } = await game.tool.call("players.seen", { player: "player:ann" });
   assert.deepEqual([seen.tick, seen.seen_tick, seen.max_lag, seen.entities.length], [61, 50.5, 30, 1]);
   const [{ seen: then, now }] = seen.entities;
   assert(Math.abs(then.x - targetAt(50.5).x) < 0.1 && Math.abs(now.x - targetAt(61).x) < 0.1);

@@ -767,6 +767,21 @@ export interface SeenEntity {
   now: Point | null;
 }
 
+/** What a player saw. */
+export interface Seen {
+  /** That the input was for. */
+  tick: number;
+  /** That was on their screen. */
+  seen_tick: number;
+  /** In ticks. */
+  max_lag: number;
+  avatar: Entity;
+  /** Of their view, now. */
+  center: Point | null;
+  /** The nearest 1,000 within their radius, hidden from them or not. */
+  entities: SeenEntity[];
+}
+
 /** A page of players. */
 export type Players = Paged & {
   players: Player[];
@@ -1316,17 +1331,8 @@ export interface Methods {
       player: EntityRef;
     },
     {
-      /** That the input was for. */
-      tick: number;
-      /** That was on their screen. */
-      seen_tick: number;
-      /** In ticks. */
-      max_lag: number;
-      avatar: Entity;
-      /** Of their view, now. */
-      center: Point | null;
-      /** The nearest 1,000 within their radius, hidden from them or not. */
-      entities: SeenEntity[];
+      /** Null for a game without lag compensation. */
+      seen: Seen | null;
     },
   ];
   /** Which ticks can be opened, and what keeping them costs. */

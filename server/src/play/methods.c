@@ -176,12 +176,12 @@ static void list_seen(tw_value *result, const tw_rules *rules, const tw_interest
 static void describe_seen(tw_call *call) {
     tw_world *world = tw_call_world(call);
     const tw_rules *rules = tw_rules_find(world);
-    if (!rules || !rules->rewind) {
-        tw_call_fail(call, TW_FAULT_CONFLICT, "the game has no lag compensation: it does not call tw_rewind_add");
-        return;
-    }
     tw_entity player = tw_lookup_entity(&call->problem, world, tw_value_get(call->params, "player"));
     if (!player.id) return;
+    if (!rules || !rules->rewind) {
+        tw_value_put_null(call->result, "seen");
+        return;
+    }
     if (!TW_HAS(world, player, tw_player)) {
         tw_call_fail(call, TW_FAULT_INVALID, "that entity is not a player");
         return;
@@ -192,12 +192,13 @@ static void describe_seen(tw_call *call) {
     double seen = fmax((double)tick - (lag ? lag->ticks : 0), 0);
     tw_interest interest = {0};
     tw_interest_read(&interest, rules, player);
-    tw_value_put_uint(call->result, "tick", tick);
-    tw_value_put_f64(call->result, "seen_tick", seen);
-    tw_value_put_uint(call->result, "max_lag", rules->rewind->ticks);
-    tw_value_put_uint(call->result, "avatar", interest.avatar.id);
-    put_point(call->result, "center", interest.placed ? interest.center : (tw_vec3){NAN, NAN, 0});
-    list_seen(call->result, rules, &interest, seen);
+    tw_value *result = tw_value_put_map(call->result, "seen");
+    tw_value_put_uint(result, "tick", tick);
+    tw_value_put_f64(result, "seen_tick", seen);
+    tw_value_put_uint(result, "max_lag", rules->rewind->ticks);
+    tw_value_put_uint(result, "avatar", interest.avatar.id);
+    put_point(result, "center", interest.placed ? interest.center : (tw_vec3){NAN, NAN, 0});
+    list_seen(result, rules, &interest, seen);
 }
 
 static tw_stream_update update_stream(void *state, tw_call *call) {
@@ -233,6 +234,10 @@ static const tw_shape shapes[] = {
     {"SeenEntity", "An entity that lag compensation keeps.",
      TW_MEMBERS({"entity", "Entity"}, {"seen", "Point", "Where it was at `seen_tick`."},
                 {"now", "Point|null", "Where it is; null if it is gone."})},
+    {"Seen", "What a player saw.",
+     TW_MEMBERS({"tick", "uint", "That the input was for."}, {"seen_tick", "number", "That was on their screen."},
+                {"max_lag", "uint", "In ticks."}, {"avatar", "Entity"}, {"center", "Point|null", "Of their view, now."},
+                {"entities", "SeenEntity[]", "The nearest 1,000 within their radius, hidden from them or not."})},
     {"Players", "A page of players.",
      TW_MEMBERS({"players", "Player[]"}, {"...", "Paged"}, {"connected", "uint", "Of the total."},
                 {"listening", "bool", "Whether the server has a player port."}, {"url", "string|null", "Its link."},
@@ -245,10 +250,8 @@ static const tw_method methods[] = {
      TW_MEMBERS({"...", "Players"}), "{}", list_players},
     {"players.seen", "Shows the world as a player saw it at their last input, which is what their shots are judged by.",
      0, TW_MEMBERS({"player", "EntityRef", "The player's own entity."}),
-     TW_MEMBERS({"tick", "uint", "That the input was for."}, {"seen_tick", "number", "That was on their screen."},
-                {"max_lag", "uint", "In ticks."}, {"avatar", "Entity"}, {"center", "Point|null", "Of their view, now."},
-                {"entities", "SeenEntity[]", "The nearest 1,000 within their radius, hidden from them or not."}),
-     "{\"player\":\"player:ann\"}", describe_seen},
+     TW_MEMBERS({"seen", "Seen|null", "Null for a game without lag compensation."}), "{\"player\":\"player:ann\"}",
+     describe_seen},
     {0},
 };
 
