@@ -1,7 +1,7 @@
 // Many players and many entities: the budget, far entities, frames on the workers, and coming back at once.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { join, startMeadow, ticket } from "../support/player.mjs";
+import { hello, join, startMeadow, ticket } from "../support/player.mjs";
 import { until } from "../support/server.mjs";
 
 const start = (t, set, args = []) => startMeadow(t, { module: "squads", set, args });
@@ -106,4 +106,15 @@ test("a player is found under the name that a debugger gave them", async (t) => 
   await game.tool.call("entity.set", { entity: ann.avatar, components: { Player: { name: "anna" } } });
   assert.equal((await game.join("anna")).avatar, ann.avatar);
   assert.notEqual((await game.join("ann")).avatar, ann.avatar);
+});
+
+test("a client that only answers the websocket's pings is not silent", async (t) => {
+  const game = await start(t, {}, ["--paused", "--play-idle-ms", "2500"]);
+  const greet = (name, autoPong) =>
+    hello(t, game.url, { ticket: ticket(name, { aud: "squads" }), acknowledges: false, autoPong });
+  const hidden = await greet("hidden", true);
+  await hidden.frames.next();
+  assert.equal((await (await greet("dead", false)).ended()).reason, "silent");
+  assert.equal(hidden.bye, undefined);
+  assert((await game.listed("hidden")).connected);
 });

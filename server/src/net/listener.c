@@ -22,6 +22,7 @@ static bool on_connection_event(tw_connection *connection, enum lws_callback_rea
     case LWS_CALLBACK_HTTP_WRITEABLE: return tw_http_write(connection);
     case LWS_CALLBACK_RECEIVE: tw_websocket_receive(connection, in, size); return true;
     case LWS_CALLBACK_SERVER_WRITEABLE: return tw_websocket_write(connection);
+    case LWS_CALLBACK_RECEIVE_PONG: tw_websocket_receive_pong(connection); return true;
     default: tw_connection_destroy(connection); return true;
     }
 }
@@ -57,6 +58,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     case LWS_CALLBACK_HTTP_BODY_COMPLETION:
     case LWS_CALLBACK_HTTP_WRITEABLE:
     case LWS_CALLBACK_RECEIVE:
+    case LWS_CALLBACK_RECEIVE_PONG:
     case LWS_CALLBACK_SERVER_WRITEABLE:
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLOSED_HTTP:

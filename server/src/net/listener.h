@@ -66,6 +66,8 @@ typedef struct tw_listener_handlers {
     void (*on_timer)(void *context);
     /* Optional: sees the path of each request and handshake first, and may pass its socket to another process. */
     tw_routing (*route)(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal);
+    /* Optional: a websocket has answered a ping. */
+    void (*on_pong)(void *context, tw_connection *connection);
 } tw_listener_handlers;
 
 /* The strings are copied. */
@@ -129,6 +131,10 @@ void tw_connection_respond_text(tw_connection *connection, unsigned status, cons
 void tw_connection_admit(tw_connection *connection);
 /* Queues a copy of a websocket message. False if the websocket is closing, perhaps because this passed its limit. */
 bool tw_connection_send(tw_connection *connection, const void *data, size_t size, bool binary);
+/* The same for a binary message, without the copy if it can go at once. The caller lends it TW_CONNECTION_HEADROOM
+ * bytes before `data`. */
+enum { TW_CONNECTION_HEADROOM = 32 };
+bool tw_connection_send_in_place(tw_connection *connection, uint8_t *data, size_t size);
 /* Bytes queued and not yet taken by the kernel. */
 size_t tw_connection_queued(const tw_connection *connection);
 /* Stops or resumes reading from a websocket, which pushes back on its sender. */

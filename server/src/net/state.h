@@ -195,6 +195,7 @@ void tw_http_refuse_handshake(tw_net_socket *socket, const tw_problem *refusal);
 bool tw_websocket_confirm(tw_net_socket *socket);
 bool tw_websocket_open(tw_net_socket *socket);
 void tw_websocket_receive(tw_connection *connection, const void *data, size_t size);
+void tw_websocket_receive_pong(tw_connection *connection);
 bool tw_websocket_write(tw_connection *connection);
 /* For each run of the timer. */
 bool tw_websocket_tend(tw_connection *connection, int64_t now);

@@ -146,7 +146,10 @@ static bool enqueue(tw_connection *connection, const void *data, size_t size, bo
     return true;
 }
 
-bool tw_connection_send(tw_connection *connection, const void *data, size_t size, bool binary) {
+_Static_assert(LWS_PRE <= TW_CONNECTION_HEADROOM, "the library writes its header before a message");
+
+/* `in_place` is NULL, or `data` itself if that has headroom. */
+static bool send_message(tw_connection *connection, const void *data, uint8_t *in_place, size_t size, bool binary) {
     if (connection->http || connection->close_code) return false;
     size_t limit = connection->listener->desc.max_queued_bytes;
     if (tw_connection_queued(connection) + size > limit) {
@@ -157,11 +160,24 @@ bool tw_connection_send(tw_connection *connection, const void *data, size_t size
     /* With nothing ahead of it, a message is written at once. Waiting to be told that the socket is writable would
      * cost a turn of the loop and two changes to the epoll set, which is more than the write itself. */
     bool at_once = !connection->first && !lws_partial_buffered(connection->socket->wsi) && size <= KEPT_BYTES;
-    uint8_t *scratch = at_once ? tw_listener_scratch(connection->listener, size) : NULL;
-    bool sent = scratch ? write_message(connection, memcpy(scratch, data, size), size, binary)
-                        : enqueue(connection, data, size, binary);
+    uint8_t *payload = !at_once ? NULL : in_place ? in_place : tw_listener_scratch(connection->listener, size);
+    if (payload && !in_place) memcpy(payload, data, size);
+    bool sent = payload ? write_message(connection, payload, size, binary) : enqueue(connection, data, size, binary);
     if (!sent) tw_connection_close(connection, LWS_CLOSE_STATUS_UNEXPECTED_CONDITION, "a message could not be sent");
     return sent;
+}
+
+bool tw_connection_send(tw_connection *connection, const void *data, size_t size, bool binary) {
+    return send_message(connection, data, NULL, size, binary);
+}
+
+bool tw_connection_send_in_place(tw_connection *connection, uint8_t *data, size_t size) {
+    return send_message(connection, data, data, size, true);
+}
+
+void tw_websocket_receive_pong(tw_connection *connection) {
+    const tw_listener_desc *desc = &connection->listener->desc;
+    if (desc->handlers.on_pong) desc->handlers.on_pong(desc->context, connection);
 }
 
 bool tw_websocket_write(tw_connection *connection) {

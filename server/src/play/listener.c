@@ -52,7 +52,7 @@ struct tw_play_listener {
 };
 
 /* Where a FRAME's bytes start in its message. */
-enum { FRAME_OFFSET = sizeof(tw_play_message) };
+enum { FRAME_OFFSET = sizeof(tw_play_message) + TW_CONNECTION_HEADROOM };
 
 static void note_backlog(tw_player_connection *connection) {
     if (tw_connection_queued(connection->socket) > BACKED_UP) connection->backed_up = true;
@@ -66,7 +66,7 @@ static void send_bytes(tw_player_connection *connection, const void *data, size_
 
 static void send_frame(tw_player_connection *connection, tw_play_message *message) {
     if (!connection->socket) return;
-    tw_connection_send(connection->socket, (uint8_t *)message + FRAME_OFFSET, message->bytes.size, true);
+    tw_connection_send_in_place(connection->socket, (uint8_t *)message + FRAME_OFFSET, message->bytes.size);
     note_backlog(connection);
 }
 
@@ -260,6 +260,13 @@ static void on_drain(void *context, tw_connection *socket) {
     if (connection) connection->backed_up = false;
 }
 
+/* A browser answers pings even for a hidden tab, whose own timers may run only once a minute. */
+static void on_pong(void *context, tw_connection *socket) {
+    (void)context;
+    tw_player_connection *connection = tw_connection_data(socket);
+    if (connection && connection->greeted && !connection->bye) connection->heard_at = tw_monotonic_ns();
+}
+
 static void on_wake(void *context) {
     tw_play_listener *listener = context;
     for (size_t left = tw_queue_count(&listener->outbound); left; left--) {
@@ -324,7 +331,7 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
         .trusted_proxies = port->trusted_proxies,
         .is_public = true,
         .logger = desc->logger,
-        .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer},
+        .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer, .on_pong = on_pong},
         .context = listener,
     };
     if (tw_document_failed(listener->strings)) tw_problem_set(problem, "out of memory");
