@@ -221,8 +221,8 @@ bool tw_websocket_tend(tw_connection *connection, int64_t now) {
     schedule_ping(connection);
     if (is_unreachable(connection->socket)) return false;
     if (connection->first || lws_partial_buffered(connection->socket->wsi)) return true;
-    uint8_t empty[LWS_PRE + 1];
-    return lws_write(connection->socket->wsi, empty + LWS_PRE, 0, LWS_WRITE_PING) >= 0;
+    uint8_t ping[LWS_PRE + 1] = {0}; /* The library does not report a pong that is empty. */
+    return lws_write(connection->socket->wsi, ping + LWS_PRE, 1, LWS_WRITE_PING) >= 0;
 }
 
 size_t tw_connection_queued(const tw_connection *connection) { return connection->queued + connection->in_library; }
