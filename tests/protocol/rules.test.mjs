@@ -54,3 +54,28 @@ test("a world under rules 1 moves to the latest at a checkpoint, and keeps its p
   assert.equal(await hashOf(await reopened.connect()), hash);
   assert.doesNotMatch(reopened.stderr, /moves from|not deterministic/);
 });
+
+test("edits by query relabel whole chunks, and keep chunk components", async (t) => {
+  const client = await (await startServer(t, [game, "--paused"])).connect();
+  const get = (entity) => client.call("entity.get", { entity });
+  const spawn = async (components, count) => (await client.call("entity.spawn", { components, count })).entities;
+  const whole = await spawn({ Team: { value: 5 }, Crumb: { value: 1 }, Bounds: { value: 4 } }, 3);
+  const [moved, spared] = await spawn({ Team: { value: 6 }, Crumb: { value: 1 }, Bounds: { value: 8 } }, 2);
+  await client.call("entity.set", { entity: spared, components: { Crumb: { value: 2 } } });
+  const before = await get(whole[2]);
+
+  await client.call("entity.set", { query: "Team, Crumb.value == 1", components: { Team: { value: 9 } } });
+  const after = await get(whole[2]);
+  const { version } = await client.call("world.info");
+  assert.deepEqual([after.chunk, after.row, after.components.Team], [before.chunk, 2, { value: 9 }]);
+  assert.deepEqual(after.versions, { ...before.versions, Team: version });
+  assert.deepEqual([(await get(moved)).components.Team.value, (await get(spared)).components.Team.value], [9, 6]);
+
+  await client.call("entity.add", { query: "Bounds", components: { Marked: {} } });
+  await client.call("entity.remove", { query: "Bounds", components: ["Crumb"] });
+  const bounds = await Promise.all([...whole, moved, spared].map(get));
+  assert.deepEqual(
+    bounds.map(({ components }) => components.Bounds.value),
+    [4, 4, 4, 8, 8],
+  );
+});

@@ -27,6 +27,9 @@ typedef struct tw_change {
     uint32_t add_count;
     const tw_type *const *remove; /* A type that is not there is passed over. */
     uint32_t remove_count;
+    /* The entities take the values of their chunk components along, as they always do in a change by query. List those
+     * of one chunk side by side. */
+    bool keep_chunk_values;
 } tw_change;
 
 /* Creates an entity; null on error. */

@@ -255,7 +255,7 @@ static tw_error carry_out(plan *change, tw_targets *targets) {
     tw_arena_mark mark = world->scratch.top;
     change->serial = ++world->storage.change_serial;
     change->stamp = (tw_stamp){0};
-    change->keeps_chunk_values = targets->from_query && world->rules >= TW_RULES_2;
+    change->keeps_chunk_values = targets->keep_chunk_values && world->rules >= TW_RULES_2;
     change->transplants = tw_arena_allocate_zeroed(&world->scratch, targets->chunk_count * sizeof(tw_column *));
     if (!change->transplants || !detach_arguments(change, targets)) {
         world->scratch.top = mark;
@@ -296,6 +296,7 @@ tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_
     change.destroy = false;
     TW_TRY(resolve(&change, described));
     tw_targets all = *targets;
+    all.keep_chunk_values |= described->keep_chunk_values;
     return carry_out(&change, &all);
 }
 

@@ -9,7 +9,7 @@ typedef struct tw_targets {
     uint32_t chunk_count;
     const tw_entity *entities;
     uint32_t entity_count;
-    bool from_query; /* The entities of one chunk are then side by side too, and keep their chunk components. */
+    bool keep_chunk_values; /* As in tw_change. */
 } tw_targets;
 
 /* The caller has passed tw_guard_structure. */

@@ -47,7 +47,7 @@ static tw_error change_or_destroy(tw_query *query, const tw_change *change, bool
     if (!error) {
         all.chunk_count = all.entity_count = 0;
         tw_selection_walk(&all.selection, collect, &all);
-        tw_targets targets = {all.chunks, all.chunk_count, all.entities, all.entity_count, .from_query = true};
+        tw_targets targets = {all.chunks, all.chunk_count, all.entities, all.entity_count, .keep_chunk_values = true};
         error = destroying ? tw_targets_destroy(world, &targets) : tw_targets_change(world, &targets, change);
     }
     world->scratch.top = mark;

@@ -12,12 +12,13 @@ typedef struct targets {
     tw_world *world;
     tw_entity *entities;
     uint32_t count;
+    bool by_query;
 } targets;
 
 static void edit_targets(tw_call *call, void (*edit)(const targets *all)) {
     const tw_value *reference = tw_value_get(call->params, "entity"), *query = tw_value_get(call->params, "query");
     tw_stage *stage = tw_call_stage(call);
-    targets all = {.call = call, .world = tw_stage_world(stage), .count = 1};
+    targets all = {.call = call, .world = tw_stage_world(stage), .count = 1, .by_query = query != NULL};
     tw_selector *selector;
     if (!reference == !query) {
         tw_call_fail(call, TW_FAULT_INVALID, "give either 'entity' or 'query'");
@@ -57,7 +58,9 @@ static void write_values(const targets *all, bool may_add) {
     tw_patches patches;
     bool good = decode_components(all->call, &patches, !may_add);
     for (uint32_t i = 0; good && !may_add && i < patches.count; i++) good = all_have(all, patches.items[i].type);
-    if (good) tw_patches_apply(&patches, &all->call->problem, all->world, all->entities, all->count);
+    if (good && all->by_query)
+        tw_patches_apply_to_query(&patches, &all->call->problem, all->world, all->entities, all->count);
+    else if (good) tw_patches_apply(&patches, &all->call->problem, all->world, all->entities, all->count);
     tw_patches_free(&patches);
 }
 
@@ -67,7 +70,7 @@ static void add_values(const targets *all) { write_values(all, true); }
 static void remove_types(const targets *all) {
     const tw_value *names = tw_value_get(all->call->params, "components");
     const tw_type *types[TW_MAX_COMPONENTS];
-    tw_change change = {.remove = types};
+    tw_change change = {.remove = types, .keep_chunk_values = all->by_query};
     if (tw_value_count(names) > TW_MAX_COMPONENTS)
         tw_call_fail(all->call, TW_FAULT_LIMIT, "an entity may have %d components", TW_MAX_COMPONENTS);
     for (; !all->call->problem.fault && change.remove_count < tw_value_count(names); change.remove_count++)

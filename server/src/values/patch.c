@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tickwire/inspect.h>
 #include <tickwire/migration.h>
+#include <tickwire/world.h>
 
 #include "values/lookup.h"
 #include "values/read.h"
@@ -177,8 +179,24 @@ static bool merge(const tw_patch *patch, tw_world *world, tw_entity entity, uint
     return tw_entity_set(world, entity, patch->type, merged) == TW_OK;
 }
 
-bool tw_patches_apply(const tw_patches *patches, tw_problem *problem, tw_world *world, const tw_entity *entities,
-                      uint32_t count) {
+/* Gives the shared value to each chunk that has the type, and all of whose entities are listed. */
+static bool relabel_chunks(const tw_patch *patch, tw_world *world, const tw_entity *entities, uint32_t count,
+                           uint8_t *merged) {
+    for (uint32_t i = 0; i < count; i++) {
+        tw_entity_info first = tw_entity_inspect(world, entities[i]);
+        const uint8_t *old = first.row == 0 ? tw_entity_try_get(world, entities[i], patch->type) : NULL;
+        if (!old) continue;
+        uint32_t last = i + tw_chunk_inspect(world, first.chunk).count - 1;
+        if (last >= count || tw_entity_inspect(world, entities[last]).chunk != first.chunk) continue;
+        if (patch->given) overlay(patch, old, merged);
+        if (tw_chunk_set(world, first.chunk, patch->type, patch->given ? merged : patch->bytes)) return false;
+        i = last;
+    }
+    return true;
+}
+
+static bool apply(const tw_patches *patches, tw_problem *problem, tw_world *world, const tw_entity *entities,
+                  uint32_t count, bool by_chunk) {
     if (!count || !patches->count) return true;
     tw_component components[TW_MAX_COMPONENTS];
     size_t largest = 0;
@@ -193,13 +211,28 @@ bool tw_patches_apply(const tw_patches *patches, tw_problem *problem, tw_world *
     uint8_t *merged = malloc(largest + 1);
     if (!merged) return tw_problem_fail_memory(problem);
 
+    bool good = true;
+    for (uint32_t i = 0; by_chunk && good && i < patches->count; i++)
+        if (patches->items[i].type->kind == TW_KIND_SHARED)
+            good = relabel_chunks(&patches->items[i], world, entities, count, merged);
+
     /* Whole values go in with the move, which is all or nothing. Partial ones are then merged into what is there. */
-    tw_change change = {.add = components, .add_count = patches->count};
-    bool good = tw_entities_change(world, entities, count, &change) == TW_OK;
+    tw_change change = {.add = components, .add_count = patches->count, .keep_chunk_values = by_chunk};
+    good = good && tw_entities_change(world, entities, count, &change) == TW_OK;
     for (uint32_t i = 0; i < patches->count; i++) {
         if (!patches->items[i].given || components[i].value) continue;
         for (uint32_t e = 0; good && e < count; e++) good = merge(&patches->items[i], world, entities[e], merged);
     }
     free(merged);
     return good || tw_problem_fail_world(problem, world);
+}
+
+bool tw_patches_apply(const tw_patches *patches, tw_problem *problem, tw_world *world, const tw_entity *entities,
+                      uint32_t count) {
+    return apply(patches, problem, world, entities, count, false);
+}
+
+bool tw_patches_apply_to_query(const tw_patches *patches, tw_problem *problem, tw_world *world,
+                               const tw_entity *entities, uint32_t count) {
+    return apply(patches, problem, world, entities, count, tw_world_inspect(world).rules >= TW_RULES_2);
 }

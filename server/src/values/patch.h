@@ -38,3 +38,8 @@ bool tw_patches_create(const tw_patches *patches, tw_problem *problem, tw_world 
 /* Writes the values to each entity, adding the components that it lacks. */
 bool tw_patches_apply(const tw_patches *patches, tw_problem *problem, tw_world *world, const tw_entity *entities,
                       uint32_t count);
+
+/* The same for what a query yielded, in its order. As in tw_query_change_all, a whole chunk takes a shared value in
+ * place, and the entities keep their chunk components. */
+bool tw_patches_apply_to_query(const tw_patches *patches, tw_problem *problem, tw_world *world,
+                               const tw_entity *entities, uint32_t count);

@@ -8,6 +8,8 @@ typedef struct Stamped {
 } Stamped;
 TW_COMPONENT(Stamped, (version));
 
+typedef Sample Orbit;
+
 /* Builds and runs a world on 1, 2 and 8 workers, and has `check` look at each. */
 static void on_any_workers(void (*build)(tw_world *world, tw_entity *ids),
                            void (*check)(tw_world *world, const tw_entity *ids)) {
@@ -118,6 +120,23 @@ static void check_conditions(tw_world *world, const tw_entity *ids) {
 }
 
 Test(change_by_entity, a_system_can_require_a_change) { on_any_workers(build_conditions, check_conditions); }
+
+TW_COMPONENT_IN_GROUPS(Orbit, 0, (Sample), (value));
+
+static void build_write_groups(tw_world *world, tw_entity *ids) {
+    SYSTEM(world, "Count", .query = DESC_WITH(TW_FILTER_WRITE_GROUPS, READ(A), WRITE(Sample)),
+           .each_chunk = count_updates, .parallel = true);
+    SPAWN_MANY(world, ENTITIES, ids, TW_ZERO(A), TW_ZERO(Sample));
+    for (int i = 0; i < ENTITIES; i += 3) OK(TW_CMD_ADD_ZERO(tw_world_commands(world), ids[i], Orbit));
+}
+
+static void check_write_groups(tw_world *world, const tw_entity *ids) {
+    for (int i = 0; i < ENTITIES; i++) EQUAL(TW_GET(world, ids[i], Sample)->value, i % 3 ? TICKS : 0);
+}
+
+Test(change_by_entity, a_write_group_that_its_type_declares_holds_from_its_first_use) {
+    on_any_workers(build_write_groups, check_write_groups);
+}
 
 static void expect_versions(tw_batch *batch) {
     const tw_update *update = batch->context;
