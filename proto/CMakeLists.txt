@@ -16,10 +16,12 @@ tickwire_add_library(proto
     src/codec/msgpack_read.c
     src/codec/msgpack_write.c
     src/codec/utf8.c
+    src/play/blend.c
     src/play/client.c
     src/play/frame.c
     src/play/game_types.c
     src/play/peer.c
+    src/play/predictor.c
     src/play/replica.c
     src/play/request.c
     src/play/row.c

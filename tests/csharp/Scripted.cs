@@ -20,6 +20,9 @@ static class Scripted
         AHandleOutlivesItsEntity();
         PredictionReplaysAndBlends();
         TheClocksFollowTheServer();
+        APredictedAngleTakesTheShortWay();
+        AnInputCarriesTheTickThatWasDrawn();
+        AStallShowsWithinTwoSeconds();
         ACallbackThatThrowsBreaksNoFrame();
         ReconnectionBacksOffAndResumes();
         AFinalReasonEndsEverything();
@@ -141,6 +144,62 @@ static class Scripted
         server.Wait(0.5);
         Check.Equal(server.Player.RenderTick, 64, "nothing is extrapolated");
         Check.Equal((long)server.SentOf(MessageKind.Ping)[1][2], 16, "the sixteenth frame is acknowledged");
+    }
+
+    static void APredictedAngleTakesTheShortWay()
+    {
+        FakeServer server = Join();
+        server.Deliver(FakeServer.Frame(4, rows: At(359.5f, 1)));
+        Prediction<Position> own = server.Player.Predict(new PredictionRules<Position, Stride>
+        {
+            Read = () => server.Player.Avatar.Get<Position>(),
+            Step = (ref Position at, Stride stride, float deltaTime) => at.x = (at.x + stride.pace) % 360,
+            Smooth = (ref Position at, Smoother smoother) => smoother.Add(ref at.x, turn: 360),
+        });
+        server.Player.DriveUntyped(() => new WireValue { ["pace"] = 1 });
+        server.Wait(1.25 * TickSeconds);
+        Check.Equal((own.State.Value.x, own.View.Value.x), (0.5f, 359.75f));
+    }
+
+    static void AnInputCarriesTheTickThatWasDrawn()
+    {
+        FakeServer server = Join();
+        server.Player.Drive(() => new Stride());
+        server.Wait(TickSeconds);
+        Check.Equal(server.SentOf(MessageKind.Input)[0].Items.Count, 3, "not for a game that does not ask");
+
+        server.Deliver(FakeServer.Welcome(schema, rewind: 0.25));
+        server.Deliver(FakeServer.Frame(40));
+        double drawn = server.Player.RenderTick;
+        server.Wait(TickSeconds);
+        Check.Equal((double)server.SentOf(MessageKind.Input)[1][3], drawn);
+        Check.That(server.Player.RenderTick > drawn, "though time has moved on");
+    }
+
+    static void AStallShowsWithinTwoSeconds()
+    {
+        FakeServer server = Join();
+        byte[] pong = FakeServer.Encode(18, 0, 0);
+        Action<PlayerStatus> expect = status => Check.Equal(server.Player.Status, status);
+        server.Wait(1);
+        server.Deliver(pong);
+        expect(PlayerStatus.Playing);
+        server.Wait(1);
+        server.Deliver(pong);
+        expect(PlayerStatus.Stalled);
+
+        server.Deliver(FakeServer.Frame(4, paused: true));
+        for (int second = 0; second < 5; second++)
+        {
+            server.Wait(1);
+            expect(PlayerStatus.Paused);
+            server.Deliver(pong);
+        }
+        server.Wait(1);
+        server.Wait(1);
+        expect(PlayerStatus.Stalled);
+        server.Deliver(pong);
+        expect(PlayerStatus.Paused);
     }
 
     static void ACallbackThatThrowsBreaksNoFrame()

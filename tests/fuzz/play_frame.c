@@ -46,7 +46,7 @@ static void on_welcome(void *context) {
     uint8_t row[TW_MAX_ROW_SIZE] = {0};
     const tw_row_type *input = peer->status.input_type;
     for (uint32_t i = 0; input && i < input->field_count; i++) tw_row_set(&input->fields[i], row, 1e30);
-    tw_peer_send_input(peer, row);
+    tw_peer_send_input(peer, row, 0);
     if (peer->replica.schema->commands.count) tw_peer_send_command(peer, peer->replica.schema->commands.types, row);
 }
 

@@ -131,13 +131,28 @@ static void compare_with_world(const player *self) {
     }
 }
 
+static bool read_x(void *context, double *state) {
+    *state = read_field(context, tw_play_client_status(((player *)context)->client).avatar, "Position", "x");
+    return true;
+}
+
+static void step_x(void *context, double *state, const void *input, double dt) {
+    (void)dt;
+    *state += tw_row_get(tw_row_find(tw_play_client_status(((player *)context)->client).input_type, "dx"), input);
+}
+
 static void play(void) {
+    CHECK(!tw_play_client_predict(ann.client, &(tw_prediction_desc){TW_MAX_PREDICTED + 1, read_x, step_x}));
+    CHECK(tw_play_client_predict(ann.client, &(tw_prediction_desc){1, read_x, step_x, &ann}));
     tw_play_status status = tw_play_client_status(ann.client);
     uint8_t row[TW_MAX_ROW_SIZE] = {0};
     tw_row_set(tw_row_find(status.input_type, "dx"), row, 0.5);
     for (uint64_t i = 1; i <= 20; i++) {
         CHECK(tw_play_client_send_input(ann.client, row) == i);
+        double ahead, answered;
+        CHECK(tw_play_client_predicted(ann.client, &ahead, NULL) && ahead == 0.5 * (double)i);
         UNTIL(tw_play_client_status(ann.client).input == i);
+        CHECK(tw_play_client_predicted(ann.client, &answered, NULL) && answered == ahead);
         compare_with_world(&ann);
     }
     UNTIL(read_field(&bob, status.avatar, "Position", "x") == 10);

@@ -67,6 +67,11 @@ Test(declarations, fields_and_kinds_are_checked) {
     expect(replicate_with((tw_play_field){"x", 0, 1, -1}), TW_ERROR_INVALID, "steps");
     expect(replicate_with((tw_play_field){"level", 0, 9, 1}), TW_ERROR_INVALID, "only a float");
     expect(replicate_with((tw_play_field){"ready", 0, 9}), TW_ERROR_INVALID, "only a number");
+    expect(replicate_with((tw_play_field){"x", .quaternion = true}), TW_ERROR_INVALID, "Pose.x: a quaternion is four");
+    expect(replicate_with((tw_play_field){"x", .quaternion = true, .teleport = true}), TW_ERROR_INVALID,
+           "always blends");
+    expect(replicate_with((tw_play_field){"level", .turn = 360}), TW_ERROR_INVALID, "only a float can have a `turn`");
+    expect(replicate_with((tw_play_field){"x", .snap = -1}), TW_ERROR_INVALID, "`snap` cannot be negative");
     expect(tw_play_replicate(world, &(tw_play_type){&Map_type}), TW_ERROR_LIMIT, "1024 fields");
     expect(tw_play_replicate(world, &(tw_play_type){&Note_type, .max_items = 9000}), TW_ERROR_LIMIT, "max_items");
     expect(tw_play_add_event(world, &(tw_play_type){&Note_type}), TW_ERROR_WRONG_KIND, "Note is not a data");

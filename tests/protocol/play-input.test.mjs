@@ -153,6 +153,10 @@ test("`tickwire bots` plays, reports and leaves", async (t) => {
   const churned = await run([...args, "--stay-seconds", "0.1"], { env });
   assert.match(churned.stdout, /round trip +median [\d.]+ ms.*\n(.*\n)+drops/);
   assert((await game.visits()).joins > 80);
+  const returned = JSON.parse((await run([...args, "--json", "--reconnect", "--checking", "0"], { env })).stdout);
+  assert.deepEqual([returned.reconnected, returned.disconnects], [40, 0]);
+  assert(returned.reconnect_seconds > 0 && returned.entities_in_view >= 20);
+  assert(returned.bots_busy > 0 && returned.bots_were_limit === returned.bots_busy > 0.85);
   const refused = await run(args);
   assert.equal(refused.status, 1);
   assert.match(refused.stderr, /no bot could join .*needs a ticket/);

@@ -51,6 +51,8 @@ typedef struct tw_play_client_desc {
     /* From a header that `tickwire types` wrote, and not copied. A welcome that differs from them in more than
      * additions closes the client, with the reason "mismatch". */
     const tw_game_type *const *types;
+    /* For a load test: count the entities in view, but keep none, and call no handler about them. */
+    bool no_replica;
 } tw_play_client_desc;
 
 typedef enum tw_play_state {
@@ -77,7 +79,24 @@ typedef struct tw_play_status {
     uint64_t bytes_received;
     const tw_row_type *input_type; /* NULL if the game takes no input. */
     uint64_t reserved[4];
+    /* The socket is open, but the frames have stopped, or while paused the answers to pings: a system hangs, the server
+     * is stopped, or the network has failed. */
+    bool stalled;
 } tw_play_status;
+
+#define TW_MAX_PREDICTED 32 /* The numbers of a predicted state. */
+
+/* How to keep a state, such as a position and a velocity, ahead of the server. The functions may read the client. */
+typedef struct tw_prediction_desc {
+    uint32_t count; /* The numbers in the state. */
+    /* Fills the state from the latest frame. False while there is nothing to predict. */
+    bool (*read)(void *context, double *state);
+    /* One tick of what the server's systems do, with a row of the input. */
+    void (*step)(void *context, double *state, const void *input, double dt);
+    void *context;
+    double snap; /* A correction above this in any number is shown at once. Default: all are blended in. */
+    double turns[TW_MAX_PREDICTED]; /* For each number that is an angle, how much there is in a turn. */
+} tw_prediction_desc;
 
 /* Starts connecting. Returns NULL, and a cause in `*error` unless that is NULL, for a bad URL or a lack of memory. */
 TW_API tw_play_client *tw_play_client_create(const tw_play_client_desc *desc, const char **error);
@@ -95,12 +114,25 @@ TW_API bool tw_play_client_set_ticket(tw_play_client *client, const char *ticket
 TW_API const tw_row_type *tw_play_client_component(const tw_play_client *client, const char *name);
 TW_API const tw_row_type *tw_play_client_command(const tw_play_client *client, const char *name);
 
-/* Sends one tick's input, a row of `input_type`. Returns its sequence, or 0 if there is no connection to take it. */
+/* Sends one tick's input, a row of `input_type`. Returns its sequence, or 0 if there is no connection to take it, and
+ * while predicting, if two seconds of inputs are unanswered. */
 TW_API uint64_t tw_play_client_send_input(tw_play_client *client, const void *row);
+
+/* From now on, steps a state by each input that is sent, and at each frame replays the unanswered ones on what the
+ * frame says. Call it before sending any. False if `count` is not from 1 to TW_MAX_PREDICTED, or a function is missing.
+ */
+TW_API bool tw_play_client_predict(tw_play_client *client, const tw_prediction_desc *desc);
+
+/* Copies the predicted numbers: to `state` as they are after the last input, and to `view` as they should be drawn,
+ * smooth between ticks and across corrections. Either may be NULL. False while there is nothing to predict. */
+TW_API bool tw_play_client_predicted(const tw_play_client *client, double *state, double *view);
 
 /* Sends a command, again after each reconnection until it has its result. Returns its id; or 0 before the first
  * welcome, once closed, and while 32 are without a result. */
 TW_API uint64_t tw_play_client_send_command(tw_play_client *client, const tw_row_type *command, const void *row);
+
+/* Drops the socket and connects again at once, as after the device has changed networks. Not for a handler to call. */
+TW_API void tw_play_client_reconnect(tw_play_client *client);
 
 /* Leaves the game. Poll until the state is TW_PLAY_CLOSED. */
 TW_API void tw_play_client_leave(tw_play_client *client);
@@ -113,8 +145,8 @@ TW_API tw_replica_entity *tw_play_client_find(const tw_play_client *client, uint
  * may be NULL. */
 TW_API const void *tw_replica_get(const tw_replica_entity *entity, const tw_row_type *component, uint32_t *count);
 
-/* A field as it was at a tick, such as `view_tick`: a float between its two frames, anything else as in the earlier.
- * The last six changes are kept. NaN if the entity lacks the component, or that is a buffer. */
+/* A field as it was at a tick, such as `view_tick`: a float between its two frames as its motion says, anything else as
+ * in the earlier. The last six changes are kept. NaN if the entity lacks the component, or that is a buffer. */
 TW_API double tw_replica_sample(const tw_replica_entity *entity, const tw_row_type *component,
                                 const tw_row_field *field, double tick);
 

@@ -105,6 +105,13 @@ TW_API double tw_row_last_step(const tw_row_field *field);
 TW_API size_t tw_row_quantize(const tw_row_field *field, const void *floats, size_t float_stride, void *rows,
                               size_t row_stride, size_t count);
 
+/* One of the type's own fields, `fraction` of the way from one row to the next, as every client shows it. */
+TW_API double tw_row_blend(const tw_row_type *type, const tw_row_field *field, const void *from, const void *to,
+                           double fraction);
+
+/* Checks that a type's `motions` fit its fields. On failure, fills `error`. */
+TW_API bool tw_row_check_motions(const tw_row_type *type, tw_codec_error *error);
+
 /* A type as a welcome's schema has it. */
 TW_API tw_value *tw_row_type_describe(tw_document *document, const tw_row_type *type);
 

@@ -43,6 +43,21 @@ typedef struct tw_row_field {
     const tw_value *values; /* For an enum: a map from names to numbers. */
 } tw_row_field;
 
+/* How a client shows a field between two frames. */
+typedef enum tw_blend {
+    TW_BLEND_LINEAR,     /* A float moves evenly. Any other field keeps its value until the next frame. */
+    TW_BLEND_NEVER,      /* A float keeps its value too, as ammunition or a timer should. */
+    TW_BLEND_QUATERNION, /* One of four floats in a row, which turn the short way and keep a length of 1. */
+    TW_BLEND_TELEPORT,   /* When this field changes, the whole row jumps. Count teleports and respawns in it. */
+} tw_blend;
+
+/* All that a schema says of a field's motion. All zeros for most. */
+typedef struct tw_row_motion {
+    tw_blend blend;
+    double turn; /* If not 0, the float is an angle with this much in a turn, and takes the short way. */
+    double snap; /* If not 0, the whole row jumps when this float changes by more from one frame to the next. */
+} tw_row_motion;
+
 typedef struct tw_row_type {
     const char *name;
     const tw_row_field *fields;
@@ -50,6 +65,7 @@ typedef struct tw_row_type {
     uint32_t size;
     uint32_t max_items; /* Not 0 for a buffer, whose row is a 16-bit count and that many times `size` bytes. */
     bool owner_only;
+    const tw_row_motion *motions; /* NULL, or one for each field. */
 } tw_row_type;
 
 /* The field of that name, or NULL, as also for a NULL type. */

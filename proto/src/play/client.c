@@ -106,6 +106,7 @@ void tw_play_client_poll(tw_play_client *client, double seconds) {
 static const char *start(tw_play_client *client, const tw_play_client_desc *desc) {
     tw_peer_init(&client->peer, &desc->handlers, desc->context);
     client->peer.types = desc->types;
+    client->peer.replica.only_counts = desc->no_replica;
     if (!TW_RESERVED_IS_ZERO(desc) || !TW_RESERVED_IS_ZERO(&desc->handlers)) return "`reserved` is not zero";
     if (!desc->url || !tw_link_parse(desc->url, &client->link))
         return "the URL is not a link such as http://HOST:PORT/";
@@ -162,15 +163,38 @@ const tw_row_type *tw_play_client_command(const tw_play_client *client, const ch
 }
 
 uint64_t tw_play_client_send_input(tw_play_client *client, const void *row) {
-    uint64_t sequence = tw_peer_send_input(&client->peer, row);
+    uint64_t sequence = tw_peer_send_input(&client->peer, row, read_clock());
     flush(client);
     return sequence;
+}
+
+bool tw_play_client_predict(tw_play_client *client, const tw_prediction_desc *desc) {
+    if (!desc || !desc->count || desc->count > TW_MAX_PREDICTED || !desc->read || !desc->step) return false;
+    tw_predictor *predictor = &client->peer.predictor;
+    predictor->desc = *desc;
+    predictor->has_state = false;
+    if (client->peer.frames) tw_predictor_reconcile(predictor, &client->peer.status, UINT64_MAX, read_clock());
+    return true;
+}
+
+bool tw_play_client_predicted(const tw_play_client *client, double *state, double *view) {
+    const tw_predictor *predictor = &client->peer.predictor;
+    if (!predictor->has_state) return false;
+    if (state) memcpy(state, predictor->state, predictor->desc.count * sizeof *state);
+    if (view) tw_predictor_view(predictor, &client->peer.status, read_clock(), view);
+    return true;
 }
 
 uint64_t tw_play_client_send_command(tw_play_client *client, const tw_row_type *command, const void *row) {
     uint64_t id = tw_peer_send_command(&client->peer, command, row);
     flush(client);
     return id;
+}
+
+void tw_play_client_reconnect(tw_play_client *client) {
+    double now = read_clock();
+    if (client->socket) hang_up(client, "the game asked to connect again", now);
+    client->connect_at = now;
 }
 
 void tw_play_client_leave(tw_play_client *client) {

@@ -10,9 +10,10 @@
 #include "play/game_types.h"
 
 enum { MAX_ELEMENTS = 1 << 20, MAX_OUTGOING = 1 << 16, SILENT_SECONDS = 10 };
+#define STALL_SECONDS 1.5
 
 void tw_peer_init(tw_peer *peer, const tw_play_handlers *handlers, void *context) {
-    *peer = (tw_peer){.handlers = *handlers, .context = context, .retry = true};
+    *peer = (tw_peer){.handlers = *handlers, .context = context, .asked_at = NAN, .retry = true};
     peer->replica = (tw_replica){.handlers = &peer->handlers, .context = context};
 }
 
@@ -20,6 +21,7 @@ void tw_peer_free(tw_peer *peer) {
     tw_replica_clear(&peer->replica, false);
     for (uint32_t i = 0; i < peer->unanswered_count; i++) tw_bytes_free(&peer->unanswered[i].message);
     tw_bytes_free(&peer->outgoing);
+    tw_bytes_free(&peer->predictor.unanswered);
     tw_document_destroy(peer->welcome);
     free(peer->ticket);
 }
@@ -38,6 +40,7 @@ static void ping(tw_peer *peer, double now) {
     encode_sized(&(tw_play_request){TW_PLAY_PING, .time = now, .number = peer->frames, .round_trip_us = round_trip_us},
                  &peer->outgoing);
     peer->pinged_at = now;
+    if (isnan(peer->asked_at)) peer->asked_at = now;
 }
 
 void tw_peer_open(tw_peer *peer, double now) {
@@ -107,6 +110,9 @@ static bool receive_welcome(tw_peer *peer, tw_document **document, const tw_valu
     peer->replica.schema = schema;
     peer->replica.tick = status.tick;
     peer->status = status;
+    peer->frame_at = now;
+    peer->rewind = tw_value_get_f64(map, "rewind", 0);
+    peer->predictor.unanswered_count = 0;
     peer->frame_offset = peer->server_offset = (double)status.tick - now * status.hz;
     snprintf(peer->resume, sizeof peer->resume, "%s", tw_value_get_text(map, "resume", ""));
     uint64_t last_command = tw_value_get_uint(map, "last_command", 0);
@@ -145,6 +151,11 @@ static bool receive_frame(tw_peer *peer, const tw_value *message, double now) {
     if (frame.input > status->input) status->input = frame.input;
     if (frame.has_avatar) status->avatar = frame.avatar;
     if (!tw_replica_apply(&peer->replica, &frame)) return false;
+    peer->frame_at = now;
+    if (peer->predictor.desc.count) {
+        uint64_t unanswered = status->input < peer->last_input ? peer->last_input - status->input : 0;
+        tw_predictor_reconcile(&peer->predictor, status, unanswered, now);
+    }
 
     for (uint32_t i = 0; peer->handlers.on_event && i < frame.event_count; i++) {
         const tw_play_event *event = &frame.events[i];
@@ -173,6 +184,7 @@ static bool receive_pong(tw_peer *peer, const tw_value *message, double now) {
 bool tw_peer_receive(tw_peer *peer, const void *data, size_t size, double now) {
     peer->status.bytes_received += size;
     peer->heard_at = now;
+    peer->asked_at = NAN;
     tw_document *document = tw_document_create(0);
     const tw_value *message = tw_codec_decode(document, TW_ENCODING_MSGPACK, data, size, MAX_ELEMENTS, NULL);
     uint64_t kind = 0;
@@ -199,6 +211,9 @@ bool tw_peer_advance(tw_peer *peer, double now) {
     /* A game that did not poll for a while has not pinged either, which is no fault of the server's. */
     if (now - peer->pinged_at > SILENT_SECONDS / 2.0) peer->heard_at = now;
     if (now - peer->pinged_at >= 1) ping(peer, now);
+    tw_play_status *status = &peer->status;
+    double overdue = status->paused ? now - peer->asked_at : now - peer->frame_at - 1 / status->frame_hz;
+    status->stalled = status->state == TW_PLAY_PLAYING && overdue > STALL_SECONDS;
     return now - peer->heard_at < SILENT_SECONDS && !peer->outgoing.failed;
 }
 
@@ -206,6 +221,7 @@ bool tw_peer_close(tw_peer *peer, const char *reason, const char *message) {
     note_reason(peer, reason, message, true);
     bool retry = peer->retry && !peer->leaving;
     peer->status.state = retry ? TW_PLAY_CONNECTING : TW_PLAY_CLOSED;
+    peer->status.stalled = false;
     tw_bytes_free(&peer->outgoing);
     if (!retry) abandon_commands(peer, "the connection closed before the result came");
     if (peer->handlers.on_close) peer->handlers.on_close(peer->context, peer->reason, peer->message, retry);
@@ -213,11 +229,13 @@ bool tw_peer_close(tw_peer *peer, const char *reason, const char *message) {
     return retry;
 }
 
-uint64_t tw_peer_send_input(tw_peer *peer, const void *row) {
+uint64_t tw_peer_send_input(tw_peer *peer, const void *row, double now) {
     const tw_row_type *type = peer->status.input_type;
     if (peer->status.state != TW_PLAY_PLAYING || !type || peer->outgoing.size > MAX_OUTGOING) return 0;
-    encode_sized(&(tw_play_request){TW_PLAY_INPUT, .number = ++peer->last_input, .row = {row, type->size}},
-                 &peer->outgoing);
+    if (peer->predictor.desc.count && !tw_predictor_advance(&peer->predictor, &peer->status, row, now)) return 0;
+    tw_play_request input = {TW_PLAY_INPUT, .number = ++peer->last_input, .row = {row, type->size}};
+    if (peer->rewind > 0) input.seen = tw_peer_status(peer, now).view_tick;
+    encode_sized(&input, &peer->outgoing);
     return peer->last_input;
 }
 

@@ -1,6 +1,7 @@
 /* A player's end of the protocol, without a socket or a clock: messages and the time go in, and messages come out. */
 #pragma once
 
+#include "play/predictor.h"
 #include "play/replica.h"
 
 enum { TW_PEER_TEXT = 256 };
@@ -16,7 +17,9 @@ typedef struct tw_peer {
     void *context;
     const tw_game_type *const *types;
     tw_replica replica;
+    tw_predictor predictor; /* Its `count` is 0 unless the game predicts. */
     tw_play_status status;
+    double rewind;        /* If not 0, the server wants to know which tick each input saw. */
     tw_document *welcome; /* Holds the schema and the player's name. */
     char *ticket;
     char resume[TW_PEER_TEXT];
@@ -28,7 +31,8 @@ typedef struct tw_peer {
     bool leaving;
 
     uint64_t frames; /* On this socket. */
-    double pinged_at, heard_at;
+    double pinged_at, heard_at, frame_at;
+    double asked_at;      /* When the oldest ping went that no message has followed; NaN if there is none. */
     double frame_offset;  /* The tick of a frame that arrives at time 0, smoothed. */
     double server_offset; /* The server's tick at time 0. */
 
@@ -49,7 +53,7 @@ bool tw_peer_advance(tw_peer *peer, double now);
  */
 bool tw_peer_close(tw_peer *peer, const char *reason, const char *message);
 
-uint64_t tw_peer_send_input(tw_peer *peer, const void *row);
+uint64_t tw_peer_send_input(tw_peer *peer, const void *row, double now);
 uint64_t tw_peer_send_command(tw_peer *peer, const tw_row_type *command, const void *row);
 void tw_peer_leave(tw_peer *peer);
 tw_play_status tw_peer_status(const tw_peer *peer, double now);

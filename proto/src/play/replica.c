@@ -160,6 +160,11 @@ static void announce_changes(const tw_replica *replica) {
 }
 
 bool tw_replica_apply(tw_replica *replica, const tw_play_frame *frame) {
+    if (replica->only_counts) {
+        replica->counted += (uint32_t)(frame->entered.size / ENTERING_SIZE);
+        replica->counted -= (uint32_t)((frame->hidden.size + frame->destroyed.size) / SLOT_SIZE);
+        return true;
+    }
     bool sound = announce_leaving(replica, frame->hidden, false) && announce_leaving(replica, frame->destroyed, true);
     if (frame->hidden.size || frame->destroyed.size) sweep(replica);
     sound = sound && apply_entered(replica, frame->entered);
@@ -181,10 +186,13 @@ void tw_replica_clear(tw_replica *replica, bool notify) {
     for (uint32_t i = 0; i < count_of(&replica->members); i++) free_member(items_of(&replica->members)[i]);
     tw_bytes_free(&replica->members);
     tw_bytes_free(&replica->by_slot);
-    *replica = (tw_replica){.handlers = replica->handlers, .context = replica->context};
+    *replica =
+        (tw_replica){.handlers = replica->handlers, .context = replica->context, .only_counts = replica->only_counts};
 }
 
-uint32_t tw_replica_count(const tw_replica *replica) { return count_of(&replica->members); }
+uint32_t tw_replica_count(const tw_replica *replica) {
+    return replica->only_counts ? replica->counted : count_of(&replica->members);
+}
 
 tw_replica_entity *tw_replica_at(const tw_replica *replica, uint32_t index) {
     return index < count_of(&replica->members) ? &items_of(&replica->members)[index]->entity : NULL;
@@ -213,9 +221,8 @@ double tw_replica_sample(const tw_replica_entity *entity, const tw_row_type *com
         later = earlier;
         earlier = (earlier + SAMPLES - 1) % SAMPLES;
     }
-    double from = tw_row_get(field, values->rows + earlier * component->size);
     double start = (double)values->samples[later].tick_before, end = (double)values->samples[later].tick;
-    bool is_float = field->kind == TW_ROW_F32 || field->kind == TW_ROW_F64;
-    if (earlier == later || !is_float || tick <= start) return from;
-    return from + (tw_row_get(field, values->rows + later * component->size) - from) * (tick - start) / (end - start);
+    double fraction = earlier == later || tick <= start ? 0 : (tick - start) / (end - start);
+    return tw_row_blend(component, field, values->rows + earlier * component->size,
+                        values->rows + later * component->size, fraction);
 }

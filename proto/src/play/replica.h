@@ -15,6 +15,8 @@ typedef struct tw_replica {
     tw_bytes by_slot; /* A pointer to a member for each slot; NULL for an empty one. */
     tw_bytes members; /* A pointer to each that is in view. */
     uint64_t tick;    /* Of the last frame. */
+    bool only_counts; /* It keeps no members, and `counted` is how many there would be. */
+    uint32_t counted;
 } tw_replica;
 
 /* Applies a frame, and runs the handlers about entities. False if it does not fit the schema or the replica, which is

@@ -16,6 +16,24 @@ static const struct {
 };
 enum { KIND_COUNT = sizeof kinds / sizeof *kinds };
 
+static const char *const blends[] = {
+    [TW_BLEND_NEVER] = "never", [TW_BLEND_QUATERNION] = "quaternion", [TW_BLEND_TELEPORT] = "teleport"};
+
+static void describe_motion(tw_value *entry, const tw_row_motion *motion) {
+    if (motion->blend) tw_value_put_string(entry, "blend", blends[motion->blend]);
+    if (motion->turn > 0) tw_value_put_f64(entry, "turn", motion->turn);
+    if (motion->snap > 0 && isfinite(motion->snap)) tw_value_put_f64(entry, "snap", motion->snap);
+}
+
+/* A blend from a later release counts as none. */
+static tw_row_motion read_motion(const tw_value *entry) {
+    tw_row_motion motion = {.turn = tw_value_get_f64(entry, "turn", 0), .snap = tw_value_get_f64(entry, "snap", 0)};
+    for (tw_blend blend = TW_BLEND_NEVER; blend <= TW_BLEND_TELEPORT; blend++) {
+        if (strcmp(blends[blend], tw_value_get_text(entry, "blend", "")) == 0) motion.blend = blend;
+    }
+    return motion;
+}
+
 const char *tw_schema_kind_name(tw_row_kind kind) { return kinds[kind].name; }
 
 tw_value *tw_row_type_describe(tw_document *document, const tw_row_type *type) {
@@ -37,6 +55,7 @@ tw_value *tw_row_type_describe(tw_document *document, const tw_row_type *type) {
         }
         if (field->step > 0) tw_value_put_f64(entry, "step", field->step);
         if (field->values) tw_value_put(entry, "values", tw_value_copy(document, field->values));
+        if (type->motions) describe_motion(entry, &type->motions[i]);
     }
     return map;
 }
@@ -73,18 +92,23 @@ static bool read_type(const tw_value *map, tw_row_type *type) {
     uint64_t max_items = tw_value_get_uint(map, "max_items", 0);
     if (tw_value_kind_of(list) != TW_VALUE_ARRAY || count > TW_MAX_ROW_FIELDS || max_items > UINT16_MAX) return false;
     tw_row_field *fields = tw_document_allocate(tw_value_document(list), count * sizeof *fields);
+    tw_row_motion *motions = tw_document_allocate(tw_value_document(list), count * sizeof *motions);
+    if (!fields || !motions) return false;
     *type = (tw_row_type){
         .name = tw_value_get_text(map, "name", NULL),
         .fields = fields,
         .field_count = (uint32_t)count,
         .max_items = (uint32_t)max_items,
         .owner_only = tw_value_get_bool(map, "owner_only", false),
+        .motions = motions,
     };
-    for (size_t i = 0; fields && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!read_field(tw_value_at(list, i), type->size, &fields[i])) return false;
+        motions[i] = read_motion(tw_value_at(list, i));
         type->size += fields[i].size;
     }
-    return fields && type->name && type->size == tw_value_get_uint(map, "size", UINT64_MAX);
+    return type->name && type->size == tw_value_get_uint(map, "size", UINT64_MAX) &&
+           tw_row_check_motions(type, &(tw_codec_error){0});
 }
 
 static bool read_list(const tw_value *array, bool allow_buffers, tw_schema_list *list) {

@@ -118,7 +118,8 @@ static const char *defect(tw_world *world, tw_entity player, const void *argumen
 static void replicate(tw_world *world, float extent) {
     /* Bullets fly on past the walls. The default arena takes two bytes an axis. */
     double edge = extent + BULLET_SPEED * BULLET_SECONDS + SHIP_RADIUS;
-    const tw_play_field x = {"x", -edge, edge, 1.0 / 16}, y = {"y", -edge, edge, 1.0 / 16};
+    const tw_play_field x = {"x", -edge, edge, 1.0 / 16, .snap = BULLET_SPEED / 4},
+                        y = {"y", -edge, edge, 1.0 / 16, .snap = BULLET_SPEED / 4};
     const tw_play_type components[] = {
         {&Position_type, {x, y}},
         {&Facing_type, {{"x", -1, 1, 1.0 / 64}, {"y", -1, 1, 1.0 / 64}}},

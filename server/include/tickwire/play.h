@@ -82,6 +82,17 @@ typedef struct tw_play_field {
      * A power of two keeps whole numbers exact. */
     double step;
     bool secret; /* Leave it out. In what a player sends, it is zero. */
+
+    /* Between two frames, clients move a float evenly, unless one of these says otherwise. */
+    bool never_blend; /* It keeps its value until the next frame, as ammunition should. */
+    bool quaternion;  /* Four floats in a row, which turn the short way and keep a length of 1. */
+    bool teleport;    /* When this field changes, the whole component jumps. Count teleports and respawns in it. */
+    /* For an angle: how much there is in a turn, such as 360. It takes the short way. With a step, it is wrapped into
+     * the turn that starts at `low`, where another float is clamped. */
+    double turn;
+    /* A change of more than this from one frame to the next is a teleport: the whole component jumps. For the axes of
+     * `position` the default is `radius`, and INFINITY turns that off. */
+    double snap;
 } tw_play_field;
 
 /* A type that crosses the wire. An entity field reads as null for a player who cannot see that entity. */

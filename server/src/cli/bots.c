@@ -11,6 +11,9 @@ typedef struct bots_settings {
     bool json;
 } bots_settings;
 
+/* Busier than this, the bots are late with their own reading and writing. */
+#define MOST_BUSY 0.85
+
 #define FIELD(name) offsetof(bots_settings, crowd.name)
 
 static const tw_flag bots_flags[] = {
@@ -19,6 +22,9 @@ static const tw_flag bots_flags[] = {
     {"seconds", "N", "how long to measure, once all have joined (10)", TW_FLAG_NUMBER, FIELD(seconds), 0.01, 1e7},
     {"stay-seconds", "N", "replace each bot by a new player after about this long (never)", TW_FLAG_NUMBER,
      FIELD(stay_seconds), 0.01, 1e7},
+    {"checking", "N", "bots that keep a replica and check every frame; the rest only count (4)", TW_FLAG_U32,
+     FIELD(checking)},
+    {"reconnect", NULL, "at the end, drop every socket at once, and time the return", TW_FLAG_SWITCH, FIELD(reconnect)},
     {"no-input", NULL, "only watch", TW_FLAG_SWITCH, FIELD(no_input)},
     {"seed", "N", "the seed of their inputs (0)", TW_FLAG_U64, FIELD(seed)},
     {"ticket-secret", NULL, "the key to sign their tickets with; without it they are anonymous", TW_FLAG_SECRET,
@@ -60,6 +66,12 @@ static void print_json(const tw_crowd_desc *desc, const tw_crowd_report *report)
     put_percentiles(map, "round_trip_ms", report->round_trip);
     put_percentiles(map, "input_delay_ms", report->input_delay);
     put_percentiles(map, "frame_gap_ms", report->frame_gap);
+    tw_value_put_f64(map, "bots_busy", report->busy);
+    tw_value_put_bool(map, "bots_were_limit", report->busy > MOST_BUSY);
+    if (desc->reconnect) {
+        tw_value_put_uint(map, "reconnected", report->reconnected);
+        tw_value_put_f64(map, "reconnect_seconds", report->reconnect_seconds);
+    }
     tw_bytes text = {0};
     if (tw_codec_encode(map, TW_ENCODING_JSON, &text)) puts((const char *)text.data);
     tw_bytes_free(&text);
@@ -84,6 +96,12 @@ static void print_text(const tw_crowd_desc *desc, const tw_crowd_report *report)
     printf("%-15s %" PRIu64 " frames skipped, %" PRIu64 " of %" PRIu64 " inputs lost, %" PRIu64 " disconnects\n",
            "drops", report->frames_missed, report->inputs_unacknowledged, report->inputs, report->disconnects);
     if (report->disconnects) printf("%-15s %s\n", "last close", report->last_close);
+    if (desc->reconnect) {
+        printf("%-15s %u of %u back as themselves in %.2f s\n", "reconnect", report->reconnected, desc->count,
+               report->reconnect_seconds);
+    }
+    printf("%-15s busy %.0f%% of the time%s\n", "this process", 100 * report->busy,
+           report->busy > MOST_BUSY ? ": the bots were the limit, so these figures are not the server's" : "");
 }
 
 static void stop(void *flag) { *(atomic_bool *)flag = true; }
@@ -107,7 +125,7 @@ static int run_bots(bots_settings *settings) {
 
 static int run(const tw_subcommand *command, int argc, char **argv) {
     bots_settings settings = {
-        .crowd = {.url = "http://127.0.0.1:7471/", .prefix = "bot-", .count = 100, .seconds = 10}};
+        .crowd = {.url = "http://127.0.0.1:7471/", .prefix = "bot-", .count = 100, .checking = 4, .seconds = 10}};
     tw_flags flags;
     tw_subcommand_parse(command, (const tw_flag_group[]){{"Bots", bots_flags, &settings}, {0}}, argc, argv, &flags);
     int status = run_bots(&settings);

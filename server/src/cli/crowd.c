@@ -7,6 +7,7 @@
 #include <string.h>
 #include <tickwire/play_client.h>
 #include <tickwire/random.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "play/ticket.h"
@@ -18,6 +19,9 @@ enum {
     BUCKETS_A_DOUBLING = 32, /* Of microseconds, so that a percentile is good to 2%. */
     JOIN_SECONDS = 10,
 };
+
+/* A turn visits every socket, so turns are spaced by this many seconds for each bot: 4 ms for 2,000. */
+#define TURN_SECONDS_A_BOT 2e-6
 
 typedef struct histogram {
     uint64_t counts[BUCKETS], total;
@@ -32,6 +36,7 @@ typedef struct bot {
     tw_random random;
     bool settled; /* It has joined, or failed to. */
     bool leaving;
+    bool returning; /* It has dropped its socket, and has had no frame since. */
     double input_at, change_at, leave_at, frame_at;
     double sent_at[REMEMBERED_INPUTS];
     double round_trip;
@@ -44,11 +49,24 @@ struct crowd {
     tw_crowd_report *report;
     bot *bots;
     uint32_t started, settled, named;
-    bool measuring;
+    bool measuring, dropping;
+    double turned_at, dropped_at;
     histogram round_trips, input_delays, frame_gaps;
 };
 
 static double read_clock(void) { return (double)tw_monotonic_ns() / TW_SECOND; }
+
+/* The seconds that this thread has run or waited for a core; without the kernel's figures, only those that it has run.
+ */
+static double read_busy_time(void) {
+    char line[64];
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    char *rest = file ? fgets(line, sizeof line, file) : NULL;
+    if (file) fclose(file);
+    if (!rest) return (double)clock() / CLOCKS_PER_SEC;
+    double running = strtod(rest, &rest);
+    return (running + strtod(rest, NULL)) / TW_SECOND;
+}
 
 static void record(histogram *samples, double seconds) {
     double bucket = log2(fmax(seconds * 1e6, 1)) * BUCKETS_A_DOUBLING;
@@ -88,6 +106,11 @@ static void on_frame(void *context) {
     tw_crowd_report *report = self->crowd->report;
     tw_play_status status = tw_play_client_status(self->client);
     double now = read_clock();
+    if (self->returning) {
+        self->returning = false;
+        report->reconnected += status.resumed;
+        report->reconnect_seconds = now - self->crowd->dropped_at;
+    }
     if (self->crowd->measuring && self->frame_at > 0 && !status.paused) {
         report->frames++;
         report->frames_missed +=
@@ -113,7 +136,7 @@ static void on_close(void *context, const char *reason, const char *message, boo
     bot *self = context;
     tw_crowd_report *report = self->crowd->report;
     settle(self);
-    if (self->leaving) return;
+    if (self->leaving || self->crowd->dropping) return;
     report->disconnects++;
     report->inputs_unacknowledged += self->sent - self->acknowledged;
     self->acknowledged = self->sent;
@@ -174,6 +197,7 @@ static bool start_bot(crowd *all, bot *self, double now, tw_problem *problem) {
         .context = self,
         .ca_file = desc->ca_file,
         .beside = all->bots[0].client,
+        .no_replica = (uint32_t)(self - all->bots) >= desc->checking,
     };
     tw_play_client *client = tw_play_client_create(&client_desc, &error);
     tw_bytes_free(&ticket);
@@ -192,7 +216,9 @@ static void leave(bot *self) {
 
 /* One turn for every bot, and a wait until the next input is due. */
 static bool turn(crowd *all, tw_problem *problem) {
-    double now = read_clock(), next = now + 0.05;
+    double rest = all->turned_at + all->started * TURN_SECONDS_A_BOT - read_clock();
+    if (rest > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(rest * TW_SECOND)}, NULL);
+    double now = all->turned_at = read_clock(), next = now + 0.05;
     while (all->started < all->desc->count && all->started < all->settled + JOINING_AT_ONCE) {
         if (!start_bot(all, &all->bots[all->started++], now, problem)) return false;
     }
@@ -228,6 +254,24 @@ static bool play_until(crowd *all, double end, tw_problem *problem) {
     return true;
 }
 
+static bool reconnect_all(crowd *all, tw_problem *problem) {
+    all->dropped_at = read_clock();
+    all->dropping = true;
+    for (bot *self = all->bots; self < all->bots + all->started; self++) {
+        self->returning = tw_play_client_status(self->client).state == TW_PLAY_PLAYING && !self->leaving;
+        self->leave_at = INFINITY;
+        if (self->returning) tw_play_client_reconnect(self->client);
+    }
+    all->dropping = false;
+    double patience = all->dropped_at + JOIN_SECONDS + all->desc->count / 100.0;
+    for (const bot *self = all->bots; self < all->bots + all->started; self++) {
+        while (self->returning && read_clock() < patience && !*all->desc->stop) {
+            if (!turn(all, problem)) return false;
+        }
+    }
+    return true;
+}
+
 static bool play(crowd *all, tw_problem *problem) {
     tw_crowd_report *report = all->report;
     double patience = read_clock() + JOIN_SECONDS + all->desc->count / 100.0;
@@ -240,15 +284,17 @@ static bool play(crowd *all, tw_problem *problem) {
     }
     if (!play_until(all, read_clock() + fmin(1, all->desc->seconds / 4), problem)) return false;
 
-    double start = read_clock();
+    double start = read_clock(), busy_before = read_busy_time();
     all->measuring = true;
     if (!play_until(all, start + all->desc->seconds, problem)) return false;
     all->measuring = false;
     report->seconds = read_clock() - start;
+    report->busy = fmin((read_busy_time() - busy_before) / report->seconds, 1);
     report->playing = count_in_state(all, TW_PLAY_PLAYING);
     report->round_trip = summarize(&all->round_trips);
     report->input_delay = summarize(&all->input_delays);
     report->frame_gap = summarize(&all->frame_gaps);
+    if (all->desc->reconnect && !reconnect_all(all, problem)) return false;
 
     for (uint32_t i = 0; i < all->started; i++) leave(&all->bots[i]);
     for (double end = read_clock() + 2; count_in_state(all, TW_PLAY_CLOSED) < all->started && read_clock() < end;) {

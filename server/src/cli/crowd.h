@@ -11,10 +11,12 @@ typedef struct tw_crowd_desc {
     const char *secret, *world; /* To sign tickets with; without a secret the bots are anonymous. */
     const char *prefix;         /* Of their names. */
     uint32_t count;
+    uint32_t checking; /* So many keep a replica, which checks every frame. The rest only count and acknowledge. */
     double seconds;
     double stay_seconds; /* If not 0: after about so long a bot leaves or drops, and another takes its place. */
     uint64_t seed;
     bool no_input;
+    bool reconnect; /* At the end, all drop their sockets at once and come back. */
     const atomic_bool *stop;
 } tw_crowd_desc;
 
@@ -31,6 +33,9 @@ typedef struct tw_crowd_report {
     double frame_hz;      /* What the server means to send. */
     uint64_t frames, frames_missed, bytes, entities, inputs, inputs_unacknowledged;
     tw_percentiles round_trip, input_delay, frame_gap;
+    double busy; /* The share of the time in which the bots' thread ran, or waited for a core. */
+    uint32_t reconnected;
+    double reconnect_seconds; /* Until the last of those had a frame again. */
 } tw_crowd_report;
 
 /* False if no bot could join. */

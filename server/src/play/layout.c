@@ -80,6 +80,12 @@ static const tw_value *list_constants(tw_document *document, const tw_type *type
     return map;
 }
 
+static tw_blend choose_blend(const tw_play_field *options) {
+    if (options->quaternion) return TW_BLEND_QUATERNION;
+    if (options->teleport) return TW_BLEND_TELEPORT;
+    return options->never_blend ? TW_BLEND_NEVER : TW_BLEND_LINEAR;
+}
+
 static tw_error add_leaf(builder *state, const tw_field_place *source) {
     static const tw_row_kind kinds[] = {
         [TW_FIELD_NESTED] = TW_ROW_ENUM,   [TW_FIELD_BOOL] = TW_ROW_BOOL,     [TW_FIELD_I8] = TW_ROW_I8,
@@ -91,6 +97,8 @@ static tw_error add_leaf(builder *state, const tw_field_place *source) {
     tw_layout *layout = state->layout;
     tw_play_field options = find_options(state);
     if (options.secret) return TW_OK;
+    if (options.quaternion && (options.teleport || options.never_blend))
+        return refuse(state, "a quaternion always blends");
     tw_row_field field = {
         .name = tw_value_text(tw_value_string(layout->texts, state->path)),
         .kind = kinds[source->kind],
@@ -109,6 +117,7 @@ static tw_error add_leaf(builder *state, const tw_field_place *source) {
     layout->row.size += field.size;
     layout->sources[layout->row.field_count] = source->offset;
     layout->places[layout->row.field_count] = *source;
+    layout->motions[layout->row.field_count] = (tw_row_motion){choose_blend(&options), options.turn, options.snap};
     state->fields[layout->row.field_count++] = field;
     return TW_OK;
 }
@@ -155,14 +164,18 @@ tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type 
     layout->row = (tw_row_type){layout->type->name, state.fields, .owner_only = declared->owner_only};
     layout->sources = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->sources);
     layout->places = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->places);
+    layout->row.motions = layout->motions = malloc(TW_MAX_ROW_FIELDS * sizeof *layout->motions);
     layout->texts = tw_document_create(0);
+    bool allocated = state.fields && layout->sources && layout->places && layout->motions;
     tw_field_place whole = tw_place_of_type(layout->type);
-    if (state.fields && layout->sources && layout->places) tw_place_find_leaf(&whole, fails_to_add, &state);
-    if (!state.fields || !layout->sources || !layout->places || tw_document_failed(layout->texts)) {
+    if (allocated) tw_place_find_leaf(&whole, fails_to_add, &state);
+    if (!allocated || tw_document_failed(layout->texts)) {
         return tw_fail(world, TW_ERROR_NO_MEMORY, "out of memory");
     }
     tw_error error = state.error ? state.error : check_all_used(&state);
     if (error) return error;
+    tw_codec_error fault;
+    if (!tw_row_check_motions(&layout->row, &fault)) return tw_fail(world, TW_ERROR_INVALID, "%s", fault.message);
 
     layout->stride = layout->row.size;
     layout->signature = sign_row(&layout->row);
@@ -182,6 +195,7 @@ void tw_layout_free(tw_layout *layout) {
     free((void *)layout->row.fields);
     free(layout->sources);
     free(layout->places);
+    free(layout->motions);
     tw_document_destroy(layout->texts);
     *layout = (tw_layout){0};
 }
@@ -196,8 +210,23 @@ static void pack_bits(const tw_field_place *source, const uint8_t *value, size_t
     }
 }
 
-void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows, size_t row_stride,
-                    size_t count) {
+/* As tw_row_quantize, but each is first wrapped into the turn that starts at `low`. */
+static size_t quantize_angles(const tw_row_field *field, double turn, const uint8_t *from, size_t value_stride,
+                              uint8_t *rows, size_t row_stride, size_t count) {
+    tw_row_field plain = {.kind = field->kind, .size = field->kind == TW_ROW_F32 ? sizeof(float) : sizeof(double)};
+    size_t not_numbers = 0;
+    for (size_t row = 0; row < count; row++) {
+        double angle = tw_row_get(&plain, from + row * value_stride);
+        if (angle < field->low || angle > field->high) angle -= turn * floor((angle - field->low) / turn);
+        not_numbers += isnan(angle) != 0;
+        tw_row_set(field, rows + row * row_stride, angle);
+    }
+    return not_numbers;
+}
+
+const tw_row_field *tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows,
+                                   size_t row_stride, size_t count) {
+    const tw_row_field *not_a_number = NULL;
     for (uint32_t i = 0; i < layout->row.field_count; i++) {
         const tw_row_field *field = &layout->row.fields[i];
         const uint8_t *from = (const uint8_t *)values + layout->sources[i];
@@ -207,7 +236,10 @@ void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_st
             continue;
         }
         if (field->step > 0) {
-            tw_row_quantize(field, from, value_stride, rows, row_stride, count);
+            double turn = layout->motions[i].turn;
+            size_t lost = turn > 0 ? quantize_angles(field, turn, from, value_stride, rows, row_stride, count)
+                                   : tw_row_quantize(field, from, value_stride, rows, row_stride, count);
+            if (lost && !not_a_number) not_a_number = field;
             continue;
         }
         for (size_t row = 0; row < count; row++, from += value_stride, to += row_stride) {
@@ -218,6 +250,7 @@ void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_st
             if (size < field->size) memset(to + size, 0, field->size - size);
         }
     }
+    return not_a_number;
 }
 
 void tw_layout_unpack(const tw_layout *layout, const uint8_t *row, void *value) {

@@ -17,6 +17,7 @@ typedef struct tw_layout {
     tw_field_place *places; /* And its whole place there. */
     uint32_t stride;        /* The bytes of the longest row. */
     uint64_t signature;     /* Two layouts with the same one read a row alike. World files hold it. */
+    tw_row_motion *motions; /* The row's. */
     bool has_entities;
     tw_document *texts;
 } tw_layout;
@@ -25,9 +26,10 @@ typedef struct tw_layout {
 tw_error tw_layout_build(tw_layout *layout, tw_world *world, const tw_play_type *declared);
 void tw_layout_free(tw_layout *layout);
 
-/* Packs `count` structs, `value_stride` bytes apart, into rows `row_stride` apart. For a buffer these are elements. */
-void tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows, size_t row_stride,
-                    size_t count);
+/* Packs `count` structs, `value_stride` bytes apart, into rows `row_stride` apart. For a buffer these are elements.
+ * Returns the first quantised field in which it met a NaN, which travels as `low`; or NULL. */
+const tw_row_field *tw_layout_pack(const tw_layout *layout, const void *values, size_t value_stride, uint8_t *rows,
+                                   size_t row_stride, size_t count);
 /* Fills the whole struct from a row that has been checked. */
 void tw_layout_unpack(const tw_layout *layout, const uint8_t *row, void *value);
 

@@ -189,6 +189,16 @@ static const char *check_component(const tw_rules *rules, const tw_play_type *co
     return component->priority >= 0 && component->priority <= 1e6f ? NULL : "`priority` must be from 0 to a million";
 }
 
+/* Nothing crosses a whole view within a frame, so what does has teleported. */
+static void snap_beyond_radius(const tw_play_desc *desc, tw_layout *layout) {
+    for (int axis = 0; layout->type == desc->position && axis < 2; axis++) {
+        const tw_row_field *field = tw_row_find(&layout->row, desc->axes[axis]);
+        if (!field || (field->kind != TW_ROW_F32 && field->kind != TW_ROW_F64)) continue;
+        tw_row_motion *motion = &layout->motions[field - layout->row.fields];
+        if (motion->snap == 0 && motion->blend == TW_BLEND_LINEAR) motion->snap = desc->radius;
+    }
+}
+
 tw_error tw_play_replicate(tw_world *world, const tw_play_type *component) {
     tw_rules *rules = tw_rules_find(world);
     unsigned kinds = ~(1u << TW_KIND_STRUCT | 1u << TW_KIND_ENUM);
@@ -197,6 +207,7 @@ tw_error tw_play_replicate(tw_world *world, const tw_play_type *component) {
     tw_error error = declare(world, rules ? &rules->components : NULL, component, __func__, kinds, "a component");
     if (error) return error;
     uint32_t index = rules->components.count - 1;
+    snap_beyond_radius(&rules->desc, &rules->components.items[index]);
     rules->priorities[index] = component->priority > 0 ? component->priority : 1;
     if (component->team_only) rules->team_components |= UINT64_C(1) << index;
     else if (!component->owner_only) rules->public_components |= UINT64_C(1) << index;

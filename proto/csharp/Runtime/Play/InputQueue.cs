@@ -21,6 +21,7 @@ namespace Tickwire
         long lastAnswered;
         double sentAt;
         bool running;
+        bool sendsSeenTick;
 
         public InputQueue(Link link)
         {
@@ -44,6 +45,7 @@ namespace Tickwire
         {
             running = false;
             Schema = welcome.Schema;
+            sendsSeenTick = welcome.Rewind > 0;
             Period = 1 / welcome.Hz;
             capacity = (int)Math.Min(Math.Ceiling(LongestWait * welcome.Hz), MaxUnanswered);
             rows = new byte[capacity * (Schema.Input?.Size ?? 0)];
@@ -62,7 +64,7 @@ namespace Tickwire
         public double Fraction(double now) => running ? Math.Min((now - sentAt) / Period, 1) : 1;
 
         /// <summary>Sends the next input whose time has come, if there is one.</summary>
-        public bool TrySend(double now)
+        public bool TrySend(double now, ServerClock clock)
         {
             sentAt = Math.Max(sentAt, now - LongestBurst * Period);
             for (int i = 0; i < LongestBurst && running && now - sentAt >= Period; i++)
@@ -71,9 +73,10 @@ namespace Tickwire
                 if (Sample == null || UnansweredCount == capacity) continue;
                 int row = Place(lastSent + 1);
                 Sample(Schema, rows, row);
-                MessagePackWriter message = link.Begin(MessageKind.Input, 2);
+                MessagePackWriter message = link.Begin(MessageKind.Input, sendsSeenTick ? 3 : 2);
                 message.WriteUnsigned((ulong)++lastSent);
                 message.WriteBinary(rows, row, Schema.Input.Size);
+                if (sendsSeenTick) message.WriteDouble(clock.SeenTick(now));
                 link.Send();
                 return true;
             }

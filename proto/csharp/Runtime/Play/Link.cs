@@ -15,6 +15,9 @@ namespace Tickwire
 
         void OnPong(double sent, double tick);
 
+        /// <summary>The frames have stopped, or while paused the pongs. It is said again each second.</summary>
+        void OnStall();
+
         void OnDrop(TickwireException error, bool retrying);
     }
 
@@ -28,6 +31,7 @@ namespace Tickwire
 
         /// <summary>The beats that may pass without a word from the server.</summary>
         const int Patience = 10;
+        const int StallBeats = 2;
         const double FirstDelay = 0.1;
         const double LongestDelay = 5;
 
@@ -41,13 +45,16 @@ namespace Tickwire
         IWebSocket socket;
         Task<string> ticket;
         string resumeToken;
-        Schema schema;
+        Welcome welcome;
         double now;
 
         /// <summary>The time of the next attempt while it waits, and otherwise of the next beat.</summary>
         double dueAt = double.NegativeInfinity;
         long frames;
         int silentBeats;
+
+        /// <summary>The beats that are left until the next frame is overdue.</summary>
+        double beatsForFrame = double.PositiveInfinity;
         int failures;
 
         public Link(string link, PlayerOptions options, ILinkListener listener)
@@ -174,9 +181,8 @@ namespace Tickwire
 
         void HearWelcome(ref MessagePackReader reader)
         {
-            Welcome welcome = Welcome.Read(ref reader);
+            welcome = Welcome.Read(ref reader);
             if (options.Types != null) welcome.Schema.Check(options.Types);
-            schema = welcome.Schema;
             resumeToken = welcome.ResumeToken;
             phase = Phase.Welcomed;
             Ping();
@@ -186,7 +192,8 @@ namespace Tickwire
         void HearFrame(ref MessagePackReader reader, int elements)
         {
             if (!IsWelcomed) throw TickwireException.Malformed("a frame came before the welcome");
-            frame.Read(ref reader, elements, schema);
+            frame.Read(ref reader, elements, welcome.Schema);
+            beatsForFrame = frame.IsPaused ? double.PositiveInfinity : StallBeats + Math.Floor(1 / welcome.FrameHz / BeatSeconds);
             if (++frames % FramesBetweenPings == 0)
             {
                 failures = 0;
@@ -223,7 +230,9 @@ namespace Tickwire
         {
             dueAt = now + BeatSeconds;
             if (++silentBeats > Patience) Drop(TickwireException.Disconnected($"{address} does not answer"), true);
-            else if (IsWelcomed) Ping();
+            if (!IsWelcomed) return;
+            Ping();
+            if (--beatsForFrame <= 0 || silentBeats >= StallBeats) listener.OnStall();
         }
 
         void Ping()
@@ -247,7 +256,7 @@ namespace Tickwire
         void Drop(TickwireException error, bool retry)
         {
             if (phase == Phase.Closed) return;
-            bool retrying = retry && schema != null && options.Reconnect;
+            bool retrying = retry && welcome != null && options.Reconnect;
             HangUp(retrying ? Phase.Waiting : Phase.Closed);
             // The jitter keeps the players of a restarted server from all coming back at once.
             dueAt = now + Math.Min(FirstDelay * Math.Pow(2, failures++), LongestDelay) * (1 + jitter.NextDouble()) / 2;

@@ -29,6 +29,7 @@ namespace Tickwire
         /// <summary>The time of the last poll, so that all that is drawn in one picture is of one moment.</summary>
         double now;
         bool polling;
+        bool paused;
 
         /// <summary>Makes a client, which starts to join at the first poll.</summary>
         /// <param name="playLink">The server's play link, such as http://127.0.0.1:7471/.</param>
@@ -155,7 +156,7 @@ namespace Tickwire
         }
 
         /// <summary>The same with a map from the fields' paths, for a program without generated types.</summary>
-        public void Drive(Func<WireValue> sample)
+        public void DriveUntyped(Func<WireValue> sample)
         {
             if (sample == null) inputs.Sample = null;
             else inputs.Sample = (schema, bytes, row) => UntypedRows.Write(schema.Input, sample(), bytes, row);
@@ -223,6 +224,7 @@ namespace Tickwire
         {
             replica.Apply(frame);
             clock.HearFrame(now, frame.Tick, frame.IsPaused);
+            paused = frame.IsPaused;
             inputs.Answer(frame.Input);
             ForEachPredictor(predictor => predictor.Reconcile());
 
@@ -233,7 +235,16 @@ namespace Tickwire
             SetStatus(frame.IsPaused ? PlayerStatus.Paused : PlayerStatus.Playing, null);
         }
 
-        void ILinkListener.OnPong(double sent, double tick) => clock.HearPong(sent, now, tick);
+        void ILinkListener.OnPong(double sent, double tick)
+        {
+            clock.HearPong(sent, now, tick);
+            if (Status == PlayerStatus.Stalled && paused) SetStatus(PlayerStatus.Paused, null);
+        }
+
+        void ILinkListener.OnStall()
+        {
+            if (Status == PlayerStatus.Playing || Status == PlayerStatus.Paused) SetStatus(PlayerStatus.Stalled, null);
+        }
 
         void ILinkListener.OnDrop(TickwireException error, bool retrying) =>
             SetStatus(retrying ? PlayerStatus.Reconnecting : PlayerStatus.Closed, error);
@@ -244,7 +255,7 @@ namespace Tickwire
 
         void SendInputs()
         {
-            while (inputs.TrySend(now)) ForEachPredictor(predictor => predictor.Advance());
+            while (inputs.TrySend(now, clock)) ForEachPredictor(predictor => predictor.Advance());
         }
 
         void ForEachPredictor(Action<IPredictor> action)
@@ -273,7 +284,7 @@ namespace Tickwire
         void SetStatus(PlayerStatus status, TickwireException error)
         {
             if (Status == PlayerStatus.Closed) return;
-            inputs.Run(status == PlayerStatus.Playing, now);
+            inputs.Run(status == PlayerStatus.Playing || (status == PlayerStatus.Stalled && !paused), now);
             Error = error;
             if (status == Status) return;
             Status = status;

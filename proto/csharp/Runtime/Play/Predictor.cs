@@ -56,8 +56,8 @@ namespace Tickwire
                 current.Read(rules.Smooth, view);
                 for (int i = 0; i < current.Numbers.Count; i++)
                 {
-                    double from = previous.Numbers[i];
-                    current.Numbers[i] = from + (current.Numbers[i] - from) * fraction + error.Numbers[i] * remaining;
+                    double between = previous.Numbers[i] + current.ChangeSince(previous, i) * fraction;
+                    current.Numbers[i] = between + error.Numbers[i] * remaining;
                 }
                 current.Write(rules.Smooth, ref view);
                 return view;
@@ -105,7 +105,7 @@ namespace Tickwire
             double remaining = RemainingError();
             for (int i = 0; i < current.Numbers.Count; i++)
             {
-                double miss = expected.Numbers[i] - current.Numbers[i];
+                double miss = expected.ChangeSince(current, i);
                 if (!(Math.Abs(miss) <= rules.Snap)) return false;
                 previous.Numbers[i] -= miss;
                 error.Numbers[i] = miss + error.Numbers[i] * remaining;

@@ -10,6 +10,9 @@ namespace Tickwire
         /// <summary>A frame that is this many seconds early or late means that the world jumped.</summary>
         const double LongestSlip = 0.5;
 
+        /// <summary>The seconds for which a render tick counts as what is on the screen.</summary>
+        const double LongestPicture = 0.1;
+
         readonly double hz;
         readonly double ticksPerFrame;
         readonly Pong[] pongs = new Pong[KeptPongs];
@@ -22,6 +25,7 @@ namespace Tickwire
         double jitter;
         double newest;
         double rendered = double.NegativeInfinity;
+        double renderedAt = double.NegativeInfinity;
 
         public ServerClock(double hz, double frameHz, long tick)
         {
@@ -69,8 +73,18 @@ namespace Tickwire
             return now * hz + best.Offset;
         }
 
-        /// <summary>Far enough behind the frames that there is nearly always a later one to move towards. It never goes back.</summary>
+        /// <summary>The tick to draw, which never goes back.</summary>
         public double RenderTick(double now)
+        {
+            renderedAt = now;
+            return Advance(now);
+        }
+
+        /// <summary>What the player sees: the last tick that was drawn, or for a game that draws none, the one that would be.</summary>
+        public double SeenTick(double now) => now - renderedAt < LongestPicture ? rendered : Advance(now);
+
+        /// <summary>Far enough behind the frames that there is nearly always a later one to move towards.</summary>
+        double Advance(double now)
         {
             double delay = 1.25 * ticksPerFrame + 3 * jitter;
             double wanted = arrival == null ? newest : now * hz + arrival.Value - delay;

@@ -19,6 +19,7 @@ namespace Tickwire
             Hz = (double)map["hz"];
             FrameHz = (double)map["frame_hz"];
             LastCommand = (long)map["last_command"];
+            Rewind = map["rewind"].IsNull ? 0 : (double)map["rewind"];
             Schema = new Schema(map["schema"]);
             if (!(Hz > 0 && Hz <= MaxHz && FrameHz > 0 && Tick >= 0 && LastCommand >= 0))
                 throw TickwireException.Malformed("a rate or a count in the welcome is out of range");
@@ -50,6 +51,9 @@ namespace Tickwire
 
         /// <summary>Frames a second.</summary>
         public double FrameHz { get; }
+
+        /// <summary>The seconds that the game can look back, to judge an input by what its player saw; or 0.</summary>
+        public double Rewind { get; }
 
         /// <summary>The game's types, as the server has them.</summary>
         public Schema Schema { get; }

@@ -14,6 +14,9 @@ namespace Tickwire
             { "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "enum", "entity", "string" };
         static readonly int[] KindSizes = { 1, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 0, 8, 0 };
 
+        /// <summary>In the order of <see cref="Tickwire.Blend"/>.</summary>
+        static readonly string[] BlendNames = { null, "never", "quaternion", "teleport" };
+
         readonly long[] constantValues;
 
         internal RowField(WireValue description, int offset)
@@ -25,12 +28,17 @@ namespace Tickwire
             Low = description["low"].IsNull ? double.NegativeInfinity : (double)description["low"];
             High = description["high"].IsNull ? double.PositiveInfinity : (double)description["high"];
             Step = description["step"].IsNull ? 0 : (double)description["step"];
+            Turn = description["turn"].IsNull ? 0 : (double)description["turn"];
+            Snap = description["snap"].IsNull ? 0 : (double)description["snap"];
+            Blend = (Blend)Math.Max(Array.IndexOf(BlendNames, (string)description["blend"]), 0);
             Constants = description["values"].IsNull
                 ? NoConstants
                 : description["values"].Entries.ToDictionary(entry => entry.Key, entry => (long)entry.Value);
             constantValues = Constants.Values.ToArray();
             if (Kind < 0 || !(Low <= High) || !HasSoundSize())
                 throw TickwireException.Malformed($"the field {Name} has an unknown type, or a wrong size or range");
+            if (!IsFloat && (Turn != 0 || Snap != 0 || Blend == Blend.Quaternion))
+                throw TickwireException.Malformed($"the field {Name} moves as only a float can");
             IsSigned = Kind == FieldKind.Enum
                 ? Size == 8 || constantValues.All(value => value < 1L << (8 * Size - 1))
                 : Kind >= FieldKind.I8 && Kind <= FieldKind.I64;
@@ -59,6 +67,17 @@ namespace Tickwire
 
         internal int Offset { get; }
 
+        internal Blend Blend { get; }
+
+        /// <summary>For an angle, how much there is in a turn; otherwise 0.</summary>
+        internal double Turn { get; }
+
+        /// <summary>If it is not 0, a larger change between two frames makes the whole row jump.</summary>
+        internal double Snap { get; }
+
+        /// <summary>The four fields of the quaternion that this is a part of, or null.</summary>
+        internal RowField[] Quaternion { get; set; }
+
         internal bool IsFloat => Kind == FieldKind.F32 || Kind == FieldKind.F64;
 
         /// <summary>An enum is signed, unless one of its constants needs the top bit.</summary>
@@ -73,6 +92,13 @@ namespace Tickwire
         {
             ulong bits = LittleEndian.Read(bytes, row + Offset, Size);
             return IsSigned ? LittleEndian.ExtendSign(bits, Size) : (long)bits;
+        }
+
+        internal bool Differs(byte[] bytes, int row, int otherRow)
+        {
+            for (int at = Offset; at < Offset + Size; at++)
+                if (bytes[row + at] != bytes[otherRow + at]) return true;
+            return false;
         }
 
         internal double GetFloat(byte[] bytes, int row)

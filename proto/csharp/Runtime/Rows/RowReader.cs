@@ -8,6 +8,7 @@ namespace Tickwire
         readonly RowType type;
         readonly RowField[] fields;
         readonly RowView view;
+        readonly bool moves;
         int next;
 
         internal RowReader(RowType type, RowField[] fields, in RowView view)
@@ -15,6 +16,7 @@ namespace Tickwire
             this.type = type;
             this.fields = fields;
             this.view = view;
+            moves = view.Fraction != 0 && !Blending.Jumps(type, view);
             next = 0;
         }
 
@@ -31,10 +33,7 @@ namespace Tickwire
         public double ReadDouble()
         {
             RowField field = fields[next++];
-            double from = field.GetFloat(view.Bytes, view.From);
-            if (view.Fraction == 0) return from;
-            double to = field.GetFloat(view.Bytes, view.To);
-            return from == to ? from : from + (to - from) * view.Fraction;
+            return moves ? Blending.Between(field, view) : field.GetFloat(view.Bytes, view.From);
         }
 
         /// <summary>Reads a string. Text that was read before is not allocated again.</summary>

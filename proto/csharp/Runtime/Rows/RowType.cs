@@ -12,6 +12,9 @@ namespace Tickwire
         /// <summary>The same as <see cref="Fields"/>, without the cost of an interface.</summary>
         internal readonly RowField[] FieldArray;
 
+        /// <summary>Those whose change can make the whole row jump.</summary>
+        internal readonly RowField[] JumpFields;
+
         readonly int[] terminators;
 
         internal RowType(WireValue description, int index, TextCache texts)
@@ -34,6 +37,8 @@ namespace Tickwire
                 throw TickwireException.Malformed($"{Name} has a wrong size");
             terminators = FieldArray.Where(field => field.Kind == FieldKind.String)
                 .Select(field => field.Offset + field.Size - 1).ToArray();
+            JumpFields = FieldArray.Where(field => field.Snap != 0 || field.Blend == Blend.Teleport).ToArray();
+            GroupQuaternions();
         }
 
         /// <summary>Its name in the module.</summary>
@@ -76,6 +81,18 @@ namespace Tickwire
                     if (bytes[item + terminator] != 0) throw TickwireException.Malformed($"a string in {Name} has no end");
             }
             return size;
+        }
+
+        void GroupQuaternions()
+        {
+            for (int i = 0; i < FieldArray.Length; i++)
+            {
+                if (FieldArray[i].Blend != Blend.Quaternion || FieldArray[i].Quaternion != null) continue;
+                RowField[] parts = FieldArray.Skip(i).Take(Blending.QuaternionSize).ToArray();
+                if (parts.Count(part => part.Blend == Blend.Quaternion) < Blending.QuaternionSize)
+                    throw TickwireException.Malformed($"a quaternion of {Name} is not four floats");
+                foreach (RowField part in parts) part.Quaternion = parts;
+            }
         }
     }
 }

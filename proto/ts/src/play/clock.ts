@@ -7,6 +7,8 @@ interface Pong {
 }
 
 const keptPongs = 8;
+/** The milliseconds for which a render tick counts as what is on the screen. */
+const longestPicture = 100;
 
 export class Clock {
   readonly #ticksPerMs: number;
@@ -17,6 +19,7 @@ export class Clock {
   #jitter = 0;
   #newest: number;
   #rendered = -Infinity;
+  #renderedAt = -Infinity;
 
   constructor(hz: number, frameHz: number, tick: number) {
     this.#ticksPerMs = hz / 1000;
@@ -55,8 +58,19 @@ export class Clock {
     return now * this.#ticksPerMs + (best?.offset ?? this.#arrival + (this.roundTrip / 2) * this.#ticksPerMs);
   }
 
-  /** Far enough behind the arriving frames that there is nearly always a later one to move towards. It never goes back. */
+  /** The tick to draw, which never goes back. */
   renderTick(now: number): number {
+    this.#renderedAt = now;
+    return this.#advance(now);
+  }
+
+  /** The tick that the player sees: the last that was drawn, or for a game that draws none, the one that would be. */
+  seenTick(now: number): number {
+    return now - this.#renderedAt < longestPicture ? this.#rendered : this.#advance(now);
+  }
+
+  /** Far enough behind the arriving frames that there is nearly always a later one to move towards. */
+  #advance(now: number): number {
     const delay = 1.25 * this.#frameTicks + 3 * this.#jitter;
     const wanted = this.#arrival === undefined ? this.#newest : now * this.#ticksPerMs + this.#arrival - delay;
     this.#rendered = Math.min(Math.max(wanted, this.#rendered), this.#newest);

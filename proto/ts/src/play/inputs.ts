@@ -9,6 +9,8 @@ const longestWait = 2;
 
 export interface InputHandlers<Input> {
   send: (message: unknown[]) => void;
+  /** The tick that the player sees, for a server that asks. */
+  seenTick: () => number | undefined;
   /** Gets each input as the server will read it, quantised. */
   onSent: (input: Input) => void;
 }
@@ -61,7 +63,8 @@ export class Inputs<Input extends object> {
       const row = codec.write(this.sample());
       const input = codec.read(viewOf(row)) as Input;
       this.#unanswered.push({ sequence: ++this.#sequence, input });
-      this.handlers.send([kinds.input, this.#sequence, row]);
+      const seen = this.handlers.seenTick();
+      this.handlers.send([kinds.input, this.#sequence, row, ...(seen === undefined ? [] : [seen])]);
       this.handlers.onSent(input);
     }
     return (now - this.#sentAt) / period;

@@ -3,7 +3,7 @@ import { decode, encode } from "@msgpack/msgpack";
 import { disconnected, TickwireError } from "../error.js";
 import { loadWebSocket } from "../socket.js";
 import { checkTypes, type GameTypes } from "./game-types.js";
-import { type Game, kinds, subprotocol, type Welcome } from "./protocol.js";
+import { type Frame, type Game, kinds, readFrame, subprotocol, type Welcome } from "./protocol.js";
 
 export interface JoinOptions<G extends Game = never> {
   /** From the file that `tickwire types` writes. A welcome that differs from them in more than additions is a "mismatch". */
@@ -20,6 +20,8 @@ export interface LinkHandlers {
   /** A welcome, a frame or a pong. Throwing drops the connection. */
   onMessage: (message: unknown[]) => void;
   onDrop: (error: TickwireError, retrying: boolean) => void;
+  /** The frames have stopped, or while paused the pongs. It is said again each second. */
+  onStall: () => void;
   /** The last measurement, in milliseconds. */
   roundTrip: () => number;
 }
@@ -28,6 +30,8 @@ const framesBetweenPings = 16;
 const pingInterval = 1000;
 /** The pings, or the seconds before a welcome, that may go unanswered. */
 const patience = 10;
+/** The beats that make a stall. */
+const stallBeats = 2;
 const firstDelay = 100;
 const longestDelay = 5000;
 
@@ -52,6 +56,9 @@ export class Link {
   #closed = false;
   #frames = 0;
   #silence = 0;
+  /** The beats that are left until the next frame is overdue. */
+  #beatsForFrame = Infinity;
+  #framePeriod = 0;
   #failures = 0;
 
   constructor(
@@ -107,7 +114,7 @@ export class Link {
         return;
       }
       if (message[0] === kinds.welcome) this.#hearWelcome(message[1] as Welcome);
-      if (message[0] === kinds.frame) this.#countFrame();
+      if (message[0] === kinds.frame) this.#hearFrame(readFrame(message));
       this.handlers.onMessage(message);
     } catch (error) {
       const unreadable = disconnected(`the server sent a message that cannot be read: ${error}`);
@@ -115,15 +122,17 @@ export class Link {
     }
   }
 
-  #hearWelcome({ resume, schema }: Welcome): void {
+  #hearWelcome({ resume, schema, frame_hz }: Welcome): void {
     if (this.options.types) checkTypes(this.options.types, schema);
     this.#resume = resume;
+    this.#framePeriod = 1000 / frame_hz;
     this.#welcomed = true;
     this.#everWelcomed = true;
     this.#ping();
   }
 
-  #countFrame(): void {
+  #hearFrame({ paused }: Frame): void {
+    this.#beatsForFrame = paused ? Infinity : stallBeats + Math.floor(this.#framePeriod / pingInterval);
     if (++this.#frames % framesBetweenPings !== 0) return;
     this.#failures = 0;
     this.#ping();
@@ -147,10 +156,16 @@ export class Link {
   /** Counts beats and not time, since a page that was frozen has heard nothing through no fault of the server's. */
   #scheduleBeat(): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => {
-      if (++this.#silence > patience) this.#drop(disconnected(`${this.#url} does not answer`), true);
-      else this.#ping();
-    }, pingInterval);
+    this.#timer = setTimeout(() => this.#beat(), pingInterval);
+  }
+
+  #beat(): void {
+    if (++this.#silence > patience) {
+      this.#drop(disconnected(`${this.#url} does not answer`), true);
+      return;
+    }
+    this.#ping();
+    if (--this.#beatsForFrame <= 0 || this.#silence >= stallBeats) this.handlers.onStall();
   }
 
   #hangUp(): void {

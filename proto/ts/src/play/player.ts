@@ -11,7 +11,8 @@ import { type AnyGame, type Frame, type Game, kinds, readFrame, type Welcome } f
 import { type Changes, type Departure, Replica } from "./replica.js";
 import { RowCodec, viewOf } from "./rows.js";
 
-export type PlayerStatus = "joining" | "playing" | "paused" | "reconnecting" | "closed";
+/** While "stalled" the socket is open, but nothing comes: a system hangs, the server is stopped, or the network fails. */
+export type PlayerStatus = "joining" | "playing" | "paused" | "stalled" | "reconnecting" | "closed";
 
 /** A frame is applied whole, and then announced in this order, with the game's events before `frame`. */
 export interface PlayerListeners<G extends Game> {
@@ -38,6 +39,7 @@ export class Player<G extends Game = AnyGame> {
   readonly #predictors: AnyPredictor<G["input"]>[] = [];
   readonly #inputs = new Inputs<G["input"]>({
     send: (message) => this.#link.send(message),
+    seenTick: () => (this.#welcome?.rewind ? this.#clock.seenTick(performance.now()) : undefined),
     onSent: (input) => {
       for (const predictor of this.#predictors) predictor.advance(input, this.#dt);
     },
@@ -46,6 +48,7 @@ export class Player<G extends Game = AnyGame> {
   #clock = new Clock(60, 20, 0);
   #events: RowCodec[] = [];
   #dt = 0;
+  #paused = false;
   #welcome: Welcome | undefined;
   #status: PlayerStatus = "joining";
 
@@ -54,6 +57,9 @@ export class Player<G extends Game = AnyGame> {
     this.#link = new Link(url, options, {
       onMessage: (message) => this.#hear(message),
       onDrop: (error, retrying) => this.#goOffline(retrying ? "reconnecting" : "closed", error),
+      onStall: () => {
+        if (this.#status === "playing" || this.#status === "paused") this.#setStatus("stalled");
+      },
       roundTrip: () => this.roundTrip,
     });
     this.ready = new Promise((resolve, reject) => {
@@ -180,7 +186,7 @@ export class Player<G extends Game = AnyGame> {
 
   #setStatus(status: PlayerStatus, error?: TickwireError): void {
     if (this.#status === "closed") return;
-    this.#inputs.run(status === "playing");
+    this.#inputs.run(status === "playing" || (status === "stalled" && !this.#paused));
     if (status === this.#status) return;
     this.#status = status;
     this.#listeners.call("status", status, error);
@@ -189,8 +195,12 @@ export class Player<G extends Game = AnyGame> {
   #hear(message: unknown[]): void {
     if (message[0] === kinds.welcome) this.#hearWelcome(message[1] as Welcome);
     else if (message[0] === kinds.frame) this.#hearFrame(readFrame(message));
-    else if (message[0] === kinds.pong)
-      this.#clock.hearPong(message[1] as number, performance.now(), message[2] as number);
+    else if (message[0] === kinds.pong) this.#hearPong(message[1] as number, message[2] as number);
+  }
+
+  #hearPong(sent: number, tick: number): void {
+    this.#clock.hearPong(sent, performance.now(), tick);
+    if (this.#status === "stalled" && this.#paused) this.#setStatus("paused");
   }
 
   #hearWelcome(welcome: Welcome): void {
@@ -214,6 +224,7 @@ export class Player<G extends Game = AnyGame> {
     });
     const changes = this.#replica.apply(frame);
     this.#clock.hearFrame(now, frame.tick, frame.paused);
+    this.#paused = frame.paused;
     this.#inputs.answer(frame.input);
     for (const predictor of this.#predictors)
       guarded(() => predictor.reconcile(this.#inputs.unanswered, this.#dt, now));

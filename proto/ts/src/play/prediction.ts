@@ -1,4 +1,5 @@
 // Runs the player's own entity ahead of the server, by replaying the inputs that the server has not yet answered.
+import { shortestWay } from "./blend.js";
 
 /** What is predicted, such as `{ x, y, vx, vy }`. */
 export type Numbers<State> = Record<keyof State, number>;
@@ -10,6 +11,8 @@ export interface PredictionRules<State extends Numbers<State>, Input> {
   step: (state: State, input: Input, dt: number) => State;
   /** A correction larger than this in any field is shown at once. Smaller ones are blended in. Default: none is. */
   snap?: number;
+  /** For each field that is an angle, how much there is in a turn: `{ heading: 360 }`. It takes the short way. */
+  turns?: Partial<Record<keyof State, number>>;
 }
 
 export interface Prediction<State> {
@@ -48,7 +51,7 @@ export class Predictor<State extends Numbers<State>, Input> {
     for (const input of unanswered) this.advance(input, dt);
     const actual = this.state;
 
-    const miss = expected && actual && combine(actual, (key) => expected[key] - actual[key]);
+    const miss = expected && actual && combine(actual, (key) => this.#change(actual, expected, key));
     const snap = this.rules.snap ?? Infinity;
     if (!miss || !previous || !Object.values<number>(miss).every((amount) => Math.abs(amount) <= snap)) {
       this.#previous = actual;
@@ -65,7 +68,14 @@ export class Predictor<State extends Numbers<State>, Input> {
     const { state } = this;
     const previous = this.#previous;
     if (!state || !previous) return state;
-    return combine(state, (key) => previous[key] + (state[key] - previous[key]) * fraction + this.#errorAt(key, now));
+    return combine(
+      state,
+      (key) => previous[key] + this.#change(previous, state, key) * fraction + this.#errorAt(key, now),
+    );
+  }
+
+  #change(from: State, to: State, key: keyof State): number {
+    return shortestWay(to[key] - from[key], this.rules.turns?.[key]);
   }
 
   #errorAt(key: keyof State, now: number): number {

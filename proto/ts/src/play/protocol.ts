@@ -34,6 +34,12 @@ export interface Field {
   step?: number;
   /** For an enum. A number beyond 2^53 is in fact a decimal string. */
   values?: Record<string, number>;
+  /** How it is shown between two frames, if not evenly. */
+  blend?: "never" | "quaternion" | "teleport";
+  /** For an angle: how much there is in a turn. */
+  turn?: number;
+  /** A larger change between two frames makes the whole row jump. */
+  snap?: number;
 }
 
 export interface Type {
@@ -56,6 +62,8 @@ export interface Welcome {
   hz: number;
   frame_hz: number;
   last_command: number;
+  /** The seconds that the game can look back, to judge an input by what its player saw. */
+  rewind?: number;
   schema: { components: Type[]; events: Type[]; commands: Type[]; input: Type | null };
 }
 

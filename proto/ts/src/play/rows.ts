@@ -1,6 +1,7 @@
 // Turns the packed rows of one type into plain objects, and back.
 import { TickwireError } from "../error.js";
 import { type Path, parsePath, placeAt, valueAt } from "../path.js";
+import { blendRow } from "./blend.js";
 import type { Field, Type } from "./protocol.js";
 
 interface Slot {
@@ -178,24 +179,22 @@ export class RowCodec {
     return bytes;
   }
 
-  /** What lies a fraction of the way from one value to the next. Floats move; all else keeps the first value. */
+  /** What lies a fraction of the way from one value to the next. */
   mix(from: object, to: object, fraction: number): object {
     if (this.#type.max_items) return from;
-    return this.#build(({ field, path }) => {
-      const first = valueAt(from, path);
-      const second = valueAt(to, path);
-      if (!field.type.startsWith("f") || first === second) return first;
-      return (first as number) + ((second as number) - (first as number)) * fraction;
-    });
+    const valuesOf = (row: object): unknown[] => this.#slots.map(({ path }) => valueAt(row, path));
+    const values = blendRow(this.#type.fields, valuesOf(from), valuesOf(to), fraction);
+    return this.#build((_, index) => values[index]);
   }
 
   #readItem(view: DataView, at: number): object {
     return this.#build((slot) => slot.read(view, at + slot.offset));
   }
 
-  #build(read: (slot: Slot) => unknown): object {
+  #build(read: (slot: Slot, index: number) => unknown): object {
     const root = {};
-    for (const slot of this.#slots) placeAt(root, slot.path, read(slot));
+    let index = 0;
+    for (const slot of this.#slots) placeAt(root, slot.path, read(slot, index++));
     return root;
   }
 }

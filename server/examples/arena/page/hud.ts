@@ -55,6 +55,7 @@ function showStatus(status: PlayerStatus, error?: TickwireError): void {
     joining: "Joining…",
     playing: "",
     paused: "The world is paused.",
+    stalled: "The server is not answering…",
     reconnecting: "The connection is lost. Trying again…",
     closed: `You are out of the game: ${error?.message}`,
   };
