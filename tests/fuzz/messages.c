@@ -11,6 +11,7 @@
 #include "loop/pace.h"
 #include "message_mutator.h"
 #include "rpc/state.h"
+#include "search/methods.h"
 
 typedef struct {
     float x, y;
@@ -74,10 +75,10 @@ static void start(void) {
     tw_problem problem = {.message = "out of memory"};
     require(tw_settings_read(&settings, &desc, &problem) && (game = tw_settings_load_game(&desc, &problem)),
             problem.message);
-    /* History's methods work on other threads, so a finding there would not repeat. */
+    /* History's methods work in other processes, so a finding there would not repeat. */
     const tw_method_slice *slices[32] = {0}, **kept = slices;
     for (const tw_method_slice *const *slice = tw_server_slices; *slice; slice++) {
-        if (*slice != &tw_history_methods) *kept++ = *slice;
+        if (*slice != &tw_history_methods && *slice != &tw_search_methods) *kept++ = *slice;
     }
     rpc = tw_rpc_create(&(tw_rpc_desc){.access = {.listen = "127.0.0.1:0", .limits = {.batch = 8, .streams = 4}},
                                        .slices = slices,

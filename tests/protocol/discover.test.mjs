@@ -35,6 +35,8 @@ const SESSION = [
   ["chunk.list", { query: "Marked" }],
   ["world.export", { query: 'name == "probe"' }],
   ["history.blame", { ...probe, component: "Sample", field: "value" }],
+  ["history.cause", { ...probe, component: "Sample", field: "value" }],
+  ["history.find", { query: "Sample.value > 1", which: "each" }],
   ["entity.remove", { ...probe, components: ["Mass"] }],
   ["entity.destroy", probe],
   ["world.import", (results) => ({ scene: results["world.export"] })],

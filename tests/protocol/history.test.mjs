@@ -1,8 +1,8 @@
 // Past worlds: opening, reading, stepping and resuming them, the budget, and replays that diverge.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { hashOf, heroOf, inPast, playAtRandom, setNote, startLedger } from "../support/ledger.mjs";
-import { until } from "../support/server.mjs";
+import { download, hashOf, heroOf, inPast, playAtRandom, setNote, startLedger } from "../support/ledger.mjs";
+import { run, until } from "../support/server.mjs";
 
 /** More chunks than are hashed every tick. */
 const LARGE = ["--set", "accounts=33000"];
@@ -103,16 +103,78 @@ test("resuming makes a past world the live one, and keeps the history before it"
   assert.equal(across, hashes.get(75));
 });
 
-test("resuming a copy that went its own way starts history afresh", async (t) => {
+for (const [name, args] of [
+  ["a small world", []],
+  ["a large world", LARGE],
+]) {
+  test(`resuming an edited copy of ${name} keeps the history before it, and its own`, async (t) => {
+    const { server, client } = await startLedger(t, args);
+    const hashes = await playAtRandom(client, 9, 75);
+    const editor = await server.connect();
+    const { world } = await editor.call("history.open", { tick: 50 });
+    await editor.call("frame.step", { world, ticks: 12 });
+    await setNote(editor, 4001, { world });
+    for (let tick = 63; tick <= 80; tick++) {
+      await editor.call("frame.step", { world });
+      hashes.set(tick, await hashOf(client, world));
+    }
+    await editor.call("frame.step_system", { world });
+    await setNote(editor, 4002, { world });
+    assert.equal((await editor.call("history.resume", { world })).tick, 81);
+    hashes.set(81, await hashOf(client));
+    await client.call("frame.step", { ticks: 2 });
+
+    assert.equal((await client.call("history.info")).oldest, 0);
+    for (const tick of [0, 50, 61, 62, 63, 70, 80, 81]) {
+      const opened = await client.call("history.open", { tick });
+      assert.deepEqual([opened.verified, await hashOf(client, opened.world)], [true, hashes.get(tick)], `tick ${tick}`);
+      await client.call("history.close", { world: opened.world });
+    }
+    const { writes } = await client.call("history.blame", {
+      entity: "hero",
+      component: "Account",
+      field: "note",
+      limit: 1000,
+    });
+    assert.deepEqual(
+      writes.filter(({ after }) => after > 4000).map(({ tick, author, after }) => [tick, author, after]),
+      [
+        [81, "client 2", 4002],
+        [62, "client 2", 4001],
+      ],
+    );
+    assert.match((await run(["replay", await download(server)])).stdout, /ticks 0 to 83 match/);
+    assert.equal((await client.fail("history.resume", { world: 0 })).kind, "invalid");
+  });
+}
+
+test("an edit that is resumed from at once is its client's", async (t) => {
   const { client } = await startLedger(t);
+  await client.call("frame.step", { ticks: 5 });
+  for (const [tick, note] of [
+    [3, 1],
+    [3, 2],
+    [0, 3],
+  ]) {
+    const { world } = await client.call("history.open", { tick });
+    await setNote(client, note, { world });
+    await client.call("history.resume", { world });
+    const [write] = (await client.call("history.blame", { entity: "hero", component: "Account", field: "note" }))
+      .writes;
+    assert.deepEqual(
+      [write.tick, write.author, write.before, write.after],
+      [tick, "client 1", note === 2 ? 1 : 0, note],
+    );
+  }
+});
+
+test("resuming a copy that has diverged starts history afresh", async (t) => {
+  const { client } = await startLedger(t, ["--set", "noise_from=12"]);
   await client.call("frame.step", { ticks: 30 });
-  const { world } = await client.call("history.open", { tick: 10 });
-  await setNote(client, 1, { world });
-  await client.call("frame.step", { world, ticks: 5 });
-  await client.call("frame.step_system", { world });
-  assert.equal((await client.call("history.resume", { world })).tick, 16);
-  assert.equal((await client.call("history.info")).oldest, 16);
-  assert.equal((await client.fail("history.resume", { world: 0 })).kind, "invalid");
+  const { world } = await client.call("history.open", { tick: 11 });
+  assert.equal((await client.call("frame.step", { world })).standing, "diverged");
+  await client.call("history.resume", { world });
+  assert.equal((await client.call("history.info")).oldest, 12);
 });
 
 test("history keeps to its budget, and says what it no longer has", async (t) => {

@@ -795,18 +795,49 @@ export type Players = Paged & {
   position: Axes | null;
 };
 
+/** A system, one of its commands, a client, a player, or the host program. */
+export type AuthorKind = "system" | "command" | "client" | "player" | "host";
+
 /** A change of a field. */
 export interface Write {
   /** The tick that it was made in; for one between ticks, the tick before. */
   tick: number;
+  /** The world's, just after it. `history.open` and `history.cause` take it. */
+  version: number;
   /** The system, the command's recorder, the client or the player. */
   author: string;
-  /** Which of those, or the host program. */
-  author_kind: "system" | "command" | "client" | "player" | "host";
+  author_kind: AuthorKind;
   /** Null if the entity lacked the component. */
   before: Value | null;
   /** Null if it lost the component, or was destroyed. */
   after: Value | null;
+}
+
+/** A component that a system could read when it made a write. */
+export interface Input {
+  entity: Entity;
+  /** The entity's. */
+  name: string | null;
+  component: string;
+  /** Just before the system ran. */
+  value: Value;
+  /** `query` is the written entity's own row, and `chunk` another row of the chunk that wrote to it or recorded the command. */
+  via: "query" | "lookup" | "singleton" | "chunk";
+  /** The last change of the component before that; null if it is older than history. */
+  write: Write | null;
+}
+
+/** A step or a write from outside after which entities matched that had not. */
+export interface Moment {
+  /** As in a Write. */
+  tick: number;
+  version: number;
+  /** Null for those that matched already as the range began. */
+  author: string | null;
+  author_kind: AuthorKind | null;
+  /** The first 100. */
+  entities: Entity[];
+  total: number;
 }
 
 /** The `data` of an error. */
@@ -1358,42 +1389,27 @@ export interface Methods {
     {
       /** From history.info's `oldest` to its `newest`. */
       tick: number;
+      /** Go on from there until the world has this version, as a Write or a Moment gives one. */
+      version?: number;
     },
     {
       /** Give it to any method or stream to act on this copy. */
       world: number;
-      /** As asked. */
+      /** The ticks that are complete. */
       tick: number;
+      /** The one that it has reached. */
+      version: number;
       /** Whether a recorded hash bore the replay out. */
       verified: boolean;
     },
   ];
-  /** Frees a past world, and ends its streams. */
+  /** Ends a past world's process, and its streams. The role `observe` may close only its own, while no client in control has changed it. */
   "history.close": [
     {
       /** From history.open. */
       world: number;
     },
     object,
-  ];
-  /** Finds the last changes of a field by replaying history. It sends rpc.progress, and rpc.cancel ends it. */
-  "history.blame": [
-    {
-      /** It may be dead by now. */
-      entity: EntityRef;
-      /** The field's component. */
-      component: string;
-      /** Such as `hp`, `position.x` or `slots[2]`; the whole component by default. */
-      field?: string;
-      /** The most writes to find: 10. */
-      limit?: number;
-    },
-    {
-      /** Newest first. */
-      writes: Write[];
-      /** The tick that the search went back to. */
-      oldest: number;
-    },
   ];
   /** Makes a past world the live one, in a new epoch. It first finishes a part-run tick; all past worlds close. */
   "history.resume": [
@@ -1418,6 +1434,80 @@ export interface Methods {
       allow_data_loss?: boolean;
     },
     WorldInfo,
+  ];
+  /** Finds the last changes of a field by replaying history. It sends rpc.progress, and rpc.cancel ends it. */
+  "history.blame": [
+    {
+      /** It may be dead by now. */
+      entity: EntityRef;
+      /** The field's component. */
+      component: string;
+      /** Such as `hp`, `position.x` or `slots[2]`; the whole component by default. */
+      field?: string;
+      /** The most writes to find: 10. */
+      limit?: number;
+    },
+    {
+      /** Newest first. */
+      writes: Write[];
+      /** The tick that the search went back to. */
+      oldest: number;
+    },
+  ];
+  /** Finds the last change of a field, and what its system could have computed it from. The inputs are candidates: the system need not have used each. It runs as `history.blame` does. */
+  "history.cause": [
+    {
+      /** It may be dead by now. */
+      entity: EntityRef;
+      /** The field's component. */
+      component: string;
+      /** As for `history.blame`. */
+      field?: string;
+      /** Take the last change in this tick or before it; by default, the last of all. */
+      tick?: number;
+      /** Take the last at this version or before it, as a Write gives one. */
+      version?: number;
+    },
+    {
+      /** Null if history has none. */
+      write: Write | null;
+      /** The likeliest first, and 256 at most. A write from outside has none. */
+      inputs: Input[];
+      inputs_total: number;
+      /** The tick that the search went back to. */
+      oldest: number;
+    },
+  ];
+  /** Finds when entities began to match a query, be it for one step. It runs as `history.blame` does. */
+  "history.find": [
+    {
+      query: Query;
+      /** The first tick to search; the oldest by default. */
+      from?: number;
+      /** The last; the world's own by default. */
+      to?: number;
+      /** Which moments to find; the first by default. */
+      which?: "first" | "last" | "each";
+      /** The most moments for `each`: 100. */
+      limit?: number;
+    },
+    {
+      /** This and the next four are the first of `moments`. Null if there is none. */
+      tick: number | null;
+      version: number | null;
+      author: string | null;
+      author_kind: AuthorKind | null;
+      entities: Entity[];
+      /** Oldest first. */
+      moments: Moment[];
+      /** The limit has left some out. */
+      more: boolean;
+      /** With `to`, the part of the range that history has. */
+      from: number;
+      to: number;
+      /** The ticks that had to be run again. */
+      replayed: number;
+    },
   ];
   /** Opens a stream on a websocket. It also takes the topic's own parameters. Messages follow the reply as `stream.data` notifications, in the encoding of this request. */
   "stream.open": [

@@ -20,6 +20,9 @@ typedef struct tw_history_desc {
     bool verify;           /* Run every step twice, and report the systems that are not deterministic. */
     bool watch;            /* Reload the module whenever its file changes. */
     void *reserved[4];     /* Must be zero. */
+    /* Past worlds, searches and the twin of `verify` run in child processes. */
+    uint32_t copies_mb;       /* What they may take together, in MiB: 4,096. */
+    double copy_step_seconds; /* How long one of their ticks or steps may run before it counts as hung: 10. */
 } tw_history_desc;
 
 #ifdef __cplusplus

@@ -20,6 +20,7 @@ struct tw_server {
     tw_supervision supervision; /* All zeros for none. */
     tw_logger crash_logger;
     atomic_bool is_serving; /* It has started, and is not being destroyed. */
+    tw_spawner *spawner;
     tw_stage *stage;
     tw_heartbeat *heartbeat;
     tw_rpc *rpc;
@@ -134,8 +135,8 @@ static bool populate(tw_stage *stage, const char *scene_path, tw_problem *proble
 /* The world comes from a file, or is new. */
 static bool create_world(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     const tw_remains *previous = server->supervision.previous;
-    tw_history *history =
-        tw_history_create(&desc->history, previous ? &previous->history : NULL, server->stage, server->rpc, problem);
+    tw_history *history = tw_history_create(&desc->history, previous ? &previous->history : NULL, server->stage,
+                                            server->rpc, server->spawner, problem);
     server->history = history;
     if (!history || tw_history_is_restored(history)) return history != NULL;
     if (!populate(server->stage, desc->scene, problem)) return false;
@@ -167,8 +168,10 @@ static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw
 }
 
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
-    if (!tw_settings_read(&server->settings, desc, problem) || !start_rescuer(server, problem) ||
-        !create_stage(server, desc, problem) || !create_port(server, desc, problem))
+    if (!tw_settings_read(&server->settings, desc, problem)) return false;
+    server->spawner = tw_settings_start_spawner(&server->settings, desc, problem);
+    if (!server->spawner || !start_rescuer(server, problem) || !create_stage(server, desc, problem) ||
+        !create_port(server, desc, problem))
         return false;
     tw_stage *stage = server->stage;
     if (!create_world(server, desc, problem)) return false;
@@ -216,6 +219,7 @@ void tw_server_destroy(tw_server *server) {
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->play);
     tw_history_destroy(server->history);
+    tw_spawner_stop(server->spawner);
     tw_lifecycle_stop(server->agones); /* Agones may end the pod at once, so all that must last is done by now. */
     server->settings.logger.tap = NULL;
     tw_stage_destroy(server->stage);

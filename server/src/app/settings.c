@@ -11,36 +11,38 @@
 #include "play/action.h"
 #include "play/port.h"
 #include "released.h"
+#include "search/methods.h"
 #include "streams/topics.h"
 
 #define DEFAULT_HZ 60
 #define MOST_DEFAULT_WORKERS 8
 #define DEFAULT_MEMORY_MB 4096
 #define DEFAULT_REQUEST_ENTITIES 1000000
+#define DEFAULT_COPIES_MB 4096
+#define DEFAULT_COPY_STEP_SECONDS 10
 
 const tw_method_slice *const tw_server_slices[] = {
-    &tw_world_methods,
-    &tw_type_methods,
-    &tw_storage_methods,
-    &tw_system_methods,
-    &tw_explain_methods,
-    &tw_schedule_methods,
-    &tw_query_methods,
-    &tw_entity_methods,
-    &tw_control_methods,
-    &tw_status_topics,
-    &tw_archetype_topics,
-    &tw_chunk_topics,
-    &tw_system_topics,
-    &tw_query_topics,
-    &tw_play_slice,
-    &tw_history_methods,
-    NULL,
+    &tw_world_methods,   &tw_type_methods,     &tw_storage_methods,
+    &tw_system_methods,  &tw_explain_methods,  &tw_schedule_methods,
+    &tw_query_methods,   &tw_entity_methods,   &tw_control_methods,
+    &tw_status_topics,   &tw_archetype_topics, &tw_chunk_topics,
+    &tw_system_topics,   &tw_query_topics,     &tw_play_slice,
+    &tw_history_methods, &tw_search_methods,   NULL,
 };
 
 static const tw_entry_handler entry_handlers[TW_ENTRY_KIND_COUNT] = {
     [TW_ENTRY_METHOD] = {tw_method_entry_apply, tw_method_entry_name_author, TW_AUTHOR_CLIENT},
     [TW_ENTRY_PLAYER] = {tw_action_apply, tw_action_name_author, TW_AUTHOR_PLAYER},
+};
+
+static const tw_child_job_kind child_jobs[] = {
+    {"past", tw_past_job},
+    {"twin", tw_twin_job},
+    {"rehearsal", tw_rehearsal_job},
+    {"blame", tw_blame_job},
+    {"cause", tw_cause_job},
+    {"find", tw_find_job},
+    {0},
 };
 
 static uint32_t default_workers(void) {
@@ -64,6 +66,8 @@ static bool check_desc(const tw_server_desc *desc, tw_problem *problem) {
     if (desc->module && desc->module_path) return tw_problem_set(problem, "give `module` or `module_path`, not both");
     if (desc->hz != 0 && !(desc->hz >= 0.01 && desc->hz <= 10000))
         return tw_problem_set(problem, "`hz` must be from 0.01 to 10000, not %g", desc->hz);
+    if (!(desc->history.copy_step_seconds >= 0))
+        return tw_problem_set(problem, "`history.copy_step_seconds` must not be %g", desc->history.copy_step_seconds);
     if (desc->workers > TW_MAX_WORKERS)
         return tw_problem_set(problem, "`workers` may be %d at most, not %u", TW_MAX_WORKERS, desc->workers);
     return true;
@@ -114,4 +118,19 @@ tw_game *tw_settings_load_game(const tw_server_desc *desc, tw_problem *problem) 
      * location loads only in place, and so do the examples, for a profiler to find their symbols. */
     tw_game *game = tw_game_is_example(desc->module_path) ? NULL : tw_game_load(desc->module_path, true, problem);
     return game ? game : tw_game_load(desc->module_path, false, problem);
+}
+
+tw_spawner *tw_settings_start_spawner(const tw_settings *settings, const tw_server_desc *desc, tw_problem *problem) {
+    const tw_history_desc *history = &desc->history;
+    tw_child_setup setup = {
+        .config = &settings->config,
+        .port = {.access.limits = desc->access.limits,
+                 .slices = tw_server_slices,
+                 .world_bytes = settings->config.world.memory_limit},
+        .linked_module = desc->module,
+        .step_seconds = history->copy_step_seconds > 0 ? history->copy_step_seconds : DEFAULT_COPY_STEP_SECONDS,
+        .kinds = child_jobs,
+    };
+    tw_spawner_desc spawner = {tw_child_job_run, &setup, history->copies_mb ? history->copies_mb : DEFAULT_COPIES_MB};
+    return tw_spawner_start(&spawner, problem);
 }

@@ -4,6 +4,7 @@
 #include <tickwire/server.h>
 
 #include "loop/stage.h"
+#include "process/spawner.h"
 
 /* Every slice of the method table but those of the rpc folder. Ends with NULL. */
 extern const tw_method_slice *const tw_server_slices[];
@@ -21,3 +22,6 @@ void tw_settings_free(tw_settings *settings);
 
 /* The game that a desc names. */
 tw_game *tw_settings_load_game(const tw_server_desc *desc, tw_problem *problem);
+
+/* Forks the process from which copies of the world are started. Call it before the server has a thread or a module. */
+tw_spawner *tw_settings_start_spawner(const tw_settings *settings, const tw_server_desc *desc, tw_problem *problem);

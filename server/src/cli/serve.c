@@ -104,6 +104,10 @@ const tw_flag tw_serve_limit_flags[] = {
      50000},
     {"max-request-entities", "N", "entities that one request may create, edit or stream (1000000)", TW_FLAG_U32,
      FIELD(request_entities), 1},
+    {"copies-mb", "N", "what past worlds and searches may take together, in MiB (4096)", TW_FLAG_U32,
+     FIELD(history.copies_mb), 1},
+    {"copy-step-seconds", "N", "how long a tick or step of theirs may run (--max-tick-seconds, or 10)", TW_FLAG_NUMBER,
+     FIELD(history.copy_step_seconds), 0.1, 1e6},
     {"max-memory-mb", "N", "what a world may allocate, in MiB (4096)", TW_FLAG_U32, FIELD(memory_mb), 1},
     {0},
 };
@@ -183,6 +187,8 @@ static int serve(const tw_serve_settings *settings) {
 
 int tw_serve(tw_serve_settings *settings) {
     settings->desc.log_json = settings->log_format == 1;
+    tw_history_desc *history = &settings->desc.history;
+    if (history->copy_step_seconds == 0) history->copy_step_seconds = settings->crash.max_tick_seconds;
     tw_problem problem;
     if (!check_flags(&settings->desc, &problem) ||
         !tw_crash_settings_check(&settings->crash, &settings->desc, &problem))

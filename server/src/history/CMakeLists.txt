@@ -1,5 +1,6 @@
 target_sources(tickwire_server PRIVATE
-    blame.c
+    child_job.c
+    children.c
     copy.c
     crash_records.c
     download.c
@@ -9,16 +10,20 @@ target_sources(tickwire_server PRIVATE
     methods.c
     migration.c
     origin.c
+    past_job.c
     pasts.c
     playback.c
     recorder.c
     recovery.c
     reload.c
+    remote_timeline.c
     replay.c
     rescue.c
+    resume.c
     rollback.c
     sample.c
     seek.c
     tasks.c
     timeline.c
+    twin.c
     verifier.c)

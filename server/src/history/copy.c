@@ -25,14 +25,18 @@ bool tw_stage_restore(tw_stage *stage, const tw_snapshot *snapshot, const tw_res
     return false;
 }
 
+tw_stage *tw_stage_from_snapshot(const tw_stage_desc *desc, const tw_snapshot *snapshot, const tw_restore_desc *restore,
+                                 tw_problem *problem) {
+    tw_stage *stage = tw_stage_create(desc, problem);
+    if (!stage || tw_stage_restore(stage, snapshot, restore, problem)) return stage;
+    tw_stage_destroy(stage);
+    return NULL;
+}
+
 tw_stage *tw_stage_copy(tw_stage *stage, const tw_stage_desc *desc, const tw_restore_desc *restore,
                         tw_problem *problem) {
-    tw_stage *copy = tw_stage_create(desc, problem);
-    if (!copy) return NULL;
     tw_snapshot *snapshot = tw_stage_snapshot(stage, NULL, problem);
-    bool restored = snapshot && tw_stage_restore(copy, snapshot, restore, problem);
+    tw_stage *copy = snapshot ? tw_stage_from_snapshot(desc, snapshot, restore, problem) : NULL;
     tw_snapshot_destroy(snapshot);
-    if (restored) return copy;
-    tw_stage_destroy(copy);
-    return NULL;
+    return copy;
 }

@@ -41,7 +41,6 @@ static void run(void *context) {
     if (file >= 0) attach(self, file);
     else tw_call_fail(call, TW_FAULT_UNAVAILABLE, "%s", problem.message);
     destroy(self);
-    tw_call_release(call);
 }
 
 void tw_history_download(tw_call *call) {
@@ -49,7 +48,7 @@ void tw_history_download(tw_call *call) {
     tw_recorder_check(&history->recorder);
     tw_timeline_info kept = tw_timeline_inspect(&history->timeline);
     if (!kept.segments) {
-        tw_history_refuse_tick(call, tw_stage_moment(history->live).tick);
+        tw_timeline_refuse_tick(&history->timeline, call, tw_stage_moment(history->live).tick);
         return;
     }
     download *self = malloc(sizeof *self);

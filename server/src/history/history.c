@@ -10,6 +10,8 @@
 #include "history/verifier.h"
 #include "loop/journal.h"
 
+enum { MAX_SEARCHES = 4, MAX_REHEARSALS = 8 }; /* At a time. */
+
 /* A world from an older release's file was replayed under its own rules. The upgrade is a write that the journal lacks,
  * so the recorder answers it with a checkpoint. A recording that is only being looked at keeps its rules. */
 static void upgrade_rules(tw_history *self) {
@@ -32,11 +34,20 @@ static void on_turn(void *context, tw_stage *stage) {
     if (self->watches) tw_history_watch_module(self);
 }
 
+static void on_delegate(void *context, tw_call *call, tw_message *order) {
+    tw_history *self = context;
+    if (!order->snapshot) tw_recorder_check(&self->recorder);
+    tw_children_delegate(&self->children, tw_stage_game(self->live), call, order);
+}
+
 static void write_metrics(void *context, tw_bytes *out) {
     tw_history *self = context;
     tw_timeline_info kept = tw_timeline_inspect(&self->timeline);
     tw_metrics_gauge(out, "history_bytes", "Memory that keyframes and the journal take.", (double)kept.size);
     tw_metrics_gauge(out, "history_ticks", "How far history goes back.", (double)(kept.end.tick - kept.oldest));
+    tw_metrics_gauge(out, "copies", "Processes that run a copy of the world.", self->children.running);
+    tw_metrics_counter(out, "copy_failures_total", "Those that crashed, hung or took too much memory.",
+                       (double)self->children.failures);
     if (!self->recorder.writer) return;
     tw_file_writer_status disk = tw_file_writer_inspect(self->recorder.writer);
     tw_metrics_gauge(out, "data_tick", "The newest tick in the world file.", (double)disk.tick);
@@ -146,17 +157,18 @@ static bool start(tw_history *self, const tw_history_desc *desc, const tw_rescue
         .build = tw_origin_build(tw_stage_game(self->live), &tw_stage_inspect(self->live).config->world),
         .hashes_every_tick = desc->verify,
     };
-    if (desc->verify) self->verifier = tw_verifier_create(self->live);
+    if (desc->verify) self->verifier = tw_verifier_create(self->live, &self->children);
     if (!self->recorder.pool || (desc->verify && !self->verifier)) return tw_problem_set(problem, "out of memory");
     tw_history_note_module(self);
-    tw_stage_attach(self->live, TW_HOOKS_HISTORY, &(tw_stage_hooks){.context = self, .on_turn = on_turn});
+    tw_stage_attach(self->live, TW_HOOKS_HISTORY,
+                    &(tw_stage_hooks){.context = self, .on_turn = on_turn, .on_delegate = on_delegate});
     tw_rpc_add_download(rpc, "/recording", tw_history_download);
     tw_rpc_add_metrics(rpc, write_metrics, self);
     return !(desc->data || desc->recording) || open_file(self, desc, rescued, problem);
 }
 
 tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_history *rescued, tw_stage *live,
-                              tw_rpc *rpc, tw_problem *problem) {
+                              tw_rpc *rpc, tw_spawner *spawner, tw_problem *problem) {
     if (!check_desc(desc, rescued != NULL, live, problem)) return NULL;
     tw_history *self = malloc(sizeof *self);
     if (!self) {
@@ -167,12 +179,19 @@ tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_hist
         .live = live,
         .allow_data_loss = desc->allow_data_loss,
         .watches = desc->watch,
-        .pasts = {.recorder = &self->recorder, .rpc = rpc},
+        .pasts = {.recorder = &self->recorder, .children = &self->children, .rpc = rpc},
+        .children = {.spawner = spawner,
+                     .timeline = &self->timeline,
+                     .config = tw_stage_inspect(live).config,
+                     .events = tw_stage_events(live),
+                     .searches = &self->tasks,
+                     .rehearsals = &self->rehearsals},
     };
     size_t memory_mb = desc->memory_mb ? desc->memory_mb : TW_DEFAULT_HISTORY_MB;
     tw_timeline_init(&self->timeline, desc->disabled ? 0 : memory_mb << 20);
     tw_pasts_init(&self->pasts);
-    tw_tasks_init(&self->tasks, TW_MAX_TASKS, "searches and downloads");
+    tw_tasks_init(&self->tasks, MAX_SEARCHES, "searches and downloads");
+    tw_tasks_init(&self->rehearsals, MAX_REHEARSALS, "ticks that are tried in copies");
     if (start(self, desc, rescued, rpc, problem)) return self;
     tw_history_destroy(self);
     return NULL;
@@ -190,6 +209,7 @@ void tw_history_destroy(tw_history *history) {
     if (!history) return;
     tw_pasts_stop(&history->pasts);
     tw_tasks_stop(&history->tasks);
+    tw_tasks_stop(&history->rehearsals);
     tw_recorder_finish(&history->recorder);
     tw_file_writer_stop(history->recorder.writer);
     tw_verifier_destroy(history->verifier);

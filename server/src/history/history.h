@@ -1,10 +1,11 @@
-/* A server's past, and all that rests on it: past worlds, blame, recordings, the world file, --verify and reloading.
+/* A server's past, and all that rests on it: past worlds, searches, recordings, the world file, --verify and reloading.
  * For the simulation thread, but for tw_history_rescue. */
 #pragma once
 
 #include <tickwire/history.h>
 
 #include "loop/stage.h"
+#include "process/spawner.h"
 
 typedef struct tw_history tw_history;
 
@@ -21,7 +22,7 @@ typedef struct tw_rescued_history {
  * `rescued` is NULL but in a server that comes back from a crash. Its desc may name both: it then starts from the
  * recording, and goes on writing to the world file. */
 tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_history *rescued, tw_stage *live,
-                              tw_rpc *rpc, tw_problem *problem);
+                              tw_rpc *rpc, tw_spawner *spawner, tw_problem *problem);
 
 /* Whether the live world came from a file. If not, populate it and then call tw_history_begin. */
 bool tw_history_is_restored(const tw_history *history);

@@ -1,25 +1,8 @@
 /* History's slice of the method table, and its short handlers. */
-#include <inttypes.h>
 
 #include "history/copy.h"
+#include "history/past_job.h"
 #include "history/state.h"
-
-void tw_history_refuse_tick(tw_call *call, uint64_t tick) {
-    tw_timeline *timeline = &tw_call_history(call)->timeline;
-    tw_timeline_info kept = tw_timeline_inspect(timeline);
-    if (!timeline->budget) {
-        tw_call_fail(call, TW_FAULT_UNAVAILABLE, "history is off (--history-mb 0)");
-    } else if (!kept.segments) {
-        tw_call_fail(call, TW_FAULT_LIMIT, "no history is kept: the world does not fit in %zu MiB (--history-mb)",
-                     timeline->budget >> 20);
-    } else {
-        tw_value *data =
-            tw_call_fail(call, TW_FAULT_NOT_FOUND, "tick %" PRIu64 " is not kept: history has %" PRIu64 " to %" PRIu64,
-                         tick, kept.oldest, kept.end.tick);
-        tw_value_put_uint(data, "oldest", kept.oldest);
-        tw_value_put_uint(data, "newest", kept.end.tick);
-    }
-}
 
 static void info(tw_call *call) {
     tw_history *history = tw_call_history(call);
@@ -37,14 +20,18 @@ static void open_past(tw_call *call) {
     tw_history *history = tw_call_history(call);
     uint64_t tick = tw_value_get_uint(call->params, "tick", 0), segment;
     /* Older ticks are verified against the hash that came with a keyframe. */
-    if (tick > history->recorder.since_keyframe.tick) tw_recorder_check(&history->recorder);
-    if (tw_timeline_find(&history->timeline, tick, &segment)) tw_pasts_open(&history->pasts, call, tick, segment);
-    else tw_history_refuse_tick(call, tick);
+    if (tick > history->recorder.since_keyframe.tick || tw_value_get(call->params, "version"))
+        tw_recorder_check(&history->recorder);
+    if (tw_timeline_find(&history->timeline, tick, &segment)) tw_pasts_open(&history->pasts, call, segment);
+    else tw_timeline_refuse_tick(&history->timeline, call, tick);
 }
 
 static void close_past(tw_call *call) { tw_pasts_close(&tw_call_history(call)->pasts, call); }
 
-static void resume(tw_call *call) { tw_pasts_resume(&tw_call_history(call)->pasts, call); }
+static void resume(tw_call *call) {
+    if (tw_stage_inspect(tw_call_stage(call)).id) tw_past_resume(call);
+    else tw_call_fail(call, TW_FAULT_INVALID, "only a world from history.open can be resumed");
+}
 
 static void save(tw_call *call) {
     tw_history *history = tw_call_history(call);
@@ -75,31 +62,24 @@ static const tw_method methods[] = {
         "history.open",
         "Rebuilds the world as a tick ended, paused, beside the live one. Fails as a conflict if the replay diverges.",
         TW_METHOD_LIVE,
-        TW_MEMBERS({"tick", "uint", "From history.info's `oldest` to its `newest`."}),
+        TW_MEMBERS({"tick", "uint", "From history.info's `oldest` to its `newest`."},
+                   {"version?", "uint",
+                    "Go on from there until the world has this version, as a Write or a Moment gives one."}),
         TW_MEMBERS({"world", "uint", "Give it to any method or stream to act on this copy."},
-                   {"tick", "uint", "As asked."}, {"verified", "bool", "Whether a recorded hash bore the replay out."}),
+                   {"tick", "uint", "The ticks that are complete."},
+                   {"version", "uint", "The one that it has reached."},
+                   {"verified", "bool", "Whether a recorded hash bore the replay out."}),
         "{\"tick\": 0}",
         open_past,
     },
     {
         "history.close",
-        "Frees a past world, and ends its streams.",
+        "Ends a past world's process, and its streams. The role `observe` may close only its own, while no client in "
+        "control has changed it.",
         TW_METHOD_LIVE,
         TW_MEMBERS({"world", "uint", "From history.open."}),
         .example = "{\"world\": 1}",
         .handle = close_past,
-    },
-    {
-        "history.blame",
-        "Finds the last changes of a field by replaying history. It sends rpc.progress, and rpc.cancel ends it.",
-        0,
-        TW_MEMBERS({"entity", "EntityRef", "It may be dead by now."}, {"component", "string", "The field's component."},
-                   {"field?", "string", "Such as `hp`, `position.x` or `slots[2]`; the whole component by default."},
-                   {"limit?", "uint", "The most writes to find: 10.", 1, 1000}),
-        TW_MEMBERS({"writes", "Write[]", "Newest first."},
-                   {"oldest", "uint", "The tick that the search went back to."}),
-        "{\"entity\": \"hero\", \"component\": \"Health\", \"field\": \"hp\"}",
-        tw_history_blame,
     },
     {
         "history.resume",
@@ -129,14 +109,4 @@ static const tw_method methods[] = {
     {0},
 };
 
-static const tw_shape shapes[] = {
-    {"Write", "A change of a field.",
-     TW_MEMBERS({"tick", "uint", "The tick that it was made in; for one between ticks, the tick before."},
-                {"author", "string", "The system, the command's recorder, the client or the player."},
-                {"author_kind", "'system'|'command'|'client'|'player'|'host'", "Which of those, or the host program."},
-                {"before", "Value|null", "Null if the entity lacked the component."},
-                {"after", "Value|null", "Null if it lost the component, or was destroyed."})},
-    {0},
-};
-
-const tw_method_slice tw_history_methods = {.methods = methods, .shapes = shapes};
+const tw_method_slice tw_history_methods = {.methods = methods};

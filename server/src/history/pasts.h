@@ -1,22 +1,24 @@
-/* Past worlds: each is a replay with a thread of its own, and is served like the live world. */
+/* The past worlds that are open. Each is in a child process (past_job.c), and has a thread here that listens to it. */
 #pragma once
 
-#include "history/recorder.h"
-#include "history/tasks.h"
+#include "history/children.h"
+#include "history/resume.h"
 
 #define TW_MAX_PASTS 8
 
 typedef struct tw_pasts {
     /* Set these before tw_pasts_init. */
     tw_recorder *recorder;
+    tw_children *children;
     tw_rpc *rpc;
 
     tw_tasks threads;
-    pthread_mutex_t mutex; /* For the list, and for what past.c says. */
-    struct tw_past *list;  /* Newest first. */
+    pthread_mutex_t mutex; /* For the list, and for what pasts.c says. */
+    pthread_cond_t closed;
+    struct tw_past *list; /* Newest first. */
     uint64_t last_id;
     int64_t poll_time;
-    struct tw_resumption *_Atomic resumption; /* On its way from a past world's thread to the live one's. */
+    tw_resumption *_Atomic resumption; /* On its way from a past world's thread to the live one's. */
 } tw_pasts;
 
 void tw_pasts_init(tw_pasts *pasts);
@@ -27,10 +29,9 @@ void tw_pasts_stop(tw_pasts *pasts);
 void tw_pasts_tend(tw_pasts *pasts);
 void tw_pasts_close_all(tw_pasts *pasts);
 
-/* Appends the id of each open one. Any thread. */
+/* Appends the id of each that is open and has not crashed. Any thread. */
 void tw_pasts_list(tw_pasts *pasts, tw_value *array);
 
-/* These serve the methods. Opening and closing are for the live stage's thread, resuming for the past's own. */
-void tw_pasts_open(tw_pasts *pasts, tw_call *call, uint64_t tick, uint64_t segment);
+/* These serve history.open and history.close, on the live stage's thread. */
+void tw_pasts_open(tw_pasts *pasts, tw_call *call, uint64_t segment);
 void tw_pasts_close(tw_pasts *pasts, tw_call *call);
-void tw_pasts_resume(tw_pasts *pasts, tw_call *call);

@@ -20,8 +20,6 @@ enum {
     WANTED_SECONDS = 75,
     BYTES_PER_TICK = 128 << 10, /* That keyframes may copy, on average. */
     MAX_JOURNAL = 4 << 20,      /* Bytes between keyframes, and between checkpoints. */
-    SMALL_CHUNKS = 256,         /* A world within both of these is hashed every tick, and any other sampled. */
-    SMALL_MEMORY = 64 << 20,
     MAX_SAVERS = 256,
 };
 
@@ -151,7 +149,8 @@ bool tw_recorder_restart(tw_recorder *recorder, const tw_restart *restart, tw_pr
     assert(restart->kept_ticks <= tw_stage_moment(next).tick);
     tw_snapshot *keyframe;
     if (!make_keyframe(recorder, next, &keyframe, problem)) return false;
-    tw_timeline_truncate(recorder->timeline, restart->kept_ticks);
+    if (restart->branch) tw_timeline_graft(recorder->timeline, restart->branch);
+    else tw_timeline_truncate(recorder->timeline, restart->kept_ticks);
     recorder->interrupted = true;
     keep_keyframe(recorder, next, keyframe);
 
@@ -243,7 +242,7 @@ static void after_tick(void *context, tw_stage *stage) {
     tw_recorder *self = context;
     tw_world_info info = tw_world_inspect(tw_stage_world(stage));
     self->unchecked = true;
-    if (self->hashes_every_tick || (info.chunks <= SMALL_CHUNKS && info.memory <= SMALL_MEMORY)) {
+    if (self->hashes_every_tick || tw_world_is_small(tw_stage_world(stage))) {
         check(self);
     } else {
         uint64_t sample = tw_world_sample(tw_stage_world(stage));

@@ -41,10 +41,11 @@ void tw_recorder_attach(tw_recorder *recorder);
 void tw_recorder_finish(tw_recorder *recorder);
 
 typedef struct tw_restart {
-    tw_stage *next;      /* Between ticks: the live stage, or one that is about to be swapped into it. */
-    uint64_t kept_ticks; /* The history before the end of this tick stays; none for 0. */
-    bool backs_up;       /* The world file is copied first. */
-    tw_waiter waiter;    /* Optional, with a writer: told when that world is on disk. */
+    tw_stage *next;          /* Between ticks: the live stage, or one that is about to be swapped into it. */
+    uint64_t kept_ticks;     /* The history before the end of this tick stays; none for 0. */
+    const tw_branch *branch; /* Or else, the history that led to `next`. */
+    bool backs_up;           /* The world file is copied first. */
+    tw_waiter waiter;        /* Optional, with a writer: told when that world is on disk. */
 } tw_restart;
 
 /* Goes on from a world that the journal does not lead to. If it fails, nothing has changed. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "history/remote_timeline.h"
 #include "history/sample.h"
 #include "loop/advance.h"
 #include "loop/journal.h"
@@ -20,9 +21,11 @@ static void diverge(tw_replay *self, uint64_t tick, const tw_problem *how) {
     self->divergence = *how;
 }
 
-static void depart(tw_replay *self) {
-    if (!self->departed) self->departed_tick = tw_stage_moment(self->stage).tick;
+static void depart(tw_replay *self, uint64_t tick) {
+    if (self->departed) return;
     self->departed = true;
+    self->departed_tick = tick;
+    self->departed_offset = self->played;
 }
 
 /* Fetches up to the next cut, so that the bookmark names the keyframe to jump to when that is played. */
@@ -30,7 +33,9 @@ static void fetch(tw_replay *self) {
     assert(self->offset == self->journal.size);
     self->journal.size = self->offset = 0;
     for (tw_fetch outcome = TW_FETCH_MORE; outcome == TW_FETCH_MORE && self->journal.size < READ_AHEAD;) {
-        outcome = tw_timeline_fetch(self->timeline, &self->bookmark, &self->journal, &self->end);
+        outcome = self->remote_timeline
+                      ? tw_remote_timeline_fetch(self->remote_timeline, &self->bookmark, &self->journal, &self->end)
+                      : tw_timeline_fetch(self->timeline, &self->bookmark, &self->journal, &self->end);
         self->exhausted = self->one_segment || outcome == TW_FETCH_LOST;
         if (self->exhausted) return;
     }
@@ -64,7 +69,9 @@ static void check(tw_replay *self, const tw_record *record) {
 }
 
 static bool restore_keyframe(tw_replay *self, tw_problem *problem) {
-    tw_snapshot *keyframe = tw_timeline_keyframe(self->timeline, self->bookmark.segment);
+    uint64_t segment = self->bookmark.segment;
+    tw_snapshot *keyframe = self->remote_timeline ? tw_remote_timeline_keyframe(self->remote_timeline, segment)
+                                                  : tw_timeline_keyframe(self->timeline, segment);
     if (!keyframe) return tw_problem_fail(problem, TW_FAULT_NOT_FOUND, "history no longer goes back that far");
     bool restored = tw_stage_restore(self->stage, keyframe, &self->restore, problem);
     tw_snapshot_destroy(keyframe);
@@ -73,7 +80,7 @@ static bool restore_keyframe(tw_replay *self, tw_problem *problem) {
 }
 
 static void jump(tw_replay *self, const tw_record *record) {
-    if (self->stops_at_cut) depart(self);
+    if (self->stops_at_cut) depart(self, tw_stage_moment(self->stage).tick);
     if (self->departed) return;
     tw_problem problem = {0};
     if (!restore_keyframe(self, &problem)) {
@@ -98,23 +105,30 @@ static void apply(tw_replay *self, const tw_record *record) {
     diverge(self, record->moment.tick, &how);
 }
 
-static void play(tw_replay *self, const tw_record *record) {
+/* Plays the next record, which ends at `after`. */
+static void play(tw_replay *self, const tw_record *record, size_t after) {
+    self->played += after - self->offset;
+    self->offset = after;
     if (record->kind == TW_RECORD_CHECK || record->kind == TW_RECORD_SAMPLE) check(self, record);
     else if (record->kind == TW_RECORD_CUT) jump(self, record);
     else if (record->kind < TW_RECORD_MARK) apply(self, record);
 }
 
+static bool has_arrived(const tw_replay *self) {
+    return self->last_version != TW_NO_VERSION &&
+           tw_world_inspect(tw_stage_world(self->stage)).version >= self->last_version;
+}
+
 /* Plays all that is due, and what is overdue because other code took fewer steps. */
 static void play_due(tw_replay *self) {
     tw_record record;
-    for (size_t after; peek(self, &record, &after);) {
+    for (size_t after; !has_arrived(self) && peek(self, &record, &after);) {
         tw_moment now = tw_stage_moment(self->stage);
         if (tw_moment_compare(record.moment, now) > 0) {
             if (record.moment.tick == now.tick) tw_stage_go_stepwise(self->stage);
             return;
         }
-        self->offset = after;
-        play(self, &record);
+        play(self, &record, after);
     }
 }
 
@@ -123,35 +137,55 @@ static void before_running(void *context, tw_stage *stage) {
     play_due(context);
 }
 
+/* Whether the records at this moment lead to the cut of a resume. A fetch never goes past a cut. */
+static bool stands_before_resume(tw_replay *self) {
+    tw_moment now = tw_stage_moment(self->stage);
+    tw_record record;
+    size_t after;
+    for (bool has_record = peek(self, &record, &after); has_record && tw_moment_compare(record.moment, now) == 0;
+         has_record = tw_journal_read(&self->journal, &after, &record)) {
+        if (record.kind == TW_RECORD_CUT) return record.author.kind == TW_AUTHOR_CLIENT;
+    }
+    return false;
+}
+
+void tw_replay_pass_resume(tw_replay *replay) {
+    while (!replay->waits_at_resume && !replay->departed && stands_before_resume(replay)) {
+        tw_record record = {0};
+        for (size_t after; record.kind != TW_RECORD_CUT && peek(replay, &record, &after);) play(replay, &record, after);
+    }
+}
+
 /* Plays the tick's own hashes. Entries at this moment came after it had ended, so they wait; and so does a cut, unless
  * it stands in place of the hashes because the tick itself cannot be replayed. */
 static void after_tick(void *context, tw_stage *stage) {
     tw_replay *self = context;
     tw_moment now = tw_stage_moment(stage);
     if (now.tick > self->end.tick) {
-        if (!self->departed) self->departed_tick = now.tick - 1;
-        self->departed = self->exhausted = true;
+        depart(self, now.tick - 1);
+        self->exhausted = true;
     }
     bool settled = false;
     tw_record record;
     for (size_t after; peek(self, &record, &after);) {
         int order = tw_moment_compare(record.moment, now);
         bool waits = record.kind < TW_RECORD_MARK || (record.kind == TW_RECORD_CUT && settled);
-        if (order > 0 || (order == 0 && waits)) return;
-        self->offset = after;
-        play(self, &record);
+        if (order > 0 || (order == 0 && waits)) break;
+        play(self, &record, after);
         settled |= order == 0;
     }
+    tw_replay_pass_resume(self);
 }
 
 static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
     (void)stage, (void)entry;
     tw_replay *self = context;
-    if (!self->feeding) depart(self);
+    if (!self->feeding) depart(self, tw_stage_moment(self->stage).tick);
 }
 
 /* Takes the stage, which may be NULL, also if it fails. */
-static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark bookmark, tw_problem *problem) {
+static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_channel *remote_timeline, tw_bookmark bookmark,
+                         tw_problem *problem) {
     if (!stage) return NULL;
     tw_replay *self = malloc(sizeof *self);
     if (!self) {
@@ -159,7 +193,11 @@ static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark boo
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    *self = (tw_replay){.stage = stage, .timeline = timeline, .bookmark = bookmark};
+    *self = (tw_replay){.stage = stage,
+                        .timeline = timeline,
+                        .remote_timeline = remote_timeline,
+                        .last_version = TW_NO_VERSION,
+                        .bookmark = bookmark};
     tw_stage_hooks hooks = {
         .context = self,
         .before_tick = before_running,
@@ -174,8 +212,8 @@ static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_bookmark boo
 tw_replay *tw_replay_create(const tw_replay_desc *desc, tw_problem *problem) {
     tw_stage_desc stage = desc->stage;
     stage.replaying = true;
-    tw_replay *self =
-        follow(tw_stage_create(&stage, problem), desc->timeline, (tw_bookmark){desc->segment, 0}, problem);
+    tw_replay *self = follow(tw_stage_create(&stage, problem), desc->timeline, desc->remote_timeline,
+                             (tw_bookmark){desc->segment, 0}, problem);
     if (!self) return NULL;
     self->one_segment = desc->one_segment;
     self->restore = desc->restore;
@@ -193,7 +231,8 @@ tw_replay *tw_replay_fork(const tw_replay *replay, tw_problem *problem) {
     assert(!tw_stage_moment(stage).place);
     tw_stage_desc desc = {.config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .replaying = true};
     desc.workers = tw_replay_workers(tw_stage_inspect(stage).config);
-    tw_replay *self = follow(tw_stage_copy(stage, &desc, NULL, problem), replay->timeline, replay->bookmark, problem);
+    tw_replay *self = follow(tw_stage_copy(stage, &desc, NULL, problem), replay->timeline, replay->remote_timeline,
+                             replay->bookmark, problem);
     if (!self) return NULL;
     self->end = replay->end;
     self->checked = replay->checked;
@@ -239,4 +278,19 @@ bool tw_replay_advance(tw_replay *replay) {
         play_due(replay);
     }
     return false;
+}
+
+/* Each tick is traced, so that its schedule can be asked for. */
+void tw_replay_go_to_version(tw_replay *replay, uint64_t version) {
+    tw_stage *stage = replay->stage;
+    replay->last_version = version;
+    for (play_due(replay); !has_arrived(replay) && !replay->diverged; play_due(replay)) {
+        tw_moment from = tw_stage_moment(stage);
+        if (tw_moment_compare(from, replay->end) >= 0) break;
+        tw_stage_probe(stage, TW_PROBE_TRACE);
+        if (from.place) tw_stage_step(stage);
+        else tw_stage_begin_tick(stage);
+        if (tw_moment_compare(tw_stage_moment(stage), from) == 0) break;
+    }
+    replay->last_version = TW_NO_VERSION;
 }

@@ -5,18 +5,21 @@
 #include "history/copy.h"
 #include "history/timeline.h"
 
+#define TW_NO_VERSION UINT64_MAX
+
 typedef struct tw_replay_desc {
     tw_stage_desc stage;
     tw_timeline *timeline;
     uint64_t segment; /* Whose keyframe it starts from. */
     bool one_segment; /* It ends with that segment. */
     tw_restore_desc restore;
+    tw_channel *remote_timeline; /* In a child process, instead of `timeline`. */
 } tw_replay_desc;
 
 typedef struct tw_replay {
     tw_stage *stage;
-    tw_timeline *timeline;
-    tw_moment end; /* How far the journal is known to go. */
+    tw_moment end;   /* How far the journal is known to go. */
+    uint64_t played; /* The bytes of it that are behind. */
 
     uint64_t checked;      /* The last tick known to be as it was. */
     uint64_t checks, cuts; /* The hashes that matched, and the jumps to a keyframe. */
@@ -27,14 +30,18 @@ typedef struct tw_replay {
     tw_problem entry_failure; /* The first. */
     /* It has left the record, since it was edited or ran beyond it, and is no longer held to any hash. */
     bool departed;
-    uint64_t departed_tick;
+    uint64_t departed_tick, departed_offset; /* The latter is what `played` was. */
 
-    bool stops_at_cut; /* Set it to depart there, rather than jump. */
+    bool waits_at_resume; /* Set it to keep tw_replay_pass_resume from doing anything. */
+    bool stops_at_cut;    /* Set it to depart there, rather than jump. */
     /* Optional: called after a jump to a keyframe. */
     void (*on_cut)(void *context);
     void *context;
 
     /* The rest is private. */
+    tw_timeline *timeline;
+    tw_channel *remote_timeline;
+    uint64_t last_version; /* At which it plays no more, or TW_NO_VERSION. */
     tw_restore_desc restore;
     tw_bookmark bookmark;
     tw_bytes journal; /* Fetched, and played up to `offset`. */
@@ -60,3 +67,10 @@ void tw_replay_apply_due(tw_replay *replay);
 /* Runs the next tick and returns true, if that was recorded whole. Otherwise it plays what is left, be it part of a
  * tick, and returns false. */
 bool tw_replay_advance(tw_replay *replay);
+
+/* A tick that was resumed from ends as the world that went on, with the edits that were made to its copy. This plays
+ * those if the stage stands before them. It is done after every tick. */
+void tw_replay_pass_resume(tw_replay *replay);
+
+/* Plays entries and takes steps until the world has at least that version, or the record ends. */
+void tw_replay_go_to_version(tw_replay *replay, uint64_t version);

@@ -8,6 +8,7 @@
 #include "values/read.h"
 
 enum { ARCHETYPES = 16, ROWS = 8, LEAVES = 1024 };
+enum { SMALL_CHUNKS = 256, SMALL_MEMORY = 64 << 20 };
 
 typedef struct sampler {
     uint64_t hash;
@@ -52,4 +53,9 @@ uint64_t tw_world_sample(tw_world *world) {
         hash = XXH3_64bits_withSeed(&part, sizeof part, hash);
     }
     return hash;
+}
+
+bool tw_world_is_small(const tw_world *world) {
+    tw_world_info info = tw_world_inspect(world);
+    return info.chunks <= SMALL_CHUNKS && info.memory <= SMALL_MEMORY;
 }

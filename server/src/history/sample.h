@@ -4,3 +4,6 @@
 #include <tickwire/base.h>
 
 uint64_t tw_world_sample(tw_world *world);
+
+/* Whether the whole world can be hashed after every tick instead. */
+bool tw_world_is_small(const tw_world *world);

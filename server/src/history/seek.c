@@ -5,49 +5,42 @@
 
 #include "loop/advance.h"
 
-static bool scout_ahead(tw_replay *replay, tw_tasks *tasks, tw_call *call, bool *verified) {
+static bool scout_ahead(tw_replay *replay, tw_child_job *job) {
     tw_problem problem;
+    tw_rescuer_enter(job->config.rescuer);
     tw_replay *scout = tw_replay_fork(replay, &problem);
+    tw_rescuer_leave(job->config.rescuer);
     if (!scout) {
-        tw_call_fail(call, TW_FAULT_LIMIT, "cannot verify the past: %s", problem.message);
+        tw_call_fail(&job->call, TW_FAULT_LIMIT, "cannot verify the past: %s", problem.message);
         return false;
     }
     scout->stops_at_cut = true;
-    while (!scout->checks && !scout->departed && !scout->diverged && !tw_tasks_give_up(tasks, call)) {
-        if (!tw_replay_advance(scout)) break;
-    }
-    *verified = scout->checks > 0;
-    if (scout->diverged && !*verified) {
-        replay->diverged = true;
-        replay->diverged_tick = scout->diverged_tick;
-        replay->divergence = scout->divergence;
-    }
+    while (!scout->checks && !scout->departed && !scout->diverged && tw_replay_advance(scout)) continue;
+    bool verified = scout->checks > 0;
+    if (scout->diverged && !verified) tw_child_job_fail_diverged(job, scout);
     tw_replay_destroy(scout);
-    return !replay->diverged && !call->problem.fault;
+    return verified;
 }
 
-bool tw_replay_seek(tw_replay *replay, uint64_t tick, tw_tasks *tasks, tw_call *call, bool *verified) {
+/* The last tick is traced, so that its schedule can be asked for. */
+static void go_to_tick(tw_replay *replay, uint64_t tick, tw_child_job *job) {
     uint64_t first = tw_stage_moment(replay->stage).tick;
-    for (uint64_t done = first; done < tick; done++) {
-        if (tw_tasks_give_up(tasks, call)) return false;
-        if (done > first && (done - first) % 64 == 0) tw_call_progress(call, done - first, tick - first);
-        if (done + 1 == tick)
-            tw_stage_probe(replay->stage, TW_PROBE_TRACE); /* So that its schedule can be asked for. */
-        bool advanced = tw_replay_advance(replay);
-        if (replay->diverged) return false;
-        if (!advanced) {
-            tw_call_fail(call, TW_FAULT_NOT_FOUND, "tick %" PRIu64 " is no longer kept", tick);
-            return false;
-        }
+    for (uint64_t done = first; done < tick && !replay->diverged; done++) {
+        tw_child_job_progress(job, done - first, tick - first);
+        if (done + 1 == tick) tw_stage_probe(replay->stage, TW_PROBE_TRACE);
+        if (tw_replay_advance(replay) || replay->diverged) continue;
+        tw_call_fail(&job->call, TW_FAULT_NOT_FOUND, "tick %" PRIu64 " is no longer kept", tick);
+        return;
     }
-    *verified = replay->checked == tick;
-    return *verified || scout_ahead(replay, tasks, call, verified);
 }
 
-void tw_replay_report_divergence(const tw_replay *replay, tw_call *call, tw_events *events) {
-    tw_problem report;
-    tw_problem_set(&report, "%s. The game is not deterministic; --verify finds where", replay->divergence.message);
-    tw_value *data = tw_call_fail(call, TW_FAULT_CONFLICT, "%s", report.message);
-    tw_value_put_uint(data, "diverged", replay->diverged_tick);
-    tw_events_add(events, (tw_event){.kind = "divergence", .level = TW_VERBOSITY_ERROR}, report.message);
+bool tw_replay_seek(tw_replay *replay, uint64_t tick, uint64_t version, tw_child_job *job, bool *verified) {
+    replay->waits_at_resume = version != TW_NO_VERSION;
+    tw_replay_pass_resume(replay);
+    go_to_tick(replay, tick, job);
+    if (!replay->diverged && !job->call.problem.fault) *verified = replay->checked == tick || scout_ahead(replay, job);
+    if (!job->call.problem.fault && version != TW_NO_VERSION) tw_replay_go_to_version(replay, version);
+    replay->waits_at_resume = false;
+    if (replay->diverged) tw_child_job_fail_diverged(job, replay);
+    return !job->call.problem.fault;
 }

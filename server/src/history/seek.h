@@ -1,12 +1,9 @@
 /* Brings a replay to a tick, and makes sure that what it shows there is what happened. */
 #pragma once
 
-#include "history/replay.h"
-#include "history/tasks.h"
+#include "history/child_job.h"
 
-/* Fails the call, and returns false, if the replay diverges or the call is given up. `verified` says whether a recorded
- * hash bore it out; there is none when a host program's write came first. */
-bool tw_replay_seek(tw_replay *replay, uint64_t tick, tw_tasks *tasks, tw_call *call, bool *verified);
-
-/* Fails the call with a replay's divergence, and reports that to the live stage's `events`. */
-void tw_replay_report_divergence(const tw_replay *replay, tw_call *call, tw_events *events);
+/* Goes to the end of `tick`, and unless `version` is TW_NO_VERSION, on from there until the world has that version or
+ * the record ends. Fails the job's call, and returns false, if the replay diverges. `verified` says whether a recorded
+ * hash bore the tick out; there is none when a host program's write came first. */
+bool tw_replay_seek(tw_replay *replay, uint64_t tick, uint64_t version, tw_child_job *job, bool *verified);

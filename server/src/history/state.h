@@ -21,20 +21,19 @@ struct tw_history {
     tw_timeline timeline;
     tw_recorder recorder;
     tw_pasts pasts;
-    tw_tasks tasks;
+    tw_tasks tasks, rehearsals;
+    tw_children children;
     struct tw_verifier *verifier;
     tw_module_watch watch;
 };
 
+/* For a call on the live stage. */
 static inline tw_history *tw_call_history(const tw_call *call) {
     return tw_stage_context(tw_call_stage(call), TW_HOOKS_HISTORY);
 }
 
-/* Fails the call because history is empty or lacks that tick. */
-void tw_history_refuse_tick(tw_call *call, uint64_t tick);
-
 /* The handlers. */
-void tw_history_blame(tw_call *call);
+
 void tw_history_download(tw_call *call);
 void tw_history_reload(tw_call *call);
 

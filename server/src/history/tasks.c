@@ -1,12 +1,15 @@
 /* Detached threads, counted so that there is a bound on them and an end to them. */
 #include "history/tasks.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 typedef struct task {
     tw_tasks *tasks;
     void (*run)(void *context);
     void *context;
+    tw_call *released; /* Once its place is free, so that its client can use that at once. May be NULL. */
+    bool is_observers;
 } task;
 
 void tw_tasks_init(tw_tasks *tasks, unsigned limit, const char *what) {
@@ -24,17 +27,30 @@ void tw_tasks_stop(tw_tasks *tasks) {
     pthread_mutex_destroy(&tasks->mutex);
 }
 
-static bool count_in(tw_tasks *tasks) {
+static bool count_in(const task *added, tw_call *call) {
+    tw_tasks *tasks = added->tasks;
+    unsigned observer_limit = tasks->limit - tasks->limit / 4;
     pthread_mutex_lock(&tasks->mutex);
-    bool has_room = tasks->running < tasks->limit;
-    tasks->running += has_room;
+    if (tasks->running == tasks->limit) {
+        tw_call_fail(call, TW_FAULT_LIMIT, "the limit of %u %s at a time is reached", tasks->limit, tasks->what);
+    } else if (added->is_observers && tasks->observers == observer_limit) {
+        tw_call_fail(call, TW_FAULT_LIMIT, "the observers' limit of %u %s at a time is reached", observer_limit,
+                     tasks->what);
+    } else {
+        tasks->running++;
+        tasks->observers += added->is_observers;
+    }
     pthread_mutex_unlock(&tasks->mutex);
-    return has_room;
+    return !call->problem.fault;
 }
 
-static void count_out(tw_tasks *tasks) {
+/* The call is released under the mutex, since the server may go as soon as no task runs. */
+static void count_out(const task *ended) {
+    tw_tasks *tasks = ended->tasks;
     pthread_mutex_lock(&tasks->mutex);
     tasks->running--;
+    tasks->observers -= ended->is_observers;
+    if (ended->released) tw_call_release(ended->released);
     pthread_cond_signal(&tasks->ended);
     pthread_mutex_unlock(&tasks->mutex);
 }
@@ -43,17 +59,16 @@ static void *run_task(void *context) {
     task started = *(task *)context;
     free(context);
     started.run(started.context);
-    count_out(started.tasks);
+    count_out(&started);
     return NULL;
 }
 
-bool tw_tasks_start(tw_tasks *tasks, tw_call *call, void (*run)(void *context), void *context) {
-    if (!count_in(tasks)) {
-        tw_call_fail(call, TW_FAULT_LIMIT, "the limit of %u %s at a time is reached", tasks->limit, tasks->what);
-        return false;
-    }
+static bool start(task added, tw_call *call) {
+    assert(!call->problem.fault);
+    added.is_observers = !tw_session_controls(call->session);
+    if (!count_in(&added, call)) return false;
     task *started = malloc(sizeof *started);
-    if (started) *started = (task){tasks, run, context};
+    if (started) *started = added;
     tw_call_hold(call);
     pthread_t thread;
     if (started && pthread_create(&thread, NULL, run_task, started) == 0) {
@@ -61,10 +76,18 @@ bool tw_tasks_start(tw_tasks *tasks, tw_call *call, void (*run)(void *context), 
         return true;
     }
     free(started);
-    count_out(tasks);
     tw_call_fail(call, TW_FAULT_LIMIT, "there is no memory for another thread");
-    tw_call_release(call);
+    added.released = call;
+    count_out(&added);
     return false;
+}
+
+bool tw_tasks_start(tw_tasks *tasks, tw_call *call, void (*run)(void *context), void *context) {
+    return start((task){tasks, run, context, call}, call);
+}
+
+bool tw_tasks_start_lasting(tw_tasks *tasks, tw_call *call, void (*run)(void *context), void *context) {
+    return start((task){tasks, run, context}, call);
 }
 
 bool tw_tasks_give_up(tw_tasks *tasks, tw_call *call) {

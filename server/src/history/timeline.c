@@ -74,7 +74,8 @@ static void append(tw_timeline *self, const tw_record *record) {
 void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut) {
     tw_moment moment = {tw_snapshot_inspect(keyframe).tick, 0};
     pthread_mutex_lock(&timeline->mutex);
-    if (cut) append(timeline, &(tw_record){.moment = moment, .kind = TW_RECORD_CUT});
+    if (cut && !(newest(timeline) && newest(timeline)->is_cut))
+        append(timeline, &(tw_record){.moment = moment, .kind = TW_RECORD_CUT});
     assert(!timeline->kept.count || moment.tick == timeline->kept.end.tick); /* No tick lies between two segments. */
     timeline->kept.end = moment;
     tw_recording_segment *segment = tw_recording_add(&timeline->kept, keyframe);
@@ -111,6 +112,32 @@ void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick) {
     }
     kept->end = (tw_moment){tick, 0};
     recount(timeline);
+    pthread_mutex_unlock(&timeline->mutex);
+}
+
+/* False if the place is not kept, or the branch does not follow from it. */
+static bool cut_back(tw_timeline *self, const tw_branch *branch) {
+    tw_recording *kept = &self->kept;
+    while (kept->count && (newest(self)->position > branch->position || newest(self)->tick > branch->tick))
+        tw_recording_remove(kept, kept->count - 1, 1);
+    tw_recording_segment *segment = newest(self);
+    if (!segment || branch->position - segment->position > segment->journal.size) return false;
+    segment->journal.size = branch->position - segment->position;
+    kept->end = (tw_moment){segment->tick, 0};
+    if (!tw_journal_is_sound(&segment->journal, &kept->end)) return false;
+    tw_moment end = kept->end;
+    return tw_journal_is_sound(&branch->journal, &end) &&
+           tw_moment_compare(end, (tw_moment){branch->last_tick, 0}) <= 0;
+}
+
+void tw_timeline_graft(tw_timeline *timeline, const tw_branch *branch) {
+    pthread_mutex_lock(&timeline->mutex);
+    timeline->first += timeline->kept.count + 1;
+    if (!cut_back(timeline, branch)) drop_all(timeline);
+    recount(timeline);
+    tw_record record;
+    for (size_t offset = 0; tw_journal_read(&branch->journal, &offset, &record);) append(timeline, &record);
+    append(timeline, &(tw_record){{branch->last_tick, 0}, branch->author, TW_RECORD_CUT});
     pthread_mutex_unlock(&timeline->mutex);
 }
 
@@ -152,6 +179,14 @@ bool tw_timeline_find(tw_timeline *timeline, uint64_t tick, uint64_t *segment) {
     return found;
 }
 
+bool tw_timeline_describe(tw_timeline *timeline, uint64_t segment, tw_segment_info *info) {
+    pthread_mutex_lock(&timeline->mutex);
+    const tw_recording_segment *found = numbered(timeline, segment);
+    if (found) *info = (tw_segment_info){found->tick, found->version, found->position};
+    pthread_mutex_unlock(&timeline->mutex);
+    return found != NULL;
+}
+
 tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
     pthread_mutex_lock(&timeline->mutex);
     const tw_recording_segment *found = numbered(timeline, segment);
@@ -163,7 +198,7 @@ tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
 tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_bytes *journal, tw_moment *end) {
     pthread_mutex_lock(&timeline->mutex);
     const tw_recording_segment *segment = numbered(timeline, bookmark->segment);
-    assert(!segment || bookmark->offset <= segment->journal.size);
+
     tw_fetch outcome = TW_FETCH_LOST;
     if (segment && segment->journal.size > bookmark->offset) {
         tw_bytes_append(journal, segment->journal.data + bookmark->offset, segment->journal.size - bookmark->offset);

@@ -27,6 +27,18 @@ typedef struct tw_timeline_info {
     size_t size;
 } tw_timeline_info;
 
+typedef struct tw_segment_info {
+    uint64_t tick, version, position; /* As in tw_recording_segment. */
+} tw_segment_info;
+
+/* What a past world did after it left the record. */
+typedef struct tw_branch {
+    uint64_t position, tick; /* How far it had played the journal by then, and the ticks that were complete. */
+    tw_bytes journal;        /* From there on; it is checked. */
+    uint64_t last_tick;
+    tw_author author; /* The client who resumes from it. */
+} tw_branch;
+
 void tw_timeline_init(tw_timeline *timeline, size_t budget);
 void tw_timeline_free(tw_timeline *timeline);
 
@@ -37,6 +49,9 @@ void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut);
 void tw_timeline_append(tw_timeline *timeline, const tw_record *record);
 /* Forgets all from the end of that tick on, and spoils every bookmark. With 0 it forgets everything. */
 void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick);
+/* Forgets all after the place where the branch left, spoils every bookmark, and goes on with the branch, up to a cut by
+ * its author. If the branch does not fit there, it forgets everything. */
+void tw_timeline_graft(tw_timeline *timeline, const tw_branch *branch);
 /* Replaces what is kept by a recording, and leaves that empty. The budget holds again from the next write on. */
 void tw_timeline_adopt(tw_timeline *timeline, tw_recording *recording);
 
@@ -46,6 +61,9 @@ tw_timeline_info tw_timeline_inspect(tw_timeline *timeline);
 
 /* The number of the segment to replay for the end of `tick`. False if that tick is not kept. */
 bool tw_timeline_find(tw_timeline *timeline, uint64_t tick, uint64_t *segment);
+
+/* False if it is not kept. */
+bool tw_timeline_describe(tw_timeline *timeline, uint64_t segment, tw_segment_info *info);
 
 /* A segment's keyframe, for the caller to destroy; NULL if it is not kept. */
 tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment);

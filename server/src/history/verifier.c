@@ -1,4 +1,8 @@
-/* Keeps a twin of the live world in step with it, and names the system and the components where their hashes differ. */
+/* Keeps a twin of the live world in step with it, and names the system and the components where their hashes differ.
+ *
+ * The live world waits for the twin after each step, since a difference can only be looked into while both stand there.
+ * But it does not wait long. A twin that is late is left to answer, crash or hang in its own time, and until it has,
+ * nothing is verified. */
 #include "history/verifier.h"
 
 #include <inttypes.h>
@@ -6,153 +10,258 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "history/copy.h"
+#include "history/twin.h"
 #include "loop/advance.h"
-#include "loop/journal.h"
-#include "stepping/watchpoint.h"
+#include "loop/pace.h"
 #include "values/lookup.h"
 
-/* A new twin lacks whatever the game keeps outside the world, as a past world would, and so shows that up. */
-enum { TWIN_TICKS = 60 };
+/* A running world waits this long at first, and twice as long after each answer that came too late. */
+#define LEAST_PATIENCE (50 * TW_MILLISECOND)
+#define MOST_PATIENCE (3 * TW_SECOND)
+#define BEAT_PERIOD (100 * TW_MILLISECOND)
+
+enum {
+    /* A new twin lacks whatever the game keeps outside the world, as a past world would, and so shows that up. */
+    TWIN_TICKS = 60,
+    REST_TICKS = 600, /* After a twin has failed. */
+};
+
+typedef enum twin_state { TWIN_NONE, TWIN_IN_STEP, TWIN_LATE } twin_state;
 
 struct tw_verifier {
-    tw_stage *twin;
-    uint64_t twin_tick; /* At which it was made. */
-    uint64_t tick;      /* In progress. */
-    bool lacks_twin;    /* It could not be made, and that has been said. */
+    tw_children *children;
+    tw_child twin;
+    twin_state state;
+    uint64_t tick;           /* In progress. */
+    uint64_t next_twin_tick; /* At which a new twin is due. */
+    int64_t patience;
+    bool has_failed; /* That has been said, and no tick has been verified since. */
     uint8_t reported[TW_MAX_SYSTEMS / 8 + 1];
 };
 
-/* How two worlds differ. */
-typedef struct difference {
-    char components[192];
-    tw_entity entity; /* The first with another value, if any. */
-    tw_author author; /* Who wrote its column last. */
-} difference;
+/* ---- Talking to the twin ---- */
 
 static void drop_twin(tw_verifier *self) {
-    if (self->twin) tw_stage_destroy(self->twin);
-    self->twin = NULL;
+    if (self->state != TWIN_NONE) tw_children_close(self->children, &self->twin);
+    self->state = TWIN_NONE;
+    self->next_twin_tick = 0;
 }
 
-static void find_entity(tw_world *world, tw_world *other, const tw_type *type, difference *found) {
-    const tw_type *other_type = tw_type_find(other, type->name);
-    tw_field_place whole = tw_place_of_type(type);
-    for (uint32_t archetype = 0; other_type && archetype < tw_archetype_count(world); archetype++) {
-        for (uint32_t id = 0; !found->entity.id && (id = tw_archetype_next_chunk(world, archetype, id));) {
-            tw_column_info column = tw_column_inspect(world, id, type);
-            tw_chunk_info chunk = tw_chunk_inspect(world, id);
-            for (uint32_t row = 0; tw_column_exists(&column) && row < chunk.count; row++) {
-                tw_component_data theirs = tw_component_data_of_entity(other, chunk.entities[row], other_type);
-                tw_component_data ours = tw_component_data_of_row(type, &column, row);
-                if (ours.enabled == theirs.enabled && !tw_component_data_differs(type, &whole, ours, theirs)) continue;
-                found->entity = chunk.entities[row];
-                found->author = column.change.author;
-                return;
-            }
-        }
+static void give_up(tw_verifier *self, tw_stage *stage, const char *cause, const tw_value *report) {
+    drop_twin(self);
+    self->next_twin_tick = self->tick + REST_TICKS;
+    if (self->has_failed) return;
+    self->has_failed = true;
+    tw_problem line;
+    tw_problem_set(&line, "cannot verify: %s", cause);
+    tw_event event = {report ? "divergence" : "log", report ? TW_VERBOSITY_ERROR : TW_VERBOSITY_WARN,
+                      .system = tw_value_get_text(report, "system", NULL)};
+    tw_stage_announce(stage, event, line.message);
+    const tw_value *calls = tw_value_get(report, "backtrace");
+    for (size_t i = 0; i < tw_value_count(calls); i++) {
+        const char *call = tw_value_text(tw_value_at(calls, i));
+        if (call) tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_ERROR, "  %s", call);
     }
 }
 
-static difference compare(tw_world *world, tw_world *twin) {
-    difference found = {0};
-    for (uint32_t i = 0; i < tw_type_count(world); i++) {
-        const tw_type *type = tw_type_at(world, i), *twin_type = tw_type_find(twin, type->name);
-        if (!tw_type_is_component(type)) continue;
-        if (tw_type_hash(world, type) == (twin_type ? tw_type_hash(twin, twin_type) : 0)) continue;
-        size_t used = strlen(found.components);
-        snprintf(found.components + used, sizeof found.components - used, "%s%s", used ? ", " : "", type->name);
-        find_entity(world, twin, type, &found);
-        if (twin_type) find_entity(twin, world, twin_type, &found);
-    }
-    return found;
+/* False if there is no answer by the deadline; the twin may then be gone. */
+static bool listen_to_twin(tw_verifier *self, tw_stage *stage, int64_t deadline, tw_message *answer) {
+    tw_child_failure failure = {0};
+    tw_child_event event = tw_children_await(self->children, &self->twin, deadline, answer, &failure);
+    if (event == TW_CHILD_ENDED) give_up(self, stage, failure.problem.message, failure.report);
+    tw_message_free(&failure.message);
+    if (event != TW_CHILD_MESSAGE) return false;
+    if (!tw_value_get(answer->value, "fault")) return true;
+    give_up(self, stage, tw_value_get_text(answer->value, "message", ""), NULL);
+    tw_message_free(answer);
+    return false;
 }
 
-/* A playback is only the messenger: the stamp names the system that recorded the command. */
-static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
-    difference found = compare(tw_stage_world(stage), tw_stage_world(self->twin));
-    tw_system *recorder =
-        found.author.kind == TW_AUTHOR_COMMAND ? tw_system_by_id(tw_stage_world(stage), found.author.id) : NULL;
-    bool by_command = recorder && tw_system_inspect(ran).kind == TW_SYSTEM_PLAYBACK;
-    tw_system_info culprit = tw_system_inspect(by_command ? recorder : ran);
-    uint8_t *reported = &self->reported[culprit.id / 8], bit = (uint8_t)(1 << culprit.id % 8);
-    if (*reported & bit) return;
-    *reported |= bit;
-
-    tw_problem message;
-    tw_problem_set(
-        &message, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s", culprit.name,
-        self->tick, by_command ? "its commands gave" : "it gave",
-        *found.components ? found.components : "set of entities", found.entity.id ? " on " : "",
-        found.entity.id ? tw_entity_label(found.entity, tw_entity_name(tw_stage_world(stage), found.entity)).text : "");
-    tw_event event = {"divergence", TW_VERBOSITY_ERROR, .system = culprit.name, .entity = found.entity};
-    tw_stage_announce(stage, event, message.message);
+/* The wait is not the live game's own time, so it does not count towards a hang. */
+static bool ask(tw_verifier *self, tw_stage *stage, tw_message question, int64_t patience, tw_message *answer) {
+    tw_rescuer *rescuer = self->children->config->rescuer;
+    tw_rescuer_leave(rescuer);
+    tw_channel_send(&self->twin.channel, &question);
+    bool answered = false;
+    for (int64_t left = patience; left > 0 && !answered && self->state == TWIN_IN_STEP; left -= BEAT_PERIOD) {
+        if (left < patience) tw_stage_beat(stage);
+        answered = listen_to_twin(self, stage, tw_monotonic_ns() + (left < BEAT_PERIOD ? left : BEAT_PERIOD), answer);
+    }
+    tw_rescuer_enter(rescuer);
+    if (!answered && self->state == TWIN_IN_STEP) self->state = TWIN_LATE;
+    return answered;
 }
 
 static void make_twin(tw_verifier *self, tw_stage *stage) {
     drop_twin(self);
-    tw_stage_desc desc = {
-        .config = tw_stage_inspect(stage).config, .game = tw_stage_game(stage), .workers = 1, .replaying = true};
-    tw_problem problem;
-    self->twin = tw_stage_copy(stage, &desc, NULL, &problem);
-    self->twin_tick = self->tick;
-    if (!self->twin && !self->lacks_twin) {
-        tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_WARN, "cannot verify: %s", problem.message);
+    tw_problem problem = {0};
+    tw_message order = tw_message_create("twin");
+    order.snapshot = tw_stage_snapshot(stage, NULL, &problem);
+    const tw_game *game = tw_stage_game(stage);
+    if (order.snapshot &&
+        tw_children_start(self->children, &self->twin, game, (tw_spawn_request){.is_urgent = true}, &problem)) {
+        self->state = TWIN_IN_STEP;
+        self->next_twin_tick = self->tick + TWIN_TICKS;
+        tw_channel_set_patience(&self->twin.channel, MOST_PATIENCE);
+        tw_children_send_order(self->children, &self->twin, game, NULL, &order);
+    } else {
+        give_up(self, stage, problem.message, NULL);
     }
-    self->lacks_twin = !self->twin;
+    tw_message_free(&order);
+}
+
+/* ---- Looking into a difference ---- */
+
+typedef struct difference {
+    char components[192];
+    tw_row_digest row; /* The first with another value, if any. */
+} difference;
+
+/* The two lists are in the same order up to their first difference. Where the entities differ there, the one to name
+ * is in the longer list. */
+static tw_row_digest find_row(tw_verifier *self, tw_stage *stage, const tw_type *type) {
+    tw_message question = tw_message_create("rows"), answer;
+    tw_value_put_string(question.value, "component", type->name);
+    tw_row_digest found = {0};
+    if (!ask(self, stage, question, MOST_PATIENCE, &answer)) return found;
+    tw_bytes listed = {0};
+    tw_row_digests_list(tw_stage_world(stage), type, &listed);
+    const tw_value *rows = tw_value_get(answer.value, "rows");
+    const tw_row_digest *ours = (const tw_row_digest *)listed.data, *theirs = tw_value_bytes(rows);
+    size_t our_count = listed.size / sizeof *ours, their_count = theirs ? tw_value_count(rows) / sizeof *theirs : 0,
+           i = 0;
+    while (i < our_count && i < their_count && ours[i].entity.id == theirs[i].entity.id &&
+           ours[i].hash == theirs[i].hash)
+        i++;
+    if (i < our_count && our_count >= their_count) found = ours[i];
+    else if (i < their_count) found = theirs[i];
+    tw_bytes_free(&listed);
+    tw_message_free(&answer);
+    return found;
+}
+
+static difference compare(tw_verifier *self, tw_stage *stage) {
+    tw_world *world = tw_stage_world(stage);
+    difference found = {0};
+    tw_message answer;
+    if (!ask(self, stage, tw_message_create("types"), MOST_PATIENCE, &answer)) return found;
+    const tw_value *hashes = tw_value_get(answer.value, "hashes");
+    for (uint32_t i = 0; i < tw_type_count(world); i++) {
+        const tw_type *type = tw_type_at(world, i);
+        if (!tw_type_is_component(type) || tw_type_hash(world, type) == tw_value_get_uint(hashes, type->name, 0))
+            continue;
+        size_t used = strlen(found.components);
+        snprintf(found.components + used, sizeof found.components - used, "%s%s", used ? ", " : "", type->name);
+        if (!found.row.entity.id && self->state == TWIN_IN_STEP) found.row = find_row(self, stage, type);
+    }
+    tw_message_free(&answer);
+    return found;
+}
+
+static bool was_reported(const tw_verifier *self, uint32_t system) {
+    return self->reported[system / 8] >> system % 8 & 1;
+}
+
+/* A playback is only the messenger: the stamp names the system that recorded the command. */
+static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
+    if (was_reported(self, tw_system_inspect(ran).id)) return;
+    tw_world *world = tw_stage_world(stage);
+    difference found = compare(self, stage);
+    tw_system *recorder =
+        found.row.author.kind == TW_AUTHOR_COMMAND ? tw_system_by_id(world, found.row.author.id) : NULL;
+    bool by_command = recorder && tw_system_inspect(ran).kind == TW_SYSTEM_PLAYBACK;
+    tw_system_info culprit = tw_system_inspect(by_command ? recorder : ran);
+    if (was_reported(self, culprit.id)) return;
+    self->reported[culprit.id / 8] |= (uint8_t)(1 << culprit.id % 8);
+
+    tw_entity entity = found.row.entity;
+    tw_problem line;
+    tw_problem_set(&line, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s", culprit.name,
+                   self->tick, by_command ? "its commands gave" : "it gave",
+                   *found.components ? found.components : "set of entities", entity.id ? " on " : "",
+                   entity.id ? tw_entity_label(entity, tw_entity_name(world, entity)).text : "");
+    tw_stage_announce(stage, (tw_event){"divergence", TW_VERBOSITY_ERROR, .system = culprit.name, .entity = entity},
+                      line.message);
+}
+
+/* ---- Hooks ---- */
+
+static void on_turn(void *context, tw_stage *stage) {
+    tw_verifier *self = context;
+    tw_message answer;
+    if (self->state != TWIN_LATE || !listen_to_twin(self, stage, 0, &answer)) return;
+    tw_message_free(&answer);
+    drop_twin(self);
+    if (self->patience < MOST_PATIENCE) self->patience *= 2;
 }
 
 static void before_tick(void *context, tw_stage *stage) {
     tw_verifier *self = context;
     self->tick = tw_stage_moment(stage).tick + 1;
-    if (!self->twin || self->tick - self->twin_tick >= TWIN_TICKS) make_twin(self, stage);
+    on_turn(self, stage);
+    if (self->state != TWIN_LATE && self->tick >= self->next_twin_tick) make_twin(self, stage);
     tw_stage_go_stepwise(stage);
 }
 
 static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
     (void)stage;
     tw_verifier *self = context;
-    if (!self->twin) return;
-    if (entry->place) tw_stage_begin_tick(self->twin);
-    if (!tw_stage_apply(self->twin, entry, NULL)) drop_twin(self);
+    if (self->state != TWIN_IN_STEP) return;
+    tw_message message = tw_twin_entry_message(entry);
+    tw_channel_send(&self->twin.channel, &message);
 }
 
 static void after_step(void *context, tw_stage *stage, tw_system *ran) {
     tw_verifier *self = context;
-    if (!self->twin || !ran) return;
-    tw_stage_step(self->twin);
-    if (tw_world_hash(tw_stage_world(stage)) == tw_world_hash(tw_stage_world(self->twin))) return;
-    report(self, stage, ran);
-    drop_twin(self);
+    tw_message answer;
+    int64_t patience = tw_stage_is_paused(stage) ? MOST_PATIENCE : self->patience;
+    if (self->state != TWIN_IN_STEP || !ask(self, stage, tw_message_create("step"), patience, &answer)) return;
+    uint64_t hash;
+    bool has_hash = tw_value_to_uint(tw_value_get(answer.value, "hash"), &hash);
+    tw_message_free(&answer);
+    if (has_hash && hash == tw_world_hash(tw_stage_world(stage))) return;
+    if (has_hash) report(self, stage, ran);
+    if (self->state != TWIN_NONE) drop_twin(self);
 }
 
 /* A tick may have had no step at all. */
 static void after_tick(void *context, tw_stage *stage) {
     tw_verifier *self = context;
-    if (self->twin && tw_stage_moment(self->twin).tick < tw_stage_moment(stage).tick) tw_stage_tick(self->twin);
+    if (self->state != TWIN_IN_STEP) return;
+    self->has_failed = false;
+    tw_message message = tw_message_create("tick");
+    tw_value_put_uint(message.value, "tick", tw_stage_moment(stage).tick);
+    tw_channel_send(&self->twin.channel, &message);
 }
 
-static void on_other_world(void *context, tw_stage *stage) {
+static void on_stray_write(void *context, tw_stage *stage) {
     (void)stage;
-    drop_twin(context);
+    tw_verifier *self = context;
+    if (self->state == TWIN_IN_STEP) drop_twin(self);
 }
 
 static void on_swap(void *context, tw_stage *stage) {
+    (void)stage;
     tw_verifier *self = context;
-    on_other_world(self, stage);
+    drop_twin(self);
+    self->has_failed = false;
     memset(self->reported, 0, sizeof self->reported);
 }
 
-tw_verifier *tw_verifier_create(tw_stage *stage) {
-    tw_verifier *self = calloc(1, sizeof *self);
+tw_verifier *tw_verifier_create(tw_stage *stage, tw_children *children) {
+    tw_verifier *self = malloc(sizeof *self);
     if (!self) return NULL;
+    *self = (tw_verifier){.children = children, .patience = LEAST_PATIENCE};
     tw_stage_hooks hooks = {
         .context = self,
+        .on_turn = on_turn,
         .before_tick = before_tick,
         .after_step = after_step,
         .after_tick = after_tick,
         .on_entry = on_entry,
-        .on_stray_write = on_other_world,
+        .on_stray_write = on_stray_write,
         .on_swap = on_swap,
     };
     tw_stage_attach(stage, TW_HOOKS_VERIFY, &hooks);

@@ -13,10 +13,15 @@ static void take_command(void *context, const tw_command_info *command) {
     TW_STAGE_NOTIFY(stage, after_command, stage, command);
 }
 
+static void take_lookup(void *context, tw_entity entity, const tw_type *type, bool write) {
+    tw_stage *stage = context;
+    TW_STAGE_NOTIFY(stage, on_lookup, entity, type, write);
+}
+
 tw_observer tw_probes_observer(const tw_world *world, unsigned probes) {
     /* An audit copies each chunk that it looks at, so in a large world it takes a sample. */
     uint32_t one_in = 1 + tw_world_inspect(world).chunks / 512;
-    return (tw_observer){.trace = probes & TW_PROBE_TRACE,
+    return (tw_observer){.trace = probes & (TW_PROBE_TRACE | TW_PROBE_LOOKUPS),
                          .unfused = probes & TW_PROBE_UNFUSED,
                          .audit = probes & TW_PROBE_AUDIT ? one_in : 0};
 }
@@ -26,6 +31,7 @@ static void observe(tw_stage *stage, bool stepping) {
     if (!wanted && !stage->observed) return;
     tw_observer observer = tw_probes_observer(stage->world, stage->probes);
     observer.after_command = stepping ? take_command : NULL;
+    observer.on_lookup = stage->probes & TW_PROBE_LOOKUPS ? take_lookup : NULL;
     observer.context = stage;
     tw_world_observe(stage->world, wanted ? &observer : NULL);
     stage->observed = wanted;

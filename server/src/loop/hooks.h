@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loop/stage.h"
+#include "process/channel.h"
 
 /* A stage has one set of hooks for each of these purposes, and every hook runs in this order. */
 typedef enum tw_hooks_slot {
@@ -38,6 +39,10 @@ typedef struct tw_stage_hooks {
     void (*on_durable)(void *context, tw_stage *stage, tw_call *call);
     /* The stage has a new world and epoch. */
     void (*on_swap)(void *context, tw_stage *stage);
+    /* Under TW_PROBE_LOOKUPS, and on any of the world's threads: as in tw_observer. */
+    void (*on_lookup)(void *context, tw_entity entity, const tw_type *type, bool write);
+    /* Only in TW_HOOKS_HISTORY: see tw_stage_delegate. */
+    void (*on_delegate)(void *context, tw_call *call, tw_message *order);
 } tw_stage_hooks;
 
 /* Copies the hooks into a slot that is free. */
@@ -46,3 +51,8 @@ void tw_stage_detach(tw_stage *stage, tw_hooks_slot slot);
 
 /* The context of a slot's hooks, or NULL. A folder's methods find their state with it. */
 void *tw_stage_context(const tw_stage *stage, tw_hooks_slot slot);
+
+/* Has a child process answer a call on this stage, for a handler whose work runs game code. The order's type names the
+ * job (history/child_job.h). The order is left for the caller to free, and may be empty by then. */
+bool tw_stage_can_delegate(const tw_stage *stage);
+void tw_stage_delegate(tw_call *call, tw_message *order);

@@ -54,7 +54,8 @@ void tw_stage_beat(tw_stage *stage) {
 
 static void pay_readers(tw_stage *stage, double share) {
     int64_t slice = SHORTEST_SLICE + (int64_t)(tw_world_inspect(stage->world).memory / WORLD_BYTES_PER_SLICE_NS);
-    tw_time_budget_pay(tw_inbox_time(stage->inbox), share, stage->paused ? 0 : earlier(slice, LONGEST_SLICE));
+    bool has_ticks_to_guard = !stage->paused && stage->status == TW_STAGE_LIVE;
+    tw_time_budget_pay(tw_inbox_time(stage->inbox), share, has_ticks_to_guard ? earlier(slice, LONGEST_SLICE) : 0);
 }
 
 static double readers_share(const tw_stage *stage, int64_t now) {

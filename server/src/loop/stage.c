@@ -152,6 +152,14 @@ void tw_stage_detach(tw_stage *stage, tw_hooks_slot slot) { stage->hooks[slot] =
 
 void *tw_stage_context(const tw_stage *stage, tw_hooks_slot slot) { return stage->hooks[slot].context; }
 
+bool tw_stage_can_delegate(const tw_stage *stage) { return stage->hooks[TW_HOOKS_HISTORY].on_delegate != NULL; }
+
+void tw_stage_delegate(tw_call *call, tw_message *order) {
+    const tw_stage_hooks *hooks = &tw_call_stage(call)->hooks[TW_HOOKS_HISTORY];
+    if (hooks->on_delegate) hooks->on_delegate(hooks->context, call, order);
+    else tw_call_fail(call, TW_FAULT_UNAVAILABLE, "this world has no history");
+}
+
 tw_stage_info tw_stage_inspect(const tw_stage *stage) {
     return (tw_stage_info){.config = stage->config,
                            .id = stage->id,

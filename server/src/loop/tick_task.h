@@ -12,6 +12,7 @@ typedef enum tw_probe {
     TW_PROBE_TRACE = 1 << 0,
     TW_PROBE_AUDIT = 1 << 1,
     TW_PROBE_UNFUSED = 1 << 2,
+    TW_PROBE_LOOKUPS = 1 << 3, /* For the hook `on_lookup`, and so that commands name their chunks. */
 } tw_probe;
 
 typedef struct tw_tick_task tw_tick_task;

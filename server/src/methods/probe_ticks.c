@@ -1,14 +1,15 @@
-/* Waits for a running world's ticks, or rehearses a paused one's in a copy. */
+/* Waits for a running world's ticks, or rehearses a paused one's in a copy, which is in a child process since they
+ * may crash. */
 #include "methods/probe_ticks.h"
 
 #include <tickwire/snapshot.h>
 
 #include "base/clock.h"
 #include "loop/advance.h"
-#include "loop/pace.h"
+#include "loop/hooks.h"
 #include "values/lookup.h"
 
-/* Nothing else is served meanwhile, so a rehearsal ends early after this long. */
+/* A rehearsal ends early after this long. */
 #define LONGEST_REHEARSAL (500 * TW_MILLISECOND)
 
 static tw_stage *copy_stage(tw_stage *stage, tw_call *call) {
@@ -34,12 +35,21 @@ static void rehearse(tw_stage *stage, tw_tick_task task) {
     tw_world_observe(tw_stage_world(copy), &observer);
     int64_t end = tw_monotonic_ns() + LONGEST_REHEARSAL;
     do {
-        tw_stage_beat(stage);
+        tw_rescuer_set_tick(tw_stage_inspect(stage).config->rescuer, tw_world_inspect(tw_stage_world(copy)).tick + 1);
         if (tw_world_tick(tw_stage_world(copy))) tw_problem_fail_world(&task.call->problem, tw_stage_world(copy));
         else if (task.on_tick) task.on_tick(&task, tw_stage_world(copy));
     } while (++task.done < task.total && !task.call->problem.fault && tw_monotonic_ns() < end);
     if (!task.call->problem.fault) task.on_end(&task, tw_stage_world(copy));
     tw_stage_destroy(copy);
+}
+
+/* The child runs the same handler, on a stage that cannot delegate. */
+static void delegate_rehearsal(tw_call *call) {
+    tw_message order = tw_message_create("rehearsal");
+    order.snapshot = tw_snapshot_create(tw_call_world(call), NULL);
+    if (order.snapshot) tw_stage_delegate(call, &order);
+    else tw_problem_fail_world(&call->problem, tw_call_world(call));
+    tw_message_free(&order);
 }
 
 void tw_probe_ticks(const tw_tick_task *task) {
@@ -48,7 +58,8 @@ void tw_probe_ticks(const tw_tick_task *task) {
     if (!tw_stage_is_paused(stage)) {
         tw_stage_add_task(stage, task);
     } else if (!tw_world_inspect(tw_stage_world(stage)).place) {
-        rehearse(stage, now);
+        if (tw_stage_can_delegate(stage)) delegate_rehearsal(task->call);
+        else rehearse(stage, now);
     } else {
         if (now.on_tick) now.on_tick(&now, tw_stage_world(stage));
         now.on_end(&now, tw_stage_world(stage));

@@ -10,6 +10,8 @@ target_sources(tickwire_server PRIVATE
     memory_budget.c
     outlet.c
     pages.c
+    relay.c
+    relay_end.c
     reply.c
     request.c
     rpc.c

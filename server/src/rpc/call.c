@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -36,6 +37,16 @@ tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) {
     tw_problem_fail(&call->problem, fault, "%s", message);
     call->error_data = tw_value_map(call->document);
     return call->error_data;
+}
+
+/* The error has a kind and a message of its own. */
+void tw_call_fail_with(tw_call *call, const tw_problem *problem, const tw_value *data) {
+    tw_value *own = tw_call_fail(call, problem->fault, "%s", problem->message);
+    for (size_t i = 0; i < tw_value_count(data); i++) {
+        const char *key = tw_value_key_at(data, i);
+        if (key && strcmp(key, "kind") != 0 && strcmp(key, "message") != 0)
+            tw_value_put(own, key, tw_value_copy(call->document, tw_value_at(data, i)));
+    }
 }
 
 tw_call tw_call_local(const tw_method *method, const tw_value *params, tw_document *document, void *target) {

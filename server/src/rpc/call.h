@@ -29,6 +29,9 @@ struct tw_call {
 tw_value *tw_call_fail(tw_call *call, tw_fault fault, const char *format, ...) __attribute__((format(printf, 3, 4)));
 static inline bool tw_call_fail_memory(tw_call *call) { return tw_problem_fail_memory(&call->problem); }
 
+/* The same, with a problem from elsewhere, and a copy of the members of `data`, which may be NULL. */
+void tw_call_fail_with(tw_call *call, const tw_problem *problem, const tw_value *data);
+
 /* A call with no client, such as one replayed from the journal: run `method->handle` on it, read `problem`, and destroy
  * the document. Holding one does nothing. */
 tw_call tw_call_local(const tw_method *method, const tw_value *params, tw_document *document, void *target);
@@ -55,5 +58,7 @@ void tw_session_release(tw_session *session);
 uint32_t tw_session_id(const tw_session *session);
 /* Whether its connection has closed. An HTTP request's does as soon as it is answered. */
 bool tw_session_closed(const tw_session *session);
+/* Whether it has the role `control`, as a local call does. */
+bool tw_session_controls(const tw_session *session);
 /* Whether it is a websocket's. */
 bool tw_session_lasts(const tw_session *session);

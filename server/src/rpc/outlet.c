@@ -104,6 +104,7 @@ static void deliver_data(tw_delivery *posted) {
     free(posted);
     const char *failure = outlet->closed ? NULL : send_data(&delivery);
     if (failure) close_with_reason(outlet, failure);
+    if (outlet->session->rpc->relay_end) outlet->announced = false; /* Until the relay says again that it is ready. */
     tw_document_destroy(delivery.document);
     outlet->session->posted -= delivery.size;
     tw_session_settle(outlet->session);
@@ -127,7 +128,10 @@ void tw_outlet_hand_over(tw_outlet *outlet, const tw_topic *topic, tw_call *call
     outlet->references++;
     set_inbox(outlet, call->request->inbox);
     topic->open(call, outlet);
-    if (!call->problem.fault) return;
+    if (call->problem.fault) tw_outlet_take_back(outlet);
+}
+
+void tw_outlet_take_back(tw_outlet *outlet) {
     set_inbox(outlet, NULL);
     tw_outlet_release(outlet);
 }

@@ -108,7 +108,7 @@ static void finish_call(tw_request_call *whole) {
     rpc->error_count += whole->call.problem.fault != TW_FAULT_NONE;
     if (whole->outlet) {
         if (whole->call.problem.fault) tw_outlet_close(whole->outlet);
-        else tw_outlet_announce(whole->outlet);
+        else if (!rpc->relay_end) tw_outlet_announce(whole->outlet);
         tw_outlet_release(whole->outlet);
         if (whole->topic->flags & TW_METHOD_ANY_THREAD) tw_frames_send(rpc);
     }

@@ -24,7 +24,8 @@ bool tw_rpc_is_backlogged(const tw_rpc *rpc) { return rpc->unsent_bytes > BACKLO
 
 void tw_rpc_post(tw_rpc *rpc, tw_delivery *delivery) {
     tw_queue_push(&rpc->outbox, &delivery->link);
-    tw_listener_wake(rpc->listener);
+    if (rpc->relay_end) tw_relay_end_wake(rpc->relay_end);
+    else tw_listener_wake(rpc->listener);
 }
 
 /* Only those that are there now, so that a busy world cannot keep the thread from its sockets. */
@@ -154,7 +155,7 @@ static bool open_port(tw_rpc *rpc, const tw_access_desc *access, tw_problem *pro
     return !tw_document_failed(rpc->document) || tw_problem_set(problem, "out of memory");
 }
 
-tw_rpc *tw_rpc_create(const tw_rpc_desc *desc, tw_problem *problem) {
+tw_rpc *tw_rpc_create_portless(const tw_rpc_desc *desc, tw_problem *problem) {
     tw_rpc *rpc = calloc(1, sizeof *rpc);
     if (!rpc) {
         tw_problem_set(problem, "out of memory");
@@ -168,7 +169,14 @@ tw_rpc *tw_rpc_create(const tw_rpc_desc *desc, tw_problem *problem) {
     pthread_mutex_init(&rpc->mutex, NULL);
     /* A reply must never be lost, so the outbox's bound is the sum of what each session may have waiting. */
     tw_queue_init(&rpc->outbox, SIZE_MAX);
-    if (build_table(rpc, desc->slices, problem) && open_port(rpc, &desc->access, problem)) return rpc;
+    if (build_table(rpc, desc->slices, problem)) return rpc;
+    tw_rpc_destroy(rpc);
+    return NULL;
+}
+
+tw_rpc *tw_rpc_create(const tw_rpc_desc *desc, tw_problem *problem) {
+    tw_rpc *rpc = tw_rpc_create_portless(desc, problem);
+    if (!rpc || open_port(rpc, &desc->access, problem)) return rpc;
     tw_rpc_destroy(rpc);
     return NULL;
 }

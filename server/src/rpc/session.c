@@ -57,6 +57,8 @@ uint32_t tw_session_id(const tw_session *session) { return session ? session->id
 
 bool tw_session_closed(const tw_session *session) { return session && session->closed; }
 
+bool tw_session_controls(const tw_session *session) { return !session || session->role == TW_ROLE_CONTROL; }
+
 bool tw_session_lasts(const tw_session *session) { return session && session->websocket; }
 
 bool tw_session_encode(const tw_session *session, const tw_value *message, tw_encoding encoding, tw_bytes *out) {
@@ -69,6 +71,7 @@ bool tw_session_encode(const tw_session *session, const tw_value *message, tw_en
 }
 
 void tw_session_write(tw_session *session, const tw_bytes *message, tw_encoding encoding) {
+    if (session->rpc->relay_end) tw_relay_end_write(session->rpc->relay_end, session, message);
     if (!session->connection) return;
     if (!session->websocket) {
         /* The connection keeps a copy until the session closes. */

@@ -106,6 +106,7 @@ struct tw_session {
     size_t request_count, request_bytes;
     tw_outlet *outlets;
     uint64_t last_stream;
+    uint64_t exchange; /* At a relay end: the one that it stands for. */
     atomic_uint references;
     atomic_uint waiting; /* Requests in an inbox. */
     atomic_bool closed;
@@ -140,6 +141,7 @@ struct tw_rpc {
     tw_heartbeat *heartbeat;
     tw_inbox *inbox;
     tw_listener *listener;
+    struct tw_relay_end *relay_end; /* Instead of a listener, in a child process. */
 
     pthread_mutex_t mutex; /* Keeps an inbox from going while the network thread uses it. */
     tw_route *routes;
@@ -170,6 +172,7 @@ bool tw_access_init(tw_access *access, const tw_access_desc *desc, bool loopback
 tw_role tw_access_role(const tw_access *access, const char *token);
 
 /* rpc.c. Posting is safe on any thread. */
+tw_rpc *tw_rpc_create_portless(const tw_rpc_desc *desc, tw_problem *problem);
 void tw_rpc_post(tw_rpc *rpc, tw_delivery *delivery);
 void tw_rpc_deliver(tw_rpc *rpc);
 /* The memory that one request's results may take as a tree. */
@@ -228,10 +231,17 @@ void tw_inbox_refuse(tw_inbox *inbox, tw_fault fault, const char *message, const
 tw_outlet *tw_outlet_open(tw_call *call);
 /* Gives the outlet to its topic. */
 void tw_outlet_hand_over(tw_outlet *outlet, const tw_topic *topic, tw_call *call);
+/* Undoes that, for the owner of one whose opening has failed after all. */
+void tw_outlet_take_back(tw_outlet *outlet);
 void tw_outlet_announce(tw_outlet *outlet);
 void tw_outlet_close(tw_outlet *outlet);
 void tw_outlet_release(tw_outlet *outlet);
 void tw_outlet_wake_owner(tw_outlet *outlet);
+
+/* relay_end.c */
+typedef struct tw_relay_end tw_relay_end;
+void tw_relay_end_wake(tw_relay_end *end);
+void tw_relay_end_write(tw_relay_end *end, const tw_session *session, const tw_bytes *body);
 
 /* frames.c: sends what is due on every `frames` stream, and ends those that are closed. */
 extern const tw_method_slice tw_frames_slice;

@@ -14,6 +14,8 @@ tw_recording_segment *tw_recording_add(tw_recording *recording, tw_snapshot *key
     *segment = (tw_recording_segment){
         .keyframe = tw_snapshot_retain(keyframe),
         .tick = info.tick,
+        .version = info.version,
+        .position = recording->count > 1 ? segment[-1].position + segment[-1].journal.size : recording->removed_size,
         .size = info.size,
         .added_size = info.unshared_size,
     };
@@ -25,6 +27,7 @@ void tw_recording_remove(tw_recording *recording, size_t first, size_t count) {
     if (!count) return;
     tw_recording_segment *removed = recording->segments + first;
     for (size_t i = 0; i < count; i++) {
+        recording->removed_size += removed[i].journal.size;
         tw_snapshot_destroy(removed[i].keyframe);
         tw_bytes_free(&removed[i].journal);
     }

@@ -8,7 +8,8 @@
 /* A keyframe, and what came from outside between it and the next. */
 typedef struct tw_recording_segment {
     tw_snapshot *keyframe;
-    uint64_t tick; /* The keyframe's. */
+    uint64_t tick, version; /* The keyframe's. */
+    uint64_t position;      /* Of its journal, in bytes. It goes on from the one before, and is never used twice. */
     tw_bytes journal;
     size_t size;       /* The keyframe's bytes, */
     size_t added_size; /* and those of them that it does not share with the one before. */
@@ -20,7 +21,8 @@ typedef struct tw_recording {
     char *description;              /* JSON: the game, its build, its parameters and its schema. */
     tw_recording_segment *segments; /* Oldest first. */
     size_t count, capacity;
-    tw_moment end; /* How far the run got. */
+    uint64_t removed_size; /* Of the journals that it no longer has. */
+    tw_moment end;         /* How far the run got. */
 } tw_recording;
 
 /* Appends a segment with an empty journal, and a hold of its own on the keyframe. NULL when out of memory. */
