@@ -13,6 +13,7 @@ tickwire_add_suite(ecs_rules ${rules} support/suite.c support/criterion_failure.
 tickwire_add_suite(ecs_random random/operations_test.c random/memory_test.c support/criterion_failure.c
     LINK ecs_test_support)
 tickwire_add_suite(ecs_snapshots snapshots/restore.c snapshots/sharing.c snapshots/migration.c snapshots/damage.c
+    snapshots/declared.c
     support/suite.c support/criterion_failure.c LINK ecs_test_support)
 tickwire_add_thread_test(ecs_schedules random/schedules_test.c support/plain_failure.c LINK ecs_test_support)
 tickwire_add_thread_test(ecs_cpp_game cpp_game.cpp)

@@ -2,6 +2,7 @@
 #include <tickwire/tickwire.h>
 
 #include <cstdio>
+#include <cstring>
 
 struct Position {
     float x, y;
@@ -19,6 +20,26 @@ struct Footprint {
     char note[8];
 };
 TW_BUFFER(Footprint, 2, (place, Position), (walker), (note));
+
+enum class Kind : uint8_t { Scout, Porter };
+TW_ENUM(Kind, Kind::Scout, Kind::Porter);
+
+struct alignas(32) Gear {
+    Kind kind, former : 1;
+    int lean : 4;
+    float m[2][3];
+    union {
+        float amount;
+        int item;
+    } as;
+};
+TW_COMPONENT(Gear, (kind, Kind), (former, Kind, TW_BITS), (lean, TW_BITS), (m), (as));
+
+static bool is_described(const tw_type *gear) {
+    return gear && std::strcmp(gear->fields[0].type->constants[1].name, "Porter") == 0 && gear->alignment == 32 &&
+           gear->fields[2].kind == TW_FIELD_I8 && tw_type_form(gear, 2).bit_count == 4 &&
+           tw_type_form(gear, 3).lengths[1] == 3 && gear->fields[4].count == 4;
+}
 
 TW_TAG(Arrived);
 TW_QUERY(Movers, (write, Position, positions), (read, Velocity, velocities), (none, Arrived));
@@ -58,6 +79,7 @@ TW_MODULE(.name = "walk", .setup = setup, .populate = populate);
 int main() {
     tw_world *world = tw_world_create({.hz = 4, .workers = 2});
     if (!world || tw_module_setup(world, &tw_module_entry) || tw_module_populate(world)) return 1;
+    if (!is_described(tw_type_register(world, &Gear_type)) || TW_DEFAULTS(world, Velocity, {1, 0})) return 1;
     for (int tick = 0; tick < 5; tick++) tw_world_tick(world);
 
     tw_entity walker = tw_singleton_entity(world, &Arrived_type);

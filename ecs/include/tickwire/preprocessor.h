@@ -60,7 +60,7 @@ template <typename T, size_t N> char (&tw_pp_length(const T (&items)[N]))[N];
 #define TW_PP_TERM_1 TW_PP_TERM_WRONG
 #define TW_PP_TERM_2(part, term) TW_PP_CALL(TW_PP_TERM_AS, part, _UNNAMED, TW_PP_UNPACK term, )
 #define TW_PP_TERM_3(part, term) TW_PP_CALL(TW_PP_TERM_AS, part, _NAMED, TW_PP_UNPACK term)
-#define TW_PP_TERM_WRONG(part, term) part##_WRONG(the term term is wrong: write (verb, Type) or (verb, Type, column))
+#define TW_PP_TERM_WRONG(part, term) part##_WRONG(term cannot stand in a query: write (verb, Type) or (verb, Type, column))
 #define TW_PP_TERM_AS(part, naming, verb, T, column) \
     TW_PP_JOIN(TW_PP_VERB_OF_, TW_PP_COUNT(TW_PP_VERB_##verb))(part, naming, verb, T, column)
 #define TW_PP_VERB_OF_3(part, naming, verb, T, column) TW_PP_APPLY(part##naming, TW_PP_VERB_##verb, T, column)

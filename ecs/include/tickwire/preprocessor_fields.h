@@ -106,7 +106,9 @@ constexpr const char *tw_pp_unqualified(const char *name) {
 #define TW_PP_BEFORE_WRONG(T, ...) TW_PP_ERROR(T has the field __VA_ARGS__: write each field in its own parentheses as \
     (name), (name, ItsType), (name, TW_BYTES), (name, TW_BITS) or (name, ItsEnum, TW_BITS))
 
-#define TW_PP_FIELDS_PLAIN(T, f) {#f, TW_PP_KIND(T, f), NULL, offsetof(T, f), sizeof(TW_PP_LEVEL(T, f, 0)), 0},
+#define TW_PP_FIELDS_PLAIN(T, f) {#f, TW_PP_KIND(T, f), NULL, \
+    offsetof(T, f), /* For a bit-field, write (name, TW_BITS). */ \
+    sizeof(TW_PP_LEVEL(T, f, 0)), 0},
 #define TW_PP_FIELDS_NESTED(T, f, Nested) {#f, TW_FIELD_NESTED, \
     &Nested##_type, /* Declare a field's type before it, by TW_STRUCT or TW_ENUM. */ \
     offsetof(T, f), sizeof(TW_PP_LEVEL(T, f, 0)), 0},

@@ -260,10 +260,11 @@ bool tw_layout_matches(const tw_type *complete, const tw_type *given) {
     return true;
 }
 
-/* A type that is aligned more strictly than its fields has a member that is, which may be any whose offset allows. */
+/* A type that is aligned beyond what its numbers need has such a member, which may be any whose offset allows. */
 static uint32_t possible_alignment(const tw_type *type, const tw_field *field, uint32_t offset) {
-    uint32_t allowed = TW_MIN(type->alignment, offset & -offset);
-    return TW_MAX(allowed, field_alignment(type, field));
+    uint32_t strictest = tw_record_of(type)->alignment;
+    bool unusual = type->alignment || strictest > sizeof(uint64_t);
+    return TW_MAX(unusual ? TW_MIN(strictest, offset & -offset) : 1, field_alignment(type, field));
 }
 
 uint32_t tw_layout_first_unexplained(const tw_type_record *record) {

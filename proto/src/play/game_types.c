@@ -108,7 +108,7 @@ static void write_default(const tw_row_field *field, uint8_t *row) {
     bool is_float = field->kind == TW_ROW_F32 || field->kind == TW_ROW_F64;
     tw_row_set(field, row, is_float ? nearest : copysign(ceil(fabs(nearest)), nearest));
     int64_t first;
-    if (field->kind != TW_ROW_ENUM || tw_row_has_constant(field, 0)) return;
+    if (field->kind != TW_ROW_ENUM || field->high != 0 || tw_row_has_constant(field, 0)) return;
     if (tw_value_to_int(tw_value_at(field->values, 0), &first)) memcpy(row + field->offset, &first, field->size);
 }
 

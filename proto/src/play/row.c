@@ -131,9 +131,20 @@ static bool is_in_range(const tw_row_field *field, const uint8_t *row, double nu
     return number >= field->low && number <= field->high;
 }
 
+static bool check_flags(const tw_row_field *field, const uint8_t *row, tw_codec_error *error) {
+    uint64_t given = 0, known = 0;
+    memcpy(&given, row + field->offset, field->size);
+    for (size_t i = 0; i < tw_value_count(field->values); i++) {
+        int64_t value = 0;
+        tw_value_to_int(tw_value_at(field->values, i), &value);
+        known |= (uint64_t)value;
+    }
+    return !(given & ~known) || tw_codec_fail(error, "%s has a bit that is none of its flags", field->name);
+}
+
 static bool check_field(const tw_row_field *field, const uint8_t *row, tw_codec_error *error) {
     if (field->kind == TW_ROW_STRING) return check_string(field, row, error);
-    if (field->kind == TW_ROW_ENUM) return check_enum(field, row, error);
+    if (field->kind == TW_ROW_ENUM) return (field->high != 0 ? check_flags : check_enum)(field, row, error);
     double number = tw_row_get(field, row), high = field->kind == TW_ROW_BOOL ? 1 : field->high;
     if (!isfinite(number)) return tw_codec_fail(error, "%s is not a finite number", field->name);
     return is_in_range(field, row, number) ||

@@ -54,6 +54,7 @@ tw_value *tw_row_type_describe(tw_document *document, const tw_row_type *type) {
             tw_value_put_f64(entry, "high", field->high);
         }
         if (field->step > 0) tw_value_put_f64(entry, "step", field->step);
+        if (field->kind == TW_ROW_ENUM && field->high != 0) tw_value_put_bool(entry, "flags", true);
         if (field->values) tw_value_put(entry, "values", tw_value_copy(document, field->values));
         if (type->motions) describe_motion(entry, &type->motions[i]);
     }

@@ -63,6 +63,7 @@ static const char *name_element_type(const tw_struct_member *member) {
 static void print_enum(const printer *state, const tw_declaration *declaration) {
     const tw_type *type = declaration->source;
     tw_scope scope = {state->model->texts, " value__ ", KEYWORDS};
+    if (type->flags & TW_BIT_FLAGS) tw_bytes_format(state->out, "\n    [global::System.Flags]");
     tw_bytes_format(state->out, "\n    public enum %s : %s\n    {\n", declaration->spelling,
                     kinds[tw_declaration_integer(declaration)].type);
     for (const tw_constant *constant = type->constants; constant < type->constants + type->constant_count; constant++) {

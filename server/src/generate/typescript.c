@@ -48,6 +48,7 @@ static void print_declaration(const tw_declaration *declaration, tw_bytes *out) 
     if (tw_declaration_is_enum(declaration)) {
         tw_bytes_format(out, "\nexport type %s = ", declaration->spelling);
         print_constants(declaration->source, " | ", out);
+        if (declaration->source->flags & TW_BIT_FLAGS) tw_bytes_format(out, " | \"\" | `${string}|${string}`");
         tw_bytes_format(out, "%s;\n", declaration->source->constant_count ? "" : "never");
         return;
     }

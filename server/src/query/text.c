@@ -143,7 +143,7 @@ static bool read_short_id(parser *p, tw_predicate *predicate) {
 static void convert_enum(parser *p, tw_predicate *predicate) {
     tw_field_place leaf = predicate->place;
     uint64_t bits;
-    if (!tw_enum_parse(p->problem, &leaf, p->word, false, &bits)) return;
+    if (!tw_enum_parse(p->problem, &leaf, p->word, &bits)) return;
     leaf.offset = leaf.first_bit = 0;
     bool is_signed = tw_leaf_is_signed(&leaf) && predicate->outcomes != TW_CONTAINS;
     predicate->number = is_signed ? (long double)tw_leaf_signed(&leaf, (const uint8_t *)&bits)

@@ -257,14 +257,8 @@ static bool add_new_types(importer *in, const entry *item, tw_patches *patches) 
 }
 
 static bool decode(importer *in, entry *item, tw_patches *patches) {
-    tw_decoder decoder = {in->problem,
-                          in->world,
-                          in->scratch,
-                          read_reference,
-                          in,
-                          .any_enum_number = true,
-                          .migrates = true,
-                          .overrides = item->prefab != NULL};
+    tw_decoder decoder = {
+        in->problem, in->world, in->scratch, read_reference, in, .any_enum_number = true, .creates = !item->prefab};
     in->current = item;
     item->waits = false;
     return (tw_patches_decode(patches, &decoder, tw_value_get(item->map, "components")) &&

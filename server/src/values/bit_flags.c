@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tickwire/codec.h>
-#include <tickwire/migration.h>
 
 #include "values/lookup.h"
 
@@ -29,10 +28,8 @@ tw_value *tw_flags_format(tw_document *document, const tw_field_place *leaf, uin
     return value;
 }
 
-static bool parse_constant(tw_problem *problem, const tw_field_place *leaf, const char *name, bool former_names,
-                           uint64_t *bits) {
-    const tw_constant *constant =
-        tw_lookup_constant(problem, leaf->type, former_names ? tw_migration_member_name(leaf->type, name) : name);
+static bool parse_constant(tw_problem *problem, const tw_field_place *leaf, const char *name, uint64_t *bits) {
+    const tw_constant *constant = tw_lookup_constant(problem, leaf->type, name);
     if (!constant) return false;
     *bits = (uint64_t)constant->value;
     bool fits =
@@ -48,10 +45,9 @@ static bool parse_number(tw_problem *problem, const tw_field_place *leaf, const 
     return tw_problem_fail(problem, TW_FAULT_INVALID, "'%.32s' is no number of %u bits", word, tw_place_bits(leaf));
 }
 
-bool tw_enum_parse(tw_problem *problem, const tw_field_place *leaf, const char *text, bool former_names,
-                   uint64_t *bits) {
+bool tw_enum_parse(tw_problem *problem, const tw_field_place *leaf, const char *text, uint64_t *bits) {
     if (!tw_type_is_flags(leaf->type)) {
-        if (!strchr(text, '|')) return parse_constant(problem, leaf, text, former_names, bits);
+        if (!strchr(text, '|')) return parse_constant(problem, leaf, text, bits);
         return tw_problem_fail(problem, TW_FAULT_INVALID, "%s takes one value; to combine them, declare it by TW_FLAGS",
                                leaf->type->name);
     }
@@ -63,8 +59,7 @@ bool tw_enum_parse(tw_problem *problem, const tw_field_place *leaf, const char *
         snprintf(word, sizeof word, "%.*s", (int)(length < sizeof word ? length : sizeof word), text);
         uint64_t flag;
         bool is_number = *word >= '0' && *word <= '9';
-        if (is_number ? !parse_number(problem, leaf, word, &flag)
-                      : !parse_constant(problem, leaf, word, former_names, &flag))
+        if (is_number ? !parse_number(problem, leaf, word, &flag) : !parse_constant(problem, leaf, word, &flag))
             return false;
         *bits |= flag;
         text += length + strspn(text + length, " ");

@@ -6,6 +6,5 @@
 
 tw_value *tw_flags_format(tw_document *document, const tw_field_place *leaf, uint64_t bits);
 
-/* Gives the leaf's bits, or records a problem. With `former_names`, it also takes those that migrations declare. */
-bool tw_enum_parse(tw_problem *problem, const tw_field_place *leaf, const char *text, bool former_names,
-                   uint64_t *bits);
+/* Gives the leaf's bits, or records a problem. */
+bool tw_enum_parse(tw_problem *problem, const tw_field_place *leaf, const char *text, uint64_t *bits);

@@ -74,8 +74,7 @@ static bool decode_enum(tw_decoding *state, const tw_field_place *leaf, const tw
     const tw_type *enumeration = leaf->type;
     if (tw_value_text(value)) {
         uint64_t bits;
-        if (!tw_enum_parse(state->decoder->problem, leaf, tw_value_text(value), state->decoder->migrates, &bits))
-            return false;
+        if (!tw_enum_parse(state->decoder->problem, leaf, tw_value_text(value), &bits)) return false;
         store_integer(state, leaf, bits);
         return true;
     }
@@ -201,7 +200,7 @@ static const tw_migration_desc *find_function(const tw_type *type, const tw_valu
 static bool decode_fields(tw_decoding *state, const tw_field_place *place, const tw_value *map) {
     for (size_t i = 0; i < tw_value_count(map); i++) {
         const char *key = tw_value_key_at(map, i);
-        const char *name = state->decoder->migrates ? tw_migration_member_name(place->type, key) : key;
+        const char *name = tw_migration_member_name(place->type, key);
         if (name != key && tw_value_get(map, name))
             return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "'%s' is now '%s', and both are given",
                                    key, name);
@@ -233,8 +232,9 @@ static size_t aligned_size(const tw_type *type) {
 static bool decode_former(tw_decoding *state, const tw_field_place *place, const tw_value *map,
                           const tw_migration_desc *desc) {
     tw_problem *problem = state->decoder->problem;
-    if (state->decoder->overrides && tw_value_count(map) < desc->from->field_count)
-        return tw_problem_fail(problem, TW_FAULT_INVALID, "to migrate over a prefab, give every field of %s",
+    if (!state->decoder->creates && tw_value_count(map) < desc->from->field_count)
+        return tw_problem_fail(problem, TW_FAULT_INVALID,
+                               "to migrate a value that may be there already, give every field of %s",
                                desc->from->name);
     uint8_t *former = aligned_alloc(TW_MAX_ALIGNMENT, aligned_size(desc->from) + aligned_size(place->type));
     if (!former) return tw_problem_fail_memory(problem);
@@ -261,6 +261,6 @@ bool tw_decode_place(tw_decoding *state, const tw_field_place *place, const tw_v
     if (tw_place_is_array(place)) return decode_array(state, place, value);
     if (tw_value_kind_of(value) != TW_VALUE_MAP)
         return tw_decode_refuse(state, place->type->kind == TW_KIND_TAG ? "{} for a tag" : "a map of fields", value);
-    const tw_migration_desc *migration = state->decoder->migrates ? find_function(place->type, value) : NULL;
+    const tw_migration_desc *migration = find_function(place->type, value);
     return migration ? decode_former(state, place, value, migration) : decode_fields(state, place, value);
 }

@@ -1,4 +1,5 @@
-/* From a value tree to the bytes of one value. */
+/* From a value tree to the bytes of one value. Former names and layouts are taken, as the world's migrations declare
+ * them, so that older scenes, journals and scripts go on working. */
 #pragma once
 
 #include "values/path.h"
@@ -12,8 +13,7 @@ typedef struct tw_decoder {
     void *context;
     bool some_elements;   /* Take a buffer as a map, such as {"2": {"x": 1}}, to merge into one that is there. */
     bool any_enum_number; /* Take a number that is none of an enum's values, as C code may have stored. */
-    bool migrates;        /* Take former names and layouts, as the world's migrations declare them. */
-    bool overrides;       /* The values go over a prefab's, so a former layout must be given whole. */
+    bool creates;         /* No value is there yet, so a former layout may leave fields out too. */
 } tw_decoder;
 
 typedef struct tw_decoding {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <tickwire/inspect.h>
+#include <tickwire/migration.h>
 #include <tickwire/world.h>
 
 #include "base/nearest.h"
@@ -15,7 +16,7 @@
 bool tw_type_is_component(const tw_type *type) { return type->kind != TW_KIND_STRUCT && type->kind != TW_KIND_ENUM; }
 
 const tw_type *tw_lookup_component(tw_problem *problem, const tw_world *world, const char *name) {
-    const tw_type *type = tw_type_find(world, name);
+    const tw_type *type = tw_migration_find_type(world, name);
     if (type && tw_type_is_component(type)) return type;
     if (type) {
         tw_problem_fail(problem, TW_FAULT_INVALID, "'%s' is the type of a field, not a component", name);
@@ -29,6 +30,7 @@ const tw_type *tw_lookup_component(tw_problem *problem, const tw_world *world, c
 }
 
 const tw_field *tw_lookup_field(tw_problem *problem, const tw_type *type, const char *name) {
+    name = tw_migration_member_name(type, name);
     for (uint32_t i = 0; i < type->field_count; i++)
         if (strcmp(type->fields[i].name, name) == 0) return &type->fields[i];
     tw_nearest nearest = {.wanted = name};
@@ -39,6 +41,7 @@ const tw_field *tw_lookup_field(tw_problem *problem, const tw_type *type, const 
 }
 
 const tw_constant *tw_lookup_constant(tw_problem *problem, const tw_type *enumeration, const char *name) {
+    name = tw_migration_member_name(enumeration, name);
     tw_nearest nearest = {.wanted = name};
     for (uint32_t i = 0; i < enumeration->constant_count; i++)
         if (strcmp(enumeration->constants[i].name, name) == 0) return &enumeration->constants[i];

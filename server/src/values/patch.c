@@ -73,16 +73,15 @@ bool tw_patches_decode(tw_patches *patches, const tw_decoder *decoder, const tw_
     tw_decoding state = {.decoder = decoder};
     for (size_t i = 0; i < tw_value_count(components); i++) {
         const char *name = tw_value_key_at(components, i);
-        const tw_type *renamed = decoder->migrates ? tw_migration_find_type(decoder->world, name) : NULL;
-        if (renamed) name = renamed->name;
-        for (uint32_t earlier = 0; renamed && earlier < patches->count; earlier++)
-            if (patches->items[earlier].type == renamed)
-                return tw_problem_fail(decoder->problem, TW_FAULT_INVALID, "%s is also given by a former name", name);
         bool is_new =
             decoder->new_types && !tw_type_find(decoder->world, name) && tw_type_find(decoder->new_types, name);
         const tw_type *type = tw_lookup_component(decoder->problem, is_new ? decoder->new_types : decoder->world, name);
         snprintf(state.path, sizeof state.path, "%s", name);
         if (!type) return tw_problem_locate(decoder->problem, "", state.path);
+        for (uint32_t earlier = 0; earlier < patches->count; earlier++)
+            if (patches->items[earlier].type == type)
+                return tw_problem_fail(decoder->problem, TW_FAULT_INVALID, "%s is also given by a former name",
+                                       type->name);
         tw_patch *patch = &patches->items[patches->count++];
         *patch = (tw_patch){.type = type, .count = 1};
         if (!decode_component(&state, patch, tw_value_at(components, i))) {

@@ -85,7 +85,7 @@ static tw_value *read_leaf(const tw_encoder *encoder, const tw_field_place *leaf
     tw_document *document = encoder->document;
     switch (leaf->kind) {
     case TW_FIELD_NESTED: return read_enum(document, leaf, bytes);
-    case TW_FIELD_BOOL: return tw_value_bool(document, bytes[leaf->offset] != 0);
+    case TW_FIELD_BOOL: return tw_value_bool(document, tw_leaf_unsigned(leaf, bytes));
     case TW_FIELD_F32: return tw_value_f32(document, LOAD(float, leaf, bytes));
     case TW_FIELD_F64: return tw_value_f64(document, LOAD(double, leaf, bytes));
     case TW_FIELD_STRING:

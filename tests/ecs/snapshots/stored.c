@@ -49,7 +49,9 @@ static void populate(tw_world *world) {
                           .constant_count = 2};
     const tw_field fields[] = {
         {"mood", TW_FIELD_NESTED, &mood}, {"title", TW_FIELD_STRING, .count = 4}, {"seen", TW_FIELD_BOOL}};
-    const tw_type late = {"Late", .fields = fields, .field_count = LENGTH(fields)};
+    const tw_field_form forms[] = {{.first_bit = 3, .bit_count = 2}, {{2, 2}}, {{0}}};
+    const tw_type late = {"Late",         .flags = TW_EXTENDED, .fields = fields, .field_count = LENGTH(fields),
+                          .forms = forms, .alignment = 16};
     tw_entity entities[5];
     OK(tw_entities_create(world, TW_COMPONENTS(TW_ZERO(Heat), TW_ZERO(Cell), TW_ZERO(Known)), 5, entities));
     OK(tw_entity_add(world, entities[0], &late, NULL));

@@ -43,7 +43,10 @@ static void check_column(tw_world *world, uint32_t id, const tw_type *type, uint
     CHECK(column.change.version <= newest);
     EQUAL(column.enabled != NULL, (type->flags & TW_ENABLEABLE) != 0);
     EQUAL(column.row_versions != NULL, (type->flags & TW_TRACK_ROWS) != 0);
-    if (column.row_size) EQUAL((uintptr_t)column.values % 64, 0);
+    uint32_t alignment = tw_type_inspect(world, type).alignment;
+    if (type->kind == TW_KIND_BUFFER && alignment > sizeof(tw_buffer))
+        EQUAL(((uintptr_t)column.values + sizeof(tw_buffer)) % alignment, 0);
+    else if (column.row_size) EQUAL((uintptr_t)column.values % 64, 0);
     uint32_t count = column.row_versions ? tw_chunk_inspect(world, id).count : 0;
     for (uint32_t row = 0; row < count; row++) CHECK(column.row_versions[row] <= column.change.version);
 }

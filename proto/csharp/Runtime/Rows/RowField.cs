@@ -18,6 +18,7 @@ namespace Tickwire
         static readonly string[] BlendNames = { null, "never", "quaternion", "teleport" };
 
         readonly long[] constantValues;
+        readonly long allFlags;
 
         internal RowField(WireValue description, int offset)
         {
@@ -35,6 +36,8 @@ namespace Tickwire
                 ? NoConstants
                 : description["values"].Entries.ToDictionary(entry => entry.Key, entry => (long)entry.Value);
             constantValues = Constants.Values.ToArray();
+            IsFlags = description["flags"].Content as bool? ?? false;
+            allFlags = constantValues.Aggregate(0L, (all, value) => all | value);
             if (Kind < 0 || !(Low <= High) || !HasSoundSize())
                 throw TickwireException.Malformed($"the field {Name} has an unknown type, or a wrong size or range");
             if (!IsFloat && (Turn != 0 || Snap != 0 || Blend == Blend.Quaternion))
@@ -65,6 +68,9 @@ namespace Tickwire
         /// <summary>An enum's numbers by their names; otherwise empty.</summary>
         public IReadOnlyDictionary<string, long> Constants { get; }
 
+        /// <summary>Whether it is an enum whose constants are bits that combine.</summary>
+        public bool IsFlags { get; }
+
         internal int Offset { get; }
 
         internal Blend Blend { get; }
@@ -86,6 +92,8 @@ namespace Tickwire
         internal static string NameOf(FieldKind kind) => KindNames[(int)kind];
 
         internal bool HasConstant(long value) => Array.IndexOf(constantValues, value) >= 0;
+
+        internal bool IsEnumValue(long value) => IsFlags ? (value & ~allFlags) == 0 : HasConstant(value);
 
         /// <summary>The bits of an unsigned 64-bit field come back as they are.</summary>
         internal long GetInteger(byte[] bytes, int row)

@@ -34,8 +34,8 @@ namespace Tickwire
         /// <summary>Writes a signed integer of any size, or an enum.</summary>
         public void WriteInt64(long value)
         {
-            if (Field.Kind == FieldKind.Enum && !Field.HasConstant(value)) throw Misfit(OneOfTheConstants(), value);
-            CheckRange(value);
+            if (Field.Kind == FieldKind.Enum && !Field.IsEnumValue(value)) throw Misfit(OneOfTheConstants(), value);
+            if (!Field.IsFlags) CheckRange(value);
             bool fits = Field.IsSigned
                 ? LittleEndian.ExtendSign((ulong)value, Field.Size) == value
                 : value >= 0 && (Field.Size == 8 || value >> (8 * Field.Size) == 0);
@@ -89,14 +89,14 @@ namespace Tickwire
             if (Field.Kind == FieldKind.String) WriteString("");
             else if (Field.IsFloat) WriteDouble(nearest);
             else if (Field.Kind != FieldKind.Enum) WriteInt64((long)(Math.Sign(nearest) * Math.Ceiling(Math.Abs(nearest))));
-            else WriteInt64(Field.HasConstant(0) ? 0 : Field.Constants.Values.FirstOrDefault());
+            else WriteInt64(Field.IsEnumValue(0) ? 0 : Field.Constants.Values.FirstOrDefault());
         }
 
-        /// <summary>Writes a field from a value of any shape, with an enum by its name.</summary>
+        /// <summary>Writes a field from a value of any shape, with an enum by its name, and flags also as a number.</summary>
         internal void WriteValue(WireValue value)
         {
             if (value.IsNull) WriteDefault();
-            else if (Field.Kind == FieldKind.Enum) WriteInt64(FindConstant(value));
+            else if (Field.Kind == FieldKind.Enum && !(Field.IsFlags && value.IsNumber)) WriteInt64(FindConstant(value));
             else if (Field.Kind == FieldKind.Bool) WriteBool(value.Content as bool? ?? throw Misfit("true or false", value));
             else if (Field.Kind == FieldKind.String) WriteString(value.Content as string ?? throw Misfit("a string", value));
             else if (Field.IsFloat) WriteDouble(value.IsNumber ? (double)value : throw Misfit("a finite number", value));
@@ -126,7 +126,7 @@ namespace Tickwire
             next++;
         }
 
-        string OneOfTheConstants() => "one of " + string.Join(", ", Field.Constants.Keys);
+        string OneOfTheConstants() => (Field.IsFlags ? "any of " : "one of ") + string.Join(", ", Field.Constants.Keys);
 
         string AWholeNumber() => "a whole number that fits " + RowField.NameOf(Field.Kind);
 

@@ -40,6 +40,8 @@ export interface Field {
   turn?: number;
   /** A larger change between two frames makes the whole row jump. */
   snap?: number;
+  /** The enum's values are bits that combine. */
+  flags?: boolean;
 }
 
 export interface Type {

@@ -2,6 +2,7 @@
 import { TickwireError } from "../error.js";
 import { type Path, parsePath, placeAt, valueAt } from "../path.js";
 import { blendRow } from "./blend.js";
+import { flagsFormatter, parseFlags } from "./flags.js";
 import type { Field, Type } from "./protocol.js";
 
 interface Slot {
@@ -45,6 +46,10 @@ function readerFor(field: Field): Slot["read"] {
   const { type, size, step, low = 0, values = {} } = field;
   const readInteger = integerReader(size, isSigned(field));
   if (step) return (view, at) => low + Number(readInteger(view, at)) * step;
+  if (field.flags) {
+    const format = flagsFormatter(field);
+    return (view, at) => format(readInteger(view, at));
+  }
   switch (type) {
     case "bool":
       return (view, at) => view.getUint8(at) !== 0;
@@ -119,6 +124,10 @@ function writeField(view: DataView, at: number, field: Field, value: unknown): s
     const bytes = typeof text === "string" && !text.includes("\0") ? encoder.encode(text) : undefined;
     if (!bytes || bytes.length >= field.size) return `a string of at most ${field.size - 1} bytes`;
     new Uint8Array(view.buffer).set(bytes, at);
+  } else if (field.flags) {
+    const bits = parseFlags(field, value ?? "");
+    if (bits === undefined) return `any of ${Object.keys(field.values ?? {}).join(", ")}, with | between them`;
+    writeInteger(view, at, field.size, bits);
   } else if (field.type === "enum") {
     const { values = {} } = field;
     if (value !== undefined && !Object.hasOwn(values, String(value))) return `one of ${Object.keys(values).join(", ")}`;
