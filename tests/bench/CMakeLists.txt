@@ -19,4 +19,5 @@ endif()
 
 if(TICKWIRE_SERVER)
     tickwire_add_benchmark(round_trip server/round_trip.c LINK tickwire::server)
+    tickwire_add_benchmark(bare_players players/bare.c LINK tickwire::proto PkgConfig::LWS PkgConfig::LIBUV)
 endif()

@@ -24,7 +24,7 @@ static Position places[TICKS + 1][MOST]; /* NaN where the entity was not there. 
 
 static void create(void) {
     world = tw_world_create(NULL);
-    tw_play_setup(world, &(tw_play_desc){.input = {&Health_type}, .position = &Position_type, .radius = 50});
+    tw_play_setup(world, &(tw_play_desc){.input = {&Health_type}, .position = &Position_type, .radius = 500});
     tw_play_replicate(world, &(tw_play_type){&Position_type});
     tw_play_replicate(world, &(tw_play_type){&Health_type, {{"secret", .secret = true}}});
     past = tw_rewind_add(world, &(tw_rewind_desc){{&Position_type, &Health_type}, &Solid_query, KEPT / 60.0, 8});
@@ -98,6 +98,16 @@ Test(rewind, it_keeps_what_players_get_of_those_that_pass_the_filter) {
     cr_assert(tw_rewind_get(past, 1.9, solid, &Health_type, &health));
     cr_expect(health.hp == 5 && health.secret == 0);
     cr_expect_not(tw_rewind_get(past, 2, ghost, &Position_type, &(Position){0}));
+}
+
+Test(rewind, a_teleport_leaves_no_trail) {
+    tw_entity jumper = TW_SPAWN(world, TW_ZERO(Position));
+    tw_world_tick(world);
+    TW_SET(world, jumper, Position, {5000, 0});
+    tw_world_tick(world);
+    tw_spatial_hit hit;
+    cr_expect_eq(tw_rewind_nearest(past, 1.5, (tw_vec3){2500, 0, 0}, 2000, &hit, 1), 0);
+    cr_expect_eq(tw_rewind_nearest(past, 1.5, (tw_vec3){0}, 1, &hit, 1), 1);
 }
 
 Test(rewind, a_damaged_record_does_no_harm_and_mends) {

@@ -286,3 +286,17 @@ test("the frame in the protocol's documentation says what the page claims", () =
   const numbers = [row.readUInt16LE(0), ...[2, 4].map((offset) => row.readUInt16LE(offset) / 16 - 2048)];
   assert.deepEqual([frame.length, frame[0], frame[1], numbers], [12, 17, 9, [0, 100, -3]]);
 });
+
+test("NaN in a quantised field is reported, with its entity, once", async (t) => {
+  const game = await paused(t);
+  const ann = await game.join("ann");
+  await game.spawn({ Position: { x: 1 } });
+  await game.step(1, ann);
+  const broken = await game.spawn({ Position: { y: "NaN" }, AlwaysVisible: {} });
+  await until(() => ann.entities.has(broken));
+  await game.tool.call("entity.set", { entity: broken, components: { Position: { x: 2 } } });
+  await until(async () => (await game.server.metrics()).tickwire_play_nans_total >= 2);
+  const warnings = game.server.stderr.match(/Position\.y of entity .* is NaN, which players get as -\d+/g);
+  assert.equal(warnings.length, 1);
+  assert(warnings[0].includes(`${broken}`), warnings[0]);
+});

@@ -1,9 +1,40 @@
 // Lag compensation, from a client's screen to the server and the replay.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join as joinPath } from "node:path";
 import { test } from "node:test";
-import { startMeadow } from "../support/player.mjs";
+import { join } from "@tickwire/client/play";
+import { startRelay } from "../support/delay.mjs";
+import { startMeadow, ticket } from "../support/player.mjs";
+import { run, tempDir, testModule, until } from "../support/server.mjs";
 
 const targetAt = (tick) => ({ x: 500 * Math.cos(tick / 50), y: 500 * Math.sin(tick / 50) });
+
+test("with 150 ms of delay and jitter, a shot that hit on the screen hits on the server and in the replay", async (t) => {
+  const game = await startMeadow(t, { module: "range", set: { seconds: 4 }, args: ["--verify"] });
+  const relay = await startRelay(t, game.url, 75, 30);
+  const player = await join(relay.url, { ticket: ticket("ann", { aud: "range" }) });
+  t.after(() => player.close());
+  const target = [...player.entities.values()].find(({ components }) => components.Target);
+  const first = player.tick;
+  await until(() => player.renderTick() > first + 6);
+
+  let shot = 0;
+  player.drive(() => ({ ...target.at(player.renderTick(), "Position"), shot: ++shot }));
+  await until(() => player.avatar.components.Score.shots >= 90);
+  const { tick } = await game.tool.call("frame.pause");
+  const score = await game.get("player:ann", "Score");
+  assert.deepEqual([score.hits, score.hits_in_present], [score.shots, 0]);
+  assert(score.most_lag > 9);
+
+  const { world } = await game.tool.call("history.open", { tick });
+  const past = await game.tool.call("entity.get", { world, entity: "player:ann" });
+  assert.deepEqual(past.components.Score, score);
+  const file = joinPath(tempDir(), "range.tickwire");
+  writeFileSync(file, (await game.server.request("recording")).body);
+  const replay = await run(["replay", file, "--module", testModule("range")]);
+  assert.equal(replay.status, 0, replay.stderr);
+});
 
 test("the tick that a client claims is bounded, the debugger shows what it saw, and blame names it", async (t) => {
   const game = await startMeadow(t, { module: "range", args: ["--paused"] });

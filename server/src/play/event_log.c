@@ -10,15 +10,11 @@
 
 enum { MAX_BYTES = 16 << 20 };
 
-static void append(tw_event_log *log, tw_raised_event event, const tw_layout *layout, const void *value) {
-    uint8_t row[TW_MAX_ROW_SIZE];
+static void append(tw_event_log *log, tw_raised_event event, const uint8_t *row, size_t size) {
     event.row = log->rows.size;
     bool has_room =
         log->rows.size + log->count * sizeof event < MAX_BYTES && TW_GROW(log->events, log->capacity, log->count + 1);
-    if (has_room) {
-        tw_layout_pack(layout, value, 0, row, 0, 1);
-        tw_bytes_append(&log->rows, row, layout->row.size);
-    }
+    if (has_room) tw_bytes_append(&log->rows, row, size);
     if (has_room && !log->rows.failed) log->events[log->count++] = event;
     else log->lost++;
     log->rows.failed = false;
@@ -35,8 +31,11 @@ void tw_event_log_add(tw_event_log *log, const tw_rules *rules, tw_entity entity
     for (event.type = 0; event.type < rules->events.count; event.type++) {
         const tw_layout *layout = &rules->events.items[event.type];
         tw_column_info column = tw_column_inspect(world, place.chunk, layout->type);
-        if (column.values)
-            append(log, event, layout, (const char *)column.values + (size_t)place.row * column.row_size);
+        if (!column.values) continue;
+        uint8_t row[TW_MAX_ROW_SIZE];
+        const char *value = (const char *)column.values + (size_t)place.row * column.row_size;
+        tw_rules_report_nan(rules, layout, tw_layout_pack(layout, value, 0, row, 0, 1), entity);
+        append(log, event, row, layout->row.size);
     }
 }
 

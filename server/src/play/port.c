@@ -29,6 +29,7 @@ static void publish(tw_play *play) {
     tw_play_totals totals = play->totals;
     totals.slots = (uint32_t)play->slot_count;
     totals.events_lost = play->events.lost;
+    totals.nans = play->nans.count;
     for (size_t i = 0; i < play->slot_count; i++) {
         tw_player_slot *slot = play->slots[i];
         if (slot->connection && slot->connection->inputs_lost) {
@@ -144,10 +145,12 @@ static void on_swap(void *context, tw_stage *stage) {
     tw_play *play = context;
     tw_event_log_trim(&play->events, tw_event_log_end(&play->events));
     tw_player_index_clear(&play->index);
+    play->nans = (tw_nan_log){play->nans.count};
     play->attached = false;
     play->rules = tw_rules_find(tw_stage_world(stage));
     if (play->rules) {
         play->rules->event_log = &play->events;
+        play->rules->nan_log = &play->nans;
         tw_arrivals_track(play->rules->world, &tw_audience_type);
     }
     tw_play_shadow_clear(&play->shadow);
@@ -182,6 +185,7 @@ static void write_metrics(void *context, tw_bytes *out) {
                        (double)totals.inputs.clamped);
     tw_metrics_counter(out, "play_commands_total", "Commands answered.", (double)totals.counts.commands);
     tw_metrics_counter(out, "play_events_lost_total", "Events beyond a frame's 16 MiB.", (double)totals.events_lost);
+    tw_metrics_counter(out, "play_nans_total", "Rows with NaN in a quantised field.", (double)totals.nans);
     tw_metrics_counter(out, "play_frames_total", "Frames sent.", (double)totals.counts.frames);
     tw_metrics_counter(out, "play_frames_skipped_total", "Frames skipped for slow clients.",
                        (double)totals.counts.frames_skipped);
@@ -262,7 +266,10 @@ void tw_play_destroy(tw_play *play) {
     tw_play_listener_flush(play->listener);
     tw_play_listener_destroy(play->listener);
 
-    if (play->rules) play->rules->event_log = NULL;
+    if (play->rules) {
+        play->rules->event_log = NULL;
+        play->rules->nan_log = NULL;
+    }
     tw_play_shadow_clear(&play->shadow);
     tw_frame_round_free(&play->round);
     tw_event_log_free(&play->events);

@@ -75,14 +75,6 @@ static const uint8_t *row_of(const tw_rewind *rewind, const tw_rewind_entry *ent
     return entry && entry->present >> layout & 1 ? entry->rows + rewind->offsets[layout] : NULL;
 }
 
-static double blend(const tw_layout *layout, const tw_row_field *field, const uint8_t *from, const uint8_t *to,
-                    double fraction) {
-    (void)layout;
-    double first = tw_row_get(field, from);
-    return field->kind == TW_ROW_F32 || field->kind == TW_ROW_F64 ? first + (tw_row_get(field, to) - first) * fraction
-                                                                  : first;
-}
-
 bool tw_rewind_get(const tw_rewind *rewind, double tick, tw_entity entity, const tw_type *type, void *value) {
     moment then = find_moment(rewind, tick);
     if (!then.earlier || !type || !value) return false;
@@ -102,7 +94,7 @@ bool tw_rewind_get(const tw_rewind *rewind, double tick, tw_entity entity, const
         const tw_row_field *field = &layout->row.fields[i];
         uint8_t *place = (uint8_t *)value + layout->sources[i];
         if (field->kind != TW_ROW_F32 && field->kind != TW_ROW_F64) continue;
-        double number = blend(layout, field, from, to, then.fraction);
+        double number = tw_row_blend(&layout->row, field, from, to, then.fraction);
         if (field->kind == TW_ROW_F32) memcpy(place, &(float){(float)number}, sizeof(float));
         else memcpy(place, &number, sizeof number);
     }
@@ -142,8 +134,8 @@ static void offer(search *state, const tw_rewind_entry *entry) {
     const uint8_t *to = row_of(rewind, tw_rewind_find_entry(rewind, state->then.later, entry->id), rewind->position);
     if (from && to) {
         const tw_layout *layout = rewind->layouts[rewind->position];
-        hit.position.x = (float)blend(layout, rewind->axes[0], from, to, state->then.fraction);
-        hit.position.y = (float)blend(layout, rewind->axes[1], from, to, state->then.fraction);
+        hit.position.x = (float)tw_row_blend(&layout->row, rewind->axes[0], from, to, state->then.fraction);
+        hit.position.y = (float)tw_row_blend(&layout->row, rewind->axes[1], from, to, state->then.fraction);
     }
     float x = hit.position.x - state->center.x, y = hit.position.y - state->center.y;
     hit.distance_squared = x * x + y * y;

@@ -1,6 +1,7 @@
 /* The functions of <tickwire/play.h>: they check a game's declarations, and keep them in its world. */
 #include "play/rules.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -256,6 +257,18 @@ tw_spatial *tw_rules_update_grid(tw_rules *rules) {
         rules->grid = tw_spatial_create(rules->world, &grid);
     }
     return rules->grid && tw_spatial_update(rules->grid) == TW_OK ? rules->grid : NULL;
+}
+
+void tw_rules_report_nan(const tw_rules *rules, const tw_layout *layout, const tw_row_field *field, tw_entity entity) {
+    if (!field || !rules->nan_log) return;
+    bool is_event = tw_layouts_find(&rules->events, layout->row.name) == layout;
+    uint64_t *warned = is_event ? &rules->nan_log->warned_events : &rules->nan_log->warned_components;
+    uint64_t bit = UINT64_C(1) << (layout - (is_event ? rules->events.items : rules->components.items));
+    rules->nan_log->count++;
+    if (*warned & bit) return;
+    *warned |= bit;
+    tw_log(rules->world, TW_LOG_WARNING, "%s.%s of entity %" PRIu64 " is NaN, which players get as %g",
+           layout->row.name, field->name, entity.id, field->low);
 }
 
 static float read_axis(const tw_field_place *axis, const uint8_t *position) {

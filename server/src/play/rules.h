@@ -38,6 +38,12 @@ const tw_layout *tw_layouts_find(const tw_layouts *list, const char *name);
 
 #define TW_MAX_REFUSAL 256
 
+/* The NaNs that were sent in quantised fields, where they read as the lowest value. */
+typedef struct tw_nan_log {
+    uint64_t count;
+    uint64_t warned_components, warned_events; /* A bit for each type. */
+} tw_nan_log;
+
 typedef struct tw_rules {
     tw_world *world;
     tw_play_desc desc; /* With its defaults filled in, and without its `input`. */
@@ -54,7 +60,8 @@ typedef struct tw_rules {
 
     /* What the port gets out of the world. None of it affects the world. */
     struct tw_event_log *event_log; /* If set, events are added here. */
-    bool refused;                   /* The last command was, for this reason: */
+    tw_nan_log *nan_log;
+    bool refused; /* The last command was, for this reason: */
     char refusal[TW_MAX_REFUSAL];
     tw_spatial *grid;
 } tw_rules;
@@ -67,6 +74,9 @@ tw_value *tw_rules_describe(const tw_rules *rules, tw_document *document);
 
 /* The grid of positions, made when first asked for and brought up to date; NULL on error. */
 tw_spatial *tw_rules_update_grid(tw_rules *rules);
+
+/* Counts a NaN in a component or an event, and warns of each type's first. `field` may be NULL, for none. */
+void tw_rules_report_nan(const tw_rules *rules, const tw_layout *layout, const tw_row_field *field, tw_entity entity);
 
 /* From a value of the position type, on the game's two axes. NaN for NULL. */
 tw_vec3 tw_rules_read_position(const tw_rules *rules, const void *position);

@@ -143,7 +143,8 @@ static bool reserve_cell(tw_play_shadow_column *column, const tw_layout *layout,
     return column->pages[page] != NULL;
 }
 
-static void pack_buffer(tw_play_shadow *shadow, const tw_rules *rules, unsigned component, const tw_buffer *buffer) {
+static void pack_buffer(tw_play_shadow *shadow, const tw_rules *rules, unsigned component, const tw_buffer *buffer,
+                        tw_entity entity) {
     const tw_layout *layout = &rules->components.items[component];
     uint16_t count = (uint16_t)(buffer->count < layout->row.max_items ? buffer->count : layout->row.max_items);
     if (count < buffer->count && !shadow->columns[component].warned) {
@@ -152,8 +153,20 @@ static void pack_buffer(tw_play_shadow *shadow, const tw_rules *rules, unsigned 
                layout->row.name, buffer->count, count);
     }
     memcpy(shadow->packed, &count, sizeof count);
-    tw_layout_pack(layout, tw_buffer_items(buffer), layout->type->size, shadow->packed + sizeof count, layout->row.size,
-                   count);
+    const tw_row_field *nan = tw_layout_pack(layout, tw_buffer_items(buffer), layout->type->size,
+                                             shadow->packed + sizeof count, layout->row.size, count);
+    tw_rules_report_nan(rules, layout, nan, entity);
+}
+
+/* For a column that has a NaN: finds its rows. */
+static void report_nans(const tw_play_shadow *shadow, const tw_rules *rules, const tw_layout *layout,
+                        const member_list *members, const tw_column_info *column) {
+    uint8_t packed[TW_MAX_ROW_SIZE];
+    for (uint32_t row = 0; row < members->count; row++) {
+        const uint8_t *value = tw_column_value(column, row);
+        tw_entity entity = {shadow->records[members->indices[row]].id};
+        if (value) tw_rules_report_nan(rules, layout, tw_layout_pack(layout, value, 0, packed, 0, 1), entity);
+    }
 }
 
 /* Copies a row over its shadow, and says whether they differed. Most rows are a word or two. */
@@ -170,8 +183,10 @@ static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsign
     const tw_layout *layout = &rules->components.items[component];
     const uint64_t bit = UINT64_C(1) << component;
     const bool is_buffer = layout->row.max_items > 0;
-    if (!is_buffer)
-        tw_layout_pack(layout, column->values, column->row_size, shadow->packed, layout->stride, members->count);
+    if (!is_buffer &&
+        tw_layout_pack(layout, column->values, column->row_size, shadow->packed, layout->stride, members->count)) {
+        report_nans(shadow, rules, layout, members, column);
+    }
     for (uint32_t row = 0; row < members->count; row++) {
         uint32_t index = members->indices[row];
         tw_shadow_record *record = &shadow->records[index];
@@ -182,8 +197,8 @@ static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsign
         if (!(record->components & bit) && !reserve_cell(&shadow->columns[component], layout, index)) return false;
         const uint8_t *packed = shadow->packed + (is_buffer ? 0 : row * layout->stride);
         if (is_buffer) {
-            pack_buffer(shadow, rules, component,
-                        (const void *)((const char *)column->values + row * column->row_size));
+            pack_buffer(shadow, rules, component, (const void *)((const char *)column->values + row * column->row_size),
+                        (tw_entity){record->id});
         }
         uint32_t *cell = tw_play_shadow_cell(shadow, component, index);
         size_t size = is_buffer ? tw_layout_row_size(layout, packed) : layout->stride;

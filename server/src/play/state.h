@@ -58,7 +58,7 @@ typedef struct tw_player_slot {
 /* What other threads may read, under the port's mutex. */
 typedef struct tw_play_totals {
     uint32_t connected, slots;
-    uint64_t joins, events_lost;
+    uint64_t joins, events_lost, nans;
     int64_t frame_ns;
     tw_input_counts inputs;
     tw_player_slot_counts counts;
@@ -99,6 +99,7 @@ struct tw_play {
 
     tw_play_shadow shadow;
     tw_event_log events;
+    tw_nan_log nans;
     tw_frame_round round;
     tw_bytes action, lags; /* Actions in the making. */
 

@@ -1,5 +1,6 @@
 // 500 clients at 20 Hz, 10,000 entities that all move, about 100 in each view: the server's CPU time a tick and its
-// bytes a frame, beside Colyseus. That is installed from npm into the build folder the first time.
+// bytes a frame, beside Colyseus. That is installed from npm into the build folder the first time. Then 2,000 clients:
+// see ../players/thousands.mjs.
 import assert from "node:assert/strict";
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
@@ -8,6 +9,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BUILD_DIR, inTime, testModule } from "../../support/server.mjs";
 import { cpuMs, loadServer } from "../players/load.mjs";
+import { measureThousands } from "../players/thousands.mjs";
 
 const [CLIENTS, ENTITIES, SECONDS, ROUNDS] = [500, 10_000, 3, 3];
 const PEER = join(BUILD_DIR, "colyseus");
@@ -111,4 +113,5 @@ const rows = [
     colyseus_in_view: median(theirs, "entities_in_view"),
   },
 ];
-for (const row of rows) console.log(JSON.stringify({ name: "players", entities: ENTITIES, ...row }));
+for (const row of [...rows, ...(await measureThousands())])
+  console.log(JSON.stringify({ name: "players", entities: ENTITIES, ...row }));
