@@ -433,14 +433,17 @@ export interface Schedule {
 
 /** Something that is probably a mistake. */
 export interface Problem {
-  kind: "idle_write" | "ambiguous_order";
+  kind: "idle_write" | "ambiguous_order" | "divergence";
   message: string;
+  /** Empty for a divergence. */
   system: string;
   component: string | null;
   /** Stamped without a change. */
   chunks?: number;
   /** The systems whose change filter those stamps defeat. */
   affects?: string[];
+  /** For a divergence: from which the recovered world differs from the one that was served. */
+  tick?: number;
 }
 
 /** Query text, such as `Position, !Stunned, Health.hp < 10`, or an object. */
@@ -1121,7 +1124,7 @@ export interface Methods {
       displayTimeUnit: string;
     },
   ];
-  /** Watches the next ticks, in a copy if the world is paused, for systems that mostly stamp chunks without changing them. It also lists systems whose order is ambiguous. */
+  /** Watches the next ticks, in a copy if the world is paused, for systems that mostly stamp chunks without changing them. It also lists systems whose order is ambiguous, and a recovery that diverged. */
   "world.problems": [
     {
       /** 4 by default. A running world's findings add up from call to call. */

@@ -31,6 +31,7 @@ static void copy_figures(void *context, tw_stage *stage) {
     gauges->due = now + PERIOD;
     gauges->world = tw_world_inspect(tw_stage_world(stage));
     gauges->archetypes = tw_archetype_count(tw_stage_world(stage));
+    gauges->skipped = tw_stage_inspect(stage).skipped;
     gauges->systems.size = 0;
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(tw_stage_world(stage), index)); index++) {
@@ -50,6 +51,9 @@ static void write_metrics(void *context, tw_bytes *out) {
     tw_metrics_gauge(out, "archetypes", "Archetypes in the live world.", gauges->archetypes);
     tw_metrics_gauge(out, "chunks", "Chunks that have entities.", gauges->world.chunks);
     tw_metrics_gauge(out, "world_memory_bytes", "Memory that the live world holds.", (double)gauges->world.memory);
+    tw_metrics_begin(out, "commands_skipped_total", "counter", "Commands that could not be applied.");
+    tw_metrics_sample(out, "commands_skipped_total", "reason", "memory", (double)gauges->skipped.for_memory);
+    tw_metrics_sample(out, "commands_skipped_total", "reason", "other", (double)gauges->skipped.others);
     tw_metrics_begin(out, "system_seconds", "gauge", "Each system's time in a recent tick, on all threads.");
     for (size_t at = 0; at < gauges->systems.size;) {
         uint64_t time_ns;

@@ -9,6 +9,7 @@ typedef struct tw_gauges {
     pthread_mutex_t mutex;
     tw_world_info world;
     uint32_t archetypes;
+    tw_skipped_commands skipped;
     tw_bytes systems; /* For each: its time in nanoseconds, and its name with a NUL. */
     uint64_t revision;
     int64_t due;

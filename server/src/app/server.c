@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tickwire/inspect.h>
 #include <tickwire/server.h>
 
 #include "agones/lifecycle.h"
@@ -160,6 +161,34 @@ static void check_shutdown_tags(void *context, tw_stage *stage) {
     tw_server_stop(server);
 }
 
+static bool has_type(const tw_archetype_info *archetype, const char *name) {
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        if (strcmp(archetype->types[i]->name, name) == 0) return true;
+    }
+    return false;
+}
+
+static bool has_ended(const tw_world *world) {
+    for (uint32_t id = 0; id < tw_archetype_count(world); id++) {
+        tw_archetype_info archetype = tw_archetype_inspect(world, id);
+        if (archetype.entities && has_type(&archetype, tw_shutdown_type.name) &&
+            !has_type(&archetype, tw_prefab_type.name))
+            return true;
+    }
+    return false;
+}
+
+static void judge_restored_world(tw_server *server) {
+    tw_stage *stage = server->stage;
+    const tw_divergence *divergence = tw_history_divergence(server->history);
+    if (divergence->tick) tw_stage_set_divergence(stage, divergence->tick, divergence->message);
+    if (!has_ended(tw_stage_world(stage))) return;
+    tw_stage_pause(stage, 0);
+    tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_WARN,
+                    "the match has ended, as an entity has the tag Shutdown, so it opens paused; a new match needs a "
+                    "new world file");
+}
+
 static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw_problem *problem) {
     if (!desc->listen) return true;
     server->play = tw_play_create(desc, server->stage, server->rpc, problem);
@@ -175,6 +204,7 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
         return false;
     tw_stage *stage = server->stage;
     if (!create_world(server, desc, problem)) return false;
+    if (tw_history_is_restored(server->history)) judge_restored_world(server);
 
     tw_stage_attach(stage, TW_HOOKS_SHUTDOWN,
                     &(tw_stage_hooks){.context = server,
@@ -213,12 +243,12 @@ tw_server *tw_server_create_supervised(const tw_server_desc *desc, const tw_supe
     return NULL;
 }
 
-void tw_server_destroy(tw_server *server) {
-    if (!server) return;
+bool tw_server_finish(tw_server *server) {
+    if (!server) return true;
     server->is_serving = false;
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->play);
-    tw_history_destroy(server->history);
+    bool saved = tw_history_destroy(server->history);
     tw_spawner_stop(server->spawner);
     tw_lifecycle_stop(server->agones); /* Agones may end the pod at once, so all that must last is done by now. */
     server->settings.logger.tap = NULL;
@@ -229,7 +259,10 @@ void tw_server_destroy(tw_server *server) {
     tw_rescuer_stop(server->settings.config.rescuer);
     tw_settings_free(&server->settings);
     free(server);
+    return saved;
 }
+
+void tw_server_destroy(tw_server *server) { tw_server_finish(server); }
 
 void tw_server_run(tw_server *server) { tw_stage_run(server->stage); }
 

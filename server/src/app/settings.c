@@ -113,11 +113,7 @@ void tw_settings_free(tw_settings *settings) {
 }
 
 tw_game *tw_settings_load_game(const tw_server_desc *desc, tw_problem *problem) {
-    if (!desc->module_path) return tw_game_wrap(desc->module, problem);
-    /* A user's file may be written over while it runs, so it is copied. One that finds its libraries by its own
-     * location loads only in place, and so do the examples, for a profiler to find their symbols. */
-    tw_game *game = tw_game_is_example(desc->module_path) ? NULL : tw_game_load(desc->module_path, true, problem);
-    return game ? game : tw_game_load(desc->module_path, false, problem);
+    return desc->module_path ? tw_game_load(desc->module_path, problem) : tw_game_wrap(desc->module, problem);
 }
 
 tw_spawner *tw_settings_start_spawner(const tw_settings *settings, const tw_server_desc *desc, tw_problem *problem) {

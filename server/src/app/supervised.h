@@ -32,5 +32,8 @@ typedef struct tw_supervision {
 tw_server *tw_server_create_supervised(const tw_server_desc *desc, const tw_supervision *supervision,
                                        tw_failure *failure);
 
+/* tw_server_destroy. False, which is logged, if the world file lacks something. */
+bool tw_server_finish(tw_server *server);
+
 /* The log, for `on_crash` to write to. */
 const tw_logger *tw_server_crash_logger(const tw_server *server);

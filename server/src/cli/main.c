@@ -32,6 +32,7 @@ static void raise_file_limit(void) {
 }
 
 int main(int argc, char **argv) {
+    setvbuf(stdout, NULL, _IOLBF, 0); /* A module's printf must show at once, also in a pipe. */
     if (argc < 2) {
         print_usage(stderr);
         return TW_EXIT_USAGE;

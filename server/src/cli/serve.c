@@ -28,8 +28,10 @@ static const tw_flag history_flags[] = {
     {"data", "FILE", "the world file: resume from it, or create it", TW_FLAG_TEXT, FIELD(history.data)},
     {"history-mb", "N", "what history may take, in MiB; 0 for none (256)", TW_FLAG_U32, FIELD(history.memory_mb)},
     {"watch", NULL, "reload the module when its file changes", TW_FLAG_SWITCH, FIELD(history.watch)},
-    {"allow-data-loss", NULL, "let changed code drop or narrow stored data; keeps a backup", TW_FLAG_SWITCH,
+    {"allow-data-loss", NULL, "accept dropped or narrowed data, or a lost log; keeps a backup", TW_FLAG_SWITCH,
      FIELD(history.allow_data_loss)},
+    {"refuse-divergence", NULL, "do not start if the world file replays differently than it was written",
+     TW_FLAG_SWITCH, FIELD(history.refuse_divergence)},
     {"verify", NULL, "run each step twice, and name systems that are not deterministic", TW_FLAG_SWITCH,
      FIELD(history.verify)},
     {0},
@@ -181,8 +183,7 @@ static int serve(const tw_serve_settings *settings) {
     if (!supervisor.came_back) print_links(server);
     tw_server_run(server);
     tw_signals_unwatch();
-    tw_server_destroy(server);
-    return TW_EXIT_OK;
+    return tw_server_finish(server) ? TW_EXIT_OK : TW_EXIT_FAILURE;
 }
 
 int tw_serve(tw_serve_settings *settings) {

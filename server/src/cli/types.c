@@ -110,7 +110,7 @@ static int generate(const char *module, const types_settings *settings) {
     tw_bytes text = {0};
     tw_settings server;
     bool ready = tw_settings_read(&server, &(tw_server_desc){.parameters = settings->parameters}, &problem);
-    tw_game *game = ready ? tw_game_load(module, false, &problem) : NULL;
+    tw_game *game = ready ? tw_game_load(module, &problem) : NULL;
     bool done = game && print_game(game, server.config.world, settings, &text, &problem) &&
                 write_text(settings->output, &text, &problem);
     tw_settings_free(&server);

@@ -83,6 +83,8 @@ void tw_child_job_fail_diverged(tw_child_job *job, const tw_replay *replay) {
 void tw_rehearsal_job(tw_child_job *job) {
     tw_stage *stage = tw_child_job_restore(job, (tw_stage_desc){0}, job->order.snapshot);
     if (!stage) return;
+    tw_stage_set_divergence(stage, tw_value_get_uint(job->order.value, "diverged_tick", 0),
+                            tw_value_get_text(job->order.value, "divergence", NULL));
     job->call.target = stage;
     job->call.method = tw_stage_find_method(stage, tw_value_get_text(job->order.value, "method", ""));
     tw_rescuer_enter(job->config.rescuer);

@@ -51,6 +51,8 @@ static void write_metrics(void *context, tw_bytes *out) {
     if (!self->recorder.writer) return;
     tw_file_writer_status disk = tw_file_writer_inspect(self->recorder.writer);
     tw_metrics_gauge(out, "data_tick", "The newest tick in the world file.", (double)disk.tick);
+    tw_metrics_gauge(out, "data_diverged_tick", "The tick from which the recovered world differs, or 0.",
+                     (double)self->divergence.tick);
     tw_metrics_gauge(out, "data_failing", "1 while the world file cannot be written.", disk.failing);
     tw_metrics_counter(out, "data_commits_total", "Transactions on the world file.", (double)disk.commits);
     tw_metrics_counter(out, "data_checkpoints_total", "Checkpoints written.", (double)disk.checkpoints);
@@ -95,6 +97,7 @@ static bool take_over(tw_history *self, const tw_recovery *recovery, bool is_rec
     tw_recorder_attach(&self->recorder);
     tw_stage_swap(self->live, recovery->stage);
     self->restored = true;
+    self->divergence = recovery->divergence;
     return true;
 }
 
@@ -118,13 +121,15 @@ static bool start_writer(tw_history *self, tw_file *file, const char *path, tw_p
 static bool open_file(tw_history *self, const tw_history_desc *desc, const tw_rescued_history *rescued,
                       tw_problem *problem) {
     const char *path = desc->recording ? desc->recording : desc->data;
-    tw_file *file = tw_file_open(path, desc->recording ? TW_FILE_READ : TW_FILE_WRITE, problem);
+    tw_file_mode writing = desc->allow_data_loss ? TW_FILE_SALVAGE : TW_FILE_WRITE;
+    tw_file *file = tw_file_open(path, desc->recording ? TW_FILE_READ : writing, problem);
     if (!file) return false;
     tw_recovery_desc recovery_desc = {
         .live = self->live,
         .build = &self->recorder.build,
         .timeline = &self->timeline,
         .allow_data_loss = desc->allow_data_loss || desc->recording,
+        .refuses_divergence = desc->refuse_divergence,
         .comes_back = rescued != NULL,
         .needs_checkpoint = desc->recording && desc->data && !rescued->file_is_whole,
     };
@@ -199,21 +204,24 @@ tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_hist
 
 bool tw_history_is_restored(const tw_history *history) { return history->restored; }
 
+const tw_divergence *tw_history_divergence(const tw_history *history) { return &history->divergence; }
+
 bool tw_history_begin(tw_history *history, tw_problem *problem) {
     if (!start_from(history, (tw_restart){.next = history->live}, problem)) return false;
     tw_recorder_attach(&history->recorder);
     return true;
 }
 
-void tw_history_destroy(tw_history *history) {
-    if (!history) return;
+bool tw_history_destroy(tw_history *history) {
+    if (!history) return true;
     tw_pasts_stop(&history->pasts);
     tw_tasks_stop(&history->tasks);
     tw_tasks_stop(&history->rehearsals);
     tw_recorder_finish(&history->recorder);
-    tw_file_writer_stop(history->recorder.writer);
+    bool saved = tw_file_writer_stop(history->recorder.writer);
     tw_verifier_destroy(history->verifier);
     tw_timeline_free(&history->timeline);
     tw_keyframe_pool_destroy(history->recorder.pool);
     free(history);
+    return saved;
 }

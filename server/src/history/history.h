@@ -18,6 +18,12 @@ typedef struct tw_rescued_history {
     bool file_is_whole; /* The world file has everything up to the crash. */
 } tw_rescued_history;
 
+/* How the world that was recovered from a file differs from the one that wrote it. All zeros if it does not. */
+typedef struct tw_divergence {
+    uint64_t tick; /* The first that is not known to be the same. */
+    char message[TW_MAX_MESSAGE];
+} tw_divergence;
+
 /* Before tw_rpc_start. It opens the world file or the recording, and if that has a world, swaps it into `live`.
  * `rescued` is NULL but in a server that comes back from a crash. Its desc may name both: it then starts from the
  * recording, and goes on writing to the world file. */
@@ -27,9 +33,12 @@ tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_hist
 /* Whether the live world came from a file. If not, populate it and then call tw_history_begin. */
 bool tw_history_is_restored(const tw_history *history);
 bool tw_history_begin(tw_history *history, tw_problem *problem);
+/* It lasts as long as the history. */
+const tw_divergence *tw_history_divergence(const tw_history *history);
 
-/* After tw_rpc_stop, and just before the live stage goes. It ends every thread, and writes a last checkpoint. */
-void tw_history_destroy(tw_history *history);
+/* After tw_rpc_stop, and just before the live stage goes. It ends every thread, and writes a last checkpoint. False
+ * if the world file lacks something. */
+bool tw_history_destroy(tw_history *history);
 
 /* For the rescuer's thread: ends the world file with the crash, and makes a recording that ends likewise. */
 tw_rescued_history tw_history_rescue(tw_history *history, const tw_value *report, bool wants_recording);

@@ -1,30 +1,16 @@
 /* Writes and reads descriptions, and tells builds apart. */
 #include "history/origin.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "values/lookup.h"
 #include "values/schema.h"
 
-static uint64_t hash_code(const tw_game *game) {
-    int file = game->copy >= 0 ? game->copy : open(*game->path ? game->path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
-    char block[16384];
-    uint64_t hash = 0;
-    ssize_t size;
-    for (off_t offset = 0; (size = pread(file, block, sizeof block, offset)) > 0; offset += size) {
-        hash = XXH3_64bits_withSeed(block, (size_t)size, hash);
-    }
-    if (file >= 0 && file != game->copy) close(file);
-    return hash;
-}
-
 tw_build tw_origin_build(const tw_game *game, const tw_world_desc *world) {
-    uint64_t hash = hash_code(game);
+    uint64_t hash = tw_game_hash(game);
     for (const tw_parameter *each = world->parameters; each < world->parameters + world->parameter_count; each++) {
         /* A sum, since their order means nothing. */
         hash += XXH3_64bits_withSeed(each->value, strlen(each->value), XXH3_64bits(each->key, strlen(each->key)));

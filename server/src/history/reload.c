@@ -27,7 +27,7 @@ static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *r
 /* `source` has the world to carry over. */
 static bool replace_world(tw_history *history, tw_stage *source, bool allow_data_loss, tw_problem *problem) {
     tw_stage *live = history->live;
-    tw_game *game = tw_game_load(tw_stage_game(live)->path, true, problem);
+    tw_game *game = tw_game_load(tw_stage_game(live)->path, problem);
     if (!game) return false;
     tw_migration migration = {0};
     tw_restore_desc restore = tw_migration_restore_desc(&migration, allow_data_loss);
@@ -63,6 +63,7 @@ static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, t
     tw_problem cause;
     bool replaced = tw_stage_moment(live).place ? replace_world_within_tick(history, allow_data_loss, &cause)
                                                 : replace_world(history, live, allow_data_loss, &cause);
+    if (replaced) history->watch.tried = tw_game_stamp_as_loaded(tw_stage_game(live));
     if (replaced)
         tw_problem_set(problem, "reloaded %s at tick %" PRIu64, tw_stage_game(live)->path, tw_stage_moment(live).tick);
     else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
@@ -89,14 +90,8 @@ void tw_history_reload(tw_call *call) {
 
 /* ---- --watch. It polls, which works on every file system and however a build replaces the file. ---- */
 
-static bool is_same(const struct stat *a, const struct stat *b) {
-    return a->st_ino == b->st_ino && a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
-           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
 void tw_history_note_module(tw_history *history) {
-    tw_module_watch *watch = &history->watch;
-    if (stat(tw_stage_game(history->live)->path, &watch->seen) == 0) watch->loaded = watch->seen;
+    history->watch.tried = tw_game_stamp_now(tw_stage_game(history->live));
 }
 
 void tw_history_watch_module(tw_history *history) {
@@ -105,10 +100,10 @@ void tw_history_watch_module(tw_history *history) {
     if (now < watch->poll_time) return;
     watch->poll_time = now + POLL_PERIOD;
 
-    struct stat before = watch->seen;
-    if (stat(tw_stage_game(history->live)->path, &watch->seen) != 0) watch->seen = (struct stat){0};
-    bool settled = watch->seen.st_size > 0 && is_same(&watch->seen, &before);
-    if (!settled || is_same(&watch->seen, &watch->loaded) || !can_reload_now(history->live)) return;
+    uint64_t before = watch->seen;
+    watch->seen = tw_game_stamp_now(tw_stage_game(history->live));
+    bool settled = watch->seen && watch->seen == before;
+    if (!settled || watch->seen == watch->tried || !can_reload_now(history->live)) return;
     tw_problem problem;
     reload(history, history->allow_data_loss, 0, &problem);
 }

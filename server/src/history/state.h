@@ -1,23 +1,22 @@
 /* One server's history, as the files of its methods share it. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "history/history.h"
 #include "history/pasts.h"
 #include "history/recorder.h"
 #include "history/tasks.h"
 #include "loop/hooks.h"
 
-/* The module's file, as --watch last saw it. */
+/* The stamps of the module's files, for --watch. */
 typedef struct tw_module_watch {
-    struct stat loaded, seen;
+    uint64_t tried, seen; /* When they were last loaded, or failed to be; and at the last poll. */
     int64_t poll_time;
 } tw_module_watch;
 
 struct tw_history {
     tw_stage *live;
     bool allow_data_loss, watches, restored;
+    tw_divergence divergence; /* Of the recovery. */
     tw_timeline timeline;
     tw_recorder recorder;
     tw_pasts pasts;
@@ -39,5 +38,5 @@ void tw_history_reload(tw_call *call);
 
 /* Reloads the module if its file has changed. For each turn of the live stage. */
 void tw_history_watch_module(tw_history *history);
-/* Takes the module's file as it now is for the one that is loaded. */
+/* Takes the live game's files, as they now are, for the last that were tried. */
 void tw_history_note_module(tw_history *history);

@@ -3,21 +3,13 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
-#include <elf.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/nearest.h"
-
-#define COPY_PATH_SIZE 64
 
 static const tw_module empty_module = {.abi = TW_ABI, .name = "empty"};
 
@@ -78,62 +70,44 @@ static bool find_file(const char *name, char path[PATH_MAX], tw_problem *problem
     return true;
 }
 
-/* The loader maps a file without looking at its length, and dies of SIGBUS on one that a linker is still writing. */
-static bool is_cut_short(int file, size_t size) {
-    ElfW(Ehdr) header;
-    if (pread(file, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
-        return false;
-    return header.e_shoff > size || (size_t)header.e_shnum * header.e_shentsize > size - header.e_shoff;
-}
-
-static bool copy_file(tw_game *game, int file, size_t size) {
-    game->copy = memfd_create("tickwire-module", MFD_CLOEXEC);
-    for (off_t done = 0; (size_t)done < size;)
-        if (game->copy < 0 || sendfile(game->copy, file, &done, size - (size_t)done) <= 0) return false;
-    return true;
-}
-
-/* By the process's number, since to a debugger that reads the name, "self" would be the debugger. */
-static void name_copy(int copy, char path[COPY_PATH_SIZE]) {
-    char process[24] = "";
-    bool known = readlink("/proc/self", process, sizeof process - 1) > 0;
-    snprintf(path, COPY_PATH_SIZE, "/proc/%s/fd/%d", known ? process : "self", copy);
-}
-
-/* Returns why the file cannot be loaded, or NULL. */
-static const char *prepare_file(tw_game *game, bool copy) {
-    int file = open(game->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (file < 0) return strerror(errno);
-    struct stat status;
-    const char *cause = NULL;
-    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode)) cause = "it is not a regular file";
-    else if (is_cut_short(file, (size_t)status.st_size)) cause = "the file is cut short";
-    else if (copy && !copy_file(game, file, (size_t)status.st_size)) cause = "it could not be copied";
-    close(file);
-    return cause;
-}
-
-static bool open_library(tw_game *game, const char *name, bool copy, tw_problem *problem) {
-    const char *cause = game->copy < 0 ? prepare_file(game, copy) : NULL;
-    if (cause) return tw_problem_set(problem, "cannot load the module '%s': %s", name, cause);
-    char copy_path[COPY_PATH_SIZE];
-    name_copy(game->copy, copy_path);
-    const char *path = copy ? copy_path : game->path;
-    if (!(game->library = dlopen(path, RTLD_NOW | RTLD_LOCAL))) {
-        cause = dlerror();
-        if (strncmp(cause, path, strlen(path)) == 0 && cause[strlen(path)] == ':') cause += strlen(path) + 2;
-        return tw_problem_set(problem, "cannot load the module '%s': %s%s", name, cause,
-                              strstr(cause, "undefined symbol: tw_") ? "; rebuild it against this server's headers"
-                                                                     : "");
+/* Returns the handle of its module, or NULL. */
+static void *load_code(tw_game *game, tw_problem *problem) {
+    if (game->copy < 0) {
+        void *module = dlopen(game->path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+        if (!module) tw_problem_set(problem, "%s", dlerror());
+        return module;
     }
-    game->module = dlsym(game->library, TW_MODULE_SYMBOL);
-    if (game->module) return check_abi(game->module, name, problem);
-    return tw_problem_set(problem, "cannot load the module '%s': it has no TW_MODULE(...)", name);
+    game->files = tw_bundle_map(game->copy);
+    if (!game->files) tw_problem_set(problem, "its copy cannot be read");
+    return game->files && tw_code_load(&game->code, game->copy, game->files, problem) ? game->code.module : NULL;
 }
 
-tw_game *tw_game_load(const char *name, bool copy, tw_problem *problem) {
+static bool refuse(const char *name, const char *cause, tw_problem *problem) {
+    const char *advice = strstr(cause, "undefined symbol: tw_") ? "; rebuild it against this server's headers" : "";
+    return tw_problem_set(problem, "cannot load the module '%s': %s%s", name, cause, advice);
+}
+
+static bool open_module(tw_game *game, const char *name, tw_problem *problem) {
+    tw_problem cause;
+    void *library = load_code(game, &cause);
+    if (!library) return refuse(name, cause.message, problem);
+    game->module = dlsym(library, TW_MODULE_SYMBOL);
+    return game->module ? check_abi(game->module, name, problem) : refuse(name, "it has no TW_MODULE(...)", problem);
+}
+
+/* The examples are loaded in place, for a profiler to find their symbols. */
+static bool copy_files(tw_game *game, const char *name, tw_problem *problem) {
+    if (tw_game_is_example(name)) return true;
+    tw_problem cause = {0};
+    game->copy = tw_bundle_create(game->path, &cause);
+    return game->copy >= 0 || refuse(name, cause.message, problem);
+}
+
+tw_game *tw_game_load(const char *name, tw_problem *problem) {
     tw_game *game = create_game(problem);
-    if (!game || (find_file(name, game->path, problem) && open_library(game, name, copy, problem))) return game;
+    if (!game) return NULL;
+    if (find_file(name, game->path, problem) && copy_files(game, name, problem) && open_module(game, name, problem))
+        return game;
     tw_game_release(game);
     return NULL;
 }
@@ -143,9 +117,26 @@ tw_game *tw_game_adopt(const char *path, int copy, tw_problem *problem) {
     if (!game) return NULL;
     snprintf(game->path, sizeof game->path, "%s", path);
     game->copy = copy;
-    if (open_library(game, path, copy >= 0, problem)) return game;
+    if (open_module(game, path, problem)) return game;
     tw_game_release(game);
     return NULL;
+}
+
+uint64_t tw_game_hash(const tw_game *game) {
+    if (game->files) return game->files->hash;
+    int file = open(*game->path ? game->path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    uint64_t hash = tw_bundle_hash_file(file, 0);
+    if (file >= 0) close(file);
+    return hash;
+}
+
+uint64_t tw_game_stamp_now(const tw_game *game) { return tw_bundle_stamp_all(game->files, game->path); }
+
+uint64_t tw_game_stamp_as_loaded(const tw_game *game) {
+    if (!game->files) return tw_game_stamp_now(game);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < game->files->count; i++) sum += game->files->files[i].stamp;
+    return sum;
 }
 
 tw_game *tw_game_retain(tw_game *game) {
@@ -153,19 +144,10 @@ tw_game *tw_game_retain(tw_game *game) {
     return game;
 }
 
-/* The loader knows a library by its path. While one that cannot be unloaded (as with some C++) holds this copy's, the
- * descriptor must stay taken, or the next copy would get the old code. */
-static void close_copy(int copy) {
-    char path[COPY_PATH_SIZE];
-    name_copy(copy, path);
-    void *resident = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
-    if (resident) dlclose(resident);
-    else close(copy);
-}
-
 void tw_game_release(tw_game *game) {
     if (!game || atomic_fetch_sub(&game->references, 1) > 1) return;
-    if (game->library) dlclose(game->library);
-    if (game->copy >= 0) close_copy(game->copy);
+    tw_code_release(&game->code);
+    tw_bundle_unmap(game->files);
+    if (game->copy >= 0) close(game->copy);
     free(game);
 }

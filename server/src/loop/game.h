@@ -5,22 +5,23 @@
 #include <stdatomic.h>
 #include <tickwire/module.h>
 
-#include "base/problem.h"
+#include "code/loader.h"
 
 typedef struct tw_game {
     const tw_module *module;
-    char path[PATH_MAX]; /* Absolute; empty for a module that is linked in. */
-    void *library;
-    int copy; /* The file in memory that `library` was loaded from, or -1. */
+    char path[PATH_MAX];          /* Absolute; empty for a module that is linked in. */
+    int copy;                     /* The bundle that it was loaded from; or -1, if it was loaded in place. */
+    const tw_bundle_index *files; /* That bundle's. */
+    tw_loaded_code code;
     atomic_uint references;
 } tw_game;
 
 /* A module that is linked in, or for NULL the empty game. */
 tw_game *tw_game_wrap(const tw_module *module, tw_problem *problem);
 
-/* Loads a shared object, or the bundled example of that name. With `copy` it loads a private copy of the file, which
- * gives new code even if the path is loaded already, and which a compiler cannot overwrite. */
-tw_game *tw_game_load(const char *name, bool copy, tw_problem *problem);
+/* Loads the bundled example of that name; or else a copy of a shared object and of its own libraries, which gives new
+ * code even if the path is loaded already, and which a compiler cannot overwrite. */
+tw_game *tw_game_load(const char *name, tw_problem *problem);
 
 /* Loads the game that had this `path` and `copy` before the process came back from a crash. */
 tw_game *tw_game_adopt(const char *path, int copy, tw_problem *problem);
@@ -30,6 +31,12 @@ bool tw_game_is_example(const char *name);
 
 /* The module's name, or "world" if it has none. */
 const char *tw_game_name(const tw_game *game);
+
+/* A hash of its code. */
+uint64_t tw_game_hash(const tw_game *game);
+/* A number that changes when one of its files does. The first is 0 while its module is missing or empty. */
+uint64_t tw_game_stamp_now(const tw_game *game);
+uint64_t tw_game_stamp_as_loaded(const tw_game *game);
 
 /* Any thread. */
 tw_game *tw_game_retain(tw_game *game);

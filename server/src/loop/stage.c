@@ -2,6 +2,7 @@
 #include "loop/stage.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,6 +18,7 @@
 #define PROTOCOL_VERSION 1
 /* A system that logs for every entity must not make the tick wait for a terminal. */
 #define MAX_LINES_A_SECOND 200
+#define SHORTAGE_SECONDS 5
 
 /* A world's log context. It follows the world from one stage to another. */
 typedef struct tw_world_log {
@@ -24,6 +26,7 @@ typedef struct tw_world_log {
     bool muted, replaying;
     int64_t second;
     uint32_t lines;
+    int64_t shortage_second; /* Before this, no command that is skipped for memory gets a line. */
 } tw_world_log;
 
 /* For what is an event already, which the tap would add again. */
@@ -47,6 +50,23 @@ static void print_line(tw_world_log *log, tw_verbosity level, const tw_log_entry
                         MAX_LINES_A_SECOND);
 }
 
+/* Two systems that destroy one entity are routine in a game. A world without memory is not, but skips millions. */
+static void note_skipped_command(tw_world_log *log, const tw_log_entry *entry) {
+    tw_skipped_commands *skipped = &log->stage->skipped;
+    if (entry->error != TW_ERROR_LIMIT && entry->error != TW_ERROR_NO_MEMORY) {
+        skipped->others++;
+        print_line(log, TW_VERBOSITY_DEBUG, entry);
+        return;
+    }
+    skipped->for_memory++;
+    int64_t second = tw_monotonic_ns() / TW_SECOND;
+    if (log->replaying || second < log->shortage_second) return;
+    log->shortage_second = second + SHORTAGE_SECONDS;
+    tw_logger logger = untapped_logger(log->stage);
+    tw_logger_write(&logger, TW_VERBOSITY_ERROR, "%s (%" PRIu64 " skipped for memory so far)", entry->message,
+                    skipped->for_memory);
+}
+
 static void take_log_entry(void *context, const tw_log_entry *entry) {
     tw_world_log *log = context;
     if (log->muted && entry->error) return;
@@ -56,8 +76,8 @@ static void take_log_entry(void *context, const tw_log_entry *entry) {
     tw_event event = {
         .kind = entry->skipped_command ? "command_failed" : "log", .level = level, .system = entry->system};
     tw_events_add(log->stage->events, event, entry->message);
-    /* Two systems that destroy one entity are routine in a game. */
-    print_line(log, entry->skipped_command ? TW_VERBOSITY_DEBUG : level, entry);
+    if (entry->skipped_command) note_skipped_command(log, entry);
+    else print_line(log, level, entry);
 }
 
 static bool create_world(tw_stage *stage, const tw_stage_desc *desc, tw_problem *problem) {
@@ -168,7 +188,15 @@ tw_stage_info tw_stage_inspect(const tw_stage *stage) {
                            .tick_versions = stage->tick_versions,
                            .status = stage->status,
                            .is_stepping = stage->pace.steps != NULL,
-                           .heartbeat = stage->heartbeat};
+                           .heartbeat = stage->heartbeat,
+                           .skipped = stage->skipped,
+                           .diverged_tick = stage->diverged_tick,
+                           .divergence = stage->divergence};
+}
+
+void tw_stage_set_divergence(tw_stage *stage, uint64_t tick, const char *message) {
+    stage->diverged_tick = tick;
+    stage->divergence = message;
 }
 
 bool tw_stage_is_paused(const tw_stage *stage) { return stage->paused; }

@@ -60,6 +60,11 @@ void tw_stage_settle(tw_stage *stage);
 /* Keeps the world's errors out of the log while the caller reports them itself, from tw_world_last_error. */
 void tw_stage_mute(tw_stage *stage, bool muted);
 
+/* Commands that could not be applied, since the stage was created. */
+typedef struct tw_skipped_commands {
+    uint64_t for_memory, others;
+} tw_skipped_commands;
+
 typedef struct tw_stage_info {
     const tw_stage_config *config;
     uint64_t id; /* The parameter `world`: 0 for the live one. */
@@ -69,6 +74,9 @@ typedef struct tw_stage_info {
     tw_stage_status status;
     bool is_stepping; /* A frame.step is under way. */
     tw_heartbeat *heartbeat;
+    tw_skipped_commands skipped;
+    uint64_t diverged_tick; /* See tw_stage_set_divergence; 0 and NULL for none. */
+    const char *divergence;
 } tw_stage_info;
 
 tw_stage_info tw_stage_inspect(const tw_stage *stage);
@@ -90,6 +98,10 @@ struct tw_command_log *tw_stage_commands(const tw_stage *stage);
 
 void tw_stage_set_status(tw_stage *stage, tw_stage_status status);
 const char *tw_stage_status_name(tw_stage_status status);
+
+/* Says that from this tick on, the world is not the one that its file recorded. The message must outlive the stage's
+ * requests. */
+void tw_stage_set_divergence(tw_stage *stage, uint64_t tick, const char *message);
 
 /* Says that the coming tick is one that has crashed before. The stage keeps a copy of the report, and of the entry that
  * was being applied if its `data` is not NULL, until that tick is complete. A NULL report does nothing. */

@@ -45,6 +45,9 @@ struct tw_stage {
     tw_tick_task *tasks;
     struct tw_open_stream *streams;
     bool observed; /* The world has an observer. */
+    tw_skipped_commands skipped;
+    uint64_t diverged_tick;
+    const char *divergence;
     tw_pending_crash crash;
     const tw_entry *entry_in_hand;
 

@@ -46,6 +46,9 @@ static void rehearse(tw_stage *stage, tw_tick_task task) {
 /* The child runs the same handler, on a stage that cannot delegate. */
 static void delegate_rehearsal(tw_call *call) {
     tw_message order = tw_message_create("rehearsal");
+    tw_stage_info info = tw_stage_inspect(tw_call_stage(call));
+    tw_value_put_uint(order.value, "diverged_tick", info.diverged_tick);
+    tw_value_put_string(order.value, "divergence", info.divergence);
     order.snapshot = tw_snapshot_create(tw_call_world(call), NULL);
     if (order.snapshot) tw_stage_delegate(call, &order);
     else tw_problem_fail_world(&call->problem, tw_call_world(call));

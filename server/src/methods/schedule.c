@@ -330,9 +330,21 @@ static void add_idle_write(tw_system *system, const tw_system_access *access, co
 
 static bool is_idle_write(const tw_system_access *access) { return access->unchanged * 2 > access->audited; }
 
+static void add_divergence(const tw_stage *stage, tw_value *list) {
+    tw_stage_info info = tw_stage_inspect(stage);
+    if (!info.divergence) return;
+    tw_value *problem = tw_value_push_map(list);
+    tw_value_put_string(problem, "kind", "divergence");
+    tw_value_put_string(problem, "message", info.divergence);
+    tw_value_put_string(problem, "system", "");
+    tw_value_put_null(problem, "component");
+    tw_value_put_uint(problem, "tick", info.diverged_tick);
+}
+
 static void describe_problems(tw_call *call, void *world) {
     tw_value *list = tw_value_put_array(call->result, "problems"), *known = tw_value_map(call->document);
     tw_known_groups groups = {0};
+    add_divergence(tw_call_stage(call), list);
     tw_system *system;
     for (uint32_t index = 0; (system = tw_system_at(world, index)); index++) {
         tw_system_info info = tw_system_inspect(system);
@@ -393,7 +405,7 @@ static const tw_method methods[] = {
     {.name = "world.problems",
      .summary =
          "Watches the next ticks, in a copy if the world is paused, for systems that mostly stamp chunks without "
-         "changing them. It also lists systems whose order is ambiguous.",
+         "changing them. It also lists systems whose order is ambiguous, and a recovery that diverged.",
      .flags = TW_METHOD_STEPS,
      .params =
          TW_MEMBERS({"ticks?", "uint", "4 by default. A running world's findings add up from call to call.", 1, 10000}),
@@ -427,9 +439,12 @@ static const tw_shape shapes[] = {
                 {"sync_points", "SyncPoint[]", "The first 64."}, {"spans", "Span[]"},
                 {"ambiguities", "Ambiguity[]", "The first 1,000."}, {"ambiguities_total", "uint"})},
     {"Problem", "Something that is probably a mistake.",
-     TW_MEMBERS({"kind", "'idle_write'|'ambiguous_order'"}, {"message", "string"}, {"system", "string"},
-                {"component", "string|null"}, {"chunks?", "uint", "Stamped without a change."},
-                {"affects?", "string[]", "The systems whose change filter those stamps defeat."})},
+     TW_MEMBERS(
+         {"kind", "'idle_write'|'ambiguous_order'|'divergence'"}, {"message", "string"},
+         {"system", "string", "Empty for a divergence."}, {"component", "string|null"},
+         {"chunks?", "uint", "Stamped without a change."},
+         {"affects?", "string[]", "The systems whose change filter those stamps defeat."},
+         {"tick?", "uint", "For a divergence: from which the recovered world differs from the one that was served."})},
     {0},
 };
 

@@ -3,5 +3,6 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
 
 target_sources(tickwire_server PRIVATE
-    checksums.c file.c file_read.c file_write.c journal.c packing.c recording.c waiters.c writer.c)
+    backup.c checksums.c file.c file_log.c file_read.c file_write.c journal.c packing.c recording.c
+    waiters.c wal.c writer.c)
 target_link_libraries(tickwire_server PRIVATE PkgConfig::SQLITE PkgConfig::ZSTD PkgConfig::XXHASH)

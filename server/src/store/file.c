@@ -1,4 +1,4 @@
-/* Opens, locks, creates, copies and closes world files. */
+/* Opens, locks, creates, exports and closes world files. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,10 +16,12 @@ enum {
     APPLICATION_ID = 0x54574952, /* "TWIR" */
     HEADER_SIZE = 100,           /* SQLite's, in which these are: */
     PAGE_SIZE_OFFSET = 16,
+    WRITE_VERSION_OFFSET = 18, /* 2 in WAL mode. */
     PAGE_COUNT_OFFSET = 28,
     FORMAT_OFFSET = 60,
     APPLICATION_OFFSET = 68,
-    MAX_BACKUPS = 1000,
+    LOCK_OFFSET = 1 << 30, /* The bytes that SQLite locks, and never reads or writes. */
+    LOCK_SIZE = 512,
 };
 
 static const char tables[] =
@@ -29,12 +30,12 @@ static const char tables[] =
     "CREATE TABLE checkpoint_parts (checkpoint INTEGER NOT NULL, position INTEGER NOT NULL, hash BLOB NOT NULL,"
     " PRIMARY KEY (checkpoint, position)) WITHOUT ROWID;"
     "CREATE TABLE parts (hash BLOB NOT NULL UNIQUE, stride INTEGER NOT NULL, data BLOB NOT NULL);"
-    "CREATE TABLE journal (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);";
+    "CREATE TABLE journal (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);" TW_STATE_TABLE
+    "; INSERT INTO state VALUES (0);";
 
 const char *tw_file_cause(const tw_file *file) {
     int code = sqlite3_errcode(file->database), system = sqlite3_system_errno(file->database);
     if (code == SQLITE_FULL) return "the disk is full";
-    if (code == SQLITE_BUSY) return "another process has it open";
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system) return strerror(system);
     return sqlite3_errmsg(file->database);
 }
@@ -54,28 +55,23 @@ static bool execute(tw_file *file, const char *sql, tw_problem *problem) {
 }
 
 /* The size of SQLite's write-ahead log beside the file, or -1 if there is none. */
-static off_t log_size(const tw_file *file, char name[static PATH_MAX]) {
-    char real[PATH_MAX];
+static off_t log_size(const tw_file *file) {
     struct stat status;
-    if (!realpath(file->path, real) || snprintf(name, PATH_MAX, "%s-wal", real) >= PATH_MAX) return -1;
-    return stat(name, &status) == 0 ? status.st_size : -1;
-}
-
-static uint32_t big_endian(const unsigned char *bytes) {
-    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+    return stat(file->log_path, &status) == 0 ? status.st_size : -1;
 }
 
 /* A kill or a full disk may leave the file short of pages, but then its log or, as it is created, its journal is
  * there to make up for that. */
 static bool is_whole(const tw_file *file, const unsigned char *header) {
-    uint32_t page_size = big_endian(header + PAGE_SIZE_OFFSET) >> 16;
+    uint32_t page_size = tw_read_big_endian(header + PAGE_SIZE_OFFSET) >> 16;
     char journal[PATH_MAX + 16];
     snprintf(journal, sizeof journal, "%s-journal", file->path);
-    return lseek(file->lock, 0, SEEK_END) >= (off_t)page_size * big_endian(header + PAGE_COUNT_OFFSET) ||
+    return lseek(file->lock, 0, SEEK_END) >= (off_t)page_size * tw_read_big_endian(header + PAGE_COUNT_OFFSET) ||
            access(journal, F_OK) == 0;
 }
 
-static bool check_format(const tw_file *file, uint32_t format, tw_problem *problem) {
+static bool check_format(tw_file *file, uint32_t format, tw_problem *problem) {
+    file->format = format;
     if (format > TW_FILE_FORMAT) {
         return tw_problem_set(problem, "%s has format %" PRIu32 ", which is newer than this Tickwire's (%d)",
                               file->path, format, TW_FILE_FORMAT);
@@ -94,19 +90,19 @@ static bool check_logged_format(tw_file *file, tw_problem *problem) {
 static bool check_header(tw_file *file, tw_file_mode mode, tw_problem *problem) {
     static const char magic[] = "SQLite format 3";
     unsigned char header[HEADER_SIZE];
-    char log[PATH_MAX];
     ssize_t size = pread(file->lock, header, sizeof header, 0);
     if (size < 0) return tw_problem_set(problem, "cannot read %s: %s", file->path, strerror(errno));
-    if (size == 0 && mode == TW_FILE_WRITE && log_size(file, log) <= 0) return true;
+    if (size == 0 && mode != TW_FILE_READ && log_size(file) <= 0) return true;
     if (size == 0) return tw_problem_set(problem, "%s is truncated: it is empty", file->path);
 
     bool database = memcmp(header, magic, (size_t)size < sizeof magic ? (size_t)size : sizeof magic) == 0;
     if (database && size < HEADER_SIZE) return tw_problem_set(problem, "%s is truncated", file->path);
-    if (!database || big_endian(header + APPLICATION_OFFSET) != APPLICATION_ID) {
+    if (!database || tw_read_big_endian(header + APPLICATION_OFFSET) != APPLICATION_ID) {
         return tw_problem_set(problem, "%s is not a Tickwire world file", file->path);
     }
-    if (!check_format(file, big_endian(header + FORMAT_OFFSET), problem)) return false;
-    return log_size(file, log) > 0 || is_whole(file, header) || tw_problem_set(problem, "%s is truncated", file->path);
+    file->is_in_wal_mode = header[WRITE_VERSION_OFFSET] == 2;
+    if (!check_format(file, tw_read_big_endian(header + FORMAT_OFFSET), problem)) return false;
+    return log_size(file) > 0 || is_whole(file, header) || tw_problem_set(problem, "%s is truncated", file->path);
 }
 
 /* A killed server's file was deleted or moved without its log. A new file in its place would destroy that. */
@@ -119,29 +115,30 @@ static bool check_no_stray_log(const tw_file *file, tw_problem *problem) {
                           file->path, log);
 }
 
+/* This is the file's only lock: SQLite is told to take none. Two would exclude each other on NFS and SMB, where every
+ * kind of lock is one on bytes. It is on the bytes that SQLite would lock, which keeps other programs' SQLite out too,
+ * and it belongs to the descriptor, so that closing another does not drop it. */
 static bool take_lock(tw_file *file, tw_file_mode mode, tw_problem *problem) {
-    bool writing = mode == TW_FILE_WRITE;
+    bool writing = mode != TW_FILE_READ;
     file->lock = open(file->path, (writing ? O_RDWR | O_CREAT : O_RDONLY) | O_CLOEXEC | O_NONBLOCK, 0666);
-    struct stat status;
-    if (file->lock < 0 || fstat(file->lock, &status) != 0) {
+    if (file->lock < 0 || fstat(file->lock, &file->identity) != 0 || !realpath(file->path, file->real_path)) {
         return tw_problem_set(problem, "cannot open %s: %s", file->path, strerror(errno));
     }
-    if (!S_ISREG(status.st_mode)) return tw_problem_set(problem, "%s is not a regular file", file->path);
-    if (flock(file->lock, (writing ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return true;
-    if (errno == EWOULDBLOCK) return tw_problem_set(problem, "%s is locked: another process is using it", file->path);
+    snprintf(file->log_path, sizeof file->log_path, "%s-wal", file->real_path);
+    if (!S_ISREG(file->identity.st_mode)) return tw_problem_set(problem, "%s is not a regular file", file->path);
+    struct flock lock = {.l_type = writing ? F_WRLCK : F_RDLCK, .l_start = LOCK_OFFSET, .l_len = LOCK_SIZE};
+    if (fcntl(file->lock, F_OFD_SETLK, &lock) == 0) return true;
+    if (errno == EAGAIN || errno == EACCES)
+        return tw_problem_set(problem, "%s is locked: another process is using it", file->path);
     return tw_problem_set(problem, "cannot lock %s: %s", file->path, strerror(errno));
 }
 
-/* The flock keeps writers away from a reader, so it needs none of SQLite's locks, which would take write access. With
- * no log to read, it tells SQLite that the file is immutable, or that would create one. */
+/* A reader with no log to read tells SQLite that the file is immutable, or that would create one. */
 static bool open_database(tw_file *file, tw_file_mode mode, tw_problem *problem) {
-    char log[PATH_MAX], real[PATH_MAX];
-    if (!realpath(file->path, real)) return tw_problem_set(problem, "cannot open %s: %s", file->path, strerror(errno));
-    file->had_log = log_size(file, log) >= 0;
     tw_bytes uri = {0};
     tw_bytes_format(&uri, "file:");
-    for (const char *c = real; *c; c++) tw_bytes_format(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
-    if (mode == TW_FILE_READ) tw_bytes_format(&uri, file->had_log ? "?vfs=unix-none" : "?immutable=1");
+    for (const char *c = file->real_path; *c; c++) tw_bytes_format(&uri, strchr("%?#", *c) ? "%%%02x" : "%c", *c);
+    tw_bytes_format(&uri, mode == TW_FILE_READ && !file->had_log ? "?immutable=1" : "?vfs=unix-none");
 
     int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     flags |= mode == TW_FILE_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
@@ -169,6 +166,13 @@ static bool create_if_empty(tw_file *file, tw_problem *problem) {
     return execute(file, sql, problem);
 }
 
+static bool check_ending(tw_file *file, tw_file_mode mode, tw_problem *problem) {
+    file->ending = tw_file_find_ending(file);
+    if (mode == TW_FILE_SALVAGE || tw_file_check_log(file, problem)) return true;
+    return tw_problem_set(problem, "%s; `serve --data --allow-data-loss` keeps a backup, and goes on with what is left",
+                          problem->message);
+}
+
 tw_file *tw_file_open(const char *path, tw_file_mode mode, tw_problem *problem) {
     tw_file *file = calloc(1, sizeof *file);
     if (!file || !(file->path = strdup(path))) {
@@ -176,10 +180,12 @@ tw_file *tw_file_open(const char *path, tw_file_mode mode, tw_problem *problem) 
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
+    file->lock = -1;
     file->next_batch = file->committed_next_batch = 1;
     if (check_no_stray_log(file, problem) && take_lock(file, mode, problem) && check_header(file, mode, problem) &&
-        open_database(file, mode, problem) && (mode == TW_FILE_READ || create_if_empty(file, problem)) &&
-        check_logged_format(file, problem)) {
+        tw_file_judge_log(file, problem) && open_database(file, mode, problem) &&
+        (mode == TW_FILE_READ || create_if_empty(file, problem)) && check_logged_format(file, problem) &&
+        check_ending(file, mode, problem)) {
         return file;
     }
     tw_file_close(file);
@@ -189,11 +195,8 @@ tw_file *tw_file_open(const char *path, tw_file_mode mode, tw_problem *problem) 
 void tw_file_close(tw_file *file) {
     if (!file) return;
     if (file->database) {
-        /* Closing folds the log into the file, which only one that was written to may have done to it. */
-        sqlite3_db_config(file->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !file->written, NULL);
         sqlite3_close(file->database);
-        char log[PATH_MAX];
-        if (!file->had_log && log_size(file, log) == 0) unlink(log);
+        if (!file->had_log && log_size(file) == 0) unlink(file->log_path);
     }
     if (file->lock >= 0) close(file->lock);
     tw_packer_free(&file->packer);
@@ -201,40 +204,19 @@ void tw_file_close(tw_file *file) {
     free(file);
 }
 
+void tw_file_finish(tw_file *file) {
+    /* Closing then folds the log into the file, and deletes it. If that fails, the log stays and nothing is lost. */
+    if (tw_file_release(file)) sqlite3_db_config(file->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    tw_file_close(file);
+}
+
+tw_file_ending tw_file_last_ending(const tw_file *file) { return file->ending; }
+
 const char *tw_file_path(const tw_file *file) { return file->path; }
-
-static int copy_database(sqlite3 *from, const char *path) {
-    sqlite3 *to = NULL;
-    int code = sqlite3_open_v2(path, &to, SQLITE_OPEN_READWRITE, NULL);
-    sqlite3_backup *backup = code == SQLITE_OK ? sqlite3_backup_init(to, "main", from, "main") : NULL;
-    code = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
-    sqlite3_backup_finish(backup);
-    sqlite3_close(to);
-    return code;
-}
-
-bool tw_file_back_up(tw_file *file, char *name, size_t size, tw_problem *problem) {
-    struct stat status;
-    int copy = -1;
-    for (int number = 1; copy < 0; number++) {
-        snprintf(name, size, "%s.backup-%d", file->path, number);
-        if (fstat(file->lock, &status) == 0) {
-            copy = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0666);
-        }
-        if (copy < 0 && (errno != EEXIST || number == MAX_BACKUPS)) {
-            return tw_problem_set(problem, "cannot make the backup %s: %s", name, strerror(errno));
-        }
-    }
-    close(copy);
-    int code = copy_database(file->database, name);
-    if (code == SQLITE_DONE) return true;
-    unlink(name);
-    return tw_problem_set(problem, "cannot make the backup %s: %s", name, sqlite3_errstr(code));
-}
 
 static bool write_recording(tw_file *file, const tw_recording *recording, tw_problem *problem) {
     if (!execute(file, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF", problem)) return false;
-    file->written = true; /* So it keeps those settings, and gets no log. */
+    file->is_export = true;
     tw_file_begin(file);
     for (size_t i = 0; i < recording->count; i++) {
         const tw_recording_segment *segment = &recording->segments[i];

@@ -30,22 +30,23 @@ static bool run(tw_file *file, sqlite3_stmt *statement) {
     return code == SQLITE_ROW;
 }
 
+static void check_place(tw_file *file) {
+    const char *displacement = tw_file_find_displacement(file);
+    if (displacement) fail(file, displacement);
+}
+
 void tw_file_begin(tw_file *file) {
     file->failed = false;
-    if (!file->written) {
-        execute(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-                      "PRAGMA journal_size_limit = 8388608");
-    }
+    if (!file->is_export && !tw_file_claim(file)) fail(file, tw_file_cause(file));
+    check_place(file);
     execute(file, "BEGIN IMMEDIATE");
 }
 
 bool tw_file_commit(tw_file *file, tw_problem *problem) {
     execute(file, "COMMIT");
-    if (!file->failed) {
-        file->written = true;
-        file->committed_next_batch = file->next_batch;
-        return true;
-    }
+    if (!file->failed) file->committed_next_batch = file->next_batch;
+    check_place(file);
+    if (!file->failed) return true;
     if (!sqlite3_get_autocommit(file->database)) sqlite3_exec(file->database, "ROLLBACK", NULL, NULL, NULL);
     file->next_batch = file->committed_next_batch;
     *problem = file->problem;

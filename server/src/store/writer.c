@@ -2,7 +2,7 @@
  * many transactions, so that the journal never waits long behind it. */
 #include "store/writer.h"
 
-#include <limits.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -110,9 +110,7 @@ static work take_work(tw_file_writer *self) {
 }
 
 static bool back_up(tw_file_writer *self, tw_problem *problem) {
-    char name[PATH_MAX];
-    if (!tw_file_commit(self->file, problem) || !tw_file_back_up(self->file, name, sizeof name, problem)) return false;
-    tw_logger_write(self->logger, TW_VERBOSITY_INFO, "the world as it was before is kept in %s", name);
+    if (!tw_file_commit(self->file, problem) || !tw_file_back_up(self->file, self->logger, problem)) return false;
     self->owes_backup = false;
     tw_file_begin(self->file);
     return true;
@@ -237,7 +235,8 @@ static void *run(void *context) {
 /* ---- The other threads ---- */
 
 static void destroy(tw_file_writer *self) {
-    tw_file_close(self->file);
+    if (self->ended_whole) tw_file_finish(self->file);
+    else tw_file_close(self->file);
     tw_bytes_free(&self->waiting.records);
     pthread_cond_destroy(&self->changed);
     pthread_mutex_destroy(&self->mutex);
@@ -264,14 +263,20 @@ tw_file_writer *tw_file_writer_start(tw_file *file, tw_moment end, const tw_logg
     return NULL;
 }
 
-void tw_file_writer_stop(tw_file_writer *writer) {
-    if (!writer) return;
+bool tw_file_writer_stop(tw_file_writer *writer) {
+    if (!writer) return true;
     pthread_mutex_lock(&writer->mutex);
     writer->stopping = true;
     pthread_cond_signal(&writer->changed);
     pthread_mutex_unlock(&writer->mutex);
     pthread_join(writer->thread, NULL);
+    bool whole = writer->ended_whole;
+    if (!whole) {
+        tw_logger_write(writer->logger, TW_VERBOSITY_ERROR, "the world is not saved: %s; the file has tick %" PRIu64,
+                        writer->status.failure.message, writer->status.tick);
+    }
     destroy(writer);
+    return whole;
 }
 
 void tw_file_writer_append(tw_file_writer *writer, const tw_record *record) {

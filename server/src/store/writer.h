@@ -24,8 +24,8 @@ typedef struct tw_file_writer_status {
 
 /* Takes the file, also if it fails. `end` is how far its journal goes. */
 tw_file_writer *tw_file_writer_start(tw_file *file, tw_moment end, const tw_logger *logger, tw_problem *problem);
-/* Writes what is waiting, and closes the file. */
-void tw_file_writer_stop(tw_file_writer *writer);
+/* Writes what is waiting, and closes the file. False, which it logs, if that lacks something. Takes NULL. */
+bool tw_file_writer_stop(tw_file_writer *writer);
 
 void tw_file_writer_append(tw_file_writer *writer, const tw_record *record);
 /* Has everything so far written at once, and tells the waiter. */

@@ -1,0 +1,1 @@
+target_sources(tickwire_server PRIVATE bundle.c elf.c loader.c search.c)
