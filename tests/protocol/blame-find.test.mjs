@@ -77,7 +77,7 @@ test("it agrees with asking after every step and edit", async (t) => {
   const queries = [
     "Account.note > 0",
     "Account, Frozen",
-    "Account, disabled(Frozen)",
+    "Vault, disabled(Frozen)",
     "Branch.id == 2",
     "Receipt, !Badge",
     "Coin.ticks_left == 1",
@@ -85,18 +85,24 @@ test("it agrees with asking after every step and edit", async (t) => {
   ];
   const expected = queries.map(() => []);
   const matching = queries.map(() => new Set());
-  const random = randomFrom(11);
-  for (let tick = 0; tick < 130; ) {
-    if (random(8) === 0) await editAtRandom(client, random);
-    else await client.call("frame.step_system");
+  async function ask() {
     const calls = queries.map((query) => ["query.run", { query, select: [], limit: 10000 }]);
     const [info, ...found] = (await client.batch([["world.info"], ...calls])).map(({ result }) => result);
-    tick = info.tick;
     found.forEach(({ rows }, i) => {
       const newcomers = rows.filter(({ entity }) => !matching[i].has(entity));
       if (newcomers.length) expected[i].push([info.version, newcomers.length]);
       matching[i] = new Set(rows.map(({ entity }) => entity));
     });
+    return info.tick;
+  }
+  await ask();
+  await client.call("entity.add", { entity: "vault", components: { Frozen: {} } });
+  for (const random = randomFrom(11); (await ask()) < 70; ) {
+    const choice = random(16);
+    if (choice < 3) await editAtRandom(client, random);
+    else if (choice === 3)
+      await client.call("entity.enable", { entity: "vault", component: "Frozen", enabled: random(2) === 0 });
+    else await client.call("frame.step_system");
   }
   for (const [i, query] of queries.entries()) {
     const found = await client.call("history.find", { query, which: "each", limit: 1000 });

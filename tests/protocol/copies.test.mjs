@@ -1,6 +1,6 @@
 // Copies of the world run in child processes: whatever they do, the live world goes on, and none of them stays behind.
 import assert from "node:assert/strict";
-import { copyFileSync, renameSync } from "node:fs";
+import { copyFileSync, existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { startFragile } from "../support/fragile.mjs";
@@ -178,6 +178,22 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
     await until(() => !all.some(isRunning));
   });
 }
+
+test("a server that comes back from a crash leaves none of its old processes, and has copies again", async (t) => {
+  const game = await startFragile(t, ["--on-crash", "pause"]);
+  await game.client.call("frame.step", { ticks: 5 });
+  await game.client.call("history.open", { tick: 1 });
+  const old = [...childrenOf(game.server.pid), ...copiesOf(game.server)];
+  await game.arm("NULL_WRITE");
+  game.step();
+  await game.comeback();
+  assert.deepEqual(
+    old.map((pid) => existsSync(`/proc/${pid}`)),
+    [false, false],
+  );
+  assert.equal((await game.client.fail("schedule.get")).data.system, "Burn");
+  assert.equal((await game.client.call("history.open", { tick: 5 })).verified, true);
+});
 
 test("without the process that starts copies, the live world goes on and says why there are none", async (t) => {
   const { server, client, open } = await startUnruly(t);

@@ -55,9 +55,18 @@ static void on_crash(void *context, tw_value *report) {
                           .module_copy = game->copy,
                           .epoch = tw_stage_inspect(server->stage).epoch,
                           .crashes = count_crashes(server) + 1,
+                          .spawner_process = tw_spawner_process(server->spawner),
                           .was_paused = tw_stage_is_paused(server->stage)};
     memcpy(remains.module_path, game->path, sizeof game->path);
     if (supervision->on_crash) supervision->on_crash(supervision->context, server, report, &remains);
+}
+
+/* A program that may not fork still gets a server, though one without copies. */
+static void start_spawner(tw_server *server, const tw_server_desc *desc) {
+    if (server->supervision.previous) tw_spawner_await(server->supervision.previous->spawner_process);
+    tw_problem problem;
+    server->spawner = tw_settings_start_spawner(&server->settings, desc, &problem);
+    if (!server->spawner) tw_logger_write(&server->settings.logger, TW_VERBOSITY_WARN, "%s", problem.message);
 }
 
 static bool start_rescuer(tw_server *server, tw_problem *problem) {
@@ -198,9 +207,8 @@ static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw
 
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     if (!tw_settings_read(&server->settings, desc, problem)) return false;
-    server->spawner = tw_settings_start_spawner(&server->settings, desc, problem);
-    if (!server->spawner || !start_rescuer(server, problem) || !create_stage(server, desc, problem) ||
-        !create_port(server, desc, problem))
+    start_spawner(server, desc);
+    if (!start_rescuer(server, problem) || !create_stage(server, desc, problem) || !create_port(server, desc, problem))
         return false;
     tw_stage *stage = server->stage;
     if (!create_world(server, desc, problem)) return false;

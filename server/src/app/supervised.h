@@ -11,7 +11,8 @@
 typedef struct tw_remains {
     tw_rescued_history history;
     char module_path[PATH_MAX];
-    int module_copy; /* A descriptor of the very code that was running, or -1. */
+    int module_copy;     /* A descriptor of the very code that was running, or -1. */
+    int spawner_process; /* It ends with the image, and is then to be waited for. */
     uint64_t epoch;
     uint64_t crashes; /* Of this process, this one included. */
     bool was_paused;

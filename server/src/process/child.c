@@ -14,6 +14,8 @@
 enum { FATE_PATIENCE_MS = 2000, SOCKET_COUNT = TW_SPAWN_FILE };
 
 bool tw_child_start(tw_child *child, tw_spawner *spawner, tw_spawn_request request, int file, tw_problem *problem) {
+    if (!spawner)
+        return tw_problem_fail(problem, TW_FAULT_UNAVAILABLE, "there can be no copies: this server could not fork");
     int ours[SOCKET_COUNT], theirs[TW_SPAWN_FILE_COUNT] = {[TW_SPAWN_FILE] = file}, made = 0;
     for (int ends[2]; made < SOCKET_COUNT && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0; made++) {
         ours[made] = ends[0];

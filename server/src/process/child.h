@@ -13,7 +13,8 @@ typedef struct tw_child {
     uint32_t memory_mb; /* The spawner's limit, for messages. */
 } tw_child;
 
-/* Asks for a child, and does not wait for it. It gets a duplicate of `file`, unless that is -1. */
+/* Asks for a child, and does not wait for it. It gets a duplicate of `file`, unless that is -1. Without a spawner it
+ * fails. */
 bool tw_child_start(tw_child *child, tw_spawner *spawner, tw_spawn_request request, int file, tw_problem *problem);
 /* Kills it, and so ends every wait on it. Any thread, until it is closed. */
 void tw_child_kill(tw_child *child);

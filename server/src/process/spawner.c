@@ -55,10 +55,16 @@ tw_spawner *tw_spawner_start(const tw_spawner_desc *desc, tw_problem *problem) {
     return NULL;
 }
 
+int tw_spawner_process(const tw_spawner *spawner) { return spawner ? spawner->process : 0; }
+
+void tw_spawner_await(int process) {
+    while (process && waitpid(process, NULL, 0) < 0 && errno == EINTR) continue;
+}
+
 void tw_spawner_stop(tw_spawner *spawner) {
     if (!spawner) return;
     shutdown(spawner->socket, SHUT_RDWR);
-    while (waitpid(spawner->process, NULL, 0) < 0 && errno == EINTR) continue;
+    tw_spawner_await(spawner->process);
     close(spawner->socket);
     free(spawner);
 }

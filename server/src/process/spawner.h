@@ -28,6 +28,10 @@ tw_spawner *tw_spawner_start(const tw_spawner_desc *desc, tw_problem *problem);
 /* Ends every child, and waits for that. The spawner may be NULL. */
 void tw_spawner_stop(tw_spawner *spawner);
 
+/* Its process's id, or 0 for NULL; and a wait for the end of such a process, which does nothing for 0. */
+int tw_spawner_process(const tw_spawner *spawner);
+void tw_spawner_await(int process);
+
 /* ---- For this folder ---- */
 
 struct tw_spawner {
