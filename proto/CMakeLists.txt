@@ -6,6 +6,7 @@ pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
 
 tickwire_add_library(proto
     src/client/client.c
+    src/client/error.c
     src/client/link.c
     src/client/socket.c
     src/codec/bytes.c
@@ -20,6 +21,7 @@ tickwire_add_library(proto
     src/play/client.c
     src/play/frame.c
     src/play/game_types.c
+    src/play/match.c
     src/play/peer.c
     src/play/predictor.c
     src/play/replica.c

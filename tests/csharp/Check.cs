@@ -48,7 +48,8 @@ static class Check
     {
         for (Stopwatch waited = Stopwatch.StartNew(); !condition(); Thread.Sleep(1))
         {
-            That(waited.Elapsed.TotalSeconds < 30, $"waiting for {what}, while {player.Status} {player.Error?.Message}");
+            That(waited.Elapsed.TotalSeconds < 30,
+                $"waiting for {what}, while {player.Status} {player.Error?.Message}");
             player.Poll();
         }
     }

@@ -3,7 +3,9 @@ using System.Collections.Generic;
 using System.Linq;
 using Tickwire;
 
-/// <summary>A client whose socket and clock belong to the test, so that each step is over when its call returns.</summary>
+/// <summary>
+/// A client whose socket and clock belong to the test, so that each step is over when its call returns.
+/// </summary>
 sealed class FakeServer : IWebSocket
 {
     public readonly PlayerClient Player;
@@ -48,8 +50,9 @@ sealed class FakeServer : IWebSocket
 
     public static byte[] Welcome(WireValue schema, string player = "ann", double rewind = 0) => Encode(16, new WireValue
     {
-        ["player"] = player, ["entity"] = 1, ["resumed"] = false, ["resume"] = "token", ["world"] = "test", ["epoch"] = 1,
-        ["tick"] = 0, ["hz"] = 64, ["frame_hz"] = 16, ["last_command"] = 0, ["schema"] = schema, ["rewind"] = rewind,
+        ["player"] = player, ["entity"] = 1, ["resumed"] = false, ["resume"] = "token", ["world"] = "test",
+        ["epoch"] = 1, ["tick"] = 0, ["hz"] = 64, ["frame_hz"] = 16, ["last_command"] = 0,
+        ["schema"] = schema, ["rewind"] = rewind,
     });
 
     /// <summary>An entity's slot is its id less one, and the avatar is entity 1. The rows are of component 0.</summary>
@@ -58,9 +61,12 @@ sealed class FakeServer : IWebSocket
     {
         Func<int, byte[]> slot = id => BitConverter.GetBytes((ushort)(id - 1));
         byte[] gone = (destroyed ?? new int[0]).SelectMany(slot).ToArray();
-        byte[] come = (entered ?? new int[0]).SelectMany(id => slot(id).Concat(BitConverter.GetBytes((long)id))).ToArray();
+        byte[] come = (entered ?? new int[0]).SelectMany(id =>
+            slot(id).Concat(BitConverter.GetBytes((long)id))).ToArray();
         WireValue none = WireValue.Array();
-        WireValue updates = rows == null ? none : WireValue.Array(0, rows.SelectMany(row => slot(row.Key).Concat(row.Value)).ToArray());
+        WireValue updates = rows == null
+            ? none
+            : WireValue.Array(0, rows.SelectMany(row => slot(row.Key).Concat(row.Value)).ToArray());
         return Encode(17, tick, input, paused, 1, new byte[0], gone, come, none, updates, none, none);
     }
 

@@ -23,7 +23,8 @@ static class Fields
         Check.Throws<ArgumentException>(() => new PlayerClient("127.0.0.1:7471"));
         using (var stranger = new PlayerClient(playLink, new PlayerOptions { Ticket = "forged" }))
             Check.Fails(stranger.Finish(stranger.Ready), "bad_ticket");
-        using (var lost = new PlayerClient(playLink + "nowhere/at/all", new PlayerOptions { OpenSocket = OpenWrongProtocol }))
+        using (var lost = new PlayerClient(playLink + "nowhere/at/all",
+            new PlayerOptions { OpenSocket = OpenWrongProtocol }))
             Check.Fails(lost.Finish(lost.Ready), "disconnected", "cannot connect");
     }
 
@@ -66,10 +67,12 @@ static class Fields
     {
         int heard = 0;
         using (player.OnEvent((Jotted jotted, long tick) => heard += jotted.number))
-            player.Finish(Enumerable.Range(0, 80).Select(i => player.CommandAsync(new Jot { number = i })).ToArray().Last());
+            player.Finish(Enumerable.Range(0, 80).Select(i =>
+                player.CommandAsync(new Jot { number = i })).ToArray().Last());
         player.Finish(player.CommandAsync(new Jot { number = 80 }));
         Check.Equal(heard, 79 * 80 / 2);
-        Check.That(player.Avatar.GetBuffer<Note>().Select(note => note.number).SequenceEqual(Enumerable.Range(0, 81)), "notes");
+        Check.That(player.Avatar.GetBuffer<Note>().Select(note => note.number).SequenceEqual(Enumerable.Range(0, 81)),
+            "notes");
     }
 
     static void AToolStepsAndStreams(PlayerClient player, InspectionClient tool)

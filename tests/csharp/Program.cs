@@ -14,6 +14,7 @@ static class Program
             case "scripted": Scripted.Run(Load(arguments[1])); break;
             case "fields": Fields.Run(arguments[1], arguments[2], arguments[3]); break;
             case "survival": Survival.Run(arguments[1], arguments[2]); break;
+            case "match": Matching.Run(arguments[1], Load(arguments[2])); return;
             default: throw new ArgumentException(arguments[0]);
         }
         Console.WriteLine("ok");

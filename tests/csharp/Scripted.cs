@@ -57,7 +57,8 @@ static class Scripted
         Func<int, int[]> batch = index => Enumerable.Range(2 + 10 * index, 10).ToArray();
         server.Deliver(FakeServer.Frame(0, Enumerable.Range(2, 1000).ToArray()));
         byte[][] frames = Enumerable.Range(0, Frames).Select(i => FakeServer.Frame(
-            4 * (i + 1), batch(100 + i), batch(i), At(i, Enumerable.Range(12 + 10 * i, 1000).Append(1).ToArray()), 4 * i)).ToArray();
+            4 * (i + 1), batch(100 + i), batch(i), At(i, Enumerable.Range(12 + 10 * i, 1000).Append(1).ToArray()),
+                4 * i)).ToArray();
 
         int calls = 0;
         double sum = 0;
@@ -92,13 +93,16 @@ static class Scripted
         ReplicaEntity kept = player.Find(2);
         server.Deliver(FakeServer.Frame(8, destroyed: new[] { 2 }));
         Check.That(!kept.IsInView && kept.Get<Position>().x == 7, "one that has just left can be read");
-        Check.That(player.EntitiesAt(7.5).Contains(kept) && !player.EntitiesAt(8).Contains(kept), "and drawn until it left");
+        Check.That(player.EntitiesAt(7.5).Contains(kept) && !player.EntitiesAt(8).Contains(kept),
+            "and drawn until it left");
         Check.Equal(player.EntitiesAt(7.5).Count, 2);
 
         server.Deliver(FakeServer.Frame(80, new[] { 3 }, rows: At(9, 3)));
-        Check.That(kept.Id == 2 && !kept.Has<Position>() && kept != player.Find(3), "a stale handle sees no other entity");
+        Check.That(kept.Id == 2 && !kept.Has<Position>() && kept != player.Find(3),
+            "a stale handle sees no other entity");
         Check.Throws<InvalidOperationException>(() => kept.Get<Position>());
-        Check.That(!player.Find(2).TryGet(out Position _) && player.Find(2).GetBuffer<Note>().Count == 0, "nor does none");
+        Check.That(!player.Find(2).TryGet(out Position _) && player.Find(2).GetBuffer<Note>().Count == 0,
+            "nor does none");
     }
 
     static void PredictionReplaysAndBlends()
@@ -217,7 +221,8 @@ static class Scripted
 
         server.Player.Drive(() => new Stride { pace = float.NaN });
         Check.Equal(Check.Throws<TickwireException>(() => server.Wait(TickSeconds)).Kind, "invalid");
-        Check.That(server.Player.Status == PlayerStatus.Playing && !server.SentOf(MessageKind.Input).Any(), "it plays on");
+        Check.That(server.Player.Status == PlayerStatus.Playing && !server.SentOf(MessageKind.Input).Any(),
+            "it plays on");
     }
 
     static void ReconnectionBacksOffAndResumes()
@@ -231,9 +236,11 @@ static class Scripted
             server.State = SocketState.Closed;
             server.Wait(0);
             server.Wait(0.49 * delay);
-            Check.That(server.Player.Status == PlayerStatus.Reconnecting && server.Connections == connections, "it waits");
+            Check.That(server.Player.Status == PlayerStatus.Reconnecting && server.Connections == connections,
+                "it waits");
             server.Wait(0.52 * delay);
-            Check.Same(server.SentOf(MessageKind.Hello).Last(), WireValue.Array(1, $"ticket {connections + 1}", "token"));
+            Check.Same(server.SentOf(MessageKind.Hello).Last(),
+                WireValue.Array(1, $"ticket {connections + 1}", "token"));
         }
 
         server.Deliver(FakeServer.Encode(19, "bad_resume", "unknown", true));
@@ -252,12 +259,14 @@ static class Scripted
     static void AFinalReasonEndsEverything()
     {
         FakeServer server = Join();
-        Task[] commands = Enumerable.Range(0, 1025).Select(i => server.Player.CommandAsync(new Jot { number = i })).ToArray();
+        Task[] commands = Enumerable.Range(0, 1025).Select(i =>
+            server.Player.CommandAsync(new Jot { number = i })).ToArray();
         Check.Equal(server.SentOf(MessageKind.Command).Count, 32, "the others wait their turn");
         Check.Fails(commands[1024], "limit");
 
         int thread = 0;
-        commands[1023].ContinueWith(task => thread = Thread.CurrentThread.ManagedThreadId, TaskContinuationOptions.ExecuteSynchronously);
+        commands[1023].ContinueWith(task =>
+            thread = Thread.CurrentThread.ManagedThreadId, TaskContinuationOptions.ExecuteSynchronously);
         server.Deliver(FakeServer.Encode(19, "replaced", "someone else is ann", false));
         Check.Fails(commands[0], "replaced", "someone else");
         Check.Equal(thread, Thread.CurrentThread.ManagedThreadId);

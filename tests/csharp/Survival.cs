@@ -68,16 +68,20 @@ static class Survival
         foreach (ReplicaEntity entity in player.Entities)
         {
             WireValue truth = tool.Call("entity.get", new WireValue { ["entity"] = entity.Id });
-            bool owned = !truth["components"]["Owner"].IsNull && (ulong)truth["components"]["Owner"]["player"] == player.Welcome.Entity;
+            bool owned = !truth["components"]["Owner"].IsNull &&
+                (ulong)truth["components"]["Owner"]["player"] == player.Welcome.Entity;
             foreach (RowType type in player.Welcome.Schema.Components)
             {
                 WireValue there = truth["components"][type.Name], here = entity.Get(type.Name);
-                bool disabled = !truth["disabled"].IsNull && truth["disabled"].Items.Any(name => (string)name == type.Name);
-                Check.Equal(here.IsNull, there.IsNull || disabled || (type.IsOwnerOnly && !owned), $"{entity} lacks {type}");
+                bool disabled = !truth["disabled"].IsNull &&
+                    truth["disabled"].Items.Any(name => (string)name == type.Name);
+                Check.Equal(here.IsNull, there.IsNull || disabled || (type.IsOwnerOnly && !owned),
+                    $"{entity} lacks {type}");
                 if (here.IsNull) continue;
                 if (type.MaxItems == 0) CompareRow(player, type, here, there);
                 else Check.Equal(here.Items.Count, there.Items.Count, type.Name);
-                for (int i = 0; type.MaxItems > 0 && i < here.Items.Count; i++) CompareRow(player, type, here[i], there[i]);
+                for (int i = 0; type.MaxItems > 0 && i < here.Items.Count; i++)
+                    CompareRow(player, type, here[i], there[i]);
             }
         }
     }

@@ -16,7 +16,8 @@ sealed class Vectors
     {
         Player.EntityEntered += entity => calls.Add($"enter {entity.Id}");
         Player.ComponentChanged += (entity, component) => calls.Add($"change {entity.Id} {component.Name}");
-        Player.EntityLeft += (entity, why) => calls.Add($"{(why == Departure.Destroyed ? "destroyed" : "hidden")} {entity.Id}");
+        Player.EntityLeft += (entity, why) =>
+            calls.Add($"{(why == Departure.Destroyed ? "destroyed" : "hidden")} {entity.Id}");
         Player.Welcomed += HearWelcome;
     }
 
@@ -49,8 +50,10 @@ sealed class Vectors
     {
         var server = new FakeServer();
         WireValue types = WireValue.Array(type);
-        server.Deliver(FakeServer.Welcome(new WireValue { ["components"] = types, ["events"] = types, ["commands"] = types }));
-        server.Deliver(FakeServer.Frame(1, new[] { 1 }, rows: new Dictionary<int, byte[]> { [1] = FakeServer.FromHex(row["bytes"]) }));
+        server.Deliver(FakeServer.Welcome(new WireValue { ["components"] = types, ["events"] = types,
+            ["commands"] = types }));
+        var rows = new Dictionary<int, byte[]> { [1] = FakeServer.FromHex(row["bytes"]) };
+        server.Deliver(FakeServer.Frame(1, new[] { 1 }, rows: rows));
         Check.Same(server.Player.Avatar.Get((string)type["name"]), row["read"], about);
         if (row["write"].IsNull) return;
         Task command = server.Player.CommandAsync((string)type["name"], row["write"]);
@@ -58,7 +61,8 @@ sealed class Vectors
         Check.Equal(FakeServer.ToHex((byte[])server.SentOf(MessageKind.Command)[0][3]), (string)row["bytes"], about);
     }
 
-    static WireValue List(IEnumerable<string> texts) => WireValue.Array(texts.Select(text => (WireValue)text).ToArray());
+    static WireValue List(IEnumerable<string> texts) =>
+        WireValue.Array(texts.Select(text => (WireValue)text).ToArray());
 
     void HearWelcome(Welcome welcome)
     {
@@ -106,23 +110,27 @@ sealed class Vectors
         if (step["receive"].IsNull) Command((string)step["command"], step["values"]);
         else server.Deliver(FakeServer.FromHex(step["receive"]));
 
-        Check.Equal(Player.Error?.Kind, step["malformed"].IsNull ? null : "bad_frame", $"{about} ({Player.Error?.Message})");
+        Check.Equal(Player.Error?.Kind, step["malformed"].IsNull ? null : "bad_frame",
+            $"{about} ({Player.Error?.Message})");
         Check.Equal(Player.Status == PlayerStatus.Closed, !step["malformed"].IsNull, about);
         var seen = new WireValue
         {
             ["calls"] = List(calls.OrderBy(call => call, StringComparer.Ordinal)),
             ["events"] = WireValue.Array(events.ToArray()),
-            ["sends"] = List(server.Sent.Where(message => message[1] == (long)MessageKind.Command).Select(FakeServer.ToHex)),
+            ["sends"] =
+                List(server.Sent.Where(message => message[1] == (long)MessageKind.Command).Select(FakeServer.ToHex)),
             ["replica"] = DescribeReplica(),
             ["tick"] = Player.Tick,
             ["avatar"] = Player.Avatar.Id,
             ["paused"] = Player.Status == PlayerStatus.Paused,
         };
-        foreach (string key in seen.Entries.Keys.Intersect(step.Entries.Keys)) Check.Same(seen[key], step[key], $"{about}, {key}");
+        foreach (string key in seen.Entries.Keys.Intersect(step.Entries.Keys))
+            Check.Same(seen[key], step[key], $"{about}, {key}");
 
         foreach (WireValue sample in step["samples"].IsNull ? new WireValue[0] : step["samples"].Items)
         {
-            WireValue row = Player.Find((ulong)sample["entity"]).Get((string)sample["component"], (double)sample["tick"]);
+            WireValue row =
+                Player.Find((ulong)sample["entity"]).Get((string)sample["component"], (double)sample["tick"]);
             Check.Near((double)row[(string)sample["field"]], (double)sample["value"], 1e-6, $"{about}, {sample}");
         }
     }

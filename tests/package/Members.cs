@@ -7,7 +7,8 @@ static class Members
 {
     static void Main(string[] arguments)
     {
-        const BindingFlags Declared = BindingFlags.Public | BindingFlags.Instance | BindingFlags.Static | BindingFlags.DeclaredOnly;
+        const BindingFlags Declared =
+            BindingFlags.Public | BindingFlags.Instance | BindingFlags.Static | BindingFlags.DeclaredOnly;
         foreach (Type type in Assembly.LoadFrom(arguments[0]).GetExportedTypes())
         {
             bool isDelegate = type.IsSubclassOf(typeof(Delegate));

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { encode } from "@msgpack/msgpack";
 import { compile, generateTypes, RUNTIME, runMono, sourcesIn } from "../support/csharp.mjs";
+import { checkMatching } from "../support/matching.mjs";
 import { join as joinGame } from "../support/player.mjs";
 import { buildModule, Command, inTime, ROOT, startServer, tempDir, testModule } from "../support/server.mjs";
 
@@ -37,6 +38,11 @@ test("every kind of field goes there and back, and the inspection client steps t
   const server = await startServer(t, [testModule("walkers"), ...PLAY], { env: { TICKWIRE_TOKEN: token } });
   await pass("fields", server.playUrl, server.url, token);
 });
+
+test("it finds a match", (t) =>
+  checkMatching(t, async (link, request) =>
+    JSON.parse(await runMono(program, ["match", link, asMessagePack(request)])),
+  ));
 
 test("a player predicts, survives kill -9 and a reload, and ends with the server's view", async (t) => {
   const folder = tempDir();

@@ -9,21 +9,25 @@ import { BUILD_DIR, buildModule, ROOT, run, startServer, tempDir, testModule } f
 
 const LANGUAGES = ["typescript", "csharp", "c"];
 const MODULE = testModule("thesaurus");
+/** Matrices, flags, unions and bit-fields. Its types are only compiled here. */
+const FORMS = testModule("forms");
 
 async function buildTypeScript() {
   const cwd = tempDir();
   symlinkSync(join(ROOT, "node_modules"), join(cwd, "node_modules"));
   copyFileSync(join(ROOT, "tests/types/client.ts"), join(cwd, "client.mts"));
   await generateTypes(MODULE, "typescript", join(cwd, "thesaurus.mts"));
+  await generateTypes(FORMS, "typescript", join(cwd, "forms.mts"));
   const flags = "--strict --skipLibCheck --module nodenext --target es2022 --types node".split(" ");
   const program = join(ROOT, "node_modules/.bin/tsc");
-  const { status, stdout } = await run([...flags, "client.mts"], { program, cwd, patience: 120_000 });
+  const { status, stdout } = await run([...flags, "client.mts", "forms.mts"], { program, cwd, patience: 120_000 });
   assert.equal(status, 0, stdout);
   return [process.execPath, join(cwd, "client.mjs")];
 }
 
 async function buildCSharp() {
-  return ["mono", await compile([...RUNTIME, await generateTypes(MODULE), join(ROOT, "tests/types/Client.cs")])];
+  const types = [await generateTypes(MODULE), await generateTypes(FORMS)];
+  return ["mono", await compile([...RUNTIME, ...types, join(ROOT, "tests/types/Client.cs")])];
 }
 
 test("a client takes what the server has added, and names what has really changed", async (t) => {
@@ -58,7 +62,7 @@ test("nothing that is secret or server-only is printed, nor what the module prin
 
 test("the header compiles as C++, also beside another game's", async () => {
   const headers = await Promise.all(
-    [MODULE, "arena"].map((module) => generateTypes(module, "c", join(tempDir(), "t.h"))),
+    [MODULE, FORMS, "arena"].map((module) => generateTypes(module, "c", join(tempDir(), "t.h"))),
   );
   const flags = ["-std=gnu++20", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", `-I${join(ROOT, "proto/include")}`];
   const input = `${headers.map((header) => `#include "${header}"\n`).join("")}

@@ -17,9 +17,13 @@ static class Client
             words.@object.Item1.x = 2.5f;
             for (Task sent = player.CommandAsync(words); !sent.IsCompleted; Thread.Sleep(1)) player.Poll();
 
-            words = player.Error == null ? player.Avatar.Get<@string>() : words;
-            Console.WriteLine(player.Error != null ? $"{player.Error.Kind}: {player.Error.Message}" : FormattableString.Invariant(
-                $"{words.score} {(words.@class ? "true" : "false")} {words.@namespace} {(int)words.@event} {words.@object[1].x} {words.@new}"));
+            if (!player.Avatar.TryGet(out @string own))
+            {
+                Console.WriteLine($"{player.Error.Kind}: {player.Error.Message}");
+                return;
+            }
+            WireValue truth = own.@class, x = own.@object[1].x;
+            Console.WriteLine($"{own.score} {truth} {own.@namespace} {(int)own.@event} {x} {own.@new}");
         }
     }
 }

@@ -6,6 +6,7 @@
 #include <tickwire/client.h>
 #include <unistd.h>
 
+#include "client/error.h"
 #include "client/socket.h"
 #include "released.h"
 
@@ -34,16 +35,10 @@ static void free_message(message *unwanted) {
     free(unwanted);
 }
 
-static void set_error(tw_client_error *error, int code, const char *kind, const char *text) {
-    if (!error) return;
-    error->code = code;
-    snprintf(error->kind, sizeof error->kind, "%s", kind);
-    snprintf(error->message, sizeof error->message, "%s", text);
-}
-
 static void report_silence(const tw_client *client, tw_client_error *error) {
     const char *failure = tw_socket_failure(client->socket);
-    set_error(error, 0, failure ? "disconnected" : "timeout", failure ? failure : "the server did not answer in time");
+    tw_client_fail(error, failure ? "disconnected" : "timeout", "%s",
+                   failure ? failure : "the server did not answer in time");
 }
 
 static void keep_notification(tw_client *client, message *notification) {
@@ -105,9 +100,9 @@ const tw_value *tw_client_call(tw_client *client, const char *method, const tw_v
     const tw_value *result = tw_value_get(client->reply->value, "result");
     if (result) return result;
     const tw_value *refusal = tw_value_get(client->reply->value, "error");
-    set_error(error, (int)tw_value_get_int(refusal, "code", 0),
-              tw_value_get_text(tw_value_get(refusal, "data"), "kind", "internal"),
-              tw_value_get_text(refusal, "message", "the reply has neither a result nor an error"));
+    tw_client_fail(error, tw_value_get_text(tw_value_get(refusal, "data"), "kind", "internal"), "%s",
+                   tw_value_get_text(refusal, "message", "the reply has neither a result nor an error"));
+    if (error) error->code = (int)tw_value_get_int(refusal, "code", 0);
     return NULL;
 }
 
@@ -142,12 +137,12 @@ static bool open_socket(tw_client *client, const tw_client_desc *desc, int timeo
     const char *url = desc->url ? desc->url : DEFAULT_URL;
     if (!tw_link_parse(url, &client->link)) {
         snprintf(text, sizeof text, "'%s' is not a link such as " DEFAULT_URL, url);
-        set_error(error, 0, "invalid", text);
+        tw_client_fail(error, "invalid", "%s", text);
         return false;
     }
     if (desc->ca_file && access(desc->ca_file, R_OK) != 0) {
         snprintf(text, sizeof text, "cannot read %s: %s", desc->ca_file, strerror(errno));
-        set_error(error, 0, "invalid", text);
+        tw_client_fail(error, "invalid", "%s", text);
         return false;
     }
     int64_t deadline = tw_socket_deadline(timeout_ms);
@@ -159,7 +154,7 @@ static bool open_socket(tw_client *client, const tw_client_desc *desc, int timeo
     const char *failure = client->socket ? tw_socket_failure(client->socket) : "out of memory";
     snprintf(text, sizeof text, "cannot connect to %s: %s", client->link.authority,
              failure ? failure : "no answer in time");
-    set_error(error, 0, failure ? "disconnected" : "timeout", text);
+    tw_client_fail(error, failure ? "disconnected" : "timeout", "%s", text);
     return false;
 }
 
@@ -167,12 +162,12 @@ tw_client *tw_client_connect(const tw_client_desc *desc, tw_client_error *error)
     static const tw_client_desc defaults;
     if (!desc) desc = &defaults;
     if (!TW_RESERVED_IS_ZERO(desc)) {
-        set_error(error, 0, "invalid", "the desc's `reserved` is not zero");
+        tw_client_fail(error, "invalid", "the desc's `reserved` is not zero");
         return NULL;
     }
     tw_client *client = calloc(1, sizeof *client);
     if (!client) {
-        set_error(error, 0, "limit", "out of memory");
+        tw_client_fail(error, "limit", "out of memory");
         return NULL;
     }
     client->encoding = desc->encoding;

@@ -28,6 +28,7 @@ struct tw_socket {
     tw_socket_loop *loop;
     struct lws *wsi; /* NULL once the library has let go of it. */
     bool open;
+    unsigned status;
     char failure[256];
     outgoing *outgoing;
     tw_bytes incoming;
@@ -51,13 +52,16 @@ static void fail_to_connect(tw_socket *socket, unsigned status, const char *deta
     } else tw_socket_fail(socket, "no server answered (%s)", detail ? detail : "closed");
 }
 
+static bool collect(tw_socket *socket, const void *data, size_t size) {
+    tw_bytes_append(&socket->incoming, data, size);
+    if (!socket->incoming.failed && socket->incoming.size <= socket->desc.max_message_bytes) return true;
+    tw_socket_fail(socket, "a message from the server is too large");
+    return false;
+}
+
 static int receive(tw_socket *socket, struct lws *wsi, const void *data, size_t size) {
     tw_bytes *incoming = &socket->incoming;
-    tw_bytes_append(incoming, data, size);
-    if (incoming->failed || incoming->size > socket->desc.max_message_bytes) {
-        tw_socket_fail(socket, "a message from the server is too large");
-        return -1;
-    }
+    if (!collect(socket, data, size)) return -1;
     if (!lws_is_final_fragment(wsi)) return 0;
     socket->desc.on_message(socket->desc.context, incoming->data, incoming->size, lws_frame_is_binary(wsi));
     incoming->size = 0;
@@ -85,6 +89,49 @@ static int check_certificate(tw_socket *socket, X509_STORE_CTX *chain) {
     return 1;
 }
 
+static int announce_body(const tw_socket *socket, struct lws *wsi, unsigned char **at, unsigned char *end) {
+    static const unsigned char type[] = "application/json";
+    if (lws_add_http_header_by_token(wsi, WSI_TOKEN_HTTP_CONTENT_TYPE, type, sizeof type - 1, at, end)) return -1;
+    if (lws_add_http_header_content_length(wsi, socket->desc.post->size, at, end)) return -1;
+    lws_client_http_body_pending(wsi, 1);
+    lws_callback_on_writable(wsi);
+    return 0;
+}
+
+static int write_body(const tw_socket *socket, struct lws *wsi) {
+    const tw_bytes *body = socket->desc.post;
+    uint8_t *padded = malloc(LWS_PRE + body->size);
+    if (!padded) return -1;
+    memcpy(padded + LWS_PRE, body->data, body->size);
+    lws_client_http_body_pending(wsi, 0);
+    int written = lws_write(wsi, padded + LWS_PRE, body->size, LWS_WRITE_HTTP_FINAL);
+    free(padded);
+    return written < 0 ? -1 : 0;
+}
+
+/* The library passes on what it reads here through LWS_CALLBACK_RECEIVE_CLIENT_HTTP_READ. */
+static int read_answer(struct lws *wsi) {
+    char buffer[LWS_PRE + 4096], *start = buffer + LWS_PRE;
+    int size = sizeof buffer - LWS_PRE;
+    return lws_http_client_read(wsi, &start, &size) < 0 ? -1 : 0;
+}
+
+static int on_post_event(tw_socket *socket, struct lws *wsi, enum lws_callback_reasons reason, void *in, size_t size) {
+    switch (reason) {
+    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER:
+        return announce_body(socket, wsi, in, *(unsigned char **)in + size);
+    case LWS_CALLBACK_CLIENT_HTTP_WRITEABLE: return write_body(socket, wsi);
+    case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP: socket->status = lws_http_client_http_response(wsi); return 0;
+    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP: return read_answer(wsi);
+    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP_READ: return collect(socket, in, size) ? 0 : -1;
+    case LWS_CALLBACK_COMPLETED_CLIENT_HTTP:
+        socket->desc.on_message(socket->desc.context, socket->incoming.data, socket->incoming.size, false);
+        lws_cancel_service(socket->loop->context);
+        return 0;
+    default: return 0;
+    }
+}
+
 static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *user, void *in, size_t size) {
     if (reason == LWS_CALLBACK_OPENSSL_PERFORM_SERVER_CERT_VERIFICATION)
         return check_certificate(lws_wsi_user(wsi), user);
@@ -106,7 +153,7 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
         break;
     case LWS_CALLBACK_CLIENT_CLOSED:
     case LWS_CALLBACK_WSI_DESTROY: tw_socket_fail(socket, "the connection was lost"); break;
-    default: return 0;
+    default: return socket->desc.post ? on_post_event(socket, wsi, reason, in, size) : 0;
     }
     /* The library may go on to sleep, in the same turn of its loop. */
     lws_cancel_service(socket->loop->context);
@@ -183,7 +230,8 @@ tw_socket *tw_socket_open(const tw_socket_desc *desc) {
         .context = socket->loop->context,
         .address = desc->link->host,
         .port = desc->link->port,
-        .ssl_connection = desc->link->secure ? tls : 0,
+        .ssl_connection = (desc->link->secure ? tls : 0) | (desc->post ? LCCSCF_HTTP_NO_FOLLOW_REDIRECT : 0),
+        .method = desc->post ? "POST" : NULL,
         .path = desc->link->path,
         .host = desc->link->authority,
         .protocol = desc->subprotocol,
@@ -213,6 +261,8 @@ void tw_socket_close(tw_socket *socket) {
 }
 
 bool tw_socket_is_open(const tw_socket *socket) { return socket->open && socket->wsi && !socket->failure[0]; }
+
+unsigned tw_socket_status(const tw_socket *socket) { return socket->status; }
 
 const char *tw_socket_failure(const tw_socket *socket) { return socket->failure[0] ? socket->failure : NULL; }
 

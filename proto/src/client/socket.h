@@ -1,4 +1,4 @@
-/* A websocket to a server, which does its work only while its owner waits on it. */
+/* A websocket to a server, or one HTTP request, which does its work only while its owner waits on it. */
 #pragma once
 
 #include <tickwire/codec.h>
@@ -18,6 +18,7 @@ typedef struct tw_socket_desc {
     void (*on_message)(void *context, const uint8_t *data, size_t size, bool binary);
     void *context;
     tw_socket_loop *loop; /* One to share, whose `ca_file` counts instead. NULL gives the socket its own. */
+    const tw_bytes *post; /* If set, it POSTs this JSON instead, and the answer's body is its one message. */
 } tw_socket_desc;
 
 /* A loop for sockets like this one, with room for `many` or for one. NULL if it cannot start. Close its sockets before
@@ -32,6 +33,8 @@ tw_socket *tw_socket_open(const tw_socket_desc *desc);
 void tw_socket_close(tw_socket *socket);
 
 bool tw_socket_is_open(const tw_socket *socket);
+/* The HTTP status of the answer to a POST. */
+unsigned tw_socket_status(const tw_socket *socket);
 /* Why it is of no more use, or NULL. */
 const char *tw_socket_failure(const tw_socket *socket);
 /* Makes it of no more use. The first reason stands. */

@@ -18,6 +18,7 @@ typedef struct bots_settings {
 
 static const tw_flag bots_flags[] = {
     {"url", "URL", "the server's play link (http://127.0.0.1:7471/)", TW_FLAG_TEXT, FIELD(url)},
+    {"match", "KIND", "ask a host for a room of this kind for each bot, and join that", TW_FLAG_TEXT, FIELD(match)},
     {"count", "N", "bots that play at once (100)", TW_FLAG_U32, FIELD(count), 1, 20000},
     {"seconds", "N", "how long to measure, once all have joined (10)", TW_FLAG_NUMBER, FIELD(seconds), 0.01, 1e7},
     {"stay-seconds", "N", "replace each bot by a new player after about this long (never)", TW_FLAG_NUMBER,

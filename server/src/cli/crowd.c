@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tickwire/play_client.h>
+#include <tickwire/play_match.h>
 #include <tickwire/random.h>
 #include <time.h>
 
@@ -181,6 +182,33 @@ static void send_inputs(bot *self, const tw_play_status *status, double now) {
     }
 }
 
+/* Changes the client's link and ticket to those of its seat, which last as long as the document. */
+static bool find_seat(const tw_crowd_desc *desc, tw_document *document, tw_play_client_desc *client,
+                      tw_problem *problem) {
+    tw_value *request = tw_value_map(document);
+    tw_value_put_string(request, "kind", desc->match);
+    if (client->ticket) tw_value_put_string(request, "ticket", client->ticket);
+    tw_client_error error;
+    const tw_value *seat = tw_play_find_match(document, &(tw_match_desc){desc->url, request, desc->ca_file}, &error);
+    if (!seat) return tw_problem_set(problem, "a bot found no match (%s: %s)", error.kind, error.message);
+    client->url = tw_value_get_text(seat, "url", NULL);
+    client->ticket = tw_value_get_text(seat, "ticket", NULL);
+    return true;
+}
+
+/* NULL on failure. */
+static tw_play_client *create_client(const tw_crowd_desc *desc, tw_play_client_desc client_desc, tw_problem *problem) {
+    tw_document *document = tw_document_create(0);
+    tw_play_client *client = NULL;
+    if (!desc->match || find_seat(desc, document, &client_desc, problem)) {
+        const char *error;
+        client = tw_play_client_create(&client_desc, &error);
+        if (!client) tw_problem_set(problem, "%s", error);
+    }
+    tw_document_destroy(document);
+    return client;
+}
+
 /* Replaces the bot's client, if it has one. */
 static bool start_bot(crowd *all, bot *self, double now, tw_problem *problem) {
     const tw_crowd_desc *desc = all->desc;
@@ -189,7 +217,6 @@ static bool start_bot(crowd *all, bot *self, double now, tw_problem *problem) {
     tw_claims claims = {name, desc->world, tw_unix_ms() / 1000 + (int64_t)desc->seconds + 300};
     tw_bytes ticket = {0};
     if (desc->secret && !tw_ticket_sign(&claims, desc->secret, &ticket, problem)) return false;
-    const char *error;
     tw_play_client_desc client_desc = {
         .url = desc->url,
         .ticket = (const char *)ticket.data,
@@ -199,9 +226,9 @@ static bool start_bot(crowd *all, bot *self, double now, tw_problem *problem) {
         .beside = all->bots[0].client,
         .no_replica = (uint32_t)(self - all->bots) >= desc->checking,
     };
-    tw_play_client *client = tw_play_client_create(&client_desc, &error);
+    tw_play_client *client = create_client(desc, client_desc, problem);
     tw_bytes_free(&ticket);
-    if (!client) return tw_problem_set(problem, "%s", error);
+    if (!client) return false;
     tw_play_client_destroy(self->client);
     *self = (bot){all, client, {desc->seed << 32 | all->named}, self->settled};
     self->leave_at =
@@ -221,6 +248,7 @@ static bool turn(crowd *all, tw_problem *problem) {
     double now = all->turned_at = read_clock(), next = now + 0.05;
     while (all->started < all->desc->count && all->started < all->settled + JOINING_AT_ONCE) {
         if (!start_bot(all, &all->bots[all->started++], now, problem)) return false;
+        if (all->desc->match) break; /* Asking waits, and the others must say hello meanwhile. */
     }
     /* Inputs wait until all have joined, or they would slow the joining. */
     bool sending = !all->desc->no_input && all->settled == all->desc->count;

@@ -9,6 +9,7 @@
 typedef struct tw_crowd_desc {
     const char *url, *ca_file;
     const char *secret, *world; /* To sign tickets with; without a secret the bots are anonymous. */
+    const char *match;          /* If set, each bot first asks the host for a room of this kind. */
     const char *prefix;         /* Of their names. */
     uint32_t count;
     uint32_t checking; /* So many keep a replica, which checks every frame. The rest only count and acknowledge. */

@@ -33,12 +33,13 @@ static class Frames
                 if (frames == before + 1) timed++;
             }
             ownBytes += GC.GetAllocatedBytesForCurrentThread();
-            if (GC.CollectionCount(0) != collections) throw new Exception("a collection has spoiled the count of bytes");
+            if (GC.CollectionCount(0) != collections)
+                throw new Exception("a collection has spoiled the count of bytes");
             allBytes -= FillNursery();
 
             double count = frames - first;
-            Console.WriteLine(FormattableString.Invariant(
-                $"[{player.Entities.Count}, {Median(applying)}, {Median(drawing)}, {ownBytes / count}, {allBytes / count}, {(player.BytesReceived - received) / count}]"));
+            Console.WriteLine(WireValue.Array(player.Entities.Count, Median(applying), Median(drawing),
+                ownBytes / count, allBytes / count, (player.BytesReceived - received) / count).ToString());
         }
     }
 
@@ -57,8 +58,8 @@ static class Frames
     }
 
     /// <summary>
-    /// Allocates until the next collection, and returns the bytes that it took. Mono counts bytes only by thread, so what
-    /// all threads have allocated is found as the room that they have not left.
+    /// Allocates until the next collection, and returns the bytes that it took. Mono counts bytes only by thread, so
+    /// what all threads have allocated is found as the room that they have not left.
     /// </summary>
     static long FillNursery()
     {

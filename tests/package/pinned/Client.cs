@@ -1,4 +1,4 @@
-// A C# client of the arena. Its two structs are as `tickwire types` first wrote them, so generated files stay valid too.
+// A C# client of the arena. Its two structs are as `tickwire types` first wrote them, to keep such files valid.
 using System;
 using System.Collections.Generic;
 using System.Linq;
@@ -31,7 +31,8 @@ struct Position : IComponentRow
 
 struct Controls : IInputRow
 {
-    public static readonly GameType Description = new GameType("Controls", RowRoles.Input, new GameField("move.x", FieldKind.F32));
+    public static readonly GameType Description =
+        new GameType("Controls", RowRoles.Input, new GameField("move.x", FieldKind.F32));
 
     public float x;
 

@@ -6,8 +6,8 @@ using System.Threading;
 namespace Tickwire
 {
     /// <summary>
-    /// A client of the inspection protocol, for tests and tools: it steps frames, and reads and edits the world. Each call
-    /// waits for its answer, so keep it out of a game's loop, and on one thread.
+    /// A client of the inspection protocol, for tests and tools: it steps frames, and reads and edits the world. Each
+    /// call waits for its answer, so keep it out of a game's loop, and on one thread.
     /// </summary>
     public sealed class InspectionClient : IDisposable
     {
@@ -28,7 +28,7 @@ namespace Tickwire
         /// <exception cref="TickwireException">It cannot connect, or the token is wrong.</exception>
         public InspectionClient(string debuggerLink, string token = null, WebSocketFactory openSocket = null)
         {
-            address = SocketAddress.Of(debuggerLink);
+            address = ServerLink.SocketOf(debuggerLink);
             socket = (openSocket ?? SystemWebSocket.Open)(address, Subprotocol);
             try
             {
@@ -82,7 +82,9 @@ namespace Tickwire
         /// <summary>Lets the world run.</summary>
         public void Resume() => Call("frame.resume");
 
-        /// <summary>Waits for the next message of a stream that "stream.open" opened: a map of "method" and "params".</summary>
+        /// <summary>
+        /// Waits for the next message of a stream that "stream.open" opened: a map of "method" and "params".
+        /// </summary>
         /// <exception cref="TickwireException">A "timeout" or "disconnected".</exception>
         public WireValue NextNotification()
         {
@@ -102,7 +104,8 @@ namespace Tickwire
         {
             for (var pause = new SpinWait(); ; pause.SpinOnce())
             {
-                if (waited.Elapsed > Timeout) throw new TickwireException("timeout", $"timed out waiting for {awaited}");
+                if (waited.Elapsed > Timeout)
+                    throw new TickwireException("timeout", $"timed out waiting for {awaited}");
                 bool closed = disposed || socket.State == SocketState.Closed;
                 if (!disposed && socket.TryReceive(out ArraySegment<byte> bytes)) return Keep(Decode(bytes));
                 if (closed) throw Disconnected("lost the connection to");
@@ -124,7 +127,7 @@ namespace Tickwire
             return message;
         }
 
-        TickwireException Disconnected(string what) =>
-            TickwireException.Disconnected($"{what} {address}{(socket.CloseReason == null ? "" : ": ")}{socket.CloseReason}");
+        TickwireException Disconnected(string what) => TickwireException.Disconnected(
+            socket.CloseReason == null ? $"{what} {address}" : $"{what} {address}: {socket.CloseReason}");
     }
 }

@@ -4,7 +4,9 @@ using System.Runtime.ExceptionServices;
 
 namespace Tickwire
 {
-    /// <summary>Runs the game's own code. What that throws is kept for later, so that it does not break off a frame.</summary>
+    /// <summary>
+    /// Runs the game's own code. What that throws is kept for later, so that it does not break off a frame.
+    /// </summary>
     internal sealed class Callbacks
     {
         const int MaxErrors = 16;

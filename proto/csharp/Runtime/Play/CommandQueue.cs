@@ -5,7 +5,9 @@ using System.Threading.Tasks;
 
 namespace Tickwire
 {
-    /// <summary>Commands that wait for their results. One keeps its id across reconnections, so the server runs it once.</summary>
+    /// <summary>
+    /// Commands that wait for their results. One keeps its id across reconnections, so the server runs it once.
+    /// </summary>
     internal sealed class CommandQueue
     {
         /// <summary>The server's limit on those without a result.</summary>

@@ -3,7 +3,9 @@ using System.Linq;
 
 namespace Tickwire
 {
-    /// <summary>Those who listen to the game's own events. The list is replaced, never changed, so a listener may leave it.</summary>
+    /// <summary>
+    /// Those who listen to the game's own events. The list is replaced, never changed, so a listener may leave it.
+    /// </summary>
     internal sealed class EventListeners
     {
         Listener[] listeners = new Listener[0];

@@ -8,7 +8,9 @@ namespace Tickwire
         /// <summary>After a stall, such as a level that loads, no more inputs than these are made up for.</summary>
         const int LongestBurst = 6;
 
-        /// <summary>With this many seconds of inputs unanswered the server is not listening, and prediction stops.</summary>
+        /// <summary>
+        /// With this many seconds of inputs unanswered the server is not listening, and prediction stops.
+        /// </summary>
         const double LongestWait = 2;
         const int MaxUnanswered = 1024;
 

@@ -3,7 +3,9 @@ using System.Threading.Tasks;
 
 namespace Tickwire
 {
-    /// <summary>What a <see cref="Link"/> tells its owner. A <see cref="TickwireException"/> from one ends the link.</summary>
+    /// <summary>
+    /// What a <see cref="Link"/> tells its owner. A <see cref="TickwireException"/> from one ends the link.
+    /// </summary>
     internal interface ILinkListener
     {
         /// <summary>The last measurement, in seconds.</summary>
@@ -59,7 +61,7 @@ namespace Tickwire
 
         public Link(string link, PlayerOptions options, ILinkListener listener)
         {
-            address = SocketAddress.Of(link);
+            address = ServerLink.SocketOf(link);
             this.options = options;
             this.listener = listener;
             resumeToken = options.ResumeToken;
@@ -193,7 +195,9 @@ namespace Tickwire
         {
             if (!IsWelcomed) throw TickwireException.Malformed("a frame came before the welcome");
             frame.Read(ref reader, elements, welcome.Schema);
-            beatsForFrame = frame.IsPaused ? double.PositiveInfinity : StallBeats + Math.Floor(1 / welcome.FrameHz / BeatSeconds);
+            beatsForFrame = frame.IsPaused
+                ? double.PositiveInfinity
+                : StallBeats + Math.Floor(1 / welcome.FrameHz / BeatSeconds);
             if (++frames % FramesBetweenPings == 0)
             {
                 failures = 0;
@@ -225,7 +229,9 @@ namespace Tickwire
             }
         }
 
-        /// <summary>Counts beats and not time, since a game that was frozen has heard nothing through no fault of the server's.</summary>
+        /// <summary>
+        /// Counts beats and not time, since a game that was frozen has heard nothing through no fault of the server's.
+        /// </summary>
         void Beat()
         {
             dueAt = now + BeatSeconds;
@@ -252,7 +258,9 @@ namespace Tickwire
             socket = null;
         }
 
-        /// <summary>A first connection that fails is not tried again: whoever joins should hear of a wrong address at once.</summary>
+        /// <summary>
+        /// A first connection that fails is not tried again: whoever joins should hear of a wrong address at once.
+        /// </summary>
         void Drop(TickwireException error, bool retry)
         {
             if (phase == Phase.Closed) return;

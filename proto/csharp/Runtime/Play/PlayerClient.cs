@@ -6,12 +6,13 @@ using System.Threading.Tasks;
 namespace Tickwire
 {
     /// <summary>
-    /// A player in a game: the one object that a game's client talks to. Call <see cref="Poll"/> each time that the game
-    /// draws. Everything happens within that call, callbacks included, and no member is for another thread.
+    /// A player in a game: the one object that a game's client talks to. Call <see cref="Poll"/> each time that the
+    /// game draws. Everything happens within that call, callbacks included, and no member is for another thread.
     /// </summary>
     /// <remarks>
-    /// A frame is applied whole, and then announced in this order: <see cref="EntityLeft"/>, <see cref="EntityEntered"/>,
-    /// <see cref="ComponentChanged"/>, the game's events, the commands' results, <see cref="FrameApplied"/>.
+    /// A frame is applied whole, and then announced in this order: <see cref="EntityLeft"/>,
+    /// <see cref="EntityEntered"/>, <see cref="ComponentChanged"/>, the game's events, the commands' results,
+    /// <see cref="FrameApplied"/>.
     /// </remarks>
     public sealed class PlayerClient : IDisposable, ILinkListener
     {
@@ -45,7 +46,9 @@ namespace Tickwire
             inputs = new InputQueue(link);
         }
 
-        /// <summary>On joining, on each reconnection, and when the world is reloaded or resumed from its past.</summary>
+        /// <summary>
+        /// On joining, on each reconnection, and when the world is reloaded or resumed from its past.
+        /// </summary>
         public event Action<Welcome> Welcomed;
 
         /// <summary>An entity left the view. Its last components can still be read.</summary>
@@ -69,7 +72,9 @@ namespace Tickwire
         /// <summary>Why it is reconnecting or closed; otherwise null.</summary>
         public TickwireException Error { get; private set; }
 
-        /// <summary>Completes with the first frame, or fails with the reason why there will be none. Keep polling meanwhile.</summary>
+        /// <summary>
+        /// Completes with the first frame, or fails with the reason why there will be none. Keep polling meanwhile.
+        /// </summary>
         public Task Ready => ready.Task;
 
         /// <summary>The latest welcome; null before the first.</summary>
@@ -78,7 +83,9 @@ namespace Tickwire
         /// <summary>The entities in view, as of the latest frame.</summary>
         public EntitySet Entities => new EntitySet(replica, double.PositiveInfinity);
 
-        /// <summary>The entity at the centre of the view. While there is none, it is an entity without components.</summary>
+        /// <summary>
+        /// The entity at the centre of the view. While there is none, it is an entity without components.
+        /// </summary>
         public ReplicaEntity Avatar => replica.Find(replica.Avatar);
 
         /// <summary>The tick of the latest frame.</summary>
@@ -87,7 +94,9 @@ namespace Tickwire
         /// <summary>An estimate of the server's tick at the last poll, with its fraction.</summary>
         public double ServerTick => clock.ServerTick(now);
 
-        /// <summary>The tick to draw: a little behind the latest frame, and further when frames come unevenly.</summary>
+        /// <summary>
+        /// The tick to draw: a little behind the latest frame, and further when frames come unevenly.
+        /// </summary>
         public double RenderTick => clock.RenderTick(now);
 
         /// <summary>In seconds; 0 until it is measured.</summary>
@@ -118,7 +127,9 @@ namespace Tickwire
             callbacks.Rethrow();
         }
 
-        /// <summary>The entities that were in view at a tick of the last second, such as <see cref="RenderTick"/>.</summary>
+        /// <summary>
+        /// The entities that were in view at a tick of the last second, such as <see cref="RenderTick"/>.
+        /// </summary>
         public EntitySet EntitiesAt(double tick) => new EntitySet(replica, tick);
 
         /// <summary>The entity with an id. If that is not in view, it is an entity without components.</summary>
@@ -136,17 +147,18 @@ namespace Tickwire
         public IDisposable OnEvent<T>(Action<T, long> listener) where T : struct, IEventRow
         {
             GameType type = default(T).Type;
-            return eventListeners.Add(
-                type.Name, (schema, raised) => listener(schema.Bind(type, RowRoles.Event).Read<T>(raised.Row), raised.Tick));
+            return eventListeners.Add(type.Name, (schema, raised) =>
+                listener(schema.Bind(type, RowRoles.Event).Read<T>(raised.Row), raised.Tick));
         }
 
         /// <summary>The same by name, for a program without generated types.</summary>
         public IDisposable OnEvent(string name, Action<WireValue, long> listener) =>
-            eventListeners.Add(name, (schema, raised) => listener(UntypedRows.Read(raised.Type, raised.Row), raised.Tick));
+            eventListeners.Add(name, (schema, raised) =>
+                listener(UntypedRows.Read(raised.Type, raised.Row), raised.Tick));
 
         /// <summary>
-        /// From now on, <paramref name="sample"/> is asked for an input once a tick, while the world runs. Null stops that.
-        /// An input that does not fit is not sent, and <see cref="Poll"/> throws an "invalid".
+        /// From now on, <paramref name="sample"/> is asked for an input once a tick, while the world runs. Null stops
+        /// that. An input that does not fit is not sent, and <see cref="Poll"/> throws an "invalid".
         /// </summary>
         public void Drive<T>(Func<T> sample) where T : struct, IInputRow
         {
@@ -175,8 +187,8 @@ namespace Tickwire
         }
 
         /// <summary>
-        /// Runs a command at most once, also across a reconnection. The task completes within a poll, once the command has
-        /// run; or it fails with a <see cref="TickwireException"/>, of the kind "refused" if the game said no.
+        /// Runs a command at most once, also across a reconnection. The task completes within a poll, once the command
+        /// has run; or it fails with a <see cref="TickwireException"/>, of the kind "refused" if the game said no.
         /// </summary>
         public Task CommandAsync<T>(T command) where T : struct, ICommandRow => Run(command.Type.Name, schema =>
         {
@@ -267,7 +279,8 @@ namespace Tickwire
 
         void AnnounceEntities()
         {
-            foreach (Replica.Leaver left in replica.Left) callbacks.Call(EntityLeft, new ReplicaEntity(left.Record), left.Why);
+            foreach (Replica.Leaver left in replica.Left)
+                callbacks.Call(EntityLeft, new ReplicaEntity(left.Record), left.Why);
             foreach (EntityRecord record in replica.Entered) callbacks.Call(EntityEntered, new ReplicaEntity(record));
             if (ComponentChanged == null) return;
             foreach (Replica.Change change in replica.Changes)

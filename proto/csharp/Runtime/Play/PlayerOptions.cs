@@ -16,7 +16,9 @@ namespace Tickwire
         /// <summary>From the game's own service. Without a ticket, the server must run with --anonymous.</summary>
         public string Ticket { get; set; }
 
-        /// <summary>Tickets expire, so this fetches one for each connection, in place of <see cref="Ticket"/>.</summary>
+        /// <summary>
+        /// Tickets expire, so this fetches one for each connection, in place of <see cref="Ticket"/>.
+        /// </summary>
         public Func<Task<string>> FetchTicket { get; set; }
 
         /// <summary>The token from an earlier welcome.</summary>

@@ -12,7 +12,9 @@ namespace Tickwire
         /// <summary>The world stands still. No inputs are sent, and commands wait.</summary>
         Paused,
 
-        /// <summary>The socket is open, but nothing comes: a system hangs, the server is stopped, or the network fails.</summary>
+        /// <summary>
+        /// The socket is open, but nothing comes: a system hangs, the server is stopped, or the network fails.
+        /// </summary>
         Stalled,
 
         /// <summary>The connection was lost, and the client is trying again.</summary>

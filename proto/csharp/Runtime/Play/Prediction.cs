@@ -13,7 +13,8 @@ namespace Tickwire
         public abstract TState? State { get; }
 
         /// <summary>
-        /// The same for drawing. It moves smoothly between ticks, and blends a correction in over about a fifth of a second.
+        /// The same for drawing. It moves smoothly between ticks, and blends a correction in over about a fifth of a
+        /// second.
         /// </summary>
         public abstract TState? View { get; }
 

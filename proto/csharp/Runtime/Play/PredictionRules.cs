@@ -2,7 +2,9 @@ using System;
 
 namespace Tickwire
 {
-    /// <summary>One tick of the game's own rules, as the server's systems apply it. It has no effect but on the state.</summary>
+    /// <summary>
+    /// One tick of the game's own rules, as the server's systems apply it. It has no effect but on the state.
+    /// </summary>
     /// <param name="state">What is predicted.</param>
     /// <param name="input">The input as the server gets it, quantised.</param>
     /// <param name="deltaTime">The seconds of a tick.</param>
@@ -28,7 +30,9 @@ namespace Tickwire
         /// </summary>
         public PredictionSmoothing<TState> Smooth { get; set; }
 
-        /// <summary>A correction larger than this in any such number is shown at once. By default all are blended in.</summary>
+        /// <summary>
+        /// A correction larger than this in any such number is shown at once. By default all are blended in.
+        /// </summary>
         public double Snap { get; set; } = double.PositiveInfinity;
     }
 }

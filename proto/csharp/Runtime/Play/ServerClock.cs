@@ -18,7 +18,9 @@ namespace Tickwire
         readonly Pong[] pongs = new Pong[KeptPongs];
         long pongCount;
 
-        /// <summary>The tick of a frame that would have arrived at time 0, smoothed; null while the world stands still.</summary>
+        /// <summary>
+        /// The tick of a frame that would have arrived at time 0, smoothed; null while the world stands still.
+        /// </summary>
         double? arrival;
 
         /// <summary>The ticks by which frames miss that.</summary>
@@ -80,7 +82,9 @@ namespace Tickwire
             return Advance(now);
         }
 
-        /// <summary>What the player sees: the last tick that was drawn, or for a game that draws none, the one that would be.</summary>
+        /// <summary>
+        /// What the player sees: the last tick that was drawn, or for a game that draws none, the one that would be.
+        /// </summary>
         public double SeenTick(double now) => now - renderedAt < LongestPicture ? rendered : Advance(now);
 
         /// <summary>Far enough behind the frames that there is nearly always a later one to move towards.</summary>

@@ -2,7 +2,9 @@ using System.Collections.Generic;
 
 namespace Tickwire
 {
-    /// <summary>Reads and writes the numbers of a predicted state, which the client cannot find without reflection.</summary>
+    /// <summary>
+    /// Reads and writes the numbers of a predicted state, which the client cannot find without reflection.
+    /// </summary>
     public sealed class Smoother
     {
         /// <summary>The numbers that were read last, or that are about to be written.</summary>

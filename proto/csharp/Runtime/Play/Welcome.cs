@@ -34,7 +34,9 @@ namespace Tickwire
         /// <summary>Whether the player was in the world already.</summary>
         public bool Resumed { get; }
 
-        /// <summary>Keep it for <see cref="PlayerOptions.ResumeToken"/>, to be the same player after a restart.</summary>
+        /// <summary>
+        /// Keep it for <see cref="PlayerOptions.ResumeToken"/>, to be the same player after a restart.
+        /// </summary>
         public string ResumeToken { get; }
 
         /// <summary>The world's name.</summary>

@@ -2,7 +2,9 @@ using System;
 
 namespace Tickwire
 {
-    /// <summary>One component of one entity, as it was in its last 32 changes: a ring of rows as they arrived.</summary>
+    /// <summary>
+    /// One component of one entity, as it was in its last 32 changes: a ring of rows as they arrived.
+    /// </summary>
     internal sealed class ComponentHistory
     {
         const int MaxSamples = 32;
@@ -24,8 +26,8 @@ namespace Tickwire
         public void Clear() => count = 0;
 
         /// <summary>
-        /// Notes that nothing had changed by a tick. A row that was not sent kept its value, so a change begins only after
-        /// the previous frame, however long ago the last one was.
+        /// Notes that nothing had changed by a tick. A row that was not sent kept its value, so a change begins only
+        /// after the previous frame, however long ago the last one was.
         /// </summary>
         public void HoldUntil(long tick)
         {

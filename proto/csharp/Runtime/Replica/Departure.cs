@@ -9,7 +9,9 @@ namespace Tickwire
         /// <summary>It no longer exists.</summary>
         Destroyed,
 
-        /// <summary>The replica starts afresh, after a reconnection or a reload. What is still in view enters again.</summary>
+        /// <summary>
+        /// The replica starts afresh, after a reconnection or a reload. What is still in view enters again.
+        /// </summary>
         Reset,
     }
 }

@@ -3,7 +3,9 @@ using System.Linq;
 
 namespace Tickwire
 {
-    /// <summary>The records and histories of entities that are gone, so that one that enters allocates nothing.</summary>
+    /// <summary>
+    /// The records and histories of entities that are gone, so that one that enters allocates nothing.
+    /// </summary>
     internal sealed class EntityPool
     {
         readonly Schema schema;

@@ -4,7 +4,9 @@ using System.Collections.Generic;
 
 namespace Tickwire
 {
-    /// <summary>The entities in view at one tick, in no order. It is a view, so do not poll while going through it.</summary>
+    /// <summary>
+    /// The entities in view at one tick, in no order. It is a view, so do not poll while going through it.
+    /// </summary>
     public readonly struct EntitySet : IReadOnlyCollection<ReplicaEntity>
     {
         readonly Replica replica;

@@ -4,8 +4,8 @@ using System.Collections.Generic;
 namespace Tickwire
 {
     /// <summary>
-    /// The latest frame message, taken apart. Its bytes are those of the message. Every row in it is whole and of a known
-    /// type; whether its slots make sense is for the replica to say.
+    /// The latest frame message, taken apart. Its bytes are those of the message. Every row in it is whole and of a
+    /// known type; whether its slots make sense is for the replica to say.
     /// </summary>
     internal sealed class Frame
     {
@@ -48,13 +48,17 @@ namespace Tickwire
         static ArraySegment<byte> ReadList(ref MessagePackReader reader, int itemSize)
         {
             ArraySegment<byte> list = reader.ReadBinary();
-            return list.Count % itemSize == 0 ? list : throw TickwireException.Malformed("a list of slots is cut short");
+            return list.Count % itemSize == 0
+                ? list
+                : throw TickwireException.Malformed("a list of slots is cut short");
         }
 
         static RowType ReadType(ref MessagePackReader reader, IReadOnlyList<RowType> types)
         {
             long index = reader.ReadCount();
-            return index < types.Count ? types[(int)index] : throw TickwireException.Malformed($"there is no type {index}");
+            return index < types.Count
+                ? types[(int)index]
+                : throw TickwireException.Malformed($"there is no type {index}");
         }
 
         static void ReadSections(ref MessagePackReader reader, Schema schema, List<Section> sections, int itemSize)

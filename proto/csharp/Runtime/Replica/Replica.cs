@@ -3,12 +3,16 @@ using System.Collections.Generic;
 
 namespace Tickwire
 {
-    /// <summary>The player's view of the world, which frames keep up to date. It touches no socket and no clock.</summary>
+    /// <summary>
+    /// The player's view of the world, which frames keep up to date. It touches no socket and no clock.
+    /// </summary>
     internal sealed class Replica
     {
         public readonly List<EntityRecord> InView = new List<EntityRecord>();
 
-        /// <summary>Those that left within the last second, oldest first: a view that runs behind still shows them.</summary>
+        /// <summary>
+        /// Those that left within the last second, oldest first: a view that runs behind still shows them.
+        /// </summary>
         public readonly List<EntityRecord> Departed = new List<EntityRecord>();
 
         // What the last frame or welcome did, to be announced now that all of it is applied.
@@ -50,7 +54,9 @@ namespace Tickwire
             Avatar = 0;
         }
 
-        /// <summary>Throws a "bad_frame" if the frame makes no sense, after which the replica is only fit to be read.</summary>
+        /// <summary>
+        /// Throws a "bad_frame" if the frame makes no sense, after which the replica is only fit to be read.
+        /// </summary>
         public void Apply(Frame frame)
         {
             if (frame.Tick < Tick) throw TickwireException.Malformed($"tick {frame.Tick} comes after tick {Tick}");

@@ -6,8 +6,8 @@ namespace Tickwire
     /// An entity in the player's view. It is a handle: cheap to copy, safe to keep, and good as a dictionary's key.
     /// </summary>
     /// <remarks>
-    /// Its components can be read until a second after it has left the view, since what is drawn runs behind. After that
-    /// it has none, and nor has the default value, so there is no null to check for.
+    /// Its components can be read until a second after it has left the view, since what is drawn runs behind. After
+    /// that it has none, and nor has the default value, so there is no null to check for.
     /// </remarks>
     public readonly struct ReplicaEntity : IEquatable<ReplicaEntity>
     {
@@ -48,11 +48,12 @@ namespace Tickwire
             TryGet(out T value) ? value : throw new InvalidOperationException($"{this} has no {default(T).Type.Name}");
 
         /// <summary>A component as of the latest frame. False if it lacks it.</summary>
-        public bool TryGet<T>(out T value) where T : struct, IComponentRow => TryGetAt(double.PositiveInfinity, out value);
+        public bool TryGet<T>(out T value) where T : struct, IComponentRow =>
+            TryGetAt(double.PositiveInfinity, out value);
 
         /// <summary>
-        /// A component as it was at a recent tick, such as <see cref="PlayerClient.RenderTick"/>. Between two frames its
-        /// floats are interpolated; nothing is extrapolated. False if it lacked the component then.
+        /// A component as it was at a recent tick, such as <see cref="PlayerClient.RenderTick"/>. Between two frames
+        /// its floats are interpolated; nothing is extrapolated. False if it lacked the component then.
         /// </summary>
         public bool TryGetAt<T>(double tick, out T value) where T : struct, IComponentRow
         {
@@ -61,7 +62,9 @@ namespace Tickwire
             return row.Bytes != null;
         }
 
-        /// <summary>A buffer as of the latest frame, or as it was at a recent tick. Empty if it lacks the buffer.</summary>
+        /// <summary>
+        /// A buffer as of the latest frame, or as it was at a recent tick. Empty if it lacks the buffer.
+        /// </summary>
         public ReplicaBuffer<T> GetBuffer<T>(double tick = double.PositiveInfinity) where T : struct, IBufferRow
         {
             RowView row = Find<T>(RowRoles.Buffer, out RowBinding binding)?.At(tick) ?? default(RowView);

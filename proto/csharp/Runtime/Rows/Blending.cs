@@ -11,7 +11,9 @@ namespace Tickwire
         Teleport,
     }
 
-    /// <summary>The value of a float between two rows. docs/player-protocol.md has the rules, which every client follows.</summary>
+    /// <summary>
+    /// The value of a float between two rows. docs/player-protocol.md has the rules, which every client follows.
+    /// </summary>
     internal static class Blending
     {
         public const int QuaternionSize = 4;
@@ -38,7 +40,9 @@ namespace Tickwire
         {
             if (field.Blend == Blend.Quaternion) return BetweenQuaternions(field, view);
             double from = field.GetFloat(view.Bytes, view.From), to = field.GetFloat(view.Bytes, view.To);
-            return field.Blend == Blend.Never || from == to ? from : from + ShortestWay(to - from, field.Turn) * view.Fraction;
+            return field.Blend == Blend.Never || from == to
+                ? from
+                : from + ShortestWay(to - from, field.Turn) * view.Fraction;
         }
 
         static double BetweenQuaternions(RowField field, in RowView view)

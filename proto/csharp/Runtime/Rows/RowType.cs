@@ -67,7 +67,9 @@ namespace Tickwire
         /// <summary>Its name.</summary>
         public override string ToString() => Name;
 
-        /// <summary>The bytes of the row that starts at <paramref name="at"/>. Throws unless it is whole and sound.</summary>
+        /// <summary>
+        /// The bytes of the row that starts at <paramref name="at"/>. Throws unless it is whole and sound.
+        /// </summary>
         internal int Measure(byte[] bytes, int at, int end)
         {
             int header = MaxItems > 0 ? 2 : 0;
@@ -78,7 +80,8 @@ namespace Tickwire
             foreach (int terminator in terminators)
             {
                 for (int item = at + header; item < at + size; item += Size)
-                    if (bytes[item + terminator] != 0) throw TickwireException.Malformed($"a string in {Name} has no end");
+                    if (bytes[item + terminator] != 0)
+                        throw TickwireException.Malformed($"a string in {Name} has no end");
             }
             return size;
         }

@@ -5,8 +5,8 @@ using System.Text;
 namespace Tickwire
 {
     /// <summary>
-    /// Takes a generated type's fields, one after another. See <see cref="IRow.Write"/>. A quantised float is clamped to
-    /// its range. Any other value that does not fit throws a <see cref="TickwireException"/> of the kind "invalid".
+    /// Takes a generated type's fields, one after another. See <see cref="IRow.Write"/>. A quantised float is clamped
+    /// to its range. Any other value that does not fit throws a <see cref="TickwireException"/> of the kind "invalid".
     /// </summary>
     public struct RowWriter
     {
@@ -88,18 +88,23 @@ namespace Tickwire
             double nearest = Math.Min(Math.Max(0, Field.Low), Field.High);
             if (Field.Kind == FieldKind.String) WriteString("");
             else if (Field.IsFloat) WriteDouble(nearest);
-            else if (Field.Kind != FieldKind.Enum) WriteInt64((long)(Math.Sign(nearest) * Math.Ceiling(Math.Abs(nearest))));
+            else if (Field.Kind != FieldKind.Enum)
+                WriteInt64((long)(Math.Sign(nearest) * Math.Ceiling(Math.Abs(nearest))));
             else WriteInt64(Field.IsEnumValue(0) ? 0 : Field.Constants.Values.FirstOrDefault());
         }
 
-        /// <summary>Writes a field from a value of any shape, with an enum by its name, and flags also as a number.</summary>
+        /// <summary>Writes a value of any shape: an enum by its name, and flags also as a number.</summary>
         internal void WriteValue(WireValue value)
         {
             if (value.IsNull) WriteDefault();
-            else if (Field.Kind == FieldKind.Enum && !(Field.IsFlags && value.IsNumber)) WriteInt64(FindConstant(value));
-            else if (Field.Kind == FieldKind.Bool) WriteBool(value.Content as bool? ?? throw Misfit("true or false", value));
-            else if (Field.Kind == FieldKind.String) WriteString(value.Content as string ?? throw Misfit("a string", value));
-            else if (Field.IsFloat) WriteDouble(value.IsNumber ? (double)value : throw Misfit("a finite number", value));
+            else if (Field.Kind == FieldKind.Enum && !(Field.IsFlags && value.IsNumber))
+                WriteInt64(FindConstant(value));
+            else if (Field.Kind == FieldKind.Bool)
+                WriteBool(value.Content as bool? ?? throw Misfit("true or false", value));
+            else if (Field.Kind == FieldKind.String)
+                WriteString(value.Content as string ?? throw Misfit("a string", value));
+            else if (Field.IsFloat)
+                WriteDouble(value.IsNumber ? (double)value : throw Misfit("a finite number", value));
             else if (!value.TryGetWhole(out decimal whole) || whole < long.MinValue || whole > ulong.MaxValue)
                 throw Misfit(AWholeNumber(), value);
             else if (whole < 0) WriteInt64((long)whole);

@@ -57,7 +57,9 @@ namespace Tickwire
             return bindings[type.Id] = new RowBinding(type, role, sent, bindings[type.Id]);
         }
 
-        /// <summary>Throws an error of the given kind, which lists what there is, if the game has no such type.</summary>
+        /// <summary>
+        /// Throws an error of the given kind, which lists what there is, if the game has no such type.
+        /// </summary>
         internal RowType Find(string name, RowRoles role, string errorKind)
         {
             IReadOnlyList<RowType> types =

@@ -4,7 +4,9 @@ using System.Text;
 
 namespace Tickwire
 {
-    /// <summary>The strings that rows have held, by their bytes, so that a name that is drawn each frame is no garbage.</summary>
+    /// <summary>
+    /// The strings that rows have held, by their bytes, so that a name that is drawn each frame is no garbage.
+    /// </summary>
     internal sealed class TextCache : IEqualityComparer<ArraySegment<byte>>
     {
         const int MaxStrings = 8192;

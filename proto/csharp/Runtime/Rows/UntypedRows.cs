@@ -3,8 +3,8 @@ using System.Linq;
 namespace Tickwire
 {
     /// <summary>
-    /// Rows as maps from the fields' paths, for programs that have no generated types. An enum is its name, and a buffer
-    /// an array of maps.
+    /// Rows as maps from the fields' paths, for programs that have no generated types. An enum is its name, and a
+    /// buffer an array of maps.
     /// </summary>
     internal static class UntypedRows
     {
@@ -17,7 +17,9 @@ namespace Tickwire
             return WireValue.Array(items);
         }
 
-        /// <summary>Fields that are left out are zero. Throws an "invalid" for one that is unknown or does not fit.</summary>
+        /// <summary>
+        /// Fields that are left out are zero. Throws an "invalid" for one that is unknown or does not fit.
+        /// </summary>
         public static void Write(RowType type, WireValue values, byte[] bytes, int row)
         {
             values = values ?? WireValue.Null;

@@ -36,7 +36,9 @@ namespace Tickwire
         /// <summary>Sends one message. The bytes are used again after the call, so copy what has to wait.</summary>
         void Send(ArraySegment<byte> message);
 
-        /// <summary>Takes the next whole message, if one has arrived. Its bytes must last until the next call.</summary>
+        /// <summary>
+        /// Takes the next whole message, if one has arrived. Its bytes must last until the next call.
+        /// </summary>
         bool TryReceive(out ArraySegment<byte> message);
     }
 }

@@ -59,7 +59,9 @@ namespace Tickwire
         /// <inheritdoc/>
         public bool TryReceive(out ArraySegment<byte> message) => incoming.TryTake(out message);
 
-        /// <summary>Closes it. A last message gets up to a quarter of a second, as the program may be about to end.</summary>
+        /// <summary>
+        /// Closes it. A last message gets up to a quarter of a second, as the program may be about to end.
+        /// </summary>
         public void Dispose()
         {
             SpinWait.SpinUntil(() => state != SocketState.Open || Volatile.Read(ref unsent) == 0, FlushMilliseconds);

@@ -70,7 +70,9 @@ namespace Tickwire
             return new ArraySegment<byte>(bytes, Take(length), length);
         }
 
-        /// <summary>Returns the number of elements that follow, which must be at least <paramref name="least"/>.</summary>
+        /// <summary>
+        /// Returns the number of elements that follow, which must be at least <paramref name="least"/>.
+        /// </summary>
         public int ReadArrayHeader(int least = 0)
         {
             byte code = bytes[Take(1)];

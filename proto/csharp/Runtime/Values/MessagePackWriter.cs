@@ -4,7 +4,9 @@ using System.Text;
 
 namespace Tickwire
 {
-    /// <summary>Writes one message after another into a buffer that it keeps, each value in its shortest form.</summary>
+    /// <summary>
+    /// Writes one message after another into a buffer that it keeps, each value in its shortest form.
+    /// </summary>
     internal sealed class MessagePackWriter
     {
         byte[] bytes = new byte[256];

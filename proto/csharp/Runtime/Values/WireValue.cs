@@ -7,7 +7,8 @@ namespace Tickwire
 {
     /// <summary>
     /// A value of any shape, as in JSON: a method's parameters and result, or a row that is read without generated
-    /// types. <c>new WireValue { ["ticks"] = 60 }</c> makes a map, and a cast takes a value out: <c>(long)info["tick"]</c>.
+    /// types. <c>new WireValue { ["ticks"] = 60 }</c> makes a map, and a cast takes a value out:
+    /// <c>(long)info["tick"]</c>.
     /// </summary>
     /// <remarks>A cast that does not fit throws <see cref="InvalidCastException"/>.</remarks>
     public sealed class WireValue
@@ -98,13 +99,13 @@ namespace Tickwire
         /// <summary>Takes bytes, such as a packed column.</summary>
         public static explicit operator byte[](WireValue value) => value.As<byte[]>("bytes");
 
-        /// <summary>The value much as JSON would show it, for logs.</summary>
+        /// <summary>The value as JSON, but for bytes and for floats that are not finite.</summary>
         public override string ToString()
         {
             if (Content is Dictionary<string, WireValue>)
-                return "{" + string.Join(", ", Entries.Select(entry => $"\"{entry.Key}\": {entry.Value}")) + "}";
+                return "{" + string.Join(", ", Entries.Select(pair => $"{Json.Quote(pair.Key)}: {pair.Value}")) + "}";
             if (Content is List<WireValue>) return "[" + string.Join(", ", Items) + "]";
-            if (Content is string) return $"\"{Content}\"";
+            if (Content is string text) return Json.Quote(text);
             if (Content is byte[] bytes) return $"<{bytes.Length} bytes>";
             if (Content is bool) return (bool)Content ? "true" : "false";
             if (Content is double) return ((double)Content).ToString("R", CultureInfo.InvariantCulture);

@@ -1,4 +1,5 @@
-// Plays the arena from a console: it flies at the nearest enemy, and shoots. docs/csharp-client.md says how to build it.
+// Plays the arena from a console: it flies at the nearest enemy, and shoots.
+// docs/csharp-client.md says how to build it.
 using System;
 using System.Diagnostics;
 using System.Globalization;
@@ -59,7 +60,8 @@ sealed class Autopilot
     Flight? ReadFlight()
     {
         ReplicaEntity ship = player.Avatar;
-        if (!ship.Has<Velocity>() || ship.Has<Wrecked>() || !player.FindWith<Arena>().TryGet(out Arena arena)) return null;
+        if (!ship.Has<Velocity>() || ship.Has<Wrecked>() || !player.FindWith<Arena>().TryGet(out Arena arena))
+            return null;
         extent = arena.extent;
         return new Flight { Position = ship.Get<Position>(), Velocity = ship.Get<Velocity>() };
     }

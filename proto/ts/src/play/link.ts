@@ -2,6 +2,7 @@
 import { decode, encode } from "@msgpack/msgpack";
 import { disconnected, TickwireError } from "../error.js";
 import { loadWebSocket } from "../socket.js";
+import { socketUrl } from "./address.js";
 import { checkTypes, type GameTypes } from "./game-types.js";
 import { type Frame, type Game, kinds, readFrame, subprotocol, type Welcome } from "./protocol.js";
 
@@ -34,16 +35,6 @@ const patience = 10;
 const stallBeats = 2;
 const firstDelay = 100;
 const longestDelay = 5000;
-
-/** The socket's address under a play link such as http://127.0.0.1:7471/. */
-function socketUrl(link: string | URL): string {
-  const url = new URL(link);
-  if (url.protocol.startsWith("http")) url.protocol = url.protocol.replace("http", "ws");
-  if (!url.pathname.endsWith("/ws")) url.pathname = `${url.pathname.replace(/\/([^/]*\.html)?$/, "")}/ws`;
-  url.search = "";
-  url.hash = "";
-  return url.href;
-}
 
 export class Link {
   bytesReceived = 0;
