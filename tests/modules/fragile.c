@@ -109,6 +109,7 @@ static void setup(tw_world *world) {
 #endif
     tw_type_register(world, &Exploded_type);
     tw_play_setup(world, &(tw_play_desc){.input = {&Stick_type}, .on_join = on_join});
+    if (tw_parameter_integer(world, "replicated", 0, 0, 1)) tw_play_replicate(world, &(tw_play_type){&Stick_type});
     tw_play_add_command(world, &(tw_play_type){&Boom_type}, boom);
     tw_system_add(world,
                   &(tw_system_desc){.name = "Warm", .query = &Stones_query, .each_chunk = warm, .parallel = true});
