@@ -227,12 +227,19 @@ test("streams, diffs and large requests draw on the same budget, and observers o
   await assert.rejects(stream.next(), /total memory limit/);
   await assert.rejects(control.call("frame.step_system", { diff: true, limit: 20_000 }), refused);
 
+  const hoarder = await server.connect({ token: env.TICKWIRE_OBSERVE_TOKEN });
+  const small = { query: "Position.x < -1e9".padEnd(50_000) };
+  await assert.rejects(Promise.all(Array.from({ length: 20 }, () => hoarder.stream("query", small))), refused);
+  await hoarder.close();
+  const headers = { authorization: `Bearer ${env.TICKWIRE_TOKEN}` };
+  const isEmpty = async () => (await server.metrics({ headers })).tickwire_client_memory_bytes === 0;
+  await until(isEmpty);
+
   const padded = { query: "Position".padEnd(900_000), limit: 0 };
   await assert.rejects(observer.call("query.run", padded), refused);
   assert.equal((await control.call("query.run", padded)).total, ENTITIES);
   await control.call("entity.spawn", { count: 200_000 }); // An edit's reply is never refused.
-  const headers = { authorization: `Bearer ${env.TICKWIRE_TOKEN}` };
-  await until(async () => (await server.metrics({ headers })).tickwire_client_memory_bytes === 0);
+  await until(isEmpty);
 });
 
 test("a trace draws on the budget while it is gathered", async (t) => {

@@ -19,10 +19,14 @@ static uint64_t limit_of(const tw_session *session) {
 
 bool tw_memory_is_full(const tw_session *session) { return session->rpc->held_bytes > limit_of(session); }
 
-bool tw_memory_allows(const tw_session *session, size_t bytes) {
-    if (bytes <= TW_RPC_SMALL_BYTES || session->rpc->held_bytes + bytes <= limit_of(session)) return true;
+static bool allows(const tw_session *session, size_t bytes, bool is_small) {
+    if (is_small || session->rpc->held_bytes + bytes <= limit_of(session)) return true;
     session->rpc->memory_refusals++;
     return false;
+}
+
+bool tw_memory_allows(const tw_session *session, size_t bytes) {
+    return allows(session, bytes, bytes <= TW_RPC_SMALL_BYTES);
 }
 
 bool tw_memory_fail(const tw_session *session, tw_problem *problem) {
@@ -34,7 +38,9 @@ bool tw_memory_fail(const tw_session *session, tw_problem *problem) {
 
 bool tw_memory_keep(tw_session *session, size_t *counted, size_t bytes, tw_problem *problem) {
     tw_memory_count(session->rpc, *counted, 0);
-    bool allowed = bytes <= *counted || tw_memory_allows(session, bytes);
+    /* A client's streams are small only together, as it may have many. */
+    bool is_small = bytes <= TW_RPC_SMALL_BYTES && session->kept <= TW_RPC_SMALL_BYTES;
+    bool allowed = bytes <= *counted || allows(session, bytes, is_small);
     tw_memory_count(session->rpc, 0, bytes);
     *counted = bytes;
     return allowed || tw_memory_fail(session, problem);
