@@ -39,6 +39,9 @@ static void observe(tw_stage *stage, bool stepping) {
 
 static bool is_in_tick(const tw_stage *stage) { return tw_world_inspect(stage->world).place != 0; }
 
+/* Ticks that are stepped can be very short, and nobody is charged for them, so they are spared the clock. */
+static int64_t read_processor_time(const tw_stage *stage) { return stage->paused ? 0 : tw_thread_time_ns(); }
+
 static bool can_serve_task(const tw_stage *stage) {
     const tw_time_budget *time = tw_inbox_time(stage->inbox);
     return tw_time_budget_allows(time, TW_READER_PROBES) && tw_time_budget_can_fork(time, TW_READER_PROBES);
@@ -47,12 +50,13 @@ static bool can_serve_task(const tw_stage *stage) {
 /* A task that finds the readers' time used up waits for a later tick. */
 static void serve_tasks(tw_stage *stage) {
     tw_time_budget *time = tw_inbox_time(stage->inbox);
-    int64_t start = tw_thread_time_ns(), tick_ns = start - stage->tick_start_ns;
+    int64_t start = read_processor_time(stage);
+    int64_t tick_ns = start && stage->tick_start_ns ? start - stage->tick_start_ns : 0;
     if (!stage->serves_tasks) stage->plain_tick_ns = tick_ns;
     for (tw_tick_task **link = &stage->tasks; *link && can_serve_task(stage);) {
         bool probed = ((*link)->probes & ~stage->probes) == 0;
         if (!probed || !tw_tick_task_count_tick(link, stage->world)) link = &(*link)->next;
-        int64_t now = tw_thread_time_ns();
+        int64_t now = read_processor_time(stage);
         tw_time_budget_charge(time, TW_READER_PROBES, now - start);
         start = now;
     }
@@ -66,7 +70,7 @@ static void open_tick(tw_stage *stage) {
     stage->serves_tasks = stage->tasks && can_serve_task(stage);
     for (const tw_tick_task *task = stage->tasks; task && stage->serves_tasks; task = task->next)
         stage->probes |= task->probes;
-    stage->tick_start_ns = tw_thread_time_ns();
+    stage->tick_start_ns = read_processor_time(stage);
     /* So that the schedule can be shown where a breakpoint stops. */
     if (tw_breakpoints_need_steps(stage->breakpoints)) stage->probes |= TW_PROBE_TRACE;
     stage->tick_start_version = stage->known_version;
