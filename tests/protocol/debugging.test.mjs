@@ -26,6 +26,23 @@ test("a dated stream gives each message's moment, and speaks of a new one though
   assertHas(await plain.next(), { seq: 1, version: undefined, same: undefined });
 });
 
+test("the chunks stream says which versions are how many ticks old, as far back as its world has run", async (t) => {
+  const client = await start(t, CLOCKWORK);
+  const ages = async () => (await (await client.stream("chunks")).next()).data.ages;
+  assert.deepEqual(await ages(), []);
+  const versions = [];
+  for (const ticks of [15, 9, 1]) {
+    versions.unshift((await client.call("world.info")).version);
+    await client.call("frame.step", { ticks });
+  }
+  assert.deepEqual(
+    await ages(),
+    [1, 10, 25].map((ticks, at) => ({ ticks, version: versions[at] })),
+  );
+  await client.call("world.reload");
+  assert.deepEqual(await ages(), []);
+});
+
 test("a query takes ids as the debugger writes them", async (t) => {
   const client = await start(t, CLOCKWORK);
   const names = async (query) => (await client.call("query.run", { query })).rows.map(({ name }) => name).join();

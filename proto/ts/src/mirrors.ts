@@ -1,6 +1,6 @@
 // How each topic's messages add up to a state. A map in a state is changed in place.
 import { unpack } from "./packed.js";
-import type { Archetype, Author, Entity, Row, SystemLayout, SystemStats, Version } from "./protocol.js";
+import type { Age, Archetype, Author, Entity, Row, SystemLayout, SystemStats, Version } from "./protocol.js";
 import type { DataOf, Topic } from "./signatures.js";
 
 const KEPT_FRAMES = 7200;
@@ -37,6 +37,8 @@ export interface ChunksState {
   version: Version;
   /** How many versions the last tick took. */
   tickVersions: number;
+  /** Which versions are how many ticks old, youngest first. */
+  ages: Age[];
   /** By archetype id. */
   strips: Map<number, ChunkStrip>;
   authors: Map<number, Author>;
@@ -129,7 +131,7 @@ function mirrorChunks(state: ChunksState | undefined, data: DataOf<"chunks">): C
   for (const id of data.remove) strips.delete(id);
   for (const [id, name] of Object.entries(data.authors)) authors.set(Number(id), name);
   for (const sent of data.upsert) strips.set(sent.archetype, mirrorStrip(strips.get(sent.archetype), sent));
-  return { version: data.version, tickVersions: data.tick_versions, strips, authors };
+  return { version: data.version, tickVersions: data.tick_versions, ages: data.ages, strips, authors };
 }
 
 function withStats(systems: System[], stats: NonNullable<DataOf<"systems">["stats"]>): System[] {

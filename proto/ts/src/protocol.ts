@@ -648,12 +648,20 @@ export interface Strip {
   passes?: Packed;
 }
 
+/** A stamp above `version` was made within the last `ticks` ticks, or since. */
+export interface Age {
+  ticks: number;
+  version: Version;
+}
+
 /** A message of the topic `chunks`. */
 export interface Chunks {
   /** The world's. */
   version: Version;
   /** The versions that the last tick took. */
   tick_versions: number;
+  /** For 1, 10, 60, 600 and 3,600 ticks, as far back as this world has run. */
+  ages: Age[];
   upsert: Strip[];
   remove: number[];
   /** The names of this message's authors. */

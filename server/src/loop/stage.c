@@ -125,6 +125,7 @@ tw_stage *tw_stage_create(const tw_stage_desc *desc, tw_problem *problem) {
     }
     for (const tw_method_slice *const *slice = desc->config->slices; slice && *slice; slice++)
         tw_method_table_add(&stage->table, *slice, problem);
+    tw_stage_keep_tick_starts(stage);
     tw_stage_settle(stage);
     return stage;
 }

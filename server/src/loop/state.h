@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loop/hooks.h"
+#include "loop/tick_starts.h"
 #include "rpc/table.h"
 
 typedef struct tw_pace {
@@ -40,6 +41,7 @@ struct tw_stage {
     const char *not_durable; /* Why `durable` edits are refused for now, or NULL. */
     uint64_t known_version;  /* The world's, after the last entry or step. */
     uint64_t tick_versions;  /* That the last tick took. */
+    tw_tick_starts tick_starts;
     struct tw_breakpoints *breakpoints;
     struct tw_command_log *commands; /* Those that the last step played. */
     tw_tick_task *tasks;

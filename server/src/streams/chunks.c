@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "loop/stream.h"
+#include "loop/tick_starts.h"
 #include "methods/storage.h"
 #include "streams/digest.h"
 #include "streams/topics.h"
@@ -22,7 +23,7 @@ typedef struct sent_strip {
 typedef struct chunks_state {
     sent_strip *sent; /* By the archetype's id. */
     size_t capacity;
-    uint64_t version;
+    uint64_t version, tick;
     size_t next;      /* The archetype at which an update in parts goes on. */
     uint8_t *scratch; /* For one strip. */
     size_t scratch_size;
@@ -203,12 +204,26 @@ static tw_stream_update update_strips(const message *out) {
     return tw_value_count(out->upsert) ? TW_STREAM_DONE : TW_STREAM_SAME;
 }
 
+static void describe_ages(const tw_stage *stage, tw_value *list) {
+    static const uint32_t steps[] = {1, 10, 60, 600, TW_TICK_STARTS_KEPT};
+    for (uint32_t i = 0, last = 0; i < sizeof steps / sizeof *steps; i++) {
+        uint32_t ticks = steps[i];
+        uint64_t version = tw_stage_version_before(stage, &ticks);
+        if (ticks == last) return;
+        last = ticks;
+        tw_value *age = tw_value_push_map(list);
+        tw_value_put_uint(age, "ticks", ticks);
+        tw_value_put_uint(age, "version", version);
+    }
+}
+
 static tw_stream_update update(void *state, tw_call *call) {
     chunks_state *self = state;
     tw_stage *stage = tw_call_stage(call);
     const char *system = tw_value_get_text(call->params, "system", NULL);
     tw_value_put_uint(call->result, "version", tw_world_inspect(tw_stage_world(stage)).version);
     tw_value_put_uint(call->result, "tick_versions", tw_stage_inspect(stage).tick_versions);
+    describe_ages(stage, tw_value_put_array(call->result, "ages"));
     tw_value_put_array(call->result, "remove");
     tw_chunk_marks entered = {0};
     message out = {self, call, tw_value_put_array(call->result, "upsert"), NULL, system ? &entered : NULL};
@@ -219,9 +234,11 @@ static tw_stream_update update(void *state, tw_call *call) {
     if (system) tw_chunk_marks_add_system(&entered, call, tw_stage_world(stage), system);
     tw_stream_update outcome = call->problem.fault ? TW_STREAM_SAME : update_strips(&out);
     free(entered.has);
-    /* Ages follow from the world's version, so that is news even when no strip is. */
-    bool aged = self->version != tw_world_inspect(tw_stage_world(stage)).version;
-    self->version = tw_world_inspect(tw_stage_world(stage)).version;
+    /* Ages follow from the world's version and tick, so those are news even when no strip is. */
+    tw_world_info info = tw_world_inspect(tw_stage_world(stage));
+    bool aged = self->version != info.version || self->tick != info.tick;
+    self->version = info.version;
+    self->tick = info.tick;
     return outcome == TW_STREAM_SAME && aged ? TW_STREAM_DONE : outcome;
 }
 
@@ -281,10 +298,13 @@ static const tw_shape shapes[] = {
                 {"runs?", "binary",
                  "With `compact`, in place of those two: three f64 for each run, its length, version and author."},
                 {"passes?", "binary", "u8: 1 where `system` would enter a chunk of the cell."})},
+    {"Age", "A stamp above `version` was made within the last `ticks` ticks, or since.",
+     TW_MEMBERS({"ticks", "uint"}, {"version", "Version"})},
     {"Chunks", "A message of the topic `chunks`.",
-     TW_MEMBERS({"version", "Version", "The world's."},
-                {"tick_versions", "uint", "The versions that the last tick took."}, {"upsert", "Strip[]"},
-                {"remove", "uint[]"}, {"authors", "Author{}", "The names of this message's authors."})},
+     TW_MEMBERS(
+         {"version", "Version", "The world's."}, {"tick_versions", "uint", "The versions that the last tick took."},
+         {"ages", "Age[]", "For 1, 10, 60, 600 and 3,600 ticks, as far back as this world has run."},
+         {"upsert", "Strip[]"}, {"remove", "uint[]"}, {"authors", "Author{}", "The names of this message's authors."})},
     {0},
 };
 
