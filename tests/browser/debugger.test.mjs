@@ -2,12 +2,17 @@
 import assert from "node:assert/strict";
 import { after, before, describe } from "node:test";
 import { launchBrowser } from "../support/browser.mjs";
+import { startRelay } from "../support/delay.mjs";
 import { startServer } from "../support/server.mjs";
+import { crashes } from "./crashes.mjs";
 import { editing } from "./editing.mjs";
 import { health } from "./health.mjs";
 import { jobs } from "./jobs.mjs";
+import { keeping } from "./keeping.mjs";
 import { Screen } from "./screen.mjs";
+import { truth } from "./truth.mjs";
 import { views } from "./views.mjs";
+import { ways } from "./ways.mjs";
 
 describe("the debugger", () => {
   let browser;
@@ -16,6 +21,7 @@ describe("the debugger", () => {
     browser = await launchBrowser();
     context = await browser.newContext({
       viewport: { width: 1280, height: 720 },
+      ignoreHTTPSErrors: true,
       permissions: ["clipboard-read", "clipboard-write"],
     });
   });
@@ -23,9 +29,9 @@ describe("the debugger", () => {
 
   /**
    * Starts `tickwire serve ARGS`, lets `prepare` set the world up through a client, and opens the page. The test
-   * fails on any console error that `tolerate` does not match.
+   * fails on any console error that `tolerate` does not match. With `delay`, the page goes through a relay.
    */
-  async function open(t, args, { prepare, hash = "", token, tolerate, ...options } = {}) {
+  async function open(t, args, { prepare, hash = "", token, tolerate, delay, ...options } = {}) {
     let screen;
     // The page closes before the server does, or it would complain of the lost connection.
     t.after(async () => {
@@ -36,9 +42,11 @@ describe("the debugger", () => {
     const server = await startServer(null, args, options);
     const client = await server.connect({ token });
     await prepare?.(client);
-    screen = await Screen.open(context, server.url + hash);
-    return { screen, server, client };
+    const relay = delay === undefined ? undefined : await startRelay(t, server.url, delay);
+    screen = await Screen.open(context, (relay ?? server).url + hash);
+    return { screen, server, client, relay };
   }
 
-  for (const suite of [jobs, views, editing, health]) describe(suite.name, () => suite(open));
+  for (const suite of [jobs, views, editing, health, crashes, truth, keeping, ways])
+    describe(suite.name, () => suite(open));
 });

@@ -1,9 +1,9 @@
 // Values on screen, and edits in the Inspector.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { testModule, until } from "../support/server.mjs";
+import { until } from "../support/server.mjs";
+import { SPECIMEN } from "./worlds.mjs";
 
-const SPECIMEN = [testModule("specimen"), "--paused"];
 const SELECTED = { hash: "#entity=specimen" };
 const MARKUP = "<img src=x onerror=alert(1)>";
 

@@ -4,9 +4,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
 import { startServer, tempDir, testModule } from "../support/server.mjs";
-
-const CONTROL_TOKEN = "control-token-for-the-test";
-const OBSERVE_TOKEN = "observe-token-for-the-test";
+import { CONTROL_TOKEN, OBSERVE_TOKEN, TOKENS } from "./worlds.mjs";
 
 export function health(open) {
   it("goes stale while a system hangs or the process is stopped, and recovers", async (t) => {
@@ -38,8 +36,11 @@ export function health(open) {
   });
 
   it("asks for a token, and disables the controls for an observer", async (t) => {
-    const env = { TICKWIRE_TOKEN: CONTROL_TOKEN, TICKWIRE_OBSERVE_TOKEN: OBSERVE_TOKEN };
-    const { screen, server } = await open(t, ["mystery"], { env, token: CONTROL_TOKEN, hash: "#entity=player" });
+    const { screen, server } = await open(t, ["mystery"], {
+      env: TOKENS,
+      token: CONTROL_TOKEN,
+      hash: "#entity=player",
+    });
     const dialog = screen.page.getByRole("dialog");
     const enter = async (token) => {
       await dialog.getByLabel("Token").fill(token);

@@ -34,7 +34,12 @@ export function jobs(open) {
     const writes = screen.inspector.getByRole("list", { name: "Last writes" });
     await screen.sees(writes, /\d+ Hazard \d+ → \d+/);
     const [, tick, before] = await screen.sees(writes, /([\d,]+) Checkpoint by command (\d+) → 100/);
-    await writes.getByRole("listitem").filter({ hasText: "Checkpoint" }).first().getByRole("button").click();
+    await writes
+      .getByRole("listitem")
+      .filter({ hasText: "Checkpoint" })
+      .first()
+      .getByTitle("Go to this moment")
+      .click();
     await screen.sees(screen.state, new RegExp(`PAST tick ${tick} after a command of Checkpoint`));
     await screen.seesValue("Health.hp", "100");
     await screen.sees(screen.field("Health.hp"), `was ${before} before Checkpoint`);

@@ -1,6 +1,7 @@
 // The debugger as a user sees it: its panels, found by their roles and labels, and the moves that tests repeat.
 import assert from "node:assert/strict";
 import { PATIENCE_MS, until } from "../support/wait.mjs";
+import { look } from "./look.mjs";
 
 export class Screen {
   /** Console errors and uncaught exceptions. */
@@ -23,6 +24,10 @@ export class Screen {
     this.view = page.locator("main");
     this.inspector = page.locator('aside[aria-label="Inspector"]');
     this.drawer = page.locator('section[aria-label="Drawer"]');
+    this.timeline = page.locator('section[aria-label="Timeline"]');
+    this.writes = page.locator('[aria-label="Last writes"]');
+    this.dialog = page.locator("dialog");
+    this.notice = page.locator(".notice");
   }
 
   /** Waits until the text of `locator`, with its white space as single spaces, matches. Returns the match. */
@@ -45,6 +50,51 @@ export class Screen {
       return shown === text;
     };
     await until(matches).catch(() => assert.fail(`expected ${text} in ${path}, but saw ${shown}`));
+  }
+
+  /** Waits until the first mark of age within `locator` is `age`; or with undefined, until there is none. */
+  async seesAge(locator, age) {
+    let ages;
+    const matches = async () => {
+      ages = await locator.locator("[data-age]").evaluateAll((marked) => marked.map(({ dataset }) => dataset.age));
+      return ages[0] === age;
+    };
+    await until(matches).catch(() => assert.equal(ages[0], age));
+  }
+
+  look() {
+    return this.page.evaluate(look);
+  }
+
+  /** Follows a link within the page. */
+  visit(hash) {
+    return this.page.evaluate((hash) => location.assign(hash), hash);
+  }
+
+  /** Presses a button, and resolves to the path of the file that it saves. */
+  async download(name) {
+    const [file] = await Promise.all([
+      this.page.waitForEvent("download"),
+      this.page.getByRole("button", { name }).click(),
+    ]);
+    return file.path();
+  }
+
+  /** Presses a button, and resolves to the text that it copies. */
+  async copied(name) {
+    await this.page.evaluate(() => navigator.clipboard.writeText(""));
+    await this.button(name).click();
+    return until(() => this.page.evaluate(() => navigator.clipboard.readText()));
+  }
+
+  /** Points at a component in the first chunk of a card, until the tooltip has `text`. */
+  hoverHeat(component, text, card = this.view.getByRole("article").first()) {
+    return until(async () => {
+      const column = await card.locator(".heat-columns > span", { hasText: component }).boundingBox();
+      const heat = await card.locator("canvas").boundingBox();
+      await this.page.mouse.move(column.x + 4 + Math.random() * 4, heat.y + 8);
+      return (await this.page.getByRole("tooltip").allInnerTexts()).join().replace(/\s+/g, " ").includes(text);
+    }, `the tooltip "${text}"`);
   }
 
   async tick() {

@@ -44,7 +44,7 @@ export function views(open) {
 
   it("shows layouts, chunk versions and systems, and pauses and steps by key", async (t) => {
     const { screen, client } = await open(t, ["versions"]);
-    await screen.sees(screen.systems, /Writer [\d.]+ [nµm]s 16 2 Reader [\d.]+ [nµm]s 16 2\/5/);
+    await screen.sees(screen.systems, /Writer [\d.]+ [nµm]s 16 2 Reader [\d.]+ [nµm]s 16 2 of 7/);
     const marked = screen.view.getByRole("article").filter({ hasText: "Marked" });
     await screen.sees(marked, /16 entities 2 chunks .* ids 8 .*Sample 4/);
 
@@ -57,14 +57,10 @@ export function views(open) {
     await screen.sees(screen.state, /after Writer, next Reader/);
 
     const [chunk] = (await client.call("chunk.list", { query: "Marked" })).chunks;
-    const column = await marked.getByRole("link", { name: "Sample" }).last().boundingBox();
-    const heat = await marked.locator("canvas").boundingBox();
     const tooltip = `Sample in chunk ${chunk.id} Version ${chunk.versions.Sample.toLocaleString("en-US")}, by Writer`;
-    await until(async () => {
-      await screen.page.mouse.move(column.x + 10 + Math.random() * 10, heat.y + 8);
-      return (await screen.page.getByRole("tooltip").allInnerTexts()).join().replace(/\s+/g, " ").includes(tooltip);
-    });
-    await screen.page.mouse.click(column.x + 10, heat.y + 8);
+    await screen.hoverHeat("Sample", tooltip, marked);
+    await screen.page.mouse.down();
+    await screen.page.mouse.up();
     await screen.sees(screen.view, /Chunk \d+ .* 1–15 of 15/);
     await screen.page.goBack();
     await screen.sees(marked, /16 entities/);
@@ -115,8 +111,7 @@ export function views(open) {
     await screen.page.keyboard.type(" < 50\n");
     await screen.sees(screen.view, /medic 40 .*1–4 of 4/);
 
-    await screen.button("curl").click();
-    const command = await until(() => screen.page.evaluate(() => navigator.clipboard.readText()));
+    const command = await screen.copied("curl");
     assert.equal(JSON.parse(execFileSync("sh", ["-c", command])).result.total, 4);
 
     await screen.query("Position, Helth");
@@ -178,14 +173,7 @@ export function views(open) {
   it("scrubs, resumes from the past, and downloads a recording and a trace", async (t) => {
     const prepare = (client) => client.call("frame.step", { ticks: 300 });
     const { screen, client } = await open(t, ["mystery", "--paused"], { prepare, hash: "#view=schedule" });
-    const download = async (name) => {
-      const [file] = await Promise.all([
-        screen.page.waitForEvent("download"),
-        screen.page.getByRole("button", { name }).click(),
-      ]);
-      return file.path();
-    };
-    assert.equal((await run(["replay", await download(/^Download a recording/)])).status, 0);
+    assert.equal((await run(["replay", await screen.download(/^Download a recording/)])).status, 0);
 
     const track = screen.page.getByRole("slider", { name: "Time cursor" });
     await track.click({ position: { x: (await track.boundingBox()).width / 4, y: 20 } });
@@ -194,7 +182,7 @@ export function views(open) {
     await screen.press("ArrowLeft");
     await screen.sees(screen.state, `PAST tick ${tick - 1} `);
     await screen.sees(screen.view, `Tick ${tick - 1} (replayed)`);
-    const { traceEvents } = JSON.parse(readFileSync(await download(/^Download a trace/)));
+    const { traceEvents } = JSON.parse(readFileSync(await screen.download(/^Download a trace/)));
     assert.ok(traceEvents.some(({ name }) => name.includes("Steer")));
 
     await screen.button("Resume here").click();

@@ -9,6 +9,7 @@ import { drawerHeight, inspectorWidth, systemsWidth } from "../state/preferences
 import { go, route } from "../state/route.js";
 import { mode, worldName } from "../state/world.js";
 import { ChunksView } from "../views/chunks/ChunksView.js";
+import { CrashBanner } from "../views/crash/CrashBanner.js";
 import { KeysDialog, ResumeDialog, TokenDialog } from "../views/dialogs/Dialogs.js";
 import { Palette } from "../views/dialogs/Palette.js";
 import { Drawer } from "../views/drawer/Drawer.js";
@@ -86,6 +87,7 @@ export function App(): JSX.Element {
     <div class="app" data-mode={mode.value}>
       <TopBar />
       <Timeline />
+      <CrashBanner />
       <div class="panels">
         <div class="stack">
           <div class="panels">

@@ -1,16 +1,19 @@
 // Every action that has a name: one list for the keys, the palette and the help.
 
 import { formatCount } from "../lib/format.js";
-import { breaksOnNan, toggleBreakpoint } from "../state/breakpoints.js";
+import { toggleBreakpoint } from "../state/breakpoints.js";
+import { act, call } from "../state/calls.js";
 import { readOnly } from "../state/connection.js";
-import { downloadRecording, scrub, stepSystem, stepTick, togglePause, toggleSystem } from "../state/control.js";
-import { call, keptTicks, pastWorld, returnToLive, wantedTick } from "../state/cursor.js";
-import { spawn, undo } from "../state/edits.js";
+import { reloadModule, stepSystem, stepTick, togglePause, toggleSystem } from "../state/control.js";
+import { keptTicks, returnToLive, wantedTick } from "../state/cursor.js";
+import { spawn } from "../state/edits.js";
 import { attempt, copy, notify } from "../state/notices.js";
 import { openOverlay } from "../state/overlay.js";
 import { toggleTheme } from "../state/preferences.js";
 import { go, route } from "../state/route.js";
-import { rate, selectedSystem } from "../state/world.js";
+import { downloadRecording, scrub } from "../state/travel.js";
+import { undo } from "../state/undo.js";
+import { inCopy, rate, selectedSystem } from "../state/world.js";
 
 export interface Command {
   label: string;
@@ -40,9 +43,8 @@ async function compact(): Promise<void> {
   notify(`Compacted ${formatCount(chunks_before)} chunks into ${formatCount(chunks_after)}`);
 }
 
-async function toggleNan(): Promise<void> {
-  notify(breaksOnNan.value ? "No longer breaking on NaN" : "Breaking on NaN");
-  await toggleBreakpoint({ nan: true });
+function toggleNan(): Promise<void> {
+  return toggleBreakpoint({ nan: true }, (set) => notify(set ? "Breaking on NaN" : "No longer breaking on NaN"));
 }
 
 export const commands: Command[] = [
@@ -53,7 +55,7 @@ export const commands: Command[] = [
   { label: "Forward a tick", key: "→", run: () => scrub(1), available: hasHistory },
   { label: "Back a second", key: "Shift+←", run: () => scrub(-rate.value), available: hasHistory },
   { label: "Forward a second", key: "Shift+→", run: () => scrub(rate.value), available: hasHistory },
-  { label: "Return to live", key: "L", run: returnToLive, available: () => wantedTick.value !== undefined },
+  { label: "Return to live", key: "L", run: () => returnToLive(), available: () => wantedTick.value !== undefined },
   { label: "Break on NaN", key: "N", run: toggleNan, available: controls },
   {
     label: "Break before the selected system",
@@ -83,12 +85,12 @@ export const commands: Command[] = [
   { label: "Switch between dark and light", key: "T", run: toggleTheme },
   { label: "List the keys", key: "?", run: () => openOverlay("keys") },
   { label: "Spawn an entity", run: () => attempt(() => spawn({})), available: controls },
-  { label: "Compact chunks", run: () => attempt(compact), available: controls },
-  { label: "Reload the module", run: () => attempt(() => call("world.reload", {})), available: controls },
+  { label: "Compact chunks", run: () => act(compact), available: controls },
+  { label: "Reload the module", run: reloadModule, available: controls },
   {
     label: "Resume from this past moment",
     run: () => openOverlay("resume"),
-    available: () => controls() && pastWorld.value !== undefined,
+    available: () => controls() && inCopy.value,
   },
   { label: "Download a recording", run: downloadRecording, available: hasHistory },
   { label: "Copy a link to this view", run: () => copy("the link", location.href) },
@@ -101,24 +103,25 @@ function nameOf(event: KeyboardEvent): string {
   return `${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${shift}${names[event.key] ?? event.key.toUpperCase()}`;
 }
 
-/** Runs a key's command, unless the focused control has its own use for that key. */
+/** Whether the focused control has its own use for a key. */
+function isTaken(name: string, target: HTMLElement): boolean {
+  if (name === "Ctrl+K") return false;
+  // A menu opens with Enter too, so Space stays with the world.
+  if (target.matches("select")) return name !== "Space" && name !== "Ctrl+Z";
+  if (target.matches('input:not([type="checkbox"])')) return name !== "Ctrl+Z" || !target.matches("[data-untouched]");
+  return name === "Space" && target.matches("button, input");
+}
+
 export function pressKey(event: KeyboardEvent): void {
   const target = event.target as HTMLElement;
   if (event.defaultPrevented || event.altKey || target.closest("dialog")) return;
   const name = nameOf(event);
-  if (target.matches('input:not([type="checkbox"]), select') && name !== "Ctrl+K") {
+  if (isTaken(name, target)) {
     if (name === "Esc") target.blur();
     return;
   }
-  if (name === "Space" && target.matches("button, input")) return;
   const command = commands.find(({ key }) => key === name);
   if (!command) return;
   event.preventDefault();
   if (command.available?.() ?? true) command.run();
-}
-
-/** After a click on a button or a checkbox, Space should pause the world, not press that control again. */
-export function releaseFocus(): void {
-  // A label hands the focus to its checkbox only after the click.
-  setTimeout(() => document.querySelector<HTMLElement>(':is(button, [type="checkbox"]):focus:not(dialog *)')?.blur());
 }

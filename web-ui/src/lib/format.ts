@@ -57,6 +57,21 @@ export function parseEntity(text: string): number | string {
   return /^\d+$/.test(text) ? Number(text) : text;
 }
 
+/** The inverse of formatCount, which also takes plain digits. */
+export function parseCount(text: string): number | undefined {
+  return /^(\d+|\d{1,3}(,\d{3})+)$/.test(text) ? Number(text.replaceAll(",", "")) : undefined;
+}
+
+/** "5,250" or "tick 5250". */
+export function parseTick(text: string): number | undefined {
+  return parseCount(text.replace(/^tick\s+/i, ""));
+}
+
+/** A sentence from the server, with its ids as the page writes them. */
+export function formatSentence(text: string): string {
+  return text.replace(/\bentity (\d{10,16})\b/g, (whole, id) => (id >= 2 ** 32 ? formatEntity(Number(id)) : whole));
+}
+
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return formatSentence(error instanceof Error ? error.message : String(error));
 }

@@ -1,9 +1,11 @@
 // Component values by their reflected types: finding fields, writing them exactly, and reading what the user typed.
-import type { Component, Components, Field, Value } from "@tickwire/client";
+import { type Component, type Components, type Field, type Path, type Value, valueAt as walk } from "@tickwire/client";
 import { formatEntity, parseEntity } from "./format.js";
 
-/** The way to a value from an entity's components: the component's name, then fields and indices. */
-export type Path = readonly (string | number)[];
+/** A path starts from an entity's components: the component's name, then fields and indices. */
+export { type Path, parsePath } from "@tickwire/client";
+
+export const valueAt = walk as (root: Value | undefined, path: Path) => Value | undefined;
 
 /** A single number, string, enum or entity inside a component. */
 export interface Leaf {
@@ -14,10 +16,6 @@ export interface Leaf {
 /** "Transform.position[2]" */
 export function pathText(path: Path): string {
   return path.map((step, at) => (typeof step === "number" ? `[${step}]` : at === 0 ? step : `.${step}`)).join("");
-}
-
-export function parsePath(text: string): Path {
-  return [...text.matchAll(/\[(\d+)\]|[^.[\]]+/g)].map(([name, index]) => (index === undefined ? name : Number(index)));
 }
 
 export function isArray(field: Field): boolean {
@@ -58,28 +56,9 @@ export function fieldAt(type: Component | undefined, path: Path): Field | undefi
   return found;
 }
 
-export function valueAt(root: Value | undefined, path: Path): Value | undefined {
-  let value = root;
-  for (const step of path) {
-    if (typeof value !== "object" || !Object.hasOwn(value, step)) return undefined;
-    value = (value as Record<string | number, Value>)[step];
-  }
-  return value;
-}
-
-function replaceAt(root: Value | undefined, [step, ...rest]: Path, value: Value): Value {
-  if (step === undefined) return value;
-  const inner = replaceAt(valueAt(root, [step]), rest, value);
-  return Array.isArray(root)
-    ? root.map((item, at) => (at === step ? inner : item))
-    : { ...(root as Components), [step]: inner };
-}
-
-/** The smallest write that puts `value` at `path`: that field alone, or its whole buffer. */
-export function patchFor(components: Components, path: Path, value: Value): Components {
-  const name = String(path[0]);
-  const buffer = Array.isArray(components[name]) ? components[name] : undefined;
-  return { [name]: replaceAt(buffer, path.slice(1), value) };
+/** The smallest write that puts `value` at `path`. An index is a key too, in an array or a buffer. */
+export function patchFor(path: Path, value: Value): Components {
+  return path.reduceRight<Value>((inner, step) => ({ [step]: inner }), value) as Components;
 }
 
 /** The shortest digits that read back as the same 32-bit float. */
@@ -107,17 +86,44 @@ export function formatValue(value: Value | null | undefined, field?: { type?: st
   return field?.type === "f32" && Number.isFinite(value) ? formatFloat32(value) : String(value);
 }
 
+/** Exact text for the value at `path`, which for an empty path is all of an entity's components. */
+export function formatAt(value: Value | null | undefined, path: Path, types: ReadonlyMap<string, Component>): string {
+  if (path.length > 0) {
+    const type = types.get(String(path[0]));
+    return formatValue(value, fieldAt(type, path) ?? type);
+  }
+  if (!value) return formatValue(value);
+  const components = Object.entries(value).map(([name, inner]) => `${name}: ${formatAt(inner, [name], types)}`);
+  return `{${components.join(", ")}}`;
+}
+
+function parseReference(text: string): Value {
+  const entity = text === "" || text === "none" ? 0 : parseEntity(text);
+  if (typeof entity === "string" || entity === 0 || entity >= 2 ** 32) return entity;
+  throw new Error(`No entity has the id ${text}. Did you mean #${entity}?`);
+}
+
+/** A whole number in any notation, such as 1,000 or 1.5e3, by its digits: a float would round the large ones. */
+function parseWhole(text: string): bigint | undefined {
+  if (/^0x[\da-f]+$/i.test(text)) return BigInt(text);
+  const plain = /^[-+]?\d{1,3}(,\d{3})+$/.test(text) ? text.replaceAll(",", "") : text;
+  const [, whole, fraction = "", exponent = 0] = /^([-+]?\d*)(?:\.(\d*))?(?:e([-+]?\d{1,3}))?$/i.exec(plain) ?? [];
+  if (whole === undefined || !/\d/.test(whole + fraction)) return undefined;
+  const [digits, shift] = [BigInt(whole + fraction), BigInt(Number(exponent) - fraction.length)];
+  if (shift >= 0) return digits * 10n ** shift;
+  if (digits % 10n ** -shift !== 0n) throw new Error(`${text} is not a whole number`);
+  return digits / 10n ** -shift;
+}
+
 /** What to send for typed text. The server checks that it fits; this only refuses what is no number at all. */
 export function parseValue(text: string, field: Field): Value {
   if (field.type === "string") return text;
   const trimmed = text.trim();
-  if (field.type === "entity") return trimmed === "" || trimmed === "none" ? 0 : parseEntity(trimmed);
+  if (field.type === "entity") return parseReference(trimmed);
   if (/^nan$/i.test(trimmed)) return "NaN";
   if (/^[-+]?inf(inity)?$/i.test(trimmed)) return trimmed.startsWith("-") ? "-Infinity" : "Infinity";
-  if (!field.type.startsWith("f") && /^([-+]?\d+|0x[\da-f]+)$/i.test(trimmed)) {
-    const whole = BigInt(trimmed);
-    return Number.isSafeInteger(Number(whole)) ? Number(whole) : String(whole);
-  }
+  const whole = field.type.startsWith("f") ? undefined : parseWhole(trimmed);
+  if (whole !== undefined) return Number.isSafeInteger(Number(whole)) ? Number(whole) : String(whole);
   if (!/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(trimmed)) throw new Error(`"${trimmed}" is not a number`);
   if (!Number.isFinite(Number(trimmed))) throw new Error(`${trimmed} does not fit ${field.type}`);
   return Number(trimmed);

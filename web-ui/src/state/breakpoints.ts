@@ -1,24 +1,35 @@
 // Setting and clearing breakpoints on the world on screen.
 import { computed } from "@preact/signals";
 import type { Breakpoint, BreakSpec } from "@tickwire/client";
-import { call } from "./cursor.js";
-import { attempt } from "./notices.js";
+import { act, call, inTurn } from "./calls.js";
 import { breakpoints } from "./world.js";
 
 /** The breakpoint that has every member of `spec`. Reading it in a component subscribes that component. */
-export function findBreakpoint(spec: BreakSpec): Breakpoint | undefined {
-  return breakpoints.value.find((breakpoint) =>
+export function findBreakpoint(spec: BreakSpec, among = breakpoints.value): Breakpoint | undefined {
+  return among.find((breakpoint) =>
     Object.entries(spec).every(([key, value]) => (breakpoint[key as keyof Breakpoint] ?? undefined) === value),
   );
 }
 
-export function removeBreakpoint(id: number): Promise<void> {
-  return attempt(() => call("break.remove", { id }));
+async function findOnServer(spec: BreakSpec): Promise<Breakpoint | undefined> {
+  return findBreakpoint(spec, (await call("break.list", {})).breakpoints);
 }
 
-export function toggleBreakpoint(spec: BreakSpec): Promise<void> {
-  const existing = findBreakpoint(spec);
-  return existing ? removeBreakpoint(existing.id) : attempt(() => call("break.add", spec));
+/** Adds one unless it is there. A refusal is thrown. */
+export function addBreakpoint(spec: BreakSpec): Promise<unknown> {
+  return inTurn(async () => (await findOnServer(spec)) ?? call("break.add", spec));
+}
+
+export function removeBreakpoint(id: number): Promise<void> {
+  return act(() => call("break.remove", { id }));
+}
+
+export function toggleBreakpoint(spec: BreakSpec, onDone?: (set: boolean) => void): Promise<void> {
+  return act(async () => {
+    const existing = await findOnServer(spec);
+    await (existing ? call("break.remove", { id: existing.id }) : call("break.add", spec));
+    onDone?.(!existing);
+  });
 }
 
 export const breaksOnNan = computed(() => findBreakpoint({ nan: true }) !== undefined);

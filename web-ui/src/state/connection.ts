@@ -47,6 +47,11 @@ export function signIn(token: string): void {
   client.authenticate(token);
 }
 
+addEventListener("hashchange", () => {
+  const token = takeTokenFromUrl();
+  if (token !== undefined) signIn(token);
+});
+
 let countedBytes = 0;
 setInterval(() => {
   bytesPerSecond.value = client.bytesReceived - countedBytes;

@@ -1,139 +1,124 @@
-// Running, stepping and travelling: what the top bar, the keys and the palette do to the world on screen.
-import { signal } from "@preact/signals";
-import type { ResultOf, Write } from "@tickwire/client";
-import { saveFile } from "../lib/files.js";
-import { formatCount } from "../lib/format.js";
-import { client } from "./connection.js";
-import { call, forgetPastWorld, keptTicks, pastWorld, returnToLive, seek, wantedTick } from "./cursor.js";
-import { liveInfo } from "./live.js";
-import { attempt, notify } from "./notices.js";
-import { go, route } from "./route.js";
-import { info, systemsByName } from "./world.js";
+// Running and stepping the world on screen.
 
-const MOST_TICKS_TO_REACH_A_SYSTEM = 600;
+import { computed, signal } from "@preact/signals";
+import type { ResultOf, WorldInfo } from "@tickwire/client";
+import { plural } from "../lib/format.js";
+import { act, call } from "./calls.js";
+import { client } from "./connection.js";
+import { closeWorld, info, keptTicks, returnToLive } from "./cursor.js";
+import { type Fetched, sameWorld, stamp } from "./moment.js";
+import { go, route, toSystem } from "./route.js";
+import { systemsByName } from "./world.js";
+
+/** How far to look for the next update of a system that is being skipped. */
+const LOOK_AHEAD_TICKS = 600;
 
 const DIFF = { diff: true, limit: 4000 };
 
 export type Step = ResultOf<"frame.step_system">;
 
-/** The last step of one system, until the world moves on in another way. */
-export const lastStep = signal<Step | undefined>(undefined);
+const stepped = signal<Fetched<Step>>({});
+const steppedHere = computed(() => sameWorld(stepped.value.of, info.value));
 
-let queue = Promise.resolve();
-let queued = 0;
-
-/** Actions run in turn. A held key repeats faster than a large world steps, so only a few may wait. */
-function inTurn(action: () => Promise<unknown>): Promise<void> {
-  if (queued >= 8) return queue;
-  queued += 1;
-  queue = queue.then(() => attempt(action)).finally(() => (queued -= 1));
-  return queue;
-}
+/** The last step of one system that this page took, while its world is on screen. */
+export const lastStep = computed(() => (steppedHere.value ? stepped.value : {}));
 
 export function togglePause(): Promise<void> {
-  return inTurn(async () => {
-    // The stream may be a message behind the last action, so ask.
+  return act(async () => {
+    // Another client may have paused it a moment ago, so ask.
     const { paused } = await call("world.info", {});
-    if (paused) lastStep.value = undefined;
     await call(paused ? "frame.resume" : "frame.pause", {});
   });
 }
 
 export function stepTick(): Promise<void> {
-  return inTurn(async () => {
-    await call("frame.step", {});
-    lastStep.value = undefined;
-  });
+  return act(() => call("frame.step", {}));
 }
 
-function showStep(step: Step): void {
-  lastStep.value = step;
+async function takeStep(): Promise<void> {
+  const step = await call("frame.step_system", DIFF);
+  stepped.value = { value: step, of: stamp(step) };
   if (route.drawer.peek() !== "commands") go({ drawer: "diff" }, "replace");
 }
 
 export function stepSystem(): Promise<void> {
-  return inTurn(async () => showStep(await call("frame.step_system", DIFF)));
+  return act(takeStep);
 }
 
-/** Runs `action` with a breakpoint that is removed afterwards. */
-async function withBreakpoint<T>(
-  spec: Parameters<typeof call<"break.add">>[1],
-  action: (id: number) => Promise<T>,
-): Promise<T> {
-  const { id } = await call("break.add", spec);
+/** Runs a world for at most `ticks`, until a system is next or another breakpoint stops it. */
+async function runUpTo(world: number, system: string, ticks: number): Promise<WorldInfo> {
+  const { id } = await client.call("break.add", { world, system });
   try {
-    return await action(id);
+    return await client.call("frame.step", { world, ticks });
   } finally {
-    await call("break.remove", { id });
+    await client.call("break.remove", { world, id });
   }
+}
+
+/** The ticks that it takes to reach a system, tried in a copy so that the world on screen loses none in vain. */
+async function rehearse({ tick, version }: WorldInfo, system: string, most: number): Promise<number | undefined> {
+  const { world } = await client.call("history.open", { tick, version });
+  try {
+    const reached = await runUpTo(world, system, most);
+    return reached.next_system === system ? reached.tick - tick + 1 : undefined;
+  } finally {
+    closeWorld(world);
+  }
+}
+
+/** How many ticks to allow for reaching a system's next update. Throws why, if there is none in sight. */
+async function ticksToReach(system: string): Promise<number> {
+  const { every = 1 } = systemsByName.peek().get(system) ?? {};
+  const { ran, reason } = await call("system.explain", { system });
+  const from = await call("world.info", {});
+  if (from.next_system === system || (ran && every === 1)) return every + 1;
+  if (!keptTicks.peek() || !["live", "recorded"].includes(from.standing)) {
+    // There is no copy to try it in, so only its period can be waited out.
+    if (every > 1 || !reason.startsWith("skipped")) return every + 1;
+    throw new Error(`${system} cannot run: ${reason}`);
+  }
+  const most = Math.max(LOOK_AHEAD_TICKS, every + 1);
+  const ticks = await rehearse(from, system, most);
+  if (ticks !== undefined) return ticks + every;
+  throw new Error(`${system} would not run in the next ${plural(most, "tick")} (${reason}), so none was run`);
 }
 
 /** Runs up to a system's next update, then steps it alone. */
 export function stepUpTo(system: string): Promise<void> {
-  return inTurn(async () => {
-    let now = await call("frame.pause", {});
-    if (now.next_system !== system) {
-      now = await withBreakpoint({ system }, () => call("frame.step", { ticks: MOST_TICKS_TO_REACH_A_SYSTEM }));
-    }
-    if (now.next_system === system) showStep(await call("frame.step_system", DIFF));
-    else if (!now.stopped) notify(`${system} did not run in ${MOST_TICKS_TO_REACH_A_SYSTEM} ticks`, true);
+  return act(async () => {
+    const ticks = await ticksToReach(system);
+    let standing = await call("frame.pause", {});
+    if (standing.next_system !== system) standing = await runUpTo(standing.world, system, ticks);
+    if (standing.next_system === system) await takeStep();
+    else if (!standing.stopped) throw new Error(`${system} did not run in ${plural(ticks, "tick")}`);
   });
 }
 
+/** Runs the live world up to the system that crashed, and never into it. */
+export function stepToCrash(): Promise<void> {
+  returnToLive();
+  return act(async () => {
+    const { crash, next_system, tick } = await client.call("frame.pause");
+    if (!crash?.system) return;
+    if (next_system !== crash.system) await runUpTo(0, crash.system, Math.max(1, crash.tick - tick));
+    go(toSystem(crash.system));
+  });
+}
+
+export function reloadModule(): Promise<void> {
+  return act(() => client.call("world.reload"));
+}
+
+export function resumeLive(): Promise<void> {
+  returnToLive();
+  return act(() => client.call("frame.resume"));
+}
+
 export function setSpeed(factor: number): Promise<void> {
-  return inTurn(() => call("frame.speed", { factor }));
+  return act(() => call("frame.speed", { factor }));
 }
 
 export function toggleSystem(system: string): Promise<void> {
   const enabled = !systemsByName.peek().get(system)?.enabled;
-  return inTurn(() => call("system.enable", { system, enabled }));
-}
-
-/** Moves the cursor by some ticks. Past the newest one lies the live world. */
-export function scrub(ticks: number): void {
-  const [shown, live] = [info.peek(), liveInfo.peek()];
-  if (!shown || !live || !keptTicks.peek()) return;
-  const inPast = wantedTick.peek() !== undefined;
-  const partWay = shown.next_system !== null;
-  const target = (wantedTick.peek() ?? live.tick) + ticks + (partWay && ticks === -1 ? 1 : 0);
-  lastStep.value = undefined;
-  if (ticks > 0 && target >= live.tick) returnToLive();
-  else void seek(target, inPast && !partWay ? "replace" : "push");
-}
-
-/** Goes to the moment of a write: just after its system or playback ran, within its tick. */
-export function goToWrite(write: Write, target: { entity: number; component: string; field?: string }): Promise<void> {
-  return inTurn(async () => {
-    lastStep.value = undefined;
-    const bySystem = write.author_kind === "system" || write.author_kind === "command";
-    // An outside write comes after the tick that it is dated with, so only the next one shows it.
-    if (!bySystem) return write.tick < (liveInfo.peek()?.tick ?? 0) ? seek(write.tick + 1) : returnToLive();
-    await seek(write.tick - 1);
-    if (pastWorld.peek() === undefined) return;
-    // Before the write that created it there is nothing to watch, so the end of that tick must do.
-    if (write.before === null) return seek(write.tick);
-    await withBreakpoint(target, async () => {
-      let now = await call("frame.step", {});
-      while (now.stopped && now.stopped.system !== write.author && now.next_system !== null) {
-        now = await call("frame.step", {});
-      }
-    });
-  });
-}
-
-/** Makes the past world on screen the live one. */
-export function resumeFromPast(): Promise<void> {
-  return inTurn(async () => {
-    const world = pastWorld.peek();
-    if (world === undefined) return;
-    const { tick } = await client.call("history.resume", { world });
-    go({ tick: undefined }, "replace");
-    forgetPastWorld();
-    notify(`The live world is now at tick ${formatCount(tick)}`);
-  });
-}
-
-export function downloadRecording(): Promise<void> {
-  const { name = "world", tick = 0 } = liveInfo.peek() ?? {};
-  return attempt(async () => saveFile(`${name}-${tick}.tickwire`, await client.recording()));
+  return act(() => call("system.enable", { system, enabled }));
 }

@@ -1,90 +1,153 @@
-// The time cursor. The URL's `tick` says where it should be; this file keeps a past world open there.
-import { computed, effect, signal } from "@preact/signals";
-import type { Method, ParamsOf, ResultOf } from "@tickwire/client";
-import { messageOf } from "../lib/format.js";
+// The time cursor. The URL's `tick` and `version` say where it should be; this file keeps a past world open there.
+import { batch, computed, effect, type Signal, signal } from "@preact/signals";
+import type { TickwireError } from "@tickwire/client";
+import { formatCount, messageOf } from "../lib/format.js";
 import { clamp } from "../lib/numbers.js";
 import { client, session, status } from "./connection.js";
-import { liveInfo } from "./live.js";
+import { type Info, type InfoReport, trackInfo } from "./info.js";
+import { liveInfo, noteLiveInfo } from "./live.js";
+import { sameMoment, stamp } from "./moment.js";
 import { notify } from "./notices.js";
 import { go, route } from "./route.js";
 
-/** The past world on screen; undefined is the live one. */
-export const pastWorld = signal<number | undefined>(undefined);
+/** The end of a tick, or with `version`, the first moment from there on at which the world had that version. */
+interface Place {
+  tick: number;
+  version?: number;
+}
+
+interface Copy {
+  info: Signal<Info | undefined>;
+  note: (report: InfoReport) => void;
+  close: () => void;
+}
+
+/** The past world on screen. After a lost connection it stays there until the same place is open again. */
+const copy = signal<Copy | undefined>(undefined);
+/** Where `copy` stands. "" is the live world, and undefined forces a fresh copy. */
+let openPlace: Place | "" | undefined = "";
+let settling: Promise<void> | undefined;
+
 export const seeking = signal(false);
 /** The ticks that can be opened; undefined when the server keeps no history. */
 export const keptTicks = signal<{ oldest: number; bytes: number } | undefined>(undefined);
 
-export const wantedTick = computed(() => (/^\d+$/.test(route.tick.value ?? "") ? Number(route.tick.value) : undefined));
+const wholeNumber = (text = ""): number | undefined => (/^\d+$/.test(text) ? Number(text) : undefined);
 
-/** Where `pastWorld` stands. NaN never equals the wanted tick, so it forces a fresh copy. */
-let openTick: number | undefined;
-let settling: Promise<void> | undefined;
+export const wantedTick = computed(() => wholeNumber(route.tick.value));
+const wantedPlace = computed<Place | "">(() =>
+  wantedTick.value === undefined ? "" : { tick: wantedTick.value, version: wholeNumber(route.version.value) },
+);
+
+/** What the bar shows. */
+export const info = computed(() => copy.value?.info.value ?? liveInfo.value);
+
+/** The moment in the bar. There is none while the cursor moves or the connection is down. */
+export const now = computed(() =>
+  status.value === "open" && !seeking.value && info.value?.session === session.value ? info.value : undefined,
+);
+
+/** The `world` for requests and streams, if the one on screen can be reached. */
+export const shownWorld = computed(() => {
+  const past = copy.value?.info.value;
+  return status.value !== "open" || (past && past.session !== session.value) ? undefined : (past?.world ?? 0);
+});
+
+/** Takes in where the server says that a world stands. */
+export function noteInfo(report: InfoReport): void {
+  if (report.world === 0) noteLiveInfo(report);
+  else if (report.world === shownWorld.peek()) copy.peek()?.note(report);
+}
 
 export function closeWorld(world: number | undefined): void {
   // It fails only if the world has gone already.
   if (world !== undefined) client.call("history.close", { world }).catch(() => {});
 }
 
-/** Opens one world at a time, and skips the ticks that a scrub passed meanwhile. */
+function goTo(place: Place | "", mode: "push" | "replace"): void {
+  go(place ? { tick: place.tick, version: place.version } : { tick: undefined }, mode);
+}
+
+function followSteps(past: Info): void {
+  const version = past.standing === "recorded" && past.next_system !== null ? past.version : undefined;
+  openPlace = { tick: past.tick, version };
+  goTo(openPlace, "replace");
+}
+
+function leaveClosedCopy({ kind, message }: TickwireError): void {
+  if (kind === "disconnected" || settling) return;
+  notify(`Back to the live world: ${message}`);
+  goTo("", "replace");
+}
+
+async function openCopy(place: Place): Promise<Copy> {
+  const { world } = await client.call("history.open", place);
+  const opened: Info = stamp({ ...(await client.call("world.info", { world })), breakpoints: [] });
+  const shown = signal<Info | undefined>(opened);
+  const note = trackInfo(shown);
+  const stream = client.stream("world", { world, hz: 20 }, { onUpdate: note, onEnd: leaveClosedCopy });
+  const stopFollowing = shown.subscribe((past) => {
+    if (past?.paused && !settling && !sameMoment(past, opened)) followSteps(past);
+  });
+  const close = (): void => {
+    stopFollowing();
+    stream.close();
+    if (opened.session === session.peek()) closeWorld(world);
+    else if (shown.peek()?.standing === "departed") notify("The edited copy was lost with the connection", true);
+  };
+  return { info: shown, note, close };
+}
+
+function mustMove(): boolean {
+  return status.peek() === "open" && JSON.stringify(wantedPlace.peek()) !== JSON.stringify(openPlace);
+}
+
+/** Opens one world at a time, and skips the places that a scrub passed meanwhile. */
 async function followCursor(): Promise<void> {
-  while (status.peek() === "open" && wantedTick.peek() !== openTick) {
-    const tick = wantedTick.peek();
+  while (mustMove()) {
+    const place = wantedPlace.peek();
     try {
-      const opened = tick === undefined ? undefined : await client.call("history.open", { tick });
-      const previous = pastWorld.peek();
-      openTick = tick;
-      pastWorld.value = opened?.world;
-      closeWorld(previous);
+      const opened = place ? await openCopy(place) : undefined;
+      const previous = copy.peek();
+      openPlace = place;
+      copy.value = opened;
+      previous?.close();
     } catch (error) {
-      if (status.peek() !== "open") return;
-      notify(`Cannot go to tick ${tick}: ${messageOf(error)}`, true);
-      if (wantedTick.peek() === tick) go({ tick: Number.isNaN(openTick) ? undefined : openTick }, "replace");
+      if (status.peek() !== "open" || !place) return;
+      notify(`Cannot go to tick ${formatCount(place.tick)}: ${messageOf(error)}`, true);
+      if (wantedPlace.peek() === place) goTo(openPlace ?? "", "replace");
     }
   }
 }
 
-function settle(): Promise<void> {
-  if (!settling && status.peek() === "open" && wantedTick.peek() !== openTick) {
+/** Resolves once the world on screen is the one that the URL names. */
+export function settle(): Promise<void> {
+  if (!settling && mustMove()) {
+    // The first step waits, so that `settling` is set before anything that reads it can run.
+    settling = Promise.resolve()
+      .then(followCursor)
+      .finally(() => {
+        settling = undefined;
+        batch(() => {
+          seeking.value = false;
+          void settle();
+        });
+      });
     seeking.value = true;
-    settling = followCursor().finally(() => {
-      settling = undefined;
-      seeking.value = false;
-      void settle();
-    });
   }
   return settling ?? Promise.resolve();
 }
 
-/** Calls a method on the world that the cursor shows, waiting for it to open, so that it never hits the wrong one. */
-export async function call<M extends Method>(method: M, params: ParamsOf<M>): Promise<ResultOf<M>> {
-  await settle();
-  const request = client.call.bind(client) as (method: M, params: ParamsOf<M>) => Promise<ResultOf<M>>;
-  return request(method, { ...params, world: pastWorld.peek() });
-}
-
-/** Shows the world as `tick` ended, even if the cursor has stepped part of the way into the next. */
-export function seek(tick: number, mode: "push" | "replace" = "push"): Promise<void> {
-  const target = clamp(Math.round(tick), keptTicks.peek()?.oldest ?? 0, liveInfo.peek()?.tick ?? 0);
-  if (target === openTick && mode === "push") openTick = Number.NaN;
-  go({ tick: target }, mode);
+/** Shows the world as `tick` ended, or from there on at `version`, in a fresh copy if the one on screen has moved. */
+export function seek(tick: number, mode: "push" | "replace" = "push", version?: number): Promise<void> {
+  const place = { tick: clamp(Math.round(tick), keptTicks.peek()?.oldest ?? 0, liveInfo.peek()?.tick ?? 0), version };
+  if (mode === "push" && openPlace && JSON.stringify(place) === JSON.stringify(openPlace)) openPlace = undefined;
+  goTo(place, mode);
   return settle();
 }
 
-export function returnToLive(): void {
-  go({ tick: undefined });
-}
-
-/** Moves the cursor with a past world that was stepped. */
-export function noteSteppedTo(world: number, tick: number): void {
-  if (world !== pastWorld.peek() || settling) return;
-  openTick = tick;
-  go({ tick }, "replace");
-}
-
-/** Forgets a past world that the server no longer has under that number. */
-export function forgetPastWorld(): void {
-  openTick = undefined;
-  pastWorld.value = undefined;
+export function returnToLive(mode: "push" | "replace" = "push"): void {
+  goTo("", mode);
 }
 
 let refreshing = false;
@@ -99,8 +162,8 @@ async function refreshKeptTicks(): Promise<void> {
 }
 
 effect(() => {
-  if (status.value !== "open") forgetPastWorld();
-  void wantedTick.value;
+  if (status.value !== "open" && copy.peek()) openPlace = undefined;
+  void wantedPlace.value;
   void settle();
 });
 

@@ -1,85 +1,129 @@
-// Edits to entities, each with its undoing. A refused edit throws, so that the caller can show why in place.
-import { computed, effect, signal } from "@preact/signals";
+// Edits to entities, each with its undoing. What an undoing restores is read with the edit, never taken from the screen.
 import type { Components, Value } from "@tickwire/client";
-import { call } from "./cursor.js";
-import { attempt, notify } from "./notices.js";
+import { type Path, patchFor, pathText, valueAt } from "../lib/values.js";
+import { call, callAll, type Entry } from "./calls.js";
+import { type EntityDetails, labelOf, readGroup } from "./entities.js";
 import { go, toEntity } from "./route.js";
-import { identity } from "./world.js";
+import { edit } from "./undo.js";
 
-const UNDO_DEPTH = 100;
-
-const undoStack = signal<{ label: string; undo: () => Promise<unknown> }[]>([]);
-export const nextUndo = computed(() => undoStack.value.at(-1)?.label);
-
-// In another world, or after a restart, the same id can be another entity.
-effect(() => {
-  void identity.value;
-  undoStack.value = [];
-});
-
-function remember(label: string, undo: () => Promise<unknown>): void {
-  undoStack.value = [...undoStack.value.slice(1 - UNDO_DEPTH), { label, undo }];
+/** Makes an edit, and returns the entity as it was just before. */
+async function change(entity: number, entry: Entry): Promise<EntityDetails> {
+  return (await callAll([["entity.get", { entity }], entry]))[0];
 }
 
-let undoing = Promise.resolve();
-
-/** Undoings run in turn, since one can take two requests. */
-export function undo(): Promise<void> {
-  const last = undoStack.value.at(-1);
-  undoStack.value = undoStack.value.slice(0, -1);
-  undoing = undoing.then(() =>
-    attempt(async () => {
-      await last?.undo();
-      notify(last ? `Undid ${last.label}` : "Nothing to undo");
-    }),
-  );
-  return undoing;
+function setAt(entity: number, path: Path, value: Value): Entry {
+  return ["entity.set", { entity, components: patchFor(path, value) }];
 }
 
-export async function setValues(entity: number, label: string, after: Components, before: Components): Promise<void> {
-  await call("entity.set", { entity, components: after });
-  remember(`the edit of ${label}`, () => call("entity.set", { entity, components: before }));
-}
-
-export async function addComponent(entity: number, component: string, empty: Value): Promise<void> {
-  await call("entity.add", { entity, components: { [component]: empty } });
-  remember(`adding ${component}`, () => call("entity.remove", { entity, components: [component] }));
-}
-
-export async function removeComponent(
-  entity: number,
-  component: string,
-  value: Value,
-  enabled: boolean,
-): Promise<void> {
-  await call("entity.remove", { entity, components: [component] });
-  remember(`removing ${component}`, async () => {
-    await call("entity.add", { entity, components: { [component]: value } });
-    if (!enabled) await call("entity.enable", { entity, component, enabled });
+export function setValue(entity: number, path: Path, value: Value): Promise<void> {
+  return edit(async () => {
+    const before = await change(entity, setAt(entity, path, value));
+    return {
+      label: `the edit of ${pathText(path)} on ${labelOf(before)}`,
+      undo: () => callAll([setAt(entity, path, valueAt(before.components, path) ?? 0)]),
+    };
   });
 }
 
-/** Without a component, switches the whole entity. */
-export async function setEnabled(entity: number, component: string | undefined, enabled: boolean): Promise<void> {
-  await call("entity.enable", { entity, component, enabled });
-  remember(`switching ${component ?? "the entity"} ${enabled ? "on" : "off"}`, () =>
-    call("entity.enable", { entity, component, enabled: !enabled }),
-  );
+/** Like an array's `splice`, on the buffer as it is now. Without `at`, it appends. */
+async function splice(entity: number, buffer: string, at: number | undefined, remove: number, ...items: Value[]) {
+  const before = await call("entity.get", { entity });
+  const elements = [before.components[buffer] ?? []].flat();
+  const index = at ?? elements.length;
+  if (index + remove > elements.length && remove > 0) throw new Error(`${buffer} has no element ${index} any more`);
+  const removed = elements.splice(index, remove, ...items);
+  await call("entity.set", { entity, components: { [buffer]: elements } });
+  return { index, removed, owner: labelOf(before) };
 }
 
-export async function rename(entity: number, name: string | null, before: string | null): Promise<void> {
-  await call("entity.rename", { entity, name });
-  remember("the renaming", () => call("entity.rename", { entity, name: before }));
+export function appendElement(entity: number, buffer: string): Promise<void> {
+  return edit(async () => {
+    const { index, owner } = await splice(entity, buffer, undefined, 0, {});
+    return { label: `appending to ${buffer} on ${owner}`, undo: () => splice(entity, buffer, index, 1) };
+  });
+}
+
+export function removeElement(entity: number, buffer: string, index: number): Promise<void> {
+  return edit(async () => {
+    const { removed, owner } = await splice(entity, buffer, index, 1);
+    const label = `removing ${buffer}[${index}] from ${owner}`;
+    return { label, undo: () => splice(entity, buffer, index, 0, ...removed) };
+  });
+}
+
+export function addComponent(entity: number, component: string, empty: Value): Promise<void> {
+  return edit(async () => {
+    const before = await call("entity.get", { entity });
+    if (Object.hasOwn(before.components, component)) throw new Error(`It has ${component} already`);
+    await call("entity.add", { entity, components: { [component]: empty } });
+    return {
+      label: `adding ${component} to ${labelOf(before)}`,
+      undo: () => call("entity.remove", { entity, components: [component] }),
+    };
+  });
+}
+
+/** The edits that switch components of an entity off. */
+export function switchingOff(entity: number, components: string[]): Entry[] {
+  return components.map((component) => ["entity.enable", { entity, component, enabled: false }]);
+}
+
+export function removeComponent(entity: number, component: string): Promise<void> {
+  return edit(async () => {
+    const before = await change(entity, ["entity.remove", { entity, components: [component] }]);
+    const value = before.components[component];
+    if (value === undefined) return undefined;
+    const off = before.disabled.filter((name) => name === component);
+    return {
+      label: `removing ${component} from ${labelOf(before)}`,
+      undo: () =>
+        callAll([["entity.add", { entity, components: { [component]: value } }], ...switchingOff(entity, off)]),
+    };
+  });
+}
+
+export function switchComponent(entity: number, component: string, enabled: boolean): Promise<void> {
+  return edit(async () => {
+    const before = await change(entity, ["entity.enable", { entity, component, enabled }]);
+    return {
+      label: `switching ${component} ${enabled ? "on" : "off"} on ${labelOf(before)}`,
+      undo: () => call("entity.enable", { entity, component, enabled: !before.disabled.includes(component) }),
+    };
+  });
+}
+
+/** Switches an entity with its linked group. The undoing goes by the tag, which touches only those that changed. */
+export function switchEntity(entity: number, enabled: boolean): Promise<void> {
+  const switchBack = (member: EntityDetails): Promise<unknown> =>
+    enabled
+      ? call("entity.add", { entity: member.entity, components: { Disabled: {} } })
+      : call("entity.remove", { entity: member.entity, components: ["Disabled"] });
+  return edit(async () => {
+    const group = await readGroup(entity);
+    const changed = group.filter(({ components }) => Object.hasOwn(components, "Disabled") === enabled);
+    await call("entity.enable", { entity, enabled });
+    return {
+      label: `switching ${labelOf(group[0])} ${enabled ? "on" : "off"}`,
+      undo: () => Promise.all(changed.map(switchBack)),
+    };
+  });
+}
+
+export function rename(entity: number, name: string | null): Promise<void> {
+  return edit(async () => {
+    const before = await change(entity, ["entity.rename", { entity, name }]);
+    return {
+      label: `the renaming of ${labelOf(before)}`,
+      undo: () => call("entity.rename", { entity, name: before.name }),
+    };
+  });
 }
 
 /** Spawns an entity and selects it. */
-export async function spawn(params: { prefab?: number; components?: Components; name?: string }): Promise<void> {
-  const [entity = 0] = (await call("entity.spawn", params)).entities;
-  remember("the spawn", () => call("entity.destroy", { entity }));
-  go(toEntity(entity));
-}
-
-/** An id never comes back, so this has no undo. The tombstone offers a new entity with the same values. */
-export async function destroy(entity: number): Promise<void> {
-  await call("entity.destroy", { entity });
+export function spawn(params: { prefab?: number; components?: Components }): Promise<void> {
+  return edit(async () => {
+    const [entity = 0] = (await call("entity.spawn", params)).entities;
+    go(toEntity(entity));
+    return { label: `the spawn of ${labelOf({ entity })}`, undo: () => call("entity.destroy", { entity }) };
+  });
 }

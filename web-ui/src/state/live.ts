@@ -1,14 +1,16 @@
 // The live world, whichever moment is on screen: its state, heartbeat and events.
 import { computed, signal } from "@preact/signals";
-import type { EventsState, FramesState, StateOf } from "@tickwire/client";
-import { client, status } from "./connection.js";
+import type { EventsState, FramesState } from "@tickwire/client";
+import { client, session, status } from "./connection.js";
+import { type Info, trackInfo } from "./info.js";
 import { openPaced } from "./paced.js";
 
 const STALE_AFTER_MS = 1000;
 const RATE_WINDOW_MS = 6000;
 const ABANDON_AFTER_MS = 15_000;
 
-export const liveInfo = signal<StateOf<"world"> | undefined>(undefined);
+export const liveInfo = signal<Info | undefined>(undefined);
+export const noteLiveInfo = trackInfo(liveInfo);
 export const heartbeat = signal<FramesState | undefined>(undefined);
 export const events = signal<EventsState>({ events: [], dropped: 0 });
 /** Ticks a second, as counted here. */
@@ -34,9 +36,19 @@ function noteHeartbeat(state: FramesState, { tick }: { tick: number }): void {
   measureRate(tick, state.paused);
 }
 
-openPaced("world", { hz: 10 }, (state) => (liveInfo.value = state));
-openPaced("events", { hz: 10 }, (state) => (events.value = state));
-openPaced("frames", { hz: 10 }, (state) => (heartbeat.value = state), { onUpdate: noteHeartbeat });
+client.stream("world", { hz: 10 }, { onUpdate: noteLiveInfo });
+openPaced("events", { hz: 10 }, ({ state }) => (events.value = state));
+openPaced("frames", { hz: 10 }, ({ state }) => (heartbeat.value = state), { onUpdate: noteHeartbeat });
+
+/** The events of this history: without those of the ticks that a resume from the past took back. */
+export const standingEvents = computed(() => {
+  let lastKept = Infinity;
+  const standing = [...events.value.events].reverse().filter(({ kind, tick }) => {
+    if (kind === "reload") lastKept = Math.min(lastKept, tick);
+    return tick <= lastKept;
+  });
+  return standing.reverse();
+});
 
 let lastCheck = performance.now();
 setInterval(() => {
@@ -56,10 +68,9 @@ setInterval(() => {
 export const staleness = computed<{ text: string; system?: string } | undefined>(() => {
   if (status.value === "reconnecting") return { text: "Connection lost. Reconnecting…" };
   if (status.value !== "open") return { text: status.value === "denied" ? "A token is needed" : "Connecting…" };
-  if (!heartbeat.value) return undefined;
-  if (silence.value > 0) return { text: "No heartbeat from the server" };
-  const { hung } = heartbeat.value;
-  if (!hung) return undefined;
+  if (heartbeat.value && silence.value > 0) return { text: "No heartbeat from the server" };
+  const hung = heartbeat.value?.hung;
+  if (!hung) return liveInfo.value?.session === session.value ? undefined : { text: "Connecting…" };
   const seconds = Math.round(hung.ms / 1000);
   return hung.system
     ? { system: hung.system, text: `has not returned for ${seconds} s` }

@@ -1,30 +1,49 @@
-// Passes a stream's updates on once a frame, so that a page that falls behind skips states and catches up at once.
+// Passes updates on once a frame, so that a page that falls behind skips states and catches up at once.
 import type { StateOf, StreamHandlers, Topic, TopicParamsOf } from "@tickwire/client";
 import { client } from "./connection.js";
+import { type Moment, stamp } from "./moment.js";
 
-/** Opens a stream, and returns the function that closes it. */
+/** A function that has `show` run soon, once for however many calls. */
+export function paced(show: () => void): () => void {
+  let due = false;
+  const flush = (): void => {
+    due = false;
+    show();
+  };
+  return () => {
+    // In a task of its own, after the frame: within it, the redrawing would add to layout and painting.
+    if (!due) requestAnimationFrame(() => setTimeout(flush));
+    due = true;
+  };
+}
+
+/**
+ * Opens a stream, and returns the function that closes it. `show` gets the state in a box that is new whenever the
+ * state has changed, since a mirror's maps change in place. A `dated` stream also gives the state's moment.
+ */
 export function openPaced<T extends Topic>(
   topic: T,
   params: TopicParamsOf<T>,
-  show: (state: StateOf<T>, tick: number) => void,
+  show: (box: { state: StateOf<T> }, of: Moment | undefined) => void,
   handlers: StreamHandlers<T> = {},
 ): () => void {
-  let due = false;
-  const flush = (): void => {
-    if (due && stream.state !== undefined) show(stream.state, stream.tick);
-    due = false;
-  };
+  let box: { state: StateOf<T> } | undefined;
+  let of: Moment | undefined;
+  const showSoon = paced(() => box && show(box, of));
   const stream = client.stream(topic, params, {
-    ...handlers,
+    onEnd: handlers.onEnd,
     onUpdate: (state, update) => {
       handlers.onUpdate?.(state, update);
-      // In a task of its own, after the frame: within it, the redrawing would add to layout and painting.
-      if (!due) requestAnimationFrame(() => setTimeout(flush));
-      due = true;
+      box = { state };
+      showSoon();
+    },
+    onMoment: (moment) => {
+      of = stamp({ ...moment, world: params.world ?? 0 });
+      showSoon();
     },
   });
   return () => {
-    due = false;
+    box = undefined;
     stream.close();
   };
 }

@@ -1,38 +1,45 @@
 // What is wrong with the world on screen: the server's findings, and the events that went badly.
-import { computed, effect, signal } from "@preact/signals";
-import type { Problem, WorldEvent } from "@tickwire/client";
-import { useEffect } from "preact/hooks";
-import { call } from "./cursor.js";
+import { computed, signal } from "@preact/signals";
+import type { Problem, ResultOf, WorldEvent } from "@tickwire/client";
+import { useLayoutEffect } from "preact/hooks";
+import { holds } from "./age.js";
+import { call } from "./calls.js";
+import { info } from "./cursor.js";
 import { useRequest } from "./hooks.js";
-import { events } from "./live.js";
-import { identity } from "./world.js";
+import { standingEvents } from "./live.js";
+import { type Fetched, tickInBar } from "./moment.js";
 
-/** As last found. Finding them has the server watch a tick, so it is asked only while they are on screen. */
-export const worldProblems = signal<Problem[] | undefined>(undefined);
+type Findings = Fetched<ResultOf<"world.problems">>;
 
-effect(() => {
-  void identity.value;
-  worldProblems.value = undefined;
-});
+const lastFound = signal<Findings>({});
 
-export function useWorldProblems(): Problem[] | undefined {
-  const { value } = useRequest(() => call("world.problems", {}), [], 3000);
-  useEffect(() => {
-    if (value) worldProblems.value = value.problems;
-  }, [value]);
-  return worldProblems.value;
+/** Finding problems has the server watch ticks, so it is asked only while they are on screen. */
+export function useWorldProblems(): Findings {
+  const findings = useRequest(() => call("world.problems", {}), [], { everyMs: 3000 });
+  useLayoutEffect(() => {
+    if (findings.of) lastFound.value = findings;
+  }, [findings.of]);
+  return findings;
 }
 
-/** The newest event of each kind of failure, for each system, with how often it is among the recent events. */
+const lastTickShown = computed(() => (info.value?.world ? tickInBar(info.value) : Infinity));
+
+/** The newest event of each kind of failure up to the cursor, for each system, with how often it is among them. */
 export const eventProblems = computed(() => {
   const found = new Map<string, { event: WorldEvent; count: number }>();
-  for (const event of events.value.events) {
-    if (!["command_failed", "overrun", "divergence"].includes(event.kind) && event.level !== "error") continue;
+  for (const event of standingEvents.value) {
+    const failed = ["command_failed", "overrun", "divergence"].includes(event.kind) || event.level === "error";
+    if (!failed || event.tick > lastTickShown.value) continue;
     const key = `${event.kind} ${event.system ?? (event.kind === "overrun" ? "" : event.message)}`;
     found.set(key, { event, count: (found.get(key)?.count ?? 0) + 1 });
   }
   return [...found.values()];
 });
+
+/** Of those that are known to hold. */
+export const problemCount = computed(
+  () => eventProblems.value.length + (holds(lastFound.value) ? (lastFound.value.value?.problems.length ?? 0) : 0),
+);
 
 export function describeProblem({ message, affects = [] }: Problem): string {
   return affects.length > 0 ? `${message}. That defeats the change filter of ${affects.join(", ")}` : message;

@@ -5,6 +5,7 @@ const keys = [
   "view",
   "drawer",
   "tick",
+  "version",
   "entity",
   "field",
   "system",
@@ -12,8 +13,13 @@ const keys = [
   "type",
   "archetype",
   "chunk",
+  "order",
+  "filter",
+  "empty",
+  "zoom",
   "query",
   "sort",
+  "row",
   "tree",
   "x",
   "y",
@@ -39,10 +45,14 @@ function readLocation(): void {
   });
 }
 
+/** A key that only refines others, and so is cleared when one of those is set without it. */
+const refines: Partial<Record<Key, Key[]>> = { version: ["tick"], row: ["query", "sort", "chunk"] };
+
 export function hrefFor(change: RouteChange): string {
   const params = new URLSearchParams();
   for (const key of keys) {
-    const value = key in change ? change[key] : route[key].peek();
+    const changes = key in change || refines[key]?.some((refined) => refined in change);
+    const value = changes ? change[key] : route[key].peek();
     if (value !== undefined && value !== "") params.set(key, String(value));
   }
   return `#${params}`;
@@ -80,7 +90,8 @@ export function toChunk(chunk: number, archetype: number): RouteChange {
 
 /** Takes `#token=…` out of the URL, so that it reaches neither the history nor a copied link. */
 export function takeTokenFromUrl(): string | undefined {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token") ?? undefined;
+  // Forms write a space as "+", but a token in base64 has real ones.
+  const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token") ?? undefined;
   if (token !== undefined) history.replaceState(null, "", hrefFor({}));
   return token;
 }

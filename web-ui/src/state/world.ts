@@ -1,56 +1,35 @@
 // The world on screen, live or past: what every view needs to know of it.
-import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
-import type {
-  Archetype,
-  Component,
-  StateOf,
-  System,
-  TickwireError,
-  Topic,
-  TopicParamsOf,
-  WorldInfo,
-} from "@tickwire/client";
-import { session, status } from "./connection.js";
-import { call, noteSteppedTo, pastWorld, returnToLive, wantedTick } from "./cursor.js";
+import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import type { Archetype, Component, StateOf, Stop, System, Topic, TopicParamsOf, WorldInfo } from "@tickwire/client";
+import { GRACE_MS } from "./age.js";
+import { call } from "./calls.js";
+import { info, now, shownWorld, wantedTick } from "./cursor.js";
 import { liveInfo, staleness } from "./live.js";
-import { attempt, notify } from "./notices.js";
+import { type Fetched, type Moment, sameHistory, sameWorld } from "./moment.js";
 import { openPaced } from "./paced.js";
 import { go, route, toEntity, toSystem } from "./route.js";
 
 const TIME_SAMPLES = 32;
+const FOLLOW_HZ = 4;
 
-/** A stream on the world that the cursor shows. The old state stays until the new world's arrives. */
+/** A stream on the world on screen. Its state and its label are apart, since the label changes far more often. */
 function follow<T extends Topic>(
   topic: T,
   params: TopicParamsOf<T>,
-): ReadonlySignal<{ state: StateOf<T> } | undefined> {
-  // Boxed, because a signal takes the same map, changed in place, for no change.
+): [ReadonlySignal<{ state: StateOf<T> } | undefined>, ReadonlySignal<Fetched<unknown>>] {
   const box = signal<{ state: StateOf<T> } | undefined>(undefined);
-  effect(() => openPaced(topic, { ...params, world: pastWorld.value }, (state) => (box.value = { state })));
-  return box;
+  const label = signal<Fetched<unknown>>({});
+  const show = (value: { state: StateOf<T> }, of: Moment | undefined): void =>
+    batch(() => {
+      box.value = value;
+      label.value = { value, of, slackMs: 1000 / FOLLOW_HZ + GRACE_MS };
+    });
+  effect(() => {
+    const world = shownWorld.value;
+    if (world !== undefined) return openPaced(topic, { ...params, world, hz: FOLLOW_HZ, dated: true }, show);
+  });
+  return [box, label];
 }
-
-const pastInfo = signal<StateOf<"world"> | undefined>(undefined);
-effect(() => {
-  const world = pastWorld.value;
-  if (world === undefined) {
-    pastInfo.value = undefined;
-    return;
-  }
-  const show = (state: StateOf<"world">): void => {
-    pastInfo.value = state;
-    if (state.paused) noteSteppedTo(world, state.tick);
-  };
-  const onEnd = ({ kind, message }: TickwireError): void => {
-    // After a lost connection, the cursor opens the same tick again.
-    if (kind === "disconnected") return;
-    notify(`Back to the live world: ${message}`);
-    returnToLive();
-  };
-  return openPaced("world", { world, hz: 20 }, show, { onEnd });
-});
-
-export const info = computed(() => pastInfo.value ?? liveInfo.value);
 
 /** A signal for one field, so that its readers are not redrawn at every tick. */
 function part<K extends keyof WorldInfo>(key: K): ReadonlySignal<WorldInfo[K] | undefined> {
@@ -72,27 +51,38 @@ export const paused = part("paused");
 export const speed = part("speed");
 export const nextSystem = part("next_system");
 export const rate = computed(() => liveInfo.value?.hz ?? 60);
-export const stop = structure(() => info.value?.stopped ?? undefined);
+
+/** The write that the cursor was last sent to, told as a breakpoint would tell it. */
+export const visit = signal<{ stop: Stop; of: Moment } | undefined>(undefined);
+export const visiting = computed(() => {
+  const [shown, of] = [info.value, visit.value?.of];
+  return shown?.standing === "recorded" && sameHistory(shown, of) && shown.version === of?.version;
+});
+
+/** Why the world stands here: a breakpoint, or the write that the cursor was sent to. */
+export const stop = structure(() => (visiting.value ? visit.value?.stop : (info.value?.stopped ?? undefined)));
+/** Of the live world, whichever is on screen. */
+export const crash = structure(() => liveInfo.value?.crash ?? undefined);
 export const breakpoints = structure(() => info.value?.breakpoints ?? []);
+
+/** Changes when ids come to mean other things: a key for what a view remembers by id. */
+export const historyKey = computed(() => `${info.value?.session}/${info.value?.epoch}`);
+export const inCopy = computed(() => Boolean(now.value?.world));
 
 export const mode = computed<"stale" | "past" | "paused" | "live">(() => {
   if (staleness.value) return "stale";
-  if (wantedTick.value !== undefined) return "past";
+  if (wantedTick.value !== undefined || info.value?.world) return "past";
   return paused.value ? "paused" : "live";
 });
 
-/** Changes when the world on screen becomes another one. */
-export const identity = computed(() => `${session.value}/${pastWorld.value}/${info.value?.epoch}`);
-/** Changes whenever the world on screen may have. */
-export const revision = computed(
-  () => `${identity.value}/${info.value?.tick}/${info.value?.version}/${nextSystem.value}`,
-);
+const [archetypeState, archetypesLabel] = follow("archetypes", { compact: true });
+const [systemState, systemsLabel] = follow("systems", { packed: true });
 
-const archetypeState = follow("archetypes", { hz: 4, compact: true });
+export { archetypesLabel, systemsLabel };
+
 export const archetypes = computed<ReadonlyMap<number, Archetype>>(() => new Map(archetypeState.value?.state));
 export const archetypesLoaded = computed(() => archetypeState.value !== undefined);
 
-const systemState = follow("systems", { hz: 4, packed: true });
 export const systems = computed<System[]>(() => systemState.value?.state ?? []);
 export const systemsLoaded = computed(() => systemState.value !== undefined);
 export const systemsByName = computed(() => new Map(systems.value.map((system) => [system.name, system])));
@@ -110,9 +100,12 @@ export const selectedAccess = structure(() => ({
 }));
 
 let samplesSoFar = new Map<string, number[]>();
+let sampled: Moment | undefined;
 /** Each system's recent times in microseconds, oldest first. */
 export const timeSamples = computed(() => {
-  const earlier = samplesSoFar;
+  const { of } = systemsLabel.peek();
+  const earlier = sameWorld(sampled, of) ? samplesSoFar : new Map<string, number[]>();
+  sampled = of;
   samplesSoFar = new Map();
   for (const { name, time_us } of systems.value) {
     const samples = earlier.get(name) ?? [];
@@ -123,10 +116,15 @@ export const timeSamples = computed(() => {
 });
 
 export const types = signal<ReadonlyMap<string, Component>>(new Map());
-const typeCount = part("types");
+const typesOf = signal<Moment & { types: number }>();
+/** Types are only ever added, so within a history their count tells whether they are the same. */
+const typesHold = computed(() => sameHistory(typesOf.value, info.value) && typesOf.value?.types === info.value?.types);
+export const typesLabel = computed<Fetched<unknown>>(() => ({
+  value: typesOf.value,
+  of: typesHold.value ? info.value : typesOf.value,
+}));
 
-async function loadTypes(): Promise<void> {
-  const wanted = identity.peek();
+async function loadTypes(of: Moment & { types: number }): Promise<void> {
   const found: Component[] = [];
   let cursor: string | undefined;
   do {
@@ -134,12 +132,20 @@ async function loadTypes(): Promise<void> {
     found.push(...page.components);
     cursor = page.next ?? undefined;
   } while (cursor !== undefined);
-  if (wanted === identity.peek()) types.value = new Map(found.map((type) => [type.name, type]));
+  if (!sameWorld(of, info.peek())) return;
+  batch(() => {
+    types.value = new Map(found.map((type) => [type.name, type]));
+    typesOf.value = of;
+  });
 }
 
+const typesWanted = computed(
+  () => now.value && !typesHold.value && [now.value.session, now.value.epoch, now.value.world, now.value.types].join(),
+);
 effect(() => {
-  void identity.value;
-  if (typeCount.value !== undefined && status.value === "open") void attempt(loadTypes);
+  const of = typesWanted.value && now.peek();
+  // It fails when the world has gone, and then another is wanted.
+  if (of) loadTypes(of).catch(() => {});
 });
 
 /** The path of the field that a breakpoint stopped on, such as "Velocity.x". */
@@ -154,8 +160,9 @@ const infoLoaded = computed(() => info.value !== undefined);
 effect(() => {
   if (!infoLoaded.value) return;
   const { system, entity } = stop.value ?? {};
-  const change = { ...(system && toSystem(system)), ...(entity && toEntity(entity, stoppedField.peek())) };
-  if (!linkDecides && (system || entity)) go(change);
+  const isSystem = system && (!visiting.peek() || systemsByName.peek().has(system));
+  const change = { ...(isSystem && toSystem(system)), ...(entity && toEntity(entity, stoppedField.peek())) };
+  if (!linkDecides && (isSystem || entity)) go(change, visiting.peek() ? "replace" : "push");
   linkDecides = false;
 });
 

@@ -9,12 +9,15 @@ interface ButtonProps {
   kind?: "plain" | "quiet" | "primary";
   pressed?: boolean;
   disabled?: boolean;
+  /** A double click presses it twice. */
+  repeats?: boolean;
   /** Without one, the button submits its form. */
   onClick?: () => unknown;
   children?: ComponentChildren;
 }
 
-export function Button({ icon, title, kind, pressed, disabled, onClick, children }: ButtonProps): JSX.Element {
+export function Button(props: ButtonProps): JSX.Element {
+  const { icon, title, kind, pressed, disabled, repeats, onClick, children } = props;
   const click = (event: JSX.TargetedMouseEvent<HTMLButtonElement>): void => {
     if (!onClick) return;
     event.stopPropagation();
@@ -28,6 +31,7 @@ export function Button({ icon, title, kind, pressed, disabled, onClick, children
       aria-label={children ? undefined : title}
       aria-pressed={pressed}
       disabled={disabled}
+      data-repeats={repeats}
       onClick={click}
     >
       {icon && <Icon name={icon} />}

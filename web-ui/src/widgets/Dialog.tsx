@@ -24,11 +24,16 @@ export function Dialog({ title, bare, onClose, children }: DialogProps): JSX.Ele
     event.preventDefault();
     onClose?.();
   };
+  // A browser closes a dialog at the second Esc, whatever the page says.
+  const reopen = (): void => {
+    if (dialog.current?.isConnected && !dialog.current.open) dialog.current.showModal();
+  };
   return (
     <dialog
       ref={dialog}
       aria-label={title}
       onCancel={cancel}
+      onClose={reopen}
       onPointerDown={(event) => event.target === dialog.current && onClose?.()}
     >
       <div class={bare ? "" : "dialog-body"}>

@@ -1,6 +1,7 @@
 // Names as links: each selects the thing that it names.
+
 import type { ComponentChildren, JSX } from "preact";
-import { formatEntity } from "../lib/format.js";
+import { formatEntity, formatSentence, parseEntity } from "../lib/format.js";
 import { go, hrefFor, type RouteChange, toEntity, toSystem, toType } from "../state/route.js";
 import { selectedAccess, systemsByName, types } from "../state/world.js";
 
@@ -38,7 +39,7 @@ export function EntityLink({
   field?: string;
 }): JSX.Element {
   return (
-    <Link to={toEntity(entity, field)} class="clip" title={`Entity ${entity}`}>
+    <Link to={toEntity(entity, field)} class="clip" title={formatEntity(entity)}>
       {name || formatEntity(entity)}
     </Link>
   );
@@ -73,10 +74,17 @@ export function TypeLink({ name }: { name: string }): JSX.Element {
   );
 }
 
-/** A sentence from the server, with the names of systems and types in it as links. */
-export function Sentence({ text, wrap }: { text: string; wrap?: boolean }): JSX.Element {
-  const words = text.split(/(\w+)/).map((word) => {
-    const to = systemsByName.peek().has(word) ? toSystem(word) : types.peek().has(word) ? toType(word) : undefined;
+function destinationOf(word: string): RouteChange | undefined {
+  if (systemsByName.peek().has(word)) return toSystem(word);
+  if (types.peek().has(word)) return toType(word);
+  return /^#\d+(v\d+)?$/.test(word) ? toEntity(parseEntity(word)) : undefined;
+}
+
+/** A sentence from the server, with the systems, types and entities in it as links. */
+export function Sentence({ text: raw, wrap }: { text: string; wrap?: boolean }): JSX.Element {
+  const text = formatSentence(raw);
+  const words = text.split(/(#?\w+)/).map((word) => {
+    const to = destinationOf(word);
     return to ? (
       <Link key={word} to={to} class="named">
         {word}

@@ -102,11 +102,17 @@ export function ByteLayout({ segments }: { segments: Segment[] }): JSX.Element {
 
 const MOST_NAMES = 40;
 
+interface NamesProps {
+  names: readonly string[];
+  link: (name: string) => JSX.Element;
+  most?: number;
+}
+
 /** Names as links with commas between them. A long list opens on request. */
-export function Names({ names, link }: { names: readonly string[]; link: (name: string) => JSX.Element }): JSX.Element {
+export function Names({ names, link, most = MOST_NAMES }: NamesProps): JSX.Element {
   const [whole, setWhole] = useState(false);
   if (names.length === 0) return <span class="faint">none</span>;
-  const shown = whole ? names : names.slice(0, MOST_NAMES);
+  const shown = whole ? names : names.slice(0, most);
   return (
     <>
       {shown.flatMap((name, index) => (index === 0 ? [link(name)] : [", ", link(name)]))}

@@ -1,8 +1,10 @@
 // A box for query text, with completion, that points at the column of a mistake.
+
 import { TickwireError } from "@tickwire/client";
 import type { ComponentChildren, JSX } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { complete } from "../lib/completion.js";
+import { messageOf } from "../lib/format.js";
 import { types } from "../state/world.js";
 
 interface QueryInputProps {
@@ -13,15 +15,18 @@ interface QueryInputProps {
   /** Opens the suggestions above the box. */
   upward?: boolean;
   disabled?: boolean;
+  /** When this changes, the box goes back to `value`, and keeps the focus. */
+  round?: number;
 }
 
-export function QueryInput({ label, placeholder, value, onSubmit, upward, disabled }: QueryInputProps): JSX.Element {
+export function QueryInput(props: QueryInputProps): JSX.Element {
+  const { label, placeholder, value, onSubmit, upward, disabled, round } = props;
   const input = useRef<HTMLInputElement>(null);
   const listId = useId();
   const [draft, setDraft] = useState(value);
   const [caret, setCaret] = useState<number | undefined>(undefined);
   const [chosen, setChosen] = useState(-1);
-  useLayoutEffect(() => setDraft(value), [value]);
+  useLayoutEffect(() => setDraft(value), [value, round]);
   const { start, suggestions } = complete(draft, caret ?? 0, types.value);
 
   const edit = (text: string, at: number | undefined): void => {
@@ -112,7 +117,7 @@ export function QueryError({ text, error }: { text: string; error: Error | undef
       )}
       <span>
         {column !== undefined && !/column/i.test(error.message) && `Column ${column}: `}
-        {error.message}
+        {messageOf(error)}
       </span>
     </div>
   );

@@ -35,6 +35,7 @@ export function Tabs({ label, tabs, current, onPick, children }: TabsProps): JSX
             key={tab.id}
             type="button"
             role="tab"
+            title={tab.label}
             aria-selected={tab.id === current}
             tabIndex={tab.id === tabStop ? 0 : -1}
             onClick={() => onPick(tab.id)}

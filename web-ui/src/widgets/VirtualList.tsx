@@ -1,7 +1,8 @@
 // A scrolling list that draws only the rows in sight. With `onPick` it is a list box that the keyboard can walk.
+
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
 import type { ComponentChildren, JSX } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useReducer, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 import { clamp } from "../lib/numbers.js";
 
 const ROW_HEIGHT = 22;
@@ -18,6 +19,7 @@ interface VirtualListProps<T> {
   heading?: ComponentChildren;
   /** The list scrolls sideways when it is narrower than this. */
   minWidth?: number;
+  /** By default, the row that was last picked. */
   selected?: number;
   /** A row to keep in sight; the selected one by default. */
   reveal?: number;
@@ -58,7 +60,14 @@ function useVirtualizer(
 }
 
 export function VirtualList<T>(props: VirtualListProps<T>): JSX.Element {
-  const { items, heading, heightOf, onPick, selected = -1, reveal = selected } = props;
+  const [picked, setPicked] = useState(-1);
+  const { items, heading, heightOf, selected = picked, reveal = selected } = props;
+  const onPick =
+    props.onPick &&
+    ((item: T, byKey: boolean): void => {
+      setPicked(items.indexOf(item));
+      props.onPick?.(item, byKey);
+    });
   const scroller = useRef<HTMLDivElement>(null);
   const headingHeight = heading ? ROW_HEIGHT : 0;
   const heights = useMemo(() => items.map((item) => heightOf?.(item) ?? ROW_HEIGHT), [items, heightOf]);

@@ -1,15 +1,19 @@
 // One archetype: its components, memory, the byte layout of a chunk, and its heat map.
+
 import type { Archetype, ChunksState } from "@tickwire/client";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { classes } from "../../lib/classes.js";
 import { formatBytes, formatCount, formatEntities, formatPercent, plural } from "../../lib/format.js";
 import { sum } from "../../lib/numbers.js";
+import { queryForArchetype } from "../../lib/queries.js";
 import { useStream } from "../../state/hooks.js";
+import type { Fetched } from "../../state/moment.js";
 import { go, route, toChunk, toQuery, toType } from "../../state/route.js";
-import { filteringSystem, paused, types } from "../../state/world.js";
+import { archetypes, filteringSystem, paused, types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Canvas, pointOf } from "../../widgets/Canvas.js";
+import { Dated } from "../../widgets/Dated.js";
 import { accessOf, Link, TypeLink } from "../../widgets/Links.js";
 import { ByteLayout, Meter, Names, type Segment } from "../../widgets/Parts.js";
 import { showTooltip } from "../../widgets/Tooltip.js";
@@ -53,7 +57,7 @@ export function shapeOf(archetype: Archetype, chunks: number, width: number): Ca
   const columnWidth = (width - 20 - LABEL_WIDTH - FILL_WIDTH) / (columns.length + 1);
   const longTitle = archetype.components.join(", ").length * 6.2 > width - 50;
   const slanted = columns.some((name) => name.length * 5.8 > columnWidth);
-  const heat = chunks === 0 ? 0 : (slanted ? 42 : 19) + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
+  const heat = chunks === 0 ? 0 : (slanted ? 56 : 19) + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
   return { longTitle, slanted, height: 75 + (longTitle ? 17 : 0) + heat };
 }
 
@@ -83,13 +87,15 @@ function isWasteful({ entities, chunks, capacity }: Archetype): boolean {
 }
 
 function Memory({ archetype }: { archetype: Archetype }): JSX.Element {
-  const { entities, chunks, capacity, components, wasted_rows, wasted_padding } = archetype;
+  const { entities, chunks, capacity, wasted_rows, wasted_padding } = archetype;
+  const known = archetypes.value;
+  const query = useMemo(() => queryForArchetype(archetype, known.values()), [archetype.components, known.size]);
   const fill = entities / (chunks * capacity);
   const wasteful = isWasteful(archetype);
   const waste = `waste ${formatBytes(wasted_rows)} empty rows + ${formatBytes(wasted_padding)} padding`;
   return (
     <div class="memory">
-      <Link to={toQuery(components.join(", "))} title="Query for these components">
+      <Link to={toQuery(query)} title="List these entities">
         {formatEntities(entities)}
       </Link>
       <span class="muted">
@@ -182,12 +188,20 @@ function HeatMap({
 interface CardProps {
   archetype: Archetype;
   shape: CardShape;
-  state: ChunksState | undefined;
+  chunks: Fetched<ChunksState>;
 }
 
-export function ArchetypeCard({ archetype, shape, state }: CardProps): JSX.Element {
-  const [zoom, setZoom] = useState<Zoom | undefined>(undefined);
-  const zoomed = useStream("chunks", zoom && chunkParams([archetype.id], zoom)).value;
+/** The URL has the zoom of one archetype, as "archetype.first.count". */
+function zoomOf(archetype: number): Zoom | undefined {
+  const [, id, first, count] = /^(\d+)\.(\d+)\.(\d+)$/.exec(route.zoom.value ?? "") ?? [];
+  return Number(id) === archetype ? { first: Number(first), count: Number(count) } : undefined;
+}
+
+export function ArchetypeCard({ archetype, shape, chunks: whole }: CardProps): JSX.Element {
+  const zoom = zoomOf(archetype.id);
+  const setZoom = (next: Zoom | undefined): void => go({ zoom: next && `${archetype.id}.${next.first}.${next.count}` });
+  const zoomed = useStream("chunks", zoom && chunkParams([archetype.id], zoom));
+  const strips = zoom ? zoomed : whole;
   const { id, components, chunks, shared } = archetype;
   return (
     <article
@@ -216,7 +230,11 @@ export function ArchetypeCard({ archetype, shape, state }: CardProps): JSX.Eleme
       </header>
       <Memory archetype={archetype} />
       <ByteLayout segments={layoutOf(archetype)} />
-      {chunks > 0 && <HeatMap archetype={archetype} state={zoom ? zoomed : state} onZoom={setZoom} />}
+      {chunks > 0 && (
+        <Dated class="stack heat" shows={[strips]}>
+          <HeatMap archetype={archetype} state={strips.value} onZoom={setZoom} />
+        </Dated>
+      )}
     </article>
   );
 }

@@ -1,18 +1,27 @@
 // The Chunks view: a card for each archetype. Only the cards in sight are streamed.
-import type { Archetype } from "@tickwire/client";
+
+import type { Age, Archetype } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { formatBytes, formatCount, formatEntities, plural } from "../../lib/format.js";
 import { clamp, sum } from "../../lib/numbers.js";
 import { useStream } from "../../state/hooks.js";
-import { route } from "../../state/route.js";
-import { archetypes, archetypesLoaded, filteringSystem, types } from "../../state/world.js";
+import { go, route } from "../../state/route.js";
+import {
+  archetypes,
+  archetypesLabel,
+  archetypesLoaded,
+  filteringSystem,
+  historyKey,
+  types,
+} from "../../state/world.js";
 import { useSize } from "../../widgets/Canvas.js";
+import { Dated } from "../../widgets/Dated.js";
 import { EmptyWorld } from "../../widgets/EmptyWorld.js";
 import { Empty, Swatch } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
 import { ArchetypeCard, type CardShape, chunkParams, shapeOf } from "./ArchetypeCard.js";
-import { ages } from "./heat.js";
+import { COLDEST } from "./heat.js";
 import "./chunks.css";
 
 /** What to sort by, greatest first. */
@@ -24,20 +33,26 @@ const orders = {
 };
 type Order = keyof typeof orders;
 
-function Legend({ all }: { all: Archetype[] }): JSX.Element {
+function Legend({ all, steps }: { all: Archetype[]; steps: Age[] }): JSX.Element {
   const system = filteringSystem.value;
   const bytes = sum(all, ({ chunks, chunk_bytes }) => chunks * chunk_bytes);
+  const swatch = (label: string, step: number): JSX.Element => (
+    <b key={label} style={{ background: `var(--heat-${step})`, color: `var(--heat-text-${step})` }}>
+      {label}
+    </b>
+  );
   return (
-    <footer class="legend">
-      <span class="heat-scale" title="How many ticks ago the last write access was">
-        Written within
-        {ages.map(({ label }, step) => (
-          <b key={label} style={{ background: `var(--heat-${step})`, color: `var(--heat-text-${step})` }}>
-            {label}
-          </b>
-        ))}
-        ticks
-      </span>
+    <footer class="legend wrapping">
+      {steps.length > 0 ? (
+        <span class="heat-scale" title="How many ticks ago the last write access was">
+          Written within
+          {steps.map(({ ticks }, step) => swatch(formatCount(ticks), step))}
+          {swatch("more", COLDEST)}
+          ticks
+        </span>
+      ) : (
+        <span>Ages show once this world has run a tick</span>
+      )}
       <span class="grow" />
       {system ? (
         <>
@@ -82,29 +97,32 @@ function useCards(width: number): Card[] {
 
 const heightOf = ({ shape }: Card): number => shape.height;
 
-function Cards({ cards }: { cards: Card[] }): JSX.Element {
+function Cards({ cards, all }: { cards: Card[]; all: Archetype[] }): JSX.Element {
   const [[first, last], setRange] = useState([0, -1]);
   const inSight = cards.slice(Math.max(0, first - 1), last + 2).map(({ archetype }) => archetype.id);
-  const chunks = useStream("chunks", chunkParams(inSight.sort((a, b) => a - b))).value;
+  const chunks = useStream("chunks", chunkParams(inSight.sort((a, b) => a - b)));
   const chosen = Number(route.archetype.value);
   return (
-    <VirtualList
-      label="Archetypes"
-      items={cards}
-      keyOf={({ archetype }) => archetype.id}
-      heightOf={heightOf}
-      reveal={cards.findIndex(({ archetype }) => archetype.id === chosen)}
-      onRange={(start, end) => setRange([start, end])}
-    >
-      {({ archetype, shape }) => <ArchetypeCard archetype={archetype} shape={shape} state={chunks} />}
-    </VirtualList>
+    <Dated shows={[archetypesLabel]}>
+      <VirtualList
+        label="Archetypes"
+        items={cards}
+        keyOf={({ archetype }) => archetype.id}
+        heightOf={heightOf}
+        reveal={cards.findIndex(({ archetype }) => archetype.id === chosen)}
+        onRange={(start, end) => setRange([start, end])}
+      >
+        {({ archetype, shape }) => <ArchetypeCard archetype={archetype} shape={shape} chunks={chunks} />}
+      </VirtualList>
+      <Legend all={all} steps={chunks.value?.ages ?? []} />
+    </Dated>
   );
 }
 
 function Archetypes({ width }: { width: number }): JSX.Element {
-  const [order, setOrder] = useState<Order>("Memory");
-  const [filter, setFilter] = useState("");
-  const [withEmpty, setWithEmpty] = useState(false);
+  const order = Object.hasOwn(orders, route.order.value ?? "") ? (route.order.value as Order) : "Memory";
+  const filter = route.filter.value ?? "";
+  const withEmpty = route.empty.value !== undefined;
   const all = useCards(width);
   const words = filter
     .toLowerCase()
@@ -126,27 +144,33 @@ function Archetypes({ width }: { width: number }): JSX.Element {
           class="grow"
           aria-label="Filter archetypes"
           placeholder="Filter by component"
-          onInput={({ currentTarget }) => setFilter(currentTarget.value)}
+          value={filter}
+          onInput={({ currentTarget }) => go({ filter: currentTarget.value }, "replace")}
         />
         <label>
           <span class="muted">Sort by</span>
-          <select value={order} onChange={({ currentTarget }) => setOrder(currentTarget.value as Order)}>
+          <select value={order} onChange={({ currentTarget }) => go({ order: currentTarget.value }, "replace")}>
             {Object.keys(orders).map((name) => (
               <option key={name}>{name}</option>
             ))}
           </select>
         </label>
         <label class="muted">
-          <input type="checkbox" checked={withEmpty} onChange={() => setWithEmpty(!withEmpty)} />
+          <input
+            type="checkbox"
+            checked={withEmpty}
+            onChange={() => go({ empty: withEmpty ? undefined : 1 }, "replace")}
+          />
           Empty ones
         </label>
-        <span class="faint">
-          {formatCount(listed.length)} of {plural(all.length, "archetype")}
-        </span>
+        <Dated class="faint unlabelled" shows={[archetypesLabel]}>
+          <span>
+            {formatCount(listed.length)} of {plural(all.length, "archetype")}
+          </span>
+        </Dated>
       </div>
       {listed.length === 0 && words.length > 0 && <Empty title="No archetype has all of those components" />}
-      <Cards key={order} cards={listed} />
-      <Legend all={all.map(({ archetype }) => archetype)} />
+      <Cards key={order} cards={listed} all={all.map(({ archetype }) => archetype)} />
     </>
   );
 }
@@ -156,7 +180,7 @@ export function ChunksView(): JSX.Element {
   const { width } = useSize(box);
   return (
     <div ref={box} class="stack">
-      {width > 0 && <Archetypes width={width} />}
+      {width > 0 && <Archetypes key={historyKey.value} width={width} />}
     </div>
   );
 }

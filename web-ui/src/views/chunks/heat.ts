@@ -8,15 +8,8 @@ export const LABEL_WIDTH = 44;
 export const FILL_WIDTH = 56;
 export const CHUNK_ROW_HEIGHT = 16;
 
-/** The steps of the heat scale, by the greatest age in ticks. */
-export const ages = [
-  { ticks: 1, label: "1" },
-  { ticks: 10, label: "10" },
-  { ticks: 60, label: "60" },
-  { ticks: 600, label: "600" },
-  { ticks: 3600, label: "3,600" },
-  { ticks: Infinity, label: "more" },
-];
+/** The last step of the heat scale, for whatever is older than the server's `ages`. */
+export const COLDEST = 5;
 
 export interface Heat {
   strip: ChunkStrip;
@@ -45,8 +38,18 @@ function versionAt(heat: Heat, column: number, cell: number): number {
   return (column === columns.length ? strip.orderVersions[cell] : strip.versions[slotOf(heat, column, cell)]) ?? 0;
 }
 
-function ageOf({ state }: Heat, written: number): number {
-  return written === 0 ? Infinity : Math.floor((state.version - written) / Math.max(1, state.tickVersions)) + 1;
+function stepOf({ state }: Heat, written: number): number {
+  const step = state.ages.findIndex(({ version }) => written > version);
+  return step < 0 ? COLDEST : step;
+}
+
+function describeAge({ ages }: ChunksState, written: number): string {
+  const step = ages.findIndex(({ version }) => written > version);
+  const [within, beyond] = [ages[step]?.ticks, (step < 0 ? ages.at(-1) : ages[step - 1])?.ticks];
+  if (within === 1) return "Within the last tick";
+  if (beyond === undefined) return "Before this world ran a tick";
+  if (within === undefined) return `More than ${plural(beyond, "tick")} ago`;
+  return `${within > beyond + 1 ? `${formatCount(beyond + 1)} to ` : ""}${formatCount(within)} ticks ago`;
 }
 
 function rowHeightOf({ strip }: Heat, height: number): number {
@@ -84,8 +87,7 @@ function drawChunk(surface: Surface, heat: Heat, cell: number): void {
   const columnWidth = (width - LABEL_WIDTH - FILL_WIDTH) / (heat.columns.length + 1);
   for (let column = 0; column <= heat.columns.length; column++) {
     const version = versionAt(heat, column, cell);
-    const age = ageOf(heat, version);
-    const step = ages.findIndex(({ ticks }) => age <= ticks);
+    const step = stepOf(heat, version);
     const left = Math.round(LABEL_WIDTH + FILL_WIDTH + column * columnWidth);
     const wide = Math.round(LABEL_WIDTH + FILL_WIDTH + (column + 1) * columnWidth) - left - 1;
     context.globalAlpha = skipped ? 0.22 : 1;
@@ -140,12 +142,11 @@ export function describeCell(heat: Heat, cell: number, column: number): string[]
   if (column >= 0) {
     const version = versionAt(heat, column, cell);
     const author = column < columns.length && state.authors.get(strip.authors[slotOf(heat, column, cell)] ?? -1);
-    const age = ageOf(heat, version);
     lines.push(
       `${count === 1 ? "Version" : "Newest version"} ${formatCount(version)}${author ? `, by ${author}` : ""}`,
     );
     if (heat.stepping && version === state.version) lines.push("The latest write (marked in blue)");
-    else if (version > 0) lines.push(age <= 1 ? "Within the last tick" : `About ${plural(age, "tick")} ago`);
+    else if (version > 0) lines.push(describeAge(state, version));
   }
   lines.push(`${plural(rows, "row")}, ${formatPercent(rows / (count * heat.capacity))} full`);
   if (strip.passes) lines.push(`Run now, ${heat.system} would ${strip.passes[cell] ? "enter" : "skip"} it`);

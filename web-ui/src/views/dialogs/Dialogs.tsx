@@ -1,11 +1,14 @@
 // The small dialogs: the keys, the token, and the question before resuming from the past.
+
 import type { JSX } from "preact";
+import { useState } from "preact/hooks";
 import { formatCount, plural } from "../../lib/format.js";
 import { hasToken, signIn, status } from "../../state/connection.js";
-import { resumeFromPast } from "../../state/control.js";
+import { info } from "../../state/cursor.js";
 import { liveInfo } from "../../state/live.js";
+import { sameWorld, tickInBar } from "../../state/moment.js";
 import { closeOverlay } from "../../state/overlay.js";
-import { info } from "../../state/world.js";
+import { resumeFrom } from "../../state/travel.js";
 import { Button } from "../../widgets/Button.js";
 import { Dialog } from "../../widgets/Dialog.js";
 import { Refusal } from "../../widgets/Parts.js";
@@ -62,19 +65,41 @@ export function TokenDialog(): JSX.Element {
   );
 }
 
-export function ResumeDialog(): JSX.Element {
-  const tick = info.value?.tick ?? 0;
-  const lost = Math.max(0, (liveInfo.value?.tick ?? 0) - tick);
+const historyAfterResuming: Record<string, string> = {
+  recorded: "The history up to here is kept.",
+  departed: "The history up to the copy's first edit is kept. From there on, the copy's takes the place of the record.",
+  diverged: "This copy has diverged from the record, so all earlier history will be gone too.",
+};
+
+export function ResumeDialog(): JSX.Element | null {
+  const [copy] = useState(info.peek());
+  const shown = info.value;
+  if (!copy || !shown) return null;
+  if (!sameWorld(copy, shown)) {
+    return (
+      <Dialog title="That copy has closed" onClose={closeOverlay}>
+        <p>Another client resumed or reloaded the world, or the connection was lost. Nothing was resumed from here.</p>
+        <footer>
+          <Button kind="primary" onClick={closeOverlay}>
+            OK
+          </Button>
+        </footer>
+      </Dialog>
+    );
+  }
+  const tick = tickInBar(shown);
+  const lost = (liveInfo.value?.tick ?? 0) - tick;
   const resume = (): void => {
     closeOverlay();
-    void resumeFromPast();
+    void resumeFrom(copy);
   };
   return (
     <Dialog title={`Resume from tick ${formatCount(tick)}?`} onClose={closeOverlay}>
       <p>
-        This copy becomes the live world, for every client and player. The {plural(lost, "tick")} that the live world
-        has run since will be gone.
+        This copy {shown.next_system !== null && "finishes that tick, and "}becomes the live world, for every client and
+        player. {lost > 0 && `The ${plural(lost, "tick")} that the live world has run since will be gone.`}
       </p>
+      <p class="muted">{historyAfterResuming[shown.standing]}</p>
       <footer>
         <Button onClick={closeOverlay}>Cancel</Button>
         <Button kind="primary" onClick={resume}>

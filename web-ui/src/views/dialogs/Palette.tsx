@@ -1,12 +1,18 @@
 // The palette: finds a command, system, type, entity or tick by its name.
+
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { rank } from "../../lib/completion.js";
-import { formatCount, formatEntity, parseEntity } from "../../lib/format.js";
-import { call, keptTicks, seek } from "../../state/cursor.js";
+import { formatCount, formatEntity, parseEntity, parseTick } from "../../lib/format.js";
+import { HIDDEN_TOO, queryForText, textFields } from "../../lib/queries.js";
+import { pathText, valueAt } from "../../lib/values.js";
+import { call } from "../../state/calls.js";
+import { keptTicks, seek } from "../../state/cursor.js";
+import { labelOf } from "../../state/entities.js";
 import { useRequest } from "../../state/hooks.js";
 import { closeOverlay } from "../../state/overlay.js";
 import { go, toEntity, toQuery, toSystem, toType } from "../../state/route.js";
+import { tombstones } from "../../state/tombstones.js";
 import { systems, types } from "../../state/world.js";
 import { Dialog } from "../../widgets/Dialog.js";
 import { MenuItem } from "../../widgets/QueryInput.js";
@@ -22,29 +28,50 @@ interface Choice {
   available?: () => boolean;
 }
 
+/** Entities by the names that the game gives them, such as a pilot's. */
+async function findInFields(text: string): Promise<Choice[]> {
+  const fields = textFields(types.peek().values());
+  if (fields.length === 0) return [];
+  const select = [...new Set(fields.map(([component]) => String(component)))];
+  const { rows } = await call("query.run", { query: queryForText(fields, text), select, limit: 12 });
+  return rows.flatMap((row) =>
+    fields
+      .filter((path) => valueAt(row.components, path) !== undefined)
+      .map((path) => ({
+        label: String(valueAt(row.components, path)),
+        kind: `${pathText(path)} of ${labelOf(row)}`,
+        run: () => go(toEntity(row.entity)),
+      })),
+  );
+}
+
 /** The entity with exactly that name may not be among the first that contain it, so both are asked for. */
 async function findEntities(text: string): Promise<Choice[]> {
   if (text === "") return [];
   const search = (operator: string) =>
     call("query.run", {
-      query: `name ${operator} ${JSON.stringify(text)}, options(prefabs, disabled_entities)`,
+      query: `name ${operator} ${JSON.stringify(text)}, ${HIDDEN_TOO}`,
       select: [],
       limit: 12,
     });
-  const pages = await Promise.allSettled([search("=="), search("~")]);
+  const [pages, inFields] = await Promise.all([
+    Promise.allSettled([search("=="), search("~")]),
+    findInFields(text).catch(() => []),
+  ]);
   const rows = pages.flatMap((page) => (page.status === "fulfilled" ? page.value.rows : []));
   const names = new Map(rows.map(({ entity, name }) => [entity, name ?? ""]));
-  return [...names].map(([entity, label]) => ({ label, kind: "entity", run: () => go(toEntity(entity)) }));
+  const named = [...names].map(([entity, label]) => ({ label, kind: "entity", run: () => go(toEntity(entity)) }));
+  return [...named, ...inFields];
 }
 
 /** What the text itself may be: a tick, an entity's id, a query. */
 function readings(text: string): Choice[] {
-  const tick = /^(?:tick )?([\d,]{1,12})$/i.exec(text)?.[1]?.replaceAll(",", "");
+  const tick = parseTick(text);
   const entity = parseEntity(text);
   const choices = [
-    tick &&
-      Number(tick) < 2 ** 32 &&
-      keptTicks.value && { label: `Go to tick ${formatCount(Number(tick))}`, run: () => seek(Number(tick)) },
+    tick !== undefined &&
+      tick < 2 ** 32 &&
+      keptTicks.value && { label: `Go to tick ${formatCount(tick)}`, run: () => seek(tick) },
     typeof entity === "number" &&
       entity >= 2 ** 32 && { label: formatEntity(entity), kind: "entity", run: () => go(toEntity(entity)) },
     text && { label: `Run the query ${text}`, run: () => go(toQuery(text)) },
@@ -57,6 +84,11 @@ function choicesFor(text: string, commands: readonly Choice[], entities: Choice[
     ...systems.peek().map(({ name, kind }) => ({ label: name, kind, run: () => go(toSystem(name)) })),
     ...[...types.peek().keys()].map((name) => ({ label: name, kind: "type", run: () => go(toType(name)) })),
     ...entities,
+    ...tombstones.peek().map(({ details }) => ({
+      label: labelOf(details),
+      kind: `destroyed ${formatEntity(details.entity)}`,
+      run: () => go(toEntity(details.entity)),
+    })),
   ];
   const usable = commands.filter(({ available }) => available?.() ?? true);
   const found = text === "" ? usable : rank([...named, ...usable], text, ({ label }) => label);
@@ -70,7 +102,9 @@ export function Palette({ commands }: { commands: readonly Choice[] }): JSX.Elem
   const [chosen, setChosen] = useState(0);
   const [entered, setEntered] = useState(false);
   const list = useRef<HTMLDivElement>(null);
-  const { value: found } = useRequest(async () => ({ text, entities: await findEntities(text) }), [text], Infinity);
+  const { value: found } = useRequest(async () => ({ text, entities: await findEntities(text) }), [text, types.value], {
+    everyMs: Infinity,
+  });
   const choices = choicesFor(text, commands, found?.entities ?? []);
   const pick = (choice: Choice | undefined): void => {
     closeOverlay();

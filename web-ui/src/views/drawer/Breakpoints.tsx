@@ -1,12 +1,13 @@
 // The breakpoints of the world on screen, and a box for the kinds that have no other place.
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { plural } from "../../lib/format.js";
-import { removeBreakpoint } from "../../state/breakpoints.js";
+import { formatSentence, parseTick, plural } from "../../lib/format.js";
+import { addBreakpoint, removeBreakpoint } from "../../state/breakpoints.js";
 import { readOnly } from "../../state/connection.js";
-import { call } from "../../state/cursor.js";
 import { breakpoints, stop } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
+import { WhenButton } from "../../widgets/History.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Sentence } from "../../widgets/Links.js";
 import { Empty } from "../../widgets/Parts.js";
@@ -20,7 +21,8 @@ export function Breakpoints(): JSX.Element {
   });
   const add = (typed: string): void => {
     if (typed === "") return;
-    call("break.add", /^\d+$/.test(typed) ? { tick: Number(typed) } : { where: typed }).then(
+    const tick = parseTick(typed);
+    addBreakpoint(tick === undefined ? { where: typed } : { tick }).then(
       () => setAttempt({ text: "", added: added + 1 }),
       (refusal: Error) => setAttempt({ text: typed, error: refusal, added }),
     );
@@ -31,7 +33,7 @@ export function Breakpoints(): JSX.Element {
         <p class="muted">Break at a tick, or on a query:</p>
         <div>
           <QueryInput
-            key={added}
+            round={added}
             label="New breakpoint"
             placeholder="600, or Health.hp < 10"
             value={text}
@@ -48,15 +50,21 @@ export function Breakpoints(): JSX.Element {
             <p>Click beside a system, choose a field in the Inspector, or press Break next to a query.</p>
           </Empty>
         ) : (
-          <VirtualList label="Breakpoints" items={breakpoints.value} columns="14px minmax(0, 1fr) auto 22px">
-            {({ id, text: label, hits }) => (
+          <VirtualList
+            label="Breakpoints"
+            keyOf={({ id }) => id}
+            items={breakpoints.value}
+            columns="14px minmax(0, 1fr) auto auto 22px"
+          >
+            {({ id, text: label, hits, where }) => (
               <div class={`row ${stop.value?.break === id ? "hit" : ""}`}>
                 <Icon name="breakpoint" />
                 <Sentence text={label} />
+                {where ? <WhenButton query={where} kind="quiet" /> : <span />}
                 <span class="muted">{plural(hits, "hit")}</span>
                 <Button
                   icon="close"
-                  title={`Remove the breakpoint: ${label}`}
+                  title={`Remove the breakpoint: ${formatSentence(label)}`}
                   disabled={readOnly.value}
                   onClick={() => removeBreakpoint(id)}
                 />

@@ -1,10 +1,12 @@
 // Commands by the system that recorded them: the last tick's counts, and each one of the last step.
+
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { formatCount } from "../../lib/format.js";
 import { lastStep } from "../../state/control.js";
-import { systems } from "../../state/world.js";
-import { EntityLink, SystemLink, TypeLink } from "../../widgets/Links.js";
+import { systems, systemsLabel } from "../../state/world.js";
+import { Dated } from "../../widgets/Dated.js";
+import { EntityLink, Sentence, SystemLink, TypeLink } from "../../widgets/Links.js";
 import { Empty } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
 
@@ -14,7 +16,7 @@ function Recorders(): JSX.Element {
   for (const { kind, commands, name } of systems.value) if (kind === "system" && commands > 0) seen.add(name);
   const recorders = systems.value.filter(({ name }) => seen.has(name));
   return (
-    <div class="drawer-side flush">
+    <Dated class="drawer-side flush" shows={[systemsLabel]}>
       <VirtualList
         label="Commands by system"
         items={recorders}
@@ -28,12 +30,12 @@ function Recorders(): JSX.Element {
           </div>
         )}
       </VirtualList>
-    </div>
+    </Dated>
   );
 }
 
 export function Commands(): JSX.Element {
-  const { commands = [], commands_total = 0 } = lastStep.value ?? {};
+  const { commands = [], commands_total = 0 } = lastStep.value.value ?? {};
   const extent =
     commands.length < commands_total ? ` (1–${formatCount(commands.length)} of ${formatCount(commands_total)})` : "";
   const heading = ["System", `Command${extent}`, "Entity", "Component", ""].map((label) => (
@@ -42,30 +44,30 @@ export function Commands(): JSX.Element {
   return (
     <div class="panels">
       <Recorders />
-      {commands.length === 0 ? (
-        <Empty title="No commands in the last step">
-          <p>Step a system that records commands, or a playback, to list each one.</p>
-        </Empty>
-      ) : (
-        <VirtualList
-          label="Commands"
-          items={commands}
-          columns="repeat(4, minmax(0, 140px)) minmax(0, 1fr)"
-          heading={heading}
-        >
-          {({ system, op, entity, component, error }) => (
-            <div class="row">
-              <SystemLink name={system} />
-              <span>{op}</span>
-              {entity ? <EntityLink entity={entity} /> : <span class="faint">new</span>}
-              {component ? <TypeLink name={component} /> : <span />}
-              <span class="clip danger" title={error}>
-                {error}
-              </span>
-            </div>
-          )}
-        </VirtualList>
-      )}
+      <Dated shows={[lastStep]}>
+        {commands.length === 0 ? (
+          <Empty title="No commands in the last step">
+            <p>Step a system that records commands, or a playback, to list each one.</p>
+          </Empty>
+        ) : (
+          <VirtualList
+            label="Commands"
+            items={commands}
+            columns="repeat(4, minmax(0, 140px)) minmax(0, 1fr)"
+            heading={heading}
+          >
+            {({ system, op, entity, component, error }) => (
+              <div class="row">
+                <SystemLink name={system} />
+                <span>{op}</span>
+                {entity ? <EntityLink entity={entity} /> : <span class="faint">new</span>}
+                {component ? <TypeLink name={component} /> : <span />}
+                <span class="inline danger">{error && <Sentence text={error} />}</span>
+              </div>
+            )}
+          </VirtualList>
+        )}
+      </Dated>
     </div>
   );
 }

@@ -1,10 +1,13 @@
 // What the last stepped system changed, field by field.
+
 import type { Change } from "@tickwire/client";
 import type { JSX } from "preact";
 import { formatCount, plural } from "../../lib/format.js";
 import { parsePath } from "../../lib/values.js";
 import { lastStep, type Step } from "../../state/control.js";
+import { tickInBar } from "../../state/moment.js";
 import { go, toEntity } from "../../state/route.js";
+import { Dated } from "../../widgets/Dated.js";
 import { EntityLink, SystemLink, TypeLink } from "../../widgets/Links.js";
 import { Empty } from "../../widgets/Parts.js";
 import { ValueText } from "../../widgets/ValueText.js";
@@ -29,7 +32,7 @@ function Summary({ step }: { step: Step }): JSX.Element {
   return (
     <div class="drawer-side">
       <strong>
-        <SystemLink name={system ?? "No system"} />
+        <SystemLink name={system ?? "No system"} /> in tick {formatCount(tickInBar(step))}
       </strong>
       <p>
         {changes.length < changes_total && `1–${formatCount(changes.length)} of `}
@@ -48,10 +51,10 @@ function Summary({ step }: { step: Step }): JSX.Element {
 }
 
 export function StepDiff(): JSX.Element {
-  const step = lastStep.value;
+  const step = lastStep.value.value;
   if (!step) {
     return (
-      <Empty title="No step yet">
+      <Empty title="No step in this world">
         <p>
           Press <kbd>,</kbd> to run the next system alone. Every value that it changes is listed here.
         </p>
@@ -64,17 +67,18 @@ export function StepDiff(): JSX.Element {
     <span key={label}>{label}</span>
   ));
   return (
-    <div class="panels">
+    <Dated class="panels" shows={[lastStep]}>
       <Summary step={step} />
       {changes.length === 0 ? (
         <Empty title="It changed nothing" />
       ) : (
         <VirtualList
+          key={step.version}
           label="Changes"
           items={changes}
           columns={`repeat(${heading.length}, minmax(0, 200px))`}
           heading={heading}
-          onPick={(change) => go(toEntity(change.entity, fieldOf(change)))}
+          onPick={(change, byKey) => go(toEntity(change.entity, fieldOf(change)), byKey ? "replace" : "push")}
         >
           {(change) => (
             <div class="row">
@@ -93,6 +97,6 @@ export function StepDiff(): JSX.Element {
           )}
         </VirtualList>
       )}
-    </div>
+    </Dated>
   );
 }

@@ -1,19 +1,24 @@
 // The Entities view: a query and its rows, or the hierarchy.
+
 import type { ParamsOf } from "@tickwire/client";
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
+import { parseCount } from "../../lib/format.js";
 import { findBreakpoint, toggleBreakpoint } from "../../state/breakpoints.js";
+import { call } from "../../state/calls.js";
 import { hasToken, readOnly, serverUrl } from "../../state/connection.js";
-import { call } from "../../state/cursor.js";
+import { info } from "../../state/cursor.js";
 import { spawn } from "../../state/edits.js";
 import { useRequest } from "../../state/hooks.js";
 import { attempt, copy } from "../../state/notices.js";
 import { go, route, toQuery } from "../../state/route.js";
-import { archetypes, worldIsEmpty } from "../../state/world.js";
+import { archetypes, inCopy, worldIsEmpty } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
+import { Dated } from "../../widgets/Dated.js";
 import { EmptyWorld } from "../../widgets/EmptyWorld.js";
+import { WhenButton } from "../../widgets/History.js";
 import { QueryError, QueryInput } from "../../widgets/QueryInput.js";
-import { asCurl, asTypeScript } from "./snippets.js";
+import { asCurl, asTypeScript, type Target } from "./snippets.js";
 import { PAGE_SIZE, Table } from "./Table.js";
 import { Tree } from "./Tree.js";
 import "./entities.css";
@@ -29,42 +34,44 @@ function currentParams(): ParamsOf<"query.run"> & { query: string } {
 
 function Results(): JSX.Element {
   const params = currentParams();
-  const key = JSON.stringify(params);
-  const [position, setPosition] = useState({ key, offset: 0 });
-  const offset = position.key === key ? position.offset : 0;
+  const offset = Math.max(0, (parseCount(route.row.value ?? "") ?? 1) - 1);
+  const goToOffset = (next: number, mode?: "replace"): void => go({ row: next > 0 ? next + 1 : undefined }, mode);
   const load = async () => ({ ...(await call("query.run", { ...params, offset, limit: PAGE_SIZE })), offset });
-  const { value: page, error } = useRequest(load, [key, offset], 300);
+  const fetched = useRequest(load, [JSON.stringify(params), offset], { everyMs: 300 });
+  const { value: page, error } = fetched;
   // The rows of this page may all have gone.
   useEffect(() => {
-    if (page?.rows.length === 0 && page.offset > 0) setPosition({ key, offset: Math.max(0, page.total - PAGE_SIZE) });
+    if (page?.rows.length === 0 && page.offset > 0) goToOffset(Math.max(0, page.total - PAGE_SIZE), "replace");
   }, [page]);
 
-  const target = { url: serverUrl, needsToken: hasToken.value };
+  const target = (): Target => ({ url: serverUrl, needsToken: hasToken.value, shown: info.peek() });
+  const copyCurl = (): Promise<void> =>
+    copy(
+      `the curl command${inCopy.value ? ", which works while this tick is on screen" : ""}`,
+      asCurl(target(), params),
+    );
   if (worldIsEmpty.value && !error) return <EmptyWorld />;
   return (
     <>
       <QueryError text={params.query} error={error} />
       {page && (
-        <Table page={page} onOffset={(next) => setPosition({ key, offset: next })}>
-          <span class="inline">
-            <Button
-              icon="copy"
-              kind="quiet"
-              title="Copy this query as a curl command"
-              onClick={() => copy("the curl command", asCurl(target, params))}
-            >
-              curl
-            </Button>
-            <Button
-              icon="copy"
-              kind="quiet"
-              title="Copy this query as a program"
-              onClick={() => copy("the program", asTypeScript(target, params))}
-            >
-              TypeScript
-            </Button>
-          </span>
-        </Table>
+        <Dated shows={[fetched]}>
+          <Table page={page} onOffset={goToOffset}>
+            <span class="inline">
+              <Button icon="copy" kind="quiet" title="Copy this query as a curl command" onClick={copyCurl}>
+                curl
+              </Button>
+              <Button
+                icon="copy"
+                kind="quiet"
+                title="Copy this query as a program"
+                onClick={() => copy("the program", asTypeScript(target(), params))}
+              >
+                TypeScript
+              </Button>
+            </span>
+          </Table>
+        </Dated>
       )}
     </>
   );
@@ -88,6 +95,7 @@ export function EntitiesView(): JSX.Element {
           </Button>
         )}
         <QueryInput label="Query" placeholder="Position, !Stunned, Health.hp < 10" value={query} onSubmit={submit} />
+        <WhenButton query={query} />
         <Button
           icon="breakpoint"
           title="Stop after the system that makes an entity match"

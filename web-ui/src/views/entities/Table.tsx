@@ -1,7 +1,6 @@
 // One page of a query's rows, with a column for each field. The server filters, sorts and pages.
 import type { ResultOf, Row } from "@tickwire/client";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { formatCount } from "../../lib/format.js";
 import { clamp, sum } from "../../lib/numbers.js";
 import { firstLeaves, type Path, pathText, valueAt } from "../../lib/values.js";
@@ -58,7 +57,7 @@ function SortHeading({ label, by, tone }: { label: string; by: string; tone: str
 }
 
 function EntityRow({ row, columns }: { row: Row; columns: Column[] }): JSX.Element {
-  const components = archetypes.peek().get(row.archetype)?.components.join(", ");
+  const components = archetypes.value.get(row.archetype)?.components.join(", ");
   return (
     <div class="row">
       <EntityLink entity={row.entity} name={row.name} />
@@ -70,9 +69,14 @@ function EntityRow({ row, columns }: { row: Row; columns: Column[] }): JSX.Eleme
           <ValueText value={valueAt(row.components, path)} path={path} />
         </span>
       ))}
-      <Link to={{ view: "chunks", archetype: row.archetype }} class="clip faint" title={components}>
-        {components}
-      </Link>
+      <span class="inline faint">
+        <Link to={{ view: "chunks", archetype: row.archetype }} class="count" title="Show this archetype's chunks">
+          {row.archetype}
+        </Link>
+        <span class="clip" title={components}>
+          {components}
+        </span>
+      </span>
     </div>
   );
 }
@@ -95,6 +99,7 @@ function Pager({ page: { offset, rows, total }, onOffset }: TableProps): JSX.Ele
       <Button
         icon="left"
         title="Previous page"
+        repeats
         disabled={offset === 0}
         onClick={() => onOffset(Math.max(0, offset - PAGE_SIZE))}
       />
@@ -102,7 +107,7 @@ function Pager({ page: { offset, rows, total }, onOffset }: TableProps): JSX.Ele
         {rows.length > 0 ? `${formatCount(offset + 1)}–${formatCount(offset + rows.length)}` : "0"} of{" "}
         {formatCount(total)}
       </span>
-      <Button icon="right" title="Next page" disabled={atEnd} onClick={() => onOffset(offset + PAGE_SIZE)} />
+      <Button icon="right" title="Next page" repeats disabled={atEnd} onClick={() => onOffset(offset + PAGE_SIZE)} />
       <Button icon="last" title="Last page" disabled={atEnd} onClick={() => onOffset(lastPage)} />
       {total > PAGE_SIZE && (
         <input aria-label="Go to row" placeholder="Go to row" inputMode="numeric" onKeyDown={jump} />
@@ -113,7 +118,6 @@ function Pager({ page: { offset, rows, total }, onOffset }: TableProps): JSX.Ele
 
 export function Table({ page, onOffset, children }: TableProps & { children: JSX.Element }): JSX.Element {
   const columns = columnsFor(page.select);
-  const [clicked, setClicked] = useState<number | undefined>(undefined);
   const heading = (
     <>
       <SortHeading label="Entity" by="name" tone="" />
@@ -130,12 +134,7 @@ export function Table({ page, onOffset, children }: TableProps & { children: JSX
       <span>Archetype</span>
     </>
   );
-  // The row lights at once, before the Inspector has loaded it.
-  const selected = route.entity.value === String(clicked) ? clicked : selectedEntity.value;
-  const pick = ({ entity }: Row, byKey: boolean): void => {
-    setClicked(entity);
-    go(toEntity(entity), byKey ? "replace" : "push");
-  };
+  const pick = ({ entity }: Row, byKey: boolean): void => go(toEntity(entity), byKey ? "replace" : "push");
   return (
     <>
       <VirtualList
@@ -146,7 +145,7 @@ export function Table({ page, onOffset, children }: TableProps & { children: JSX
         columns={`104px ${columns.map(({ width }) => `${width}px`).join(" ")} minmax(0, 1fr)`}
         minWidth={200 + sum(columns, ({ width }) => width + 8)}
         heading={heading}
-        selected={page.rows.findIndex(({ entity }) => entity === selected)}
+        selected={page.rows.findIndex(({ entity }) => entity === selectedEntity.value)}
         onPick={pick}
       >
         {(row) => <EntityRow row={row} columns={columns} />}

@@ -1,15 +1,17 @@
 // One component of the selected entity, as a tree of editable fields.
+
 import type { Component, Field, Value } from "@tickwire/client";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatCount, plural } from "../../lib/format.js";
-import { formatValue, isArray, isNumeric, type Path, patchFor, pathText, typeText, valueAt } from "../../lib/values.js";
-import { removeComponent, setEnabled, setValues } from "../../state/edits.js";
+import { formatValue, isArray, isNumeric, type Path, pathText, typeText, valueAt } from "../../lib/values.js";
+import { appendElement, removeComponent, removeElement, setValue, switchComponent } from "../../state/edits.js";
+import type { EntityDetails } from "../../state/entities.js";
 import { attempt } from "../../state/notices.js";
 import { route } from "../../state/route.js";
-import type { EntityDetails } from "../../state/selection.js";
 import { stop, stoppedField } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
+import { Checkbox } from "../../widgets/Checkbox.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Link, SystemLink, TypeLink } from "../../widgets/Links.js";
 import { ValueEditor } from "./Editors.js";
@@ -31,12 +33,7 @@ interface NodeProps {
   path: Path;
 }
 
-function write({ details: { entity, components } }: Subject, path: Path, value: Value): Promise<void> {
-  const before = patchFor(components, path, valueAt(components, path) ?? 0);
-  return setValues(entity, pathText(path), patchFor(components, path, value), before);
-}
-
-function labelOf(path: Path): string {
+function lastStepOf(path: Path): string {
   const last = path.at(-1);
   return typeof last === "number" ? `[${last}]` : String(last);
 }
@@ -50,7 +47,10 @@ function LeafRow({ subject, field, path }: NodeProps): JSX.Element {
   const name = pathText(path);
   const value = valueAt(details.components, path) ?? 0;
   const chosen = route.field.value === name;
-  const stopped = stop.value?.entity === details.entity && stoppedField.value === name ? stop.value : undefined;
+  // Once the field has been edited, the stop's `before` is no longer what came before.
+  const isStopped = stop.value?.entity === details.entity && stoppedField.value === name;
+  const stopped =
+    isStopped && formatValue(stop.value?.after, field) === formatValue(value, field) ? stop.value : undefined;
   const before = stopped?.before ?? valueAt(earlier?.components, path) ?? value;
   const row = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -64,7 +64,7 @@ function LeafRow({ subject, field, path }: NodeProps): JSX.Element {
             to={{ field: chosen ? undefined : name }}
             title={`${name}: ${typeText(field)}. Click for its last writes.`}
           >
-            <span class="clip">{labelOf(path)}</span>
+            <span class="clip">{lastStepOf(path)}</span>
             <Icon name="history" />
           </Link>
         </span>
@@ -73,7 +73,7 @@ function LeafRow({ subject, field, path }: NodeProps): JSX.Element {
           field={field}
           value={value}
           locked={locked}
-          onCommit={(next) => write(subject, path, next)}
+          onCommit={(next) => setValue(details.entity, path, next)}
         />
       </div>
       {!Object.is(before, value) && (
@@ -92,7 +92,7 @@ function Branch({ path, note, children }: { path: Path; note?: string; children?
   return (
     <div class="field-row">
       <span class="field-name clip" style={indent(path)}>
-        {labelOf(path)}
+        {lastStepOf(path)}
       </span>
       <span class="faint clip grow">{note}</span>
       {children}
@@ -169,7 +169,7 @@ function FieldNode({ subject, field, path }: NodeProps): JSX.Element {
 }
 
 function Buffer({ subject, type, elements }: { subject: Subject; type: Component; elements: Value[] }): JSX.Element {
-  const replace = (next: Value[]): Promise<void> => attempt(() => write(subject, [type.name], next));
+  const { entity } = subject.details;
   const element = (index: number): JSX.Element => (
     <div key={index} class={fitsOneRow(subject, type.fields, [type.name, index]) ? "named-vector" : ""}>
       <Branch path={[type.name, index]}>
@@ -177,7 +177,7 @@ function Buffer({ subject, type, elements }: { subject: Subject; type: Component
           icon="close"
           title={`Remove element ${index}`}
           disabled={subject.locked}
-          onClick={() => replace(elements.filter((_, at) => at !== index))}
+          onClick={() => attempt(() => removeElement(entity, type.name, index))}
         />
       </Branch>
       <Fields subject={subject} fields={type.fields} path={[type.name, index]} />
@@ -192,7 +192,8 @@ function Buffer({ subject, type, elements }: { subject: Subject; type: Component
           icon="plus"
           title="Append an element"
           disabled={subject.locked}
-          onClick={() => replace([...elements, {}])}
+          repeats
+          onClick={() => attempt(() => appendElement(entity, type.name))}
         />
       </div>
     </>
@@ -221,12 +222,11 @@ export function ComponentCard({ subject, type }: { subject: Subject; type: Compo
           <Icon name={open ? "down" : "right"} />
         </button>
         {enableable && (
-          <input
-            type="checkbox"
-            aria-label={`${name} is enabled`}
+          <Checkbox
+            label={`${name} is enabled`}
             checked={enabled}
             disabled={locked}
-            onChange={() => attempt(() => setEnabled(details.entity, name, !enabled))}
+            onToggle={() => attempt(() => switchComponent(details.entity, name, !enabled))}
           />
         )}
         <h3 class="component-name">
@@ -243,7 +243,7 @@ export function ComponentCard({ subject, type }: { subject: Subject; type: Compo
           icon="close"
           title={`Remove ${name}`}
           disabled={locked}
-          onClick={() => attempt(() => removeComponent(details.entity, name, value, enabled))}
+          onClick={() => attempt(() => removeComponent(details.entity, name))}
         />
       </header>
       {open && (

@@ -1,12 +1,15 @@
 // Editors for one value. They send nothing unless the user changed it, and show a refusal in place.
+
 import type { Field, Value } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { formatEntity, messageOf } from "../../lib/format.js";
+import { messageOf } from "../../lib/format.js";
 import { formatValue, parseValue } from "../../lib/values.js";
-import { call } from "../../state/cursor.js";
+import { labelOf, readAlive } from "../../state/entities.js";
 import { useRequest } from "../../state/hooks.js";
 import { toEntity } from "../../state/route.js";
+import { Checkbox } from "../../widgets/Checkbox.js";
+import { Dated } from "../../widgets/Dated.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Link } from "../../widgets/Links.js";
 import { Refusal } from "../../widgets/Parts.js";
@@ -37,9 +40,15 @@ interface TextEditorProps {
   onCommit: (text: string) => Promise<unknown>;
 }
 
+/** What the box shows in place of the value: held still by the focus, typed by the user, or on its way to the server. */
+interface Draft {
+  text: string;
+  state: "held" | "typed" | "sent";
+}
+
 /** Enter commits, and Escape or leaving the box takes the typing back. With the focus, the text holds still. */
 export function TextEditor({ label, text, locked, placeholder, list, onCommit }: TextEditorProps): JSX.Element {
-  const [draft, setDraft] = useState<{ text: string; from: string } | undefined>(undefined);
+  const [draft, setDraft] = useState<Draft | undefined>(undefined);
   const [refusal, run] = useRefusal();
 
   const discard = (): void => {
@@ -47,16 +56,18 @@ export function TextEditor({ label, text, locked, placeholder, list, onCommit }:
     void run(async () => {});
   };
   const commit = async (typed: string): Promise<void> => {
-    if (typed === (draft?.from ?? text) || (await run(() => onCommit(typed)))) discard();
+    const sent: Draft = { text: typed, state: "sent" };
+    setDraft(sent);
+    const made = await run(() => onCommit(typed));
+    setDraft((last) => (last !== sent ? last : made ? undefined : { text: typed, state: "typed" }));
   };
   const type = (event: JSX.TargetedInputEvent<HTMLInputElement>): void => {
     const typed = event.currentTarget.value;
-    setDraft({ text: typed, from: draft?.from ?? text });
+    setDraft({ text: typed, state: "typed" });
     if (list && (event.inputType ?? "insertReplacementText") === "insertReplacementText") void commit(typed);
   };
   const press = ({ key, currentTarget }: JSX.TargetedKeyboardEvent<HTMLInputElement>): void => {
-    // Without a draft nothing was typed, though the value may have moved on since it was drawn.
-    if (key === "Enter" && draft && draft.text !== draft.from) void commit(currentTarget.value);
+    if (key === "Enter" && draft?.state === "typed") void commit(currentTarget.value);
     else if (key === "Enter" || key === "Escape") discard();
   };
   return (
@@ -64,21 +75,24 @@ export function TextEditor({ label, text, locked, placeholder, list, onCommit }:
       <input
         aria-label={label}
         aria-invalid={refusal !== undefined}
+        aria-busy={draft?.state === "sent" || undefined}
         autocomplete="off"
         spellcheck={false}
         readOnly={locked}
         placeholder={placeholder}
         list={list}
+        data-untouched={draft?.state !== "typed" || undefined}
         title={text}
         value={draft?.text ?? text}
         onFocus={({ currentTarget }) => {
-          setDraft({ text, from: text });
+          setDraft({ text, state: "held" });
           currentTarget.select();
         }}
         onInput={type}
         onKeyDown={press}
         onBlur={discard}
       />
+      {draft?.state === "held" && draft.text !== text && <p class="moved-on clip">now {text}</p>}
       <Refusal>{refusal}</Refusal>
     </div>
   );
@@ -95,23 +109,21 @@ interface ValueEditorProps {
 function ChoiceEditor({ label, field, value, locked, onCommit }: ValueEditorProps): JSX.Element {
   const [refusal, run] = useRefusal();
   const names = new Set([...(field.values ?? []).map(({ name }) => name), String(value)]);
+  const choose = ({ currentTarget }: JSX.TargetedEvent<HTMLSelectElement>): void => {
+    const name = currentTarget.value;
+    void run(() => onCommit(name));
+  };
   return (
     <div class="editor">
       {field.type === "bool" ? (
-        <input
-          type="checkbox"
-          aria-label={label}
+        <Checkbox
+          label={label}
           checked={value === true}
           disabled={locked}
-          onChange={() => run(() => onCommit(value !== true))}
+          onToggle={() => run(() => onCommit(value !== true))}
         />
       ) : (
-        <select
-          aria-label={label}
-          value={String(value)}
-          disabled={locked}
-          onChange={({ currentTarget: { value: name } }) => run(() => onCommit(name))}
-        >
+        <select aria-label={label} value={String(value)} disabled={locked} onChange={choose}>
           {[...names].map((name) => (
             <option key={name}>{name}</option>
           ))}
@@ -143,15 +155,21 @@ function NumberOrTextEditor({
 /** Shows the entity's name where it has one, and links to it. */
 function EntityEditor(props: ValueEditorProps & { value: number }): JSX.Element {
   const entity = props.value;
-  const { value: target, error } = useRequest(() => call("entity.get", { entity }), [entity], Infinity);
-  const text = (target?.entity === entity && target.name) || formatEntity(entity);
+  const fetched = useRequest(async () => ({ entity, target: await readAlive(entity) }), [entity], { everyMs: 2000 });
+  const known = fetched.value?.entity === entity ? fetched.value : undefined;
+  const text = labelOf(known?.target ?? { entity });
+  const dead = known && !known.target;
   return (
-    <>
+    <Dated class="reference unlabelled" shows={known ? [fetched] : []}>
       <NumberOrTextEditor {...props} text={text} />
-      <Link to={toEntity(entity)} class="button quiet icon-only" title={error?.message ?? `Go to ${text}`}>
-        <Icon name={error ? "warning" : "right"} />
+      <Link
+        to={toEntity(entity)}
+        class="button quiet icon-only"
+        title={dead ? `${text} is dead, or never existed` : `Go to ${text}`}
+      >
+        <Icon name={dead ? "warning" : "right"} />
       </Link>
-    </>
+    </Dated>
   );
 }
 

@@ -1,20 +1,29 @@
 // An entity in the Inspector: where it is stored, its components, and which systems match it.
+
+import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { formatCount, formatEntity } from "../../lib/format.js";
+import { formatCount, formatEntities, formatEntity, messageOf } from "../../lib/format.js";
 import { findBreakpoint, toggleBreakpoint } from "../../state/breakpoints.js";
+import { call } from "../../state/calls.js";
 import { readOnly } from "../../state/connection.js";
-import { call } from "../../state/cursor.js";
-import { addComponent, destroy, rename, setEnabled, spawn } from "../../state/edits.js";
+import { info, now } from "../../state/cursor.js";
+import { addComponent, rename, spawn, switchEntity } from "../../state/edits.js";
+import type { EntityDetails } from "../../state/entities.js";
 import { useRequest } from "../../state/hooks.js";
+import { type Fetched, sameWorld, tickInBar } from "../../state/moment.js";
 import { attempt, copy } from "../../state/notices.js";
 import { toChunk } from "../../state/route.js";
-import type { EntityDetails, Selection } from "../../state/selection.js";
+import type { Selection } from "../../state/selection.js";
+import { selection } from "../../state/selection.js";
+import { destroy, respawn, type Tombstone } from "../../state/tombstones.js";
 import { types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
+import { Checkbox } from "../../widgets/Checkbox.js";
+import { Dated } from "../../widgets/Dated.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Link, Sentence, SystemLink } from "../../widgets/Links.js";
-import { Empty, Section } from "../../widgets/Parts.js";
+import { Empty, Refusal, Section } from "../../widgets/Parts.js";
 import { ComponentCard } from "./ComponentCard.js";
 import { TextEditor } from "./Editors.js";
 
@@ -27,20 +36,19 @@ function Heading({ details, locked }: { details: EntityDetails; locked: boolean 
   return (
     <div class="section entity-heading">
       <div class="inline">
-        <input
-          type="checkbox"
-          aria-label="The entity is enabled"
+        <Checkbox
+          label="The entity is enabled"
           title="Queries skip a disabled entity"
           checked={enabled}
           disabled={locked}
-          onChange={() => attempt(() => setEnabled(entity, undefined, !enabled))}
+          onToggle={() => attempt(() => switchEntity(entity, !enabled))}
         />
         <TextEditor
           label="Name"
           text={name ?? ""}
           placeholder="Unnamed"
           locked={locked}
-          onCommit={(text) => rename(entity, text || null, name)}
+          onCommit={(text) => rename(entity, text || null)}
         />
         <Button icon="link" title="Copy a link" onClick={() => copy("the link", location.href)} />
         <Button
@@ -59,7 +67,7 @@ function Heading({ details, locked }: { details: EntityDetails; locked: boolean 
         <Button icon="trash" title="Destroy" disabled={locked} onClick={() => attempt(() => destroy(entity))} />
       </div>
       <p class="muted">
-        <span title={`Entity ${entity}`}>{formatEntity(entity)}</span> ·{" "}
+        <span title={`In the protocol: ${entity}`}>{formatEntity(entity)}</span> ·{" "}
         <Link to={{ view: "chunks", archetype }}>archetype {archetype}</Link> ·{" "}
         <Link to={toChunk(chunk, archetype)}>
           chunk {chunk}, row {row}
@@ -69,17 +77,22 @@ function Heading({ details, locked }: { details: EntityDetails; locked: boolean 
   );
 }
 
-function Tombstone({ details: { components, name } }: { details: EntityDetails }): JSX.Element {
+function Epitaph({ tombstone }: { tombstone: Tombstone }): JSX.Element {
+  const { of, members } = tombstone;
+  const moment = info.value;
+  const destroyed = moment && (sameWorld(of, moment) || of.version < moment.version);
   return (
     <section class="verdict tombstone" aria-label="Tombstone">
       <Icon name="trash" />
       <p class="grow">
-        <strong>Destroyed</strong>, or not yet created. These are the values last seen.
+        <strong>{destroyed ? "Destroyed" : "Not yet created"}</strong>
+        {members.length > 0 && `, with ${formatEntities(members.length)} linked to it`}. These are its values as of tick{" "}
+        {formatCount(tickInBar(of))}.
       </p>
       <Button
         title="Spawn a new entity with these values"
         disabled={readOnly.value}
-        onClick={() => attempt(() => spawn({ components, name: name ?? undefined }))}
+        onClick={() => attempt(() => respawn(tombstone))}
       >
         Respawn
       </Button>
@@ -90,10 +103,8 @@ function Tombstone({ details: { components, name } }: { details: EntityDetails }
 /** A box with suggestions, not a menu: walking a closed menu by keyboard would add every type on the way. */
 function AddComponent({ details, locked }: { details: EntityDetails; locked: boolean }): JSX.Element {
   const missing = [...types.value.keys()].filter((name) => !Object.hasOwn(details.components, name)).sort();
-  const add = async (name: string): Promise<void> => {
-    if (Object.hasOwn(details.components, name)) throw new Error(`It has ${name} already`);
-    await addComponent(details.entity, name, types.value.get(name)?.kind === "buffer" ? [] : {});
-  };
+  const add = (name: string): Promise<void> =>
+    addComponent(details.entity, name, types.value.get(name)?.kind === "buffer" ? [] : {});
   return (
     <div class="section add-component">
       <TextEditor
@@ -115,8 +126,9 @@ function AddComponent({ details, locked }: { details: EntityDetails; locked: boo
 
 function Systems({ details: { entity, archetype, components } }: { details: EntityDetails }): JSX.Element {
   const [whole, setWhole] = useState(false);
-  const { value } = useRequest(() => call("entity.explain", { entity, limit: 10_000 }), [entity, archetype], 1000);
-  const all = value?.systems ?? [];
+  const load = () => call("entity.explain", { entity, limit: 10_000 });
+  const fetched = useRequest(load, [entity, archetype], { everyMs: 1000 });
+  const all = fetched.value?.systems ?? [];
   // Being shut out by something that it has says more than lacking something.
   const nearMiss = ({ excluded_by }: (typeof all)[number]): number =>
     Number(Object.hasOwn(components, excluded_by?.component ?? ""));
@@ -125,7 +137,7 @@ function Systems({ details: { entity, archetype, components } }: { details: Enti
     "Systems that do not": all.filter(({ matches }) => !matches).sort((a, b) => nearMiss(b) - nearMiss(a)),
   };
   return (
-    <>
+    <Dated class="" shows={[fetched]}>
       {Object.entries(groups).map(
         ([title, systems]) =>
           systems.length > 0 && (
@@ -153,31 +165,39 @@ function Systems({ details: { entity, archetype, components } }: { details: Enti
             </Section>
           ),
       )}
-    </>
+    </Dated>
   );
 }
 
-export function EntityPanel({ selection: { details, earlier, gone } }: { selection: Selection }): JSX.Element {
+export function EntityPanel({ fetched }: { fetched: Fetched<Selection> }): JSX.Element | null {
+  const here = useComputed(() => sameWorld(selection.value.of, now.value)).value;
+  if (!fetched.value) return null;
+  const { earlier, tombstone, details = tombstone?.details } = fetched.value;
+  const refusal = <Refusal>{fetched.error && messageOf(fetched.error)}</Refusal>;
   if (!details) {
     return (
-      <Empty title="No such entity at this moment">
-        <p>{gone}</p>
-      </Empty>
+      <Dated shows={[fetched]}>
+        <Empty title={fetched.error ? "The entity could not be read" : "No such entity at this moment"}>
+          {refusal}
+        </Empty>
+      </Dated>
     );
   }
-  const locked = readOnly.value || gone !== undefined;
+  // In another world, the same id may be another entity.
+  const locked = readOnly.value || tombstone !== undefined || !here;
   return (
-    <>
-      {gone && <Tombstone details={details} />}
-      <div class={`scroll ${gone ? "gone" : ""}`}>
+    <Dated shows={[fetched]}>
+      {refusal}
+      {tombstone && <Epitaph tombstone={tombstone} />}
+      <div class={`scroll ${tombstone ? "gone" : ""}`}>
         <Heading details={details} locked={locked} />
         {Object.keys(details.components).map((name) => {
           const type = types.value.get(name);
           return type && <ComponentCard key={name} type={type} subject={{ details, earlier, locked }} />;
         })}
         <AddComponent details={details} locked={locked} />
-        {!gone && <Systems details={details} />}
+        {!tombstone && <Systems details={details} />}
       </div>
-    </>
+    </Dated>
   );
 }

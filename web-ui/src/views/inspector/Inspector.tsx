@@ -1,40 +1,23 @@
 // The Inspector: the selected entity or system, and with both, what the one makes of the other.
+
 import type { JSX } from "preact";
-import { formatBytes, formatCount, formatEntity } from "../../lib/format.js";
+import { formatBytes, formatCount, formatEntity, parseEntity } from "../../lib/format.js";
 import { readOnly } from "../../state/connection.js";
-import { call } from "../../state/cursor.js";
-import { nextUndo, undo } from "../../state/edits.js";
-import { useRequest } from "../../state/hooks.js";
+import { info } from "../../state/cursor.js";
+import { labelOf } from "../../state/entities.js";
 import { go, route } from "../../state/route.js";
 import { selection, useSelectionLoader } from "../../state/selection.js";
-import { info, selectedSystem, types } from "../../state/world.js";
+import { tombstones } from "../../state/tombstones.js";
+import { nextUndo, undo } from "../../state/undo.js";
+import { selectedSystem, types } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
-import { Icon } from "../../widgets/Icon.js";
-import { Sentence } from "../../widgets/Links.js";
+import { EntityLink } from "../../widgets/Links.js";
 import { Empty, Fact, Section } from "../../widgets/Parts.js";
 import { Tabs } from "../../widgets/Tabs.js";
 import { EntityPanel } from "./EntityPanel.js";
 import { SystemPanel } from "./SystemPanel.js";
+import { Verdict } from "./Verdict.js";
 import "./inspector.css";
-
-function Verdict({ system, entity, name }: { system: string; entity: number; name: string }): JSX.Element | null {
-  const { value } = useRequest(() => call("system.explain", { system, entity }), [system, entity], 500);
-  if (!value || value.queries.length === 0) return null;
-  const reasons = value.matches ? [] : [...new Set(value.queries.flatMap(({ reason }) => reason ?? []))];
-  return (
-    <section class={`verdict ${value.matches ? "matches" : ""}`} aria-label="Verdict">
-      <Icon name={value.matches ? "check" : "close"} />
-      <p>
-        {system} {value.matches ? "matches" : "ignores"} {name}
-        {reasons.length > 0 && ": "}
-        <strong>
-          <Sentence wrap text={reasons.join("; ")} />
-        </strong>
-        {!value.ran && <span class="muted"> ({value.reason})</span>}
-      </p>
-    </section>
-  );
-}
 
 /** With nothing selected: the world in figures, and where to start. */
 function Overview(): JSX.Element | null {
@@ -61,6 +44,15 @@ function Overview(): JSX.Element | null {
           <Fact label="Memory">{formatBytes(memory)}</Fact>
         </dl>
       </Section>
+      {tombstones.value.length > 0 && (
+        <Section title="Destroyed">
+          <div class="wrap">
+            {tombstones.value.map(({ details: { entity, name } }) => (
+              <EntityLink key={entity} entity={entity} name={name} />
+            ))}
+          </div>
+        </Section>
+      )}
       <Section title="Asking why">
         <dl class="questions">
           <Fact label="Who wrote this value?">
@@ -69,6 +61,7 @@ function Overview(): JSX.Element | null {
           <Fact label="Why does a system ignore an entity?">Select both.</Fact>
           <Fact label="What does a system do?">Select it, step it, and read the diff below.</Fact>
           <Fact label="Where does a NaN come from?">Tick “Break on NaN” above.</Fact>
+          <Fact label="When did it begin?">Write a query in Entities, and press “When?”.</Fact>
           <Fact label="What happened a moment ago?">Drag along the timeline. The live world keeps running.</Fact>
         </dl>
       </Section>
@@ -79,9 +72,10 @@ function Overview(): JSX.Element | null {
 export function Inspector(): JSX.Element {
   useSelectionLoader();
   const [entity, system] = [route.entity.value, route.system.value];
-  const { details, gone } = selection.value ?? {};
-  const name =
-    details?.name ?? (details || /^\d+$/.test(entity ?? "") ? formatEntity(details?.entity ?? Number(entity)) : entity);
+  const { details, tombstone } = selection.value.value ?? {};
+  const known = details ?? tombstone?.details;
+  const named = parseEntity(entity ?? "");
+  const name = known ? labelOf(known) : typeof named === "number" ? formatEntity(named) : named;
   const tabs = [...(name ? [{ id: "entity", label: name }] : []), ...(system ? [{ id: "system", label: system }] : [])];
   const shown = tabs.find(({ id }) => id === route.inspect.value)?.id ?? tabs[0]?.id;
   const deselect = (): void => go(shown === "entity" ? { entity: undefined, field: undefined } : { system: undefined });
@@ -95,13 +89,14 @@ export function Inspector(): JSX.Element {
       >
         <Button
           icon="undo"
+          repeats
           title={`Undo ${nextUndo.value ?? ""} (Ctrl+Z)`}
           disabled={readOnly.value || !nextUndo.value}
           onClick={undo}
         />
         <Button icon="close" title="Deselect" disabled={!shown} onClick={deselect} />
       </Tabs>
-      {details && !gone && name && selectedSystem.value?.kind === "system" && (
+      {details && selectedSystem.value?.kind === "system" && (
         <Verdict
           key={`${system} ${details.entity}`}
           system={selectedSystem.value.name}
@@ -110,7 +105,7 @@ export function Inspector(): JSX.Element {
         />
       )}
       {shown === undefined && <Overview />}
-      {shown === "entity" && selection.value && <EntityPanel key={details?.entity} selection={selection.value} />}
+      {shown === "entity" && <EntityPanel key={known?.entity} fetched={selection.value} />}
       {shown === "system" &&
         (selectedSystem.value ? (
           <SystemPanel key={system} system={selectedSystem.value} />

@@ -1,14 +1,16 @@
 // A watched field, plotted over the ticks since the plot appeared.
+
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type UPlot from "uplot";
+import { type Moment, sameWorld } from "../../state/moment.js";
+import { Dated } from "../../widgets/Dated.js";
 import "uplot/dist/uPlot.min.css";
 import { formatCount } from "../../lib/format.js";
 import { type Path, pathText, valueAt } from "../../lib/values.js";
 import { useStream } from "../../state/hooks.js";
 import { type Tokens, tokens } from "../../state/preferences.js";
-import { info } from "../../state/world.js";
 import { useSize } from "../../widgets/Canvas.js";
 
 const HEIGHT = 84;
@@ -67,8 +69,9 @@ export function Watch({ entity, path }: { entity: number; path: Path }): JSX.Ele
   const [{ Plot }, setLibrary] = useState<{ Plot?: typeof UPlot }>({});
   const { width } = useSize(box);
   const theme = tokens.value;
-  const { value: state, tick = 0 } = useStream("query", { entity, select: [String(path[0])], hz: 30 });
-  const now = Math.max(tick, info.value?.tick ?? 0);
+  const sampled = useRef<Moment | undefined>(undefined);
+  const fetched = useStream("query", { entity, select: [String(path[0])], hz: 30 });
+  const { value: state, of } = fetched;
 
   // Starting uPlot loads Intl, which is slow, so it waits for the first watch.
   useEffect(() => void import("uplot").then((module) => setLibrary({ Plot: module.default })), []);
@@ -78,17 +81,19 @@ export function Watch({ entity, path }: { entity: number; path: Path }): JSX.Ele
     return () => plot.current?.destroy();
   }, [Plot, width, theme]);
   useEffect(() => {
-    if (!state) return;
+    if (!state || !of) return;
+    if (!sameWorld(of, sampled.current)) samples.current = [];
+    sampled.current = of;
     const value = Number(valueAt(state.rows.get(entity)?.components, path));
-    samples.current = withSample(samples.current, { tick, value: Number.isFinite(value) ? value : null });
-  }, [state]);
-  useEffect(() => {
-    // The stream speaks only of changes, so the last value holds until now.
-    const line = withSample(samples.current, { tick: now, value: samples.current.at(-1)?.value ?? null });
+    samples.current = withSample(samples.current, { tick: of.tick, value: Number.isFinite(value) ? value : null });
     plot.current?.setData([
-      line.map((sample) => Math.max(sample.tick, now - TICKS_SHOWN)),
-      line.map(({ value }) => value),
+      samples.current.map(({ tick }) => Math.max(tick, of.tick - TICKS_SHOWN)),
+      samples.current.map((sample) => sample.value),
     ]);
   });
-  return <div ref={box} class="watch" role="img" aria-label={`${pathText(path)} by tick`} style={{ height: HEIGHT }} />;
+  return (
+    <Dated shows={[fetched]}>
+      <div ref={box} class="watch" role="img" aria-label={`${pathText(path)} by tick`} style={{ height: HEIGHT }} />
+    </Dated>
+  );
 }

@@ -1,15 +1,17 @@
 // The Schedule view: when each job of one tick ran, and what it had to wait for.
+
 import type { Schedule } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { formatCount, formatDuration, formatPercent, plural } from "../../lib/format.js";
+import { formatCount, formatDuration, formatPercent, messageOf, plural } from "../../lib/format.js";
 import { sum } from "../../lib/numbers.js";
 import { useRequest } from "../../state/hooks.js";
 import { route } from "../../state/route.js";
-import { identity, paused } from "../../state/world.js";
+import { breakpoints, paused } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
+import { Dated } from "../../widgets/Dated.js";
 import { Sentence } from "../../widgets/Links.js";
-import { Empty, Swatch } from "../../widgets/Parts.js";
+import { Empty, Refusal, Swatch } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
 import { Graph } from "./Graph.js";
 import { Lanes } from "./Lanes.js";
@@ -51,14 +53,15 @@ function Waits({ schedule }: { schedule: Schedule }): JSX.Element {
 export function ScheduleView(): JSX.Element {
   const [following, setFollowing] = useState(false);
   const [traces, setTraces] = useState(0);
-  const { value: schedule, error } = useRequest(loadSchedule, [traces, identity.value], following ? 500 : Infinity);
+  const fetched = useRequest(loadSchedule, [traces, breakpoints.value.length], { everyMs: following ? 500 : Infinity });
+  const { value: schedule, error } = fetched;
   if (!schedule)
-    return <Empty title={error ? "No schedule" : "Tracing a tick…"}>{error && <p>{error.message}</p>}</Empty>;
+    return <Empty title={error ? "No schedule" : "Tracing a tick…"}>{error && <p>{messageOf(error)}</p>}</Empty>;
 
-  const { tick, jobs, spans, workers, duration_us, sync_points, note } = schedule;
+  const { tick, jobs, spans, workers, duration_us, sync_points, note, serial } = schedule;
   const busy = sum(spans, (span) => span.end_us - span.start_us) / (workers * duration_us);
   return (
-    <>
+    <Dated shows={[fetched]}>
       <div class="toolbar">
         <span class="clip grow">
           <strong>Tick {formatCount(tick)}</strong>
@@ -81,6 +84,10 @@ export function ScheduleView(): JSX.Element {
         </Button>
         <Button icon="download" title="Download a trace that Perfetto opens" onClick={downloadTrace} />
       </div>
+      <Refusal>{error && messageOf(error)}</Refusal>
+      {serial && (
+        <p class="callout">Systems ran one after another here, because {serial}. Otherwise they may overlap.</p>
+      )}
       {jobs.length === 0 ? (
         <Empty title="No jobs to show">
           <p>Jobs appear here once a system has run one. Run the world, or step a tick.</p>
@@ -97,6 +104,6 @@ export function ScheduleView(): JSX.Element {
           </footer>
         </>
       )}
-    </>
+    </Dated>
   );
 }

@@ -1,8 +1,10 @@
 // Getting the schedule of the tick under the cursor.
+
 import type { Schedule } from "@tickwire/client";
 import { saveFile } from "../../lib/files.js";
+import { call } from "../../state/calls.js";
 import { client } from "../../state/connection.js";
-import { call, closeWorld, keptTicks } from "../../state/cursor.js";
+import { closeWorld, keptTicks } from "../../state/cursor.js";
 import { attempt } from "../../state/notices.js";
 import { worldName } from "../../state/world.js";
 
@@ -11,6 +13,8 @@ const TRACED_TICKS = 60;
 export interface Traced extends Schedule {
   /** What the times are of, when that is not simply a whole tick of the running world. */
   note?: "so far" | "replayed" | "rehearsed";
+  /** Why its systems ran one after another, if they did. */
+  serial?: string;
 }
 
 /**
@@ -32,6 +36,10 @@ async function askAtCursor<T>(ask: (world: number, running: boolean) => Promise<
 
 export async function loadSchedule(): Promise<Traced> {
   const [schedule, note] = await askAtCursor((world) => client.call("schedule.get", { world }));
+  const { breakpoints } = await call("break.list", {});
+  const stepwise = breakpoints.some(({ kind }) => kind !== "tick");
+  if (note === undefined && stepwise) return { ...schedule, serial: "a breakpoint is checked after each" };
+  if (note === "so far") return { ...schedule, note, serial: "this tick is being stepped" };
   return { ...schedule, note };
 }
 

@@ -1,4 +1,5 @@
 // The tree of systems in update order, with what each did in the last tick.
+
 import type { System } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
@@ -8,7 +9,18 @@ import { findBreakpoint, toggleBreakpoint } from "../../state/breakpoints.js";
 import { readOnly } from "../../state/connection.js";
 import { toggleSystem } from "../../state/control.js";
 import { go, route, toSystem } from "../../state/route.js";
-import { nextSystem, paused, stop, systems, systemsLoaded, timeSamples } from "../../state/world.js";
+import {
+  crash,
+  nextSystem,
+  paused,
+  stop,
+  systems,
+  systemsLabel,
+  systemsLoaded,
+  timeSamples,
+} from "../../state/world.js";
+import { Checkbox } from "../../widgets/Checkbox.js";
+import { Dated } from "../../widgets/Dated.js";
 import { Icon } from "../../widgets/Icon.js";
 import { Empty, Sparkline } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
@@ -51,6 +63,8 @@ function Figures({ system }: { system: System }): JSX.Element {
   const idle = system.enabled
     ? system.skipped && `${system.every > 1 ? "" : "skipped: "}${system.skipped}`
     : "switched off";
+  if (crash.value?.system === system.name)
+    return <span class="idle danger">crashed in tick {formatCount(crash.value.tick)}</span>;
   if (idle) {
     return (
       <span class="idle clip" title={idle}>
@@ -72,11 +86,11 @@ function Figures({ system }: { system: System }): JSX.Element {
             {formatShort(entities)}
           </span>
           <span
-            class="number muted"
+            class="number muted chunks"
             title={`${plural(chunks, "chunk")} entered, ${formatCount(chunks_filtered)} filtered out`}
           >
             {formatShort(chunks)}
-            {chunks_filtered > 0 && <span class="filtered">/{formatShort(chunks_filtered)}</span>}
+            {chunks_filtered > 0 && <span class="filtered"> of {formatShort(chunks + chunks_filtered)}</span>}
           </span>
         </>
       ) : (
@@ -93,7 +107,7 @@ function SystemRow({ system, open, onFold }: { system: System; open: boolean; on
   const marks = [
     kind,
     nextSystem.value === name && "next",
-    stop.value?.entity && stop.value.system === name && "guilty",
+    ((stop.value?.entity && stop.value.system === name) || crash.value?.system === name) && "guilty",
   ];
   return (
     <div class={`row system ${marks.filter(Boolean).join(" ")} ${enabled && !system.skipped ? "" : "resting"}`}>
@@ -113,14 +127,13 @@ function SystemRow({ system, open, onFold }: { system: System; open: boolean; on
         )}
         {kind === "playback" && <Icon name="playback" />}
         {kind === "system" && (
-          <input
-            type="checkbox"
+          <Checkbox
             tabIndex={-1}
-            aria-label={`${name} is on`}
+            label={`${name} is on`}
             title="Switch off or on (E)"
             checked={enabled}
             disabled={readOnly.value}
-            onChange={() => toggleSystem(name)}
+            onToggle={() => toggleSystem(name)}
           />
         )}
         <span class="clip" title={name}>
@@ -139,7 +152,7 @@ const heading = (
     <span />
     <span class="number">Time</span>
     <span class="number">Entities</span>
-    <span class="number" title="Chunks entered / filtered out">
+    <span class="number chunks" title="Chunks entered, of those that its filters looked at">
       Chunks
     </span>
   </>
@@ -184,25 +197,27 @@ export function SystemsPanel(): JSX.Element {
           <p>A module registers them in its setup function. They are listed here in the order in which they update.</p>
         </Empty>
       ) : (
-        <VirtualList
-          label="Systems in update order"
-          items={rows}
-          keyOf={({ id }) => id}
-          columns="14px minmax(0, 1fr) minmax(28px, 11%) 48px 42px 50px"
-          heading={heading}
-          selected={selected}
-          reveal={revealed.index}
-          onPick={({ name }, byKey) => go(toSystem(name), byKey ? "replace" : "push")}
-          onKey={press}
-        >
-          {(system) => (
-            <SystemRow
-              system={system}
-              open={!closed.has(system.name)}
-              onFold={() => fold(system.name, !closed.has(system.name))}
-            />
-          )}
-        </VirtualList>
+        <Dated shows={[systemsLabel]}>
+          <VirtualList
+            label="Systems in update order"
+            items={rows}
+            keyOf={({ id }) => id}
+            columns="14px minmax(0, 1fr) var(--figures)"
+            heading={heading}
+            selected={selected}
+            reveal={revealed.index}
+            onPick={({ name }, byKey) => go(toSystem(name), byKey ? "replace" : "push")}
+            onKey={press}
+          >
+            {(system) => (
+              <SystemRow
+                system={system}
+                open={!closed.has(system.name)}
+                onFold={() => fold(system.name, !closed.has(system.name))}
+              />
+            )}
+          </VirtualList>
+        </Dated>
       )}
     </>
   );

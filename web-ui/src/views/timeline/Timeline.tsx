@@ -1,14 +1,17 @@
 // The timeline: the live world's recent ticks, and the cursor that takes every view into the past.
+
 import type { JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { formatBytes, formatCount, formatDuration, formatPercent, plural } from "../../lib/format.js";
+import { formatBytes, formatCount, formatDuration, formatPercent, formatSentence, plural } from "../../lib/format.js";
 import { clamp, sum } from "../../lib/numbers.js";
 import { readOnly } from "../../state/connection.js";
-import { downloadRecording, lastStep, scrub } from "../../state/control.js";
-import { keptTicks, pastWorld, returnToLive, seek, seeking, wantedTick } from "../../state/cursor.js";
-import { events, heartbeat, liveInfo } from "../../state/live.js";
+import { info, keptTicks, returnToLive, seek, seeking, wantedTick } from "../../state/cursor.js";
+import { heartbeat, liveInfo, standingEvents } from "../../state/live.js";
+import { tickInBar } from "../../state/moment.js";
 import { openOverlay } from "../../state/overlay.js";
-import { info, rate } from "../../state/world.js";
+import { foundTicks } from "../../state/search.js";
+import { downloadRecording, scrub } from "../../state/travel.js";
+import { inCopy, rate } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
 import { Canvas, pointOf } from "../../widgets/Canvas.js";
 import { showTooltip } from "../../widgets/Tooltip.js";
@@ -19,14 +22,15 @@ const FEWEST_TICKS = 60;
 
 function describeTick(tick: number, near: number): string[] {
   const frame = heartbeat.peek()?.frames.find((candidate) => candidate.tick === tick);
-  const marks = events.peek().events.filter((event) => event.kind !== "log" && Math.abs(event.tick - tick) <= near);
+  const marks = standingEvents.peek().filter((event) => event.kind !== "log" && Math.abs(event.tick - tick) <= near);
   const kept = tick >= (keptTicks.peek()?.oldest ?? Infinity);
   return [
     `Tick ${formatCount(tick)}${frame ? `: ${formatDuration(frame.duration_us * 1e3)}` : ""}`,
     ...(frame
       ? [`${plural(frame.sync_points, "sync point")}, ${plural(frame.structural_changes, "structural change")}`]
       : []),
-    ...new Set(marks.slice(-3).map(({ message }) => message)),
+    ...(foundTicks.peek().some((found) => Math.abs(found - tick) <= near) ? ["The query came to match"] : []),
+    ...new Set(marks.slice(-3).map(({ message }) => formatSentence(message))),
     kept ? "Click or drag to go there; scroll to zoom" : "Not in the history",
   ];
 }
@@ -38,10 +42,12 @@ function Track(): JSX.Element {
   const { frames = [] } = heartbeat.value ?? {};
   const newest = Math.max(liveInfo.value?.tick ?? 0, frames.at(-1)?.tick ?? 0);
   const oldest = keptTicks.value?.oldest;
-  const position = wantedTick.value === undefined || info.value?.paused ? wantedTick.value : info.value?.tick;
-  // Part of the way through a tick, the cursor is on that tick, as in the top bar.
-  const cursor = position !== undefined && !seeking.value && info.value?.next_system ? position + 1 : position;
-  const span = zoom ?? clamp(frames.length, 600, 30 * rate.value);
+  const past = info.value?.world ? tickInBar(info.value) : undefined;
+  const cursor = seeking.value ? wantedTick.value : past;
+  const found = foundTicks.value;
+  // Without times to show, as in a recording, the whole history is in sight. So are a search's marks.
+  const timed = frames.length > 0 ? clamp(frames.length, 600, 30 * rate.value) : Math.max(600, newest - (oldest ?? 0));
+  const span = zoom ?? Math.max(timed, 1.05 * (newest - (found[0] ?? newest)));
   const first = Math.max(0, Math.min(newest - span, (cursor ?? newest) - span / 10));
   const range = dragRange.current ?? { first, last: Math.max(newest, first + span, cursor ?? 0) };
 
@@ -53,7 +59,6 @@ function Track(): JSX.Element {
     if (oldest === undefined || event.button !== 0) return;
     event.currentTarget.setPointerCapture(event.pointerId);
     dragRange.current = range;
-    lastStep.value = undefined;
     void seek(tickUnder(event));
   };
   const move = (event: PointerEvent): void => {
@@ -70,7 +75,8 @@ function Track(): JSX.Element {
   const picture = {
     ...range,
     frames,
-    events: events.value.events,
+    events: standingEvents.value,
+    found,
     budgetMicroseconds: 1e6 / rate.value,
     oldest,
     cursor,
@@ -96,11 +102,18 @@ function Load(): JSX.Element {
   const recent = heartbeat.value?.frames.slice(-60) ?? [];
   const mean = sum(recent, (frame) => frame.duration_us) / recent.length;
   const used = (mean * rate.value) / 1e6;
+  if (recent.length === 0) {
+    const ticks = liveInfo.value?.tick ?? 0;
+    return (
+      <div class="load" title="A tick is timed when it runs in this server">
+        <strong>{ticks > 0 ? plural(ticks, "tick") : "No ticks yet"}</strong>
+        {ticks > 0 && <span class="faint">not timed here</span>}
+      </div>
+    );
+  }
   return (
     <div class="load" title="The mean time of the last 60 ticks, against the step">
-      <strong class={used > 1 ? "danger" : ""}>
-        {recent.length > 0 ? `${formatDuration(mean * 1e3)} a tick` : "No ticks yet"}
-      </strong>
+      <strong class={used > 1 ? "danger" : ""}>{formatDuration(mean * 1e3)} a tick</strong>
       <span class="faint">
         {formatPercent(used)} of {formatDuration(1e9 / rate.value)}
       </span>
@@ -116,17 +129,17 @@ export function Timeline(): JSX.Element {
       <Load />
       <Track />
       <div class="inline">
-        <Button title="Go back ten seconds" disabled={!kept} onClick={() => scrub(-10 * rate.value)}>
+        <Button title="Go back ten seconds" repeats disabled={!kept} onClick={() => scrub(-10 * rate.value)}>
           −10 s
         </Button>
         <Button
           title="Make this past moment the live world"
-          disabled={readOnly.value || pastWorld.value === undefined}
+          disabled={readOnly.value || !inCopy.value}
           onClick={() => openOverlay("resume")}
         >
           Resume here
         </Button>
-        <Button kind="primary" title="Return to the live world (L)" disabled={!inPast} onClick={returnToLive}>
+        <Button kind="primary" title="Return to the live world (L)" disabled={!inPast} onClick={() => returnToLive()}>
           Live
         </Button>
         <Button

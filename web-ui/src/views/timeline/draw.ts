@@ -17,6 +17,8 @@ export interface TickRange {
 export interface TimelinePicture extends TickRange {
   frames: Frame[];
   events: WorldEvent[];
+  /** The ticks at which the query that was searched for came to match. */
+  found: number[];
   budgetMicroseconds: number;
   /** The oldest tick that can be opened. */
   oldest: number | undefined;
@@ -75,6 +77,17 @@ function drawMarks({ context, width, tokens }: Surface, picture: TimelinePicture
   }
 }
 
+/** A pin for each time that a query came to match. */
+function drawFound({ context, width, height, tokens }: Surface, picture: TimelinePicture): void {
+  context.fillStyle = tokens.live;
+  for (const x of new Set(picture.found.map((tick) => Math.round(xOf(picture, width - 4, tick))))) {
+    context.fillRect(x - 0.5, 4, 1, height - AXIS_HEIGHT - 4);
+    context.beginPath();
+    context.arc(x, 4, 3.5, 0, 2 * Math.PI);
+    context.fill();
+  }
+}
+
 export function drawTimeline(surface: Surface, picture: TimelinePicture): void {
   const { context, width, height, tokens } = surface;
   const floor = height - AXIS_HEIGHT;
@@ -98,6 +111,7 @@ export function drawTimeline(surface: Surface, picture: TimelinePicture): void {
   context.fillRect(0, 0, 40, budgetY + 7);
   fillText(surface, tokens.faint, "budget", 3, budgetY + 1);
   drawMarks(surface, picture);
+  drawFound(surface, picture);
   if (picture.cursor === undefined) return;
 
   const x = clamp(xOf(picture, width, picture.cursor), 1, width - 1);

@@ -1,16 +1,20 @@
 // The top bar: which state the world is in and why, and the controls that change it.
+
 import type { JSX } from "preact";
-import { formatBytes, formatCount } from "../../lib/format.js";
+import { formatBytes, formatCount, formatSentence } from "../../lib/format.js";
 import { breaksOnNan, toggleBreakpoint } from "../../state/breakpoints.js";
 import { bytesPerSecond, observing, readOnly } from "../../state/connection.js";
-import { scrub, setSpeed, stepSystem, stepTick, togglePause } from "../../state/control.js";
-import { keptTicks, seeking, wantedTick } from "../../state/cursor.js";
+import { setSpeed, stepSystem, stepTick, togglePause } from "../../state/control.js";
+import { info, keptTicks, now, seeking, wantedTick } from "../../state/cursor.js";
 import { events, liveInfo, measuredRate, staleness } from "../../state/live.js";
+import { type Moment, tickInBar } from "../../state/moment.js";
 import { openOverlay } from "../../state/overlay.js";
 import { toggleTheme } from "../../state/preferences.js";
 import { toEntity } from "../../state/route.js";
-import { info, mode, paused, rate, speed, stoppedField, worldName } from "../../state/world.js";
+import { scrub } from "../../state/travel.js";
+import { mode, paused, rate, speed, stop, stoppedField, worldName } from "../../state/world.js";
 import { Button } from "../../widgets/Button.js";
+import { Checkbox } from "../../widgets/Checkbox.js";
 import { Icon, type IconName } from "../../widgets/Icon.js";
 import { Link, SystemLink } from "../../widgets/Links.js";
 import "./topbar.css";
@@ -34,10 +38,12 @@ function Situation(): JSX.Element | null {
     );
   }
   if (!info.value) return null;
-  const { stopped, next_system, last_system, tick } = info.value;
+  const { next_system, last_system, tick } = info.value;
+  const stopped = stop.value;
   if (seeking.value) return <span class="muted">rebuilding…</span>;
   if (stopped) {
-    const { system, entity, reason, via_command } = stopped;
+    const { system, entity, via_command } = stopped;
+    const reason = formatSentence(stopped.reason);
     const before = !entity && system === next_system;
     return (
       <span title={reason}>
@@ -74,18 +80,24 @@ function Situation(): JSX.Element | null {
   return pause?.tick === tick && pause.client ? <span class="muted">by {pause.client}</span> : null;
 }
 
+function describeMoment({ world, epoch, version }: Moment): string {
+  return `${world ? `Copy ${world}` : "The live world"}, epoch ${epoch}, version ${formatCount(version)}`;
+}
+
 function State(): JSX.Element {
   const shown = info.value;
-  // Part of the way through a tick, the number that matters is that of the tick being run.
-  const running = shown && shown.tick + (shown.next_system === null ? 0 : 1);
-  const tick = seeking.value ? (wantedTick.value ?? running) : running;
+  const tick = (seeking.value ? wantedTick.value : undefined) ?? (shown && tickInBar(shown));
   return (
     <section class="state" aria-label="State">
       <span class="mode">
         <Icon name={modeIcons[mode.value]} />
         {mode.value.toUpperCase()}
       </span>
-      {tick !== undefined && <span class="tick">tick {formatCount(tick)}</span>}
+      {tick !== undefined && (
+        <span class="tick" title={now.value && describeMoment(now.value)}>
+          tick {formatCount(tick)}
+        </span>
+      )}
       {shown?.standing === "departed" && (
         <span class="chip" title="It was edited, or has run past the recorded history">
           not as recorded
@@ -96,7 +108,7 @@ function State(): JSX.Element {
           diverged
         </span>
       )}
-      <span class="clip">
+      <span class="clip situation">
         <Situation />
       </span>
     </section>
@@ -106,9 +118,15 @@ function State(): JSX.Element {
 function Controls(): JSX.Element {
   const disabled = readOnly.value;
   const factor = speed.value ?? 1;
+  const chooseSpeed = ({ currentTarget }: JSX.TargetedEvent<HTMLSelectElement>): void => {
+    void setSpeed(Number(currentTarget.value));
+    // It shows the server's speed, and leaves the keys to the world.
+    currentTarget.value = String(factor);
+    currentTarget.blur();
+  };
   return (
     <div class="controls" role="toolbar" aria-label="Frame control">
-      <Button icon="back" title="Back a tick (←)" disabled={!keptTicks.value} onClick={() => scrub(-1)}>
+      <Button icon="back" title="Back a tick (←)" repeats disabled={!keptTicks.value} onClick={() => scrub(-1)}>
         Back
       </Button>
       <Button
@@ -119,31 +137,25 @@ function Controls(): JSX.Element {
       >
         {paused.value ? "Run" : "Pause"}
       </Button>
-      <Button icon="stepTick" title="Step a tick (.)" disabled={disabled} onClick={stepTick}>
+      <Button icon="stepTick" title="Step a tick (.)" repeats disabled={disabled} onClick={stepTick}>
         Tick
       </Button>
-      <Button icon="stepSystem" title="Step a system (,)" disabled={disabled} onClick={stepSystem}>
+      <Button icon="stepSystem" title="Step a system (,)" repeats disabled={disabled} onClick={stepSystem}>
         System
       </Button>
-      <select
-        aria-label="Speed"
-        title="Speed"
-        disabled={disabled}
-        value={factor}
-        onChange={({ currentTarget }) => setSpeed(Number(currentTarget.value))}
-      >
+      <select aria-label="Speed" title="Speed" disabled={disabled} value={factor} onChange={chooseSpeed}>
         {[...new Set([...speeds, factor])].map((option) => (
           <option key={option} value={option}>
             {option}×
           </option>
         ))}
       </select>
-      <label title="Stop after the first system that writes a NaN (N)">
-        <input
-          type="checkbox"
+      <label for="break-on-nan" title="Stop after the first system that writes a NaN (N)">
+        <Checkbox
+          id="break-on-nan"
           disabled={disabled}
           checked={breaksOnNan.value}
-          onChange={() => toggleBreakpoint({ nan: true })}
+          onToggle={() => toggleBreakpoint({ nan: true })}
         />
         Break on NaN
       </label>

@@ -1,13 +1,16 @@
 // The Types view: each component's fields and layout, and the systems that use it.
+
 import type { Component, Field } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { rank } from "../../lib/completion.js";
 import { formatCount, formatEntities, plural } from "../../lib/format.js";
 import { sum } from "../../lib/numbers.js";
+import { queryForHolders } from "../../lib/queries.js";
 import { typeText } from "../../lib/values.js";
 import { go, route, toQuery } from "../../state/route.js";
-import { archetypes, systems, types } from "../../state/world.js";
+import { archetypes, archetypesLabel, systems, types, typesLabel } from "../../state/world.js";
+import { Dated } from "../../widgets/Dated.js";
 import { accessOf, Link, SystemLink, TypeLink } from "../../widgets/Links.js";
 import { ByteLayout, Empty, Fact, Names, Section, type Segment } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
@@ -99,7 +102,7 @@ function Usage({ type: { name, write_groups } }: { type: Component }): JSX.Eleme
     <Section title="Use">
       <dl class="facts">
         <Fact label="On">
-          <Link to={toQuery(name)} class="named">
+          <Link to={toQuery(queryForHolders([name]))} class="named">
             {formatEntities(sum(holders, ({ entities }) => entities))}
           </Link>{" "}
           in {plural(holders.length, "archetype")}
@@ -154,7 +157,7 @@ export function TypesView(): JSX.Element {
   const listed = rank(all, filter.trim(), ({ name }) => name);
   const shown = types.value.get(route.type.value ?? "") ?? listed.find(({ kind }) => kind === "data") ?? listed[0];
   return (
-    <div class="panels">
+    <Dated class="panels" shows={[typesLabel, archetypesLabel]}>
       <div class="stack type-list">
         <div class="toolbar">
           <input
@@ -181,6 +184,6 @@ export function TypesView(): JSX.Element {
         </VirtualList>
       </div>
       {shown ? <TypeDetails type={shown} /> : <Empty title="No types to show" />}
-    </div>
+    </Dated>
   );
 }

@@ -1,15 +1,20 @@
 // The World view: any two numeric fields as a live plot.
-import type { Plot } from "@tickwire/client";
+
+import type { Plot, StateOf } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { formatCount, formatEntities, formatEntity } from "../../lib/format.js";
+import { formatCount, formatEntities } from "../../lib/format.js";
 import { formatValue, parsePath, valueAt } from "../../lib/values.js";
+import { labelOf } from "../../state/entities.js";
 import { useStream } from "../../state/hooks.js";
+import type { Fetched } from "../../state/moment.js";
 import { tokens } from "../../state/preferences.js";
 import { go, route } from "../../state/route.js";
 import { selection } from "../../state/selection.js";
-import { archetypes, worldIsEmpty } from "../../state/world.js";
+import { archetypes, historyKey, worldIsEmpty } from "../../state/world.js";
+import { Dated } from "../../widgets/Dated.js";
 import { EmptyWorld } from "../../widgets/EmptyWorld.js";
+import { WhenButton } from "../../widgets/History.js";
 import { Link } from "../../widgets/Links.js";
 import { Empty, Swatch } from "../../widgets/Parts.js";
 import { QueryError, QueryInput } from "../../widgets/QueryInput.js";
@@ -92,18 +97,18 @@ function ShadeKey({ shades }: { shades: Float32Array }): JSX.Element {
 
 /** The selected entity may not be among the sampled points, and then the Inspector's copy places it. */
 function selectedMarker(plot: Plot, fields: string[]): Marker | undefined {
-  const { details, gone } = selection.value ?? {};
-  if (!details || gone) return undefined;
+  const details = selection.value.value?.details;
+  if (!details) return undefined;
   const index = plot.entities.indexOf(details.entity);
   const [x = 0, y = 0] = fields.map(
     (name, column) => plot.columns[column]?.[index] ?? Number(valueAt(details.components, parsePath(name))),
   );
-  return Number.isFinite(x + y) ? { label: details.name ?? formatEntity(details.entity), x, y } : undefined;
+  return Number.isFinite(x + y) ? { label: labelOf(details), x, y } : undefined;
 }
 
 /** Players' areas of interest, when the plot's axes are the ones that they are measured in. */
-function useAreas(x: string, y: string): Area[] {
-  const { players = [], position } = useStream("players", { hz: 10 }).value ?? {};
+function areasOf({ value }: Fetched<StateOf<"players">>, x: string, y: string): Area[] {
+  const { players = [], position } = value ?? {};
   if (position?.x !== x || position.y !== y) return [];
   return players.flatMap(({ name, interest }) =>
     interest ? [{ ...interest, label: name, chosen: players.length === 1 || name === route.player.value }] : [],
@@ -112,10 +117,14 @@ function useAreas(x: string, y: string): Area[] {
 
 function Plotted({ fields, query }: { fields: string[]; query: string }): JSX.Element {
   const [x = "", y = ""] = fields;
-  const { value, error } = useStream("query", { query, fields, sample: MOST_POINTS, hz: 20 });
+  // An entity without these components has no place in the plot, and must not take one in the sample.
+  const present = [...new Set([x, y].map((field) => String(parsePath(field)[0])))];
+  const points = useStream("query", { query: { present, where: query }, fields, sample: MOST_POINTS, hz: 20 });
+  const players = useStream("players", { hz: 10 });
+  const { value, error } = points;
   const { plot, total = 0 } = value ?? {};
   const series = useSeries(plot);
-  const areas = useAreas(x, y);
+  const areas = areasOf(players, x, y);
   const shades = plot?.columns[2];
   const others = plot?.archetypes.some((id) => !series.has(id)) ?? false;
   const archetypeKey = useMemo(() => <ArchetypeKey series={series} others={others} />, [series.size, others]);
@@ -123,16 +132,16 @@ function Plotted({ fields, query }: { fields: string[]; query: string }): JSX.El
     <>
       <QueryError text={query} error={error} />
       {plot && (
-        <>
+        <Dated shows={[points, players]}>
           <Scatter fields={fields} scene={{ plot, series, areas, selected: selectedMarker(plot, fields) }} />
-          <footer class="legend plot-key">
+          <footer class="legend wrapping plot-key">
             {shades ? <ShadeKey shades={shades} /> : archetypeKey}
             <span class="grow number">
               {plot.entities.length < total && `a sample of ${formatCount(plot.entities.length)} of `}
               {formatEntities(total)}
             </span>
           </footer>
-        </>
+        </Dated>
       )}
     </>
   );
@@ -163,8 +172,9 @@ export function WorldView(): JSX.Element {
           value={query}
           onSubmit={(text) => go({ query: text })}
         />
+        <WhenButton query={query} />
       </div>
-      <Plotted key={`${x} ${y}`} fields={color ? [x, y, color] : [x, y]} query={query} />
+      <Plotted key={`${x} ${y} ${historyKey.value}`} fields={color ? [x, y, color] : [x, y]} query={query} />
     </>
   );
 }
