@@ -23,6 +23,7 @@ add_subdirectory(src/store)
 add_subdirectory(src/history)
 add_subdirectory(src/search)
 add_subdirectory(src/agones)
+add_subdirectory(src/host)
 add_subdirectory(src/app)
 
 tickwire_embed_files(tickwire_server tw_debugger_files ${TICKWIRE_WEB_UI_FILES})

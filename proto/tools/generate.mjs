@@ -22,8 +22,9 @@ export function generate(description) {
   };
 }
 
-async function discover(tickwire) {
-  const server = spawn(tickwire, ["serve", "--listen", "127.0.0.1:0"], { stdio: ["ignore", "pipe", "inherit"] });
+async function discover(tickwire, ...command) {
+  const ports = ["--listen", "127.0.0.1:0", "--play-listen", "127.0.0.1:0", "--log-level", "error"];
+  const server = spawn(tickwire, [...command, ...ports], { stdio: ["ignore", "pipe", "inherit"] });
   try {
     const [line] = await once(createInterface(server.stdout), "line");
     return JSON.parse(execFileSync(tickwire, ["call", "rpc.discover", "--url", line.replace("debugger: ", "")]));
@@ -32,7 +33,24 @@ async function discover(tickwire) {
   }
 }
 
+/** A server's description, with what only a host has added to it. */
+export async function withHost(description, tickwire) {
+  const host = await discover(tickwire, "host", "versions");
+  const merge = (key) => [
+    ...description[key],
+    ...host[key].filter(({ name }) => !description[key].some((own) => own.name === name)),
+  ];
+  const schemas = { ...description.components.schemas, ...host.components.schemas };
+  return {
+    ...description,
+    methods: merge("methods"),
+    "x-topics": merge("x-topics"),
+    components: { ...description.components, schemas },
+  };
+}
+
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const description = await discover(process.argv[2] ?? join(ROOT, "build/bin/tickwire"));
+  const tickwire = process.argv[2] ?? join(ROOT, "build/bin/tickwire");
+  const description = await withHost(await discover(tickwire, "serve"), tickwire);
   for (const [path, text] of Object.entries(generate(description))) writeFileSync(join(ROOT, path), text);
 }

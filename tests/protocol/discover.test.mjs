@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { generate } from "../../proto/tools/generate.mjs";
+import { generate, withHost } from "../../proto/tools/generate.mjs";
 import { schemaChecker } from "../support/schema.mjs";
-import { ENCODINGS, ROOT, startServer, tempDir } from "../support/server.mjs";
+import { ENCODINGS, ROOT, startServer, TICKWIRE, tempDir } from "../support/server.mjs";
 
 const env = { TICKWIRE_TOKEN: "control", TICKWIRE_OBSERVE_TOKEN: "observe" };
 const probe = { entity: "probe" };
@@ -147,7 +147,7 @@ test("the examples fit their methods, and the generated types and reference are 
       assert.deepEqual(parameter ? check(parameter.schema, value, given) : [`no parameter ${given}`], [], name);
     }
   }
-  for (const [path, text] of Object.entries(generate(description))) {
+  for (const [path, text] of Object.entries(generate(await withHost(description, TICKWIRE)))) {
     assert.ok(readFileSync(join(ROOT, path), "utf8") === text, `${path} is stale: run node proto/tools/generate.mjs`);
   }
 });

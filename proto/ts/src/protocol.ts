@@ -76,27 +76,6 @@ export interface WorldInfo {
   crash: Crash | null;
 }
 
-/** Where game code crashed or hung. */
-export interface Crash {
-  message: string;
-  /** The one that the thread which faulted was in. */
-  system: string | null;
-  /** Game code that is no system, such as `on_join` or `command Fire`. */
-  hook: string | null;
-  /** The one under way, or else the next. */
-  tick: number;
-  /** Such as `SIGSEGV`; or `hang`. */
-  signal: string;
-  /** The limit that a hang went past. */
-  seconds?: number;
-  /** The innermost call first: `burn at game.c:17`. */
-  backtrace: string[];
-  /** Those of the chunk that was being run. */
-  entities: number[];
-  /** The game's code has been replaced since. */
-  reloaded?: boolean;
-}
-
 /** Entities and types that can be loaded into a world. */
 export interface Scene {
   format?: "tickwire.scene";
@@ -583,6 +562,27 @@ export interface Stamped {
   unchanged: number;
 }
 
+/** Where game code crashed or hung. */
+export interface Crash {
+  message: string;
+  /** The one that the thread which faulted was in. */
+  system: string | null;
+  /** Game code that is no system, such as `on_join` or `command Fire`. */
+  hook: string | null;
+  /** The one under way, or else the next. */
+  tick: number;
+  /** Such as `SIGSEGV`; or `hang`. */
+  signal: string;
+  /** The limit that a hang went past. */
+  seconds?: number;
+  /** The innermost call first: `burn at game.c:17`. */
+  backtrace: string[];
+  /** Those of the chunk that was being run. */
+  entities: number[];
+  /** The game's code has been replaced since. */
+  reloaded?: boolean;
+}
+
 /** A message of the topic `world`. */
 export type WorldState = WorldInfo & {
   breakpoints: Breakpoint[];
@@ -878,7 +878,7 @@ export interface StreamData<T> {
   more: boolean;
   /** This and the next two come with `dated`. */
   epoch?: number;
-  version?: Version;
+  version?: number;
   /** The state so far still holds, and `data` is null. */
   same?: boolean;
   /** As the topic says. */
@@ -934,6 +934,59 @@ export interface Frames {
   paused: boolean;
   epoch: number;
   hung: Hang | null;
+}
+
+/** The value of a module's parameter. */
+export type Parameter = string | number | boolean;
+
+/** A host's rooms. */
+export interface Rooms {
+  rooms: Room[];
+  kinds: string[];
+  max_rooms: number;
+  /** Of one room, in bytes. */
+  max_memory: number;
+  /** The host takes no more matches. */
+  stopping: boolean;
+}
+
+/** One match, in a process of its own. */
+export interface Room {
+  /** Its name. */
+  room: string;
+  kind: string;
+  state: "starting" | "waiting" | "playing" | "paused" | "hung" | "closing" | "crashed";
+  /** Those who are connected. */
+  players: number;
+  /** How many it takes. */
+  seats: number;
+  /** Less those who are waited for, and the seats that are held. */
+  free_seats: number;
+  locked: boolean;
+  private: boolean;
+  /** Its module has been replaced, so it gets no new matches. */
+  draining: boolean;
+  properties: { [name: string]: string };
+  tick: number;
+  /** The mean of about the last second. */
+  tick_ms: number;
+  /** Likewise. */
+  slowest_tick_ms: number;
+  ticks_dropped: number;
+  /** That is its alone, in bytes. */
+  memory: number;
+  /** Since it was started. */
+  seconds: number;
+  /** 0 once it has crashed. */
+  pid: number;
+  /** The last, even if it came back from that. */
+  crash: Crash | null;
+  /** False if it has crashed and left no recording. */
+  has_debugger: boolean;
+  /** A link. */
+  play: string;
+  /** A link. */
+  debugger: string;
 }
 
 /** Each method's [parameters, result]. Any also takes `world`, and one that edits takes `durable`. */
@@ -1577,6 +1630,37 @@ export interface Methods {
       cancelled: boolean;
     },
   ];
+  /** For `tickwire host`. Starts a room, and answers once it runs. */
+  "room.create": [
+    {
+      /** A module's name. */
+      kind: string;
+      /** Up to 64 ASCII letters, digits, - and _. By default one that cannot be guessed. */
+      name?: string;
+      /** For the module, over those of --set. */
+      parameters?: { [name: string]: Parameter };
+      /** How many players it takes; or their names, and then it takes only them. */
+      seats?: number | string[];
+      properties?: { [name: string]: string };
+      /** Neither listed for players, nor matched. */
+      private?: boolean;
+      /** Makes it private, for the players who match with this code. */
+      code?: string;
+    },
+    Room & {
+      /** One for each name in `seats`, which holds that seat for a while. */
+      tickets: string[];
+    },
+  ];
+  /** For `tickwire host`. Lists the rooms, the oldest first, and those that have crashed lately. */
+  "room.list": [object, Rooms];
+  /** For `tickwire host`. Ends a room, or takes a crashed one off the list, and deletes its files. */
+  "room.close": [
+    {
+      room: string;
+    },
+    object,
+  ];
 }
 
 /** Each topic's [parameters, data]. */
@@ -1641,4 +1725,6 @@ export interface Topics {
   players: [object, Players];
   /** Every tick of the live world. It is the heartbeat: a message comes at least every 250 ms, also while the world is paused or a system hangs. */
   frames: [object, Frames];
+  /** For `tickwire host`. What `room.list` gives. Each message replaces the last. */
+  rooms: [object, Rooms];
 }

@@ -24,13 +24,11 @@ static void hand_over(void *context, tw_allocation *allocation) {
     free(atomic_exchange(&((tw_lifecycle *)context)->waiting, allocation));
 }
 
-/* Edits go through the protocol's own methods, which journal them. */
 static void edit(tw_stage *stage, const char *method, tw_value *params) {
-    tw_call call = tw_call_local(tw_stage_find_method(stage, method), params, tw_value_document(params), stage);
-    if (params) tw_stage_dispatch(&call);
-    if (params && call.problem.fault == TW_FAULT_NONE) return;
+    tw_problem problem;
+    if (tw_stage_edit(stage, method, params, &problem)) return;
     tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_ERROR, "agones: the allocation did not reach the world: %s",
-                    call.problem.fault ? call.problem.message : "out of memory");
+                    problem.message);
 }
 
 static void replace_annotations(tw_stage *stage, tw_document *document, const tw_allocation *allocation) {

@@ -28,6 +28,7 @@ struct tw_server {
     tw_history *history;
     tw_play *play;
     tw_lifecycle *agones;
+    tw_room_link *room_link;
     tw_gauges gauges;
     uint32_t shutdown_tags; /* Before the tick under way. */
 };
@@ -48,8 +49,11 @@ static void write_metrics(void *server, tw_bytes *out) {
 /* On the rescuer's thread. */
 static void on_crash(void *context, tw_value *report) {
     tw_server *server = context;
-    if (!server->is_serving) return;
     const tw_supervision *supervision = &server->supervision;
+    if (!server->is_serving) {
+        if (supervision->room) tw_room_link_report_crash(report, -1);
+        return;
+    }
     const tw_game *game = tw_stage_game(server->stage);
     tw_remains remains = {.history = tw_history_rescue(server->history, report, supervision->wants_recording),
                           .module_copy = game->copy,
@@ -58,6 +62,7 @@ static void on_crash(void *context, tw_value *report) {
                           .spawner_process = tw_spawner_process(server->spawner),
                           .was_paused = tw_stage_is_paused(server->stage)};
     memcpy(remains.module_path, game->path, sizeof game->path);
+    if (supervision->room) tw_room_link_report_crash(report, remains.history.recording);
     if (supervision->on_crash) supervision->on_crash(supervision->context, server, report, &remains);
 }
 
@@ -90,13 +95,19 @@ static void announce_comeback(tw_stage *stage) {
                     paused ? "paused: mend the code or the world, and resume" : "and goes on");
 }
 
+static tw_game *load_game(const tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
+    const tw_remains *previous = server->supervision.previous;
+    const tw_room_desc *room = server->supervision.room;
+    if (previous && *previous->module_path) return tw_game_adopt(previous->module_path, previous->module_copy, problem);
+    if (room && room->module_path) return tw_game_adopt(room->module_path, room->module_copy, problem);
+    return tw_settings_load_game(desc, problem);
+}
+
 static bool create_stage(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     server->heartbeat = tw_heartbeat_create();
     if (!server->heartbeat) return tw_problem_set(problem, "out of memory");
     const tw_remains *previous = server->supervision.previous;
-    tw_game *game = previous && *previous->module_path
-                        ? tw_game_adopt(previous->module_path, previous->module_copy, problem)
-                        : tw_settings_load_game(desc, problem);
+    tw_game *game = load_game(server, desc, problem);
     if (!game) return false;
     tw_stage_desc stage = {.config = &server->settings.config,
                            .game = game,
@@ -200,13 +211,24 @@ static void judge_restored_world(tw_server *server) {
 
 static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw_problem *problem) {
     if (!desc->listen) return true;
-    server->play = tw_play_create(desc, server->stage, server->rpc, problem);
+    const tw_room_desc *room = server->supervision.room;
+    server->play = tw_play_create(desc, room ? room->terms : (tw_room_terms){0}, server->stage, server->rpc, problem);
     server->settings.config.play_url = tw_play_url(server->play);
     return server->play != NULL;
 }
 
+/* A room answers to its host, and any other server to Agones, if that is there. */
+static bool join_cluster(tw_server *server, tw_problem *problem) {
+    const tw_room_desc *room = server->supervision.room;
+    if (!room) return tw_lifecycle_start(&server->agones, server->stage, server->supervision.previous != NULL, problem);
+    bool is_new = !tw_history_is_restored(server->history);
+    server->room_link = tw_room_link_start(room, server->stage, server->play, server->rpc, is_new, problem);
+    return server->room_link != NULL;
+}
+
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     if (!tw_settings_read(&server->settings, desc, problem)) return false;
+    if (server->supervision.room) server->settings.logger.room = server->supervision.room->terms.name;
     start_spawner(server, desc);
     if (!start_rescuer(server, problem) || !create_stage(server, desc, problem) || !create_port(server, desc, problem))
         return false;
@@ -223,10 +245,8 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_rpc_add_metrics(server->rpc, write_metrics, server);
     tw_stage_beat(stage);
-    bool came_back = server->supervision.previous != NULL;
-    if (came_back) announce_comeback(stage);
-    server->is_serving =
-        tw_rpc_start(server->rpc, problem) && tw_lifecycle_start(&server->agones, stage, came_back, problem);
+    if (server->supervision.previous) announce_comeback(stage);
+    server->is_serving = tw_rpc_start(server->rpc, problem) && join_cluster(server, problem);
     return server->is_serving;
 }
 
@@ -254,6 +274,7 @@ tw_server *tw_server_create_supervised(const tw_server_desc *desc, const tw_supe
 bool tw_server_finish(tw_server *server) {
     if (!server) return true;
     server->is_serving = false;
+    tw_room_link_stop(server->room_link);
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->play);
     bool saved = tw_history_destroy(server->history);

@@ -22,12 +22,25 @@
 #define DEFAULT_COPY_STEP_SECONDS 10
 
 const tw_method_slice *const tw_server_slices[] = {
-    &tw_world_methods,   &tw_type_methods,     &tw_storage_methods,
-    &tw_system_methods,  &tw_explain_methods,  &tw_schedule_methods,
-    &tw_query_methods,   &tw_entity_methods,   &tw_control_methods,
-    &tw_status_topics,   &tw_archetype_topics, &tw_chunk_topics,
-    &tw_system_topics,   &tw_query_topics,     &tw_play_slice,
-    &tw_history_methods, &tw_search_methods,   NULL,
+    &tw_world_methods,
+    &tw_type_methods,
+    &tw_storage_methods,
+    &tw_system_methods,
+    &tw_explain_methods,
+    &tw_schedule_methods,
+    &tw_query_methods,
+    &tw_entity_methods,
+    &tw_control_methods,
+    &tw_crash_shapes,
+    &tw_status_topics,
+    &tw_archetype_topics,
+    &tw_chunk_topics,
+    &tw_system_topics,
+    &tw_query_topics,
+    &tw_play_slice,
+    &tw_history_methods,
+    &tw_search_methods,
+    NULL,
 };
 
 static const tw_entry_handler entry_handlers[TW_ENTRY_KIND_COUNT] = {
@@ -91,11 +104,8 @@ static bool read_parameters(tw_settings *settings, const char *const *pairs, tw_
 }
 
 bool tw_settings_read(tw_settings *settings, const tw_server_desc *desc, tw_problem *problem) {
-    bool quiet = desc->verbosity >= TW_VERBOSITY_QUIET;
     *settings = (tw_settings){
-        .logger = {.level = quiet ? TW_VERBOSITY_INFO : (tw_verbosity)desc->verbosity,
-                   .json = desc->log_json,
-                   .quiet = quiet},
+        .logger = tw_logger_create(desc->verbosity, desc->log_json),
         .config = {.world = {.hz = desc->hz != 0 ? desc->hz : DEFAULT_HZ,
                              .workers = desc->workers ? desc->workers : default_workers(),
                              .seed = desc->seed,

@@ -6,6 +6,7 @@
 #include <tickwire/server.h>
 
 #include "history/history.h"
+#include "host/room_link.h"
 
 /* What a crashed server leaves. It has no pointers, so it can outlive the program's image. */
 typedef struct tw_remains {
@@ -27,6 +28,7 @@ typedef struct tw_supervision {
     void *context;
     /* Those of the server before, or NULL. The desc's `history.recording` may then stand beside `history.data`. */
     const tw_remains *previous;
+    const tw_room_desc *room; /* NULL unless the server is a room of a host. */
 } tw_supervision;
 
 /* tw_server_create, with supervision unless that is NULL. */

@@ -30,15 +30,18 @@ typedef struct setting {
     tw_problem *problem;
 } setting;
 
-static void *allocate(const setting *target, size_t size) {
+void *tw_flags_allocate(tw_flags *flags, size_t size) {
     tw_flag_memory *block = calloc(1, sizeof *block + size);
-    if (!block) {
-        tw_problem_set(target->problem, "out of memory");
-        return NULL;
-    }
-    block->next = target->flags->memory;
-    target->flags->memory = block;
+    if (!block) return NULL;
+    block->next = flags->memory;
+    flags->memory = block;
     return block->bytes;
+}
+
+static void *allocate(const setting *target, size_t size) {
+    void *bytes = tw_flags_allocate(target->flags, size);
+    if (!bytes) tw_problem_set(target->problem, "out of memory");
+    return bytes;
 }
 
 void tw_flags_free(tw_flags *flags) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <tickwire/value.h>
 
 #include "base/problem.h"
 
@@ -36,7 +37,7 @@ typedef struct tw_flag_group {
     void *settings;
 } tw_flag_group;
 
-#define TW_FLAGS_MAX_ARGUMENTS 4
+#define TW_FLAGS_MAX_ARGUMENTS 34
 
 /* What parsing found besides flags. The settings point into it, and into argv. */
 typedef struct tw_flags {
@@ -52,3 +53,11 @@ bool tw_flags_parse(tw_flags *flags, const tw_flag_group *groups, int argc, char
 void tw_flags_free(tw_flags *flags);
 /* Prints every group's flags on standard output. */
 void tw_flags_print_help(const tw_flag_group *groups);
+/* Zeroed memory that lasts until tw_flags_free; or NULL. */
+void *tw_flags_allocate(tw_flags *flags, size_t size);
+
+/* Puts every flag's field into a map, secrets too. */
+void tw_flags_save(const tw_flag_group *groups, tw_value *map);
+/* In place of tw_flags_parse: fills the fields from such a map, which they then point into. False when out of memory.
+ */
+bool tw_flags_load(tw_flags *flags, const tw_flag_group *groups, const tw_value *map);

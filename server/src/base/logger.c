@@ -15,6 +15,11 @@ const char *tw_logger_level_name(tw_verbosity level) {
     return level == TW_VERBOSITY_INFO ? "info" : level == TW_VERBOSITY_WARN ? "warn" : "error";
 }
 
+tw_logger tw_logger_create(tw_verbosity verbosity, bool json) {
+    bool quiet = verbosity >= TW_VERBOSITY_QUIET;
+    return (tw_logger){.level = quiet ? TW_VERBOSITY_INFO : verbosity, .json = json, .quiet = quiet};
+}
+
 static void format_time(char *text, size_t size) {
     int64_t now = tw_unix_ms();
     time_t seconds = now / 1000;
@@ -23,19 +28,21 @@ static void format_time(char *text, size_t size) {
     snprintf(text + length, size - length, ".%03dZ", (int)(now % 1000));
 }
 
-static void format_json(const char *when, tw_verbosity level, const char *message, tw_bytes *line) {
+static void format_json(const char *when, tw_verbosity level, const char *room, const char *message, tw_bytes *line) {
     tw_document *document = tw_document_create(0);
     tw_value *record = tw_value_map(document);
     tw_value_put_string(record, "time", when);
     tw_value_put_string(record, "level", tw_logger_level_name(level));
+    if (room) tw_value_put_string(record, "room", room);
     tw_value_put_string(record, "message", message);
     tw_codec_encode(record, TW_ENCODING_JSON, line);
     tw_document_destroy(document);
 }
 
 /* A name from a client must not be able to forge a line or steer the terminal. */
-static void format_text(const char *when, tw_verbosity level, const char *message, tw_bytes *line) {
+static void format_text(const char *when, tw_verbosity level, const char *room, const char *message, tw_bytes *line) {
     tw_bytes_format(line, "%s %-5s ", when, tw_logger_level_name(level));
+    if (room) tw_bytes_format(line, "[%s] ", room);
     for (const unsigned char *at = (const unsigned char *)message; *at; at++) {
         if (*at < ' ' || *at == 0x7F) tw_bytes_format(line, "\\x%02x", *at);
         else tw_bytes_append(line, at, 1);
@@ -65,7 +72,7 @@ void tw_logger_write(const tw_logger *logger, tw_verbosity level, const char *fo
     char when[40];
     format_time(when, sizeof when);
     tw_bytes line = {0};
-    (logger->json ? format_json : format_text)(when, level, message, &line);
+    (logger->json ? format_json : format_text)(when, level, logger->room, message, &line);
     tw_bytes_append(&line, "\n", 1);
     if (!line.failed) write_line(&line);
     tw_bytes_free(&line);

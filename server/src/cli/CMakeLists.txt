@@ -4,10 +4,12 @@ add_executable(tickwire
     crash_folder.c
     crowd.c
     handover.c
+    host.c
     main.c
     new.c
     remote.c
     replay.c
+    room.c
     serve.c
     signals.c
     supervisor.c

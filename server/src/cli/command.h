@@ -25,11 +25,14 @@ int tw_subcommand_fail(int status, const char *format, ...) __attribute__((forma
  * `stop` is given. A second one, or 20 seconds, ends the process with status 1. Once tw_signals_unwatch returns, `stop`
  * is not running and will not run. */
 void tw_signals_catch(void);
+/* The same, with so many seconds in place of 20. */
+void tw_signals_catch_for(int patience_seconds);
 void tw_signals_watch(void (*stop)(void *context), void *context);
 void tw_signals_unwatch(void);
 /* For a thread that is about to exec: leaves later ones for tw_signals_catch there. False if one has come already. */
 bool tw_signals_hold(void);
 
 extern const tw_subcommand tw_subcommand_serve, tw_subcommand_call, tw_subcommand_watch;
+extern const tw_subcommand tw_subcommand_host, tw_subcommand_room;
 extern const tw_subcommand tw_subcommand_replay, tw_subcommand_new, tw_subcommand_types;
 extern const tw_subcommand tw_subcommand_bots, tw_subcommand_ticket;

@@ -28,11 +28,24 @@ bool tw_crash_folder_prepare(const char *folder, tw_problem *problem) {
     return true;
 }
 
-bool tw_copy_file(int from, int to) {
+/* On failure errno has the cause. */
+static bool copy_file(int from, int to) {
     off_t offset = 0;
     ssize_t sent;
     while ((sent = sendfile(to, from, &offset, 1 << 30)) > 0) continue;
     return sent == 0;
+}
+
+bool tw_recording_name(int recording, char path[PATH_MAX], tw_problem *problem) {
+    const char *folder = getenv("TMPDIR");
+    snprintf(path, PATH_MAX, "%s/tickwire-crash-XXXXXX", folder && *folder ? folder : "/tmp");
+    int file = mkstemp(path);
+    bool copied = file >= 0 && copy_file(recording, file);
+    if (!copied) tw_problem_set(problem, "cannot write %s: %s", path, strerror(errno));
+    if (file >= 0) close(file);
+    if (file >= 0 && !copied) unlink(path);
+    if (!copied) *path = '\0';
+    return copied;
 }
 
 static int is_crash(const struct dirent *entry) { return fnmatch(NAME_PATTERN, entry->d_name, 0) == 0; }
@@ -61,7 +74,7 @@ static void choose_name(char name[NAME_MAX], uint64_t tick) {
 static int write_file(int folder, const char *name, int recording) {
     int file = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0) return errno;
-    int error = tw_copy_file(recording, file) && fsync(file) == 0 ? 0 : errno;
+    int error = copy_file(recording, file) && fsync(file) == 0 ? 0 : errno;
     close(file);
     if (error) unlinkat(folder, name, 0);
     return error;

@@ -13,5 +13,5 @@ bool tw_crash_folder_prepare(const char *folder, tw_problem *problem);
 bool tw_crash_folder_add(const char *folder, uint64_t max_bytes, int recording, uint64_t tick, char path[PATH_MAX],
                          tw_problem *problem);
 
-/* Copies all of one open file to another. On failure errno has the cause. */
-bool tw_copy_file(int from, int to);
+/* Copies an open recording to a temporary file, for the caller to delete: SQLite opens only a file that has a name. */
+bool tw_recording_name(int recording, char path[PATH_MAX], tw_problem *problem);

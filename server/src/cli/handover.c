@@ -38,11 +38,11 @@ bool tw_handover_receive(tw_handover *handover) {
 }
 
 /* Libraries, and the game, may have opened files and sockets that exec would otherwise keep. */
-static void close_all_at_exec(void) {
+static void close_at_exec(int first_closed) {
     DIR *files = opendir("/proc/self/fd");
     for (struct dirent *entry; files && (entry = readdir(files));) {
         int file = (int)strtol(entry->d_name, NULL, 10);
-        if (file > STDERR_FILENO) fcntl(file, F_SETFD, FD_CLOEXEC);
+        if (file > STDERR_FILENO) fcntl(file, F_SETFD, file < first_closed ? 0 : FD_CLOEXEC);
     }
     if (files) closedir(files);
 }
@@ -58,9 +58,9 @@ static char **extend_environment(char *variable) {
     return extended;
 }
 
-void tw_handover_send(tw_handover *handover, tw_problem *problem) {
+void tw_handover_send(tw_handover *handover, int first_closed, tw_problem *problem) {
     memcpy(handover->name, origin.name, sizeof origin.name);
-    close_all_at_exec();
+    close_at_exec(first_closed);
     fcntl(handover->remains.module_copy, F_SETFD, 0);
     int file = memfd_create("tickwire-handover", 0);
     char variable[64];

@@ -23,5 +23,5 @@ void tw_handover_prepare(char **arguments);
 /* True if this process has come back, and then fills `handover`. */
 bool tw_handover_receive(tw_handover *handover);
 
-/* Any thread. It returns only if it fails. */
-void tw_handover_send(tw_handover *handover, tw_problem *problem);
+/* Any thread. Descriptors below `first_closed` stay open. It returns only if it fails. */
+void tw_handover_send(tw_handover *handover, int first_closed, tw_problem *problem);

@@ -8,9 +8,8 @@
 #include "cli/handover.h"
 
 static const tw_subcommand *const subcommands[] = {
-    &tw_subcommand_serve,  &tw_subcommand_call,   &tw_subcommand_watch,
-    &tw_subcommand_replay, &tw_subcommand_new,    &tw_subcommand_types,
-    &tw_subcommand_bots,   &tw_subcommand_ticket, NULL,
+    &tw_subcommand_serve, &tw_subcommand_host,  &tw_subcommand_call, &tw_subcommand_watch,  &tw_subcommand_replay,
+    &tw_subcommand_new,   &tw_subcommand_types, &tw_subcommand_bots, &tw_subcommand_ticket, NULL,
 };
 
 static void print_usage(FILE *out) {
@@ -50,6 +49,9 @@ int main(int argc, char **argv) {
 
     raise_file_limit();
     tw_handover_prepare(argv);
+    /* It is not for people, so no list has it. */
+    if (strcmp(name, tw_subcommand_room.name) == 0)
+        return tw_subcommand_room.run(&tw_subcommand_room, argc - 1, argv + 1);
     tw_nearest nearest = {.wanted = name};
     for (const tw_subcommand *const *command = subcommands; *command; command++) {
         if (strcmp((*command)->name, name) == 0) return (*command)->run(*command, argc - 1, argv + 1);

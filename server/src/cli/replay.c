@@ -159,7 +159,7 @@ static int replay(source *self, replay_settings *settings) {
 }
 
 static int run(const tw_subcommand *command, int argc, char **argv) {
-    replay_settings settings = {0};
+    replay_settings settings = {.serve.desc.history.memory_mb = TW_DEFAULT_HISTORY_MB};
     const tw_flag_group groups[] = {
         {"Replay", replay_flags, &settings},
         {"Access, with --serve", tw_serve_access_flags, &settings.serve},
@@ -169,6 +169,7 @@ static int run(const tw_subcommand *command, int argc, char **argv) {
     };
     tw_flags flags;
     tw_subcommand_parse(command, groups, argc, argv, &flags);
+    tw_serve_complete(&settings.serve);
     source self = {.path = flags.arguments[0]};
     int status = replay(&self, &settings);
     free_source(&self);

@@ -163,10 +163,31 @@ static bool check_flags(const tw_server_desc *desc, tw_problem *problem) {
     return check_port_flags("--", &port, problem) && check_play_flags(&desc->play, problem);
 }
 
-static void print_links(const tw_server *server) {
-    const char *url = tw_server_url(server), *token = strstr(url, "#token=");
+bool tw_serve_check(const tw_serve_settings *settings, tw_problem *problem) {
+    return check_flags(&settings->desc, problem) && tw_crash_settings_check(&settings->crash, &settings->desc, problem);
+}
+
+void tw_serve_list_flags(tw_serve_settings *settings, tw_flag_group groups[TW_SERVE_FLAG_GROUPS]) {
+    const tw_flag_group all[TW_SERVE_FLAG_GROUPS] = {
+        {"World", world_flags, settings},      {"History", history_flags, settings},
+        {"Crashes", crash_flags, settings},    {"Access", tw_serve_access_flags, settings},
+        {"Players", play_flags, settings},     {"Limits", tw_serve_limit_flags, settings},
+        {"Log", tw_serve_log_flags, settings}, {0},
+    };
+    memcpy(groups, all, sizeof all);
+}
+
+void tw_serve_complete(tw_serve_settings *settings) {
+    tw_history_desc *history = &settings->desc.history;
+    history->disabled = !history->memory_mb;
+    if (history->copy_step_seconds == 0) history->copy_step_seconds = settings->crash.max_tick_seconds;
+    settings->desc.log_json = settings->log_format == 1;
+}
+
+void tw_serve_print_links(const char *url, const char *play_url) {
+    const char *token = strstr(url, "#token=");
     printf("debugger: %.*s\n", (int)strcspn(url, "#"), url);
-    if (tw_server_play_url(server)) printf("play: %s\n", tw_server_play_url(server));
+    if (play_url) printf("play: %s\n", play_url);
     if (token) printf("token: %s\nwith the token: %s\n", token + strlen("#token="), url);
     fflush(stdout);
 }
@@ -180,20 +201,15 @@ static int serve(const tw_serve_settings *settings) {
     tw_server *server = tw_supervisor_start(&supervisor, &settings->crash, settings->desc, &failure);
     if (!server) return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", failure.message);
     tw_signals_watch(stop, server);
-    if (!supervisor.came_back) print_links(server);
+    if (!supervisor.came_back) tw_serve_print_links(tw_server_url(server), tw_server_play_url(server));
     tw_server_run(server);
     tw_signals_unwatch();
     return tw_server_finish(server) ? TW_EXIT_OK : TW_EXIT_FAILURE;
 }
 
 int tw_serve(tw_serve_settings *settings) {
-    settings->desc.log_json = settings->log_format == 1;
-    tw_history_desc *history = &settings->desc.history;
-    if (history->copy_step_seconds == 0) history->copy_step_seconds = settings->crash.max_tick_seconds;
     tw_problem problem;
-    if (!check_flags(&settings->desc, &problem) ||
-        !tw_crash_settings_check(&settings->crash, &settings->desc, &problem))
-        return tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
+    if (!tw_serve_check(settings, &problem)) return tw_subcommand_fail(TW_EXIT_USAGE, "%s", problem.message);
     if (settings->crash.folder && !tw_crash_folder_prepare(settings->crash.folder, &problem))
         return tw_subcommand_fail(TW_EXIT_FAILURE, "%s", problem.message);
     return serve(settings);
@@ -202,16 +218,12 @@ int tw_serve(tw_serve_settings *settings) {
 static int run(const tw_subcommand *command, int argc, char **argv) {
     tw_serve_settings settings = {.desc.history.memory_mb = TW_DEFAULT_HISTORY_MB,
                                   .crash.folder_mb = TW_DEFAULT_CRASH_DIR_MB};
-    const tw_flag_group groups[] = {
-        {"World", world_flags, &settings},      {"History", history_flags, &settings},
-        {"Crashes", crash_flags, &settings},    {"Access", tw_serve_access_flags, &settings},
-        {"Players", play_flags, &settings},     {"Limits", tw_serve_limit_flags, &settings},
-        {"Log", tw_serve_log_flags, &settings}, {0},
-    };
+    tw_flag_group groups[TW_SERVE_FLAG_GROUPS];
+    tw_serve_list_flags(&settings, groups);
     tw_flags flags;
     tw_subcommand_parse(command, groups, argc, argv, &flags);
     settings.desc.module_path = flags.arguments[0];
-    settings.desc.history.disabled = !settings.desc.history.memory_mb;
+    tw_serve_complete(&settings);
     int status = tw_serve(&settings);
     tw_flags_free(&flags);
     return status;

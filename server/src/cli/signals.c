@@ -22,6 +22,7 @@ static struct {
     _Atomic(void *) context;
     _Atomic int64_t first_time; /* 0 until one has come. */
     atomic_int handlers_running;
+    int patience_seconds;
     timer_t patience; /* Sends SIGTERM again. */
 } process;
 
@@ -37,7 +38,7 @@ static void on_signal(int number) {
     int earlier_error = errno;
     int64_t now = tw_monotonic_ns(), first = 0;
     if (atomic_compare_exchange_strong(&process.first_time, &first, now)) {
-        timer_settime(process.patience, 0, &(struct itimerspec){.it_value.tv_sec = STOP_PATIENCE_SECONDS}, NULL);
+        timer_settime(process.patience, 0, &(struct itimerspec){.it_value.tv_sec = process.patience_seconds}, NULL);
         ask_to_stop();
     } else if (now - first > ECHO_TIME) {
         static const char message[] = "tickwire: ended without a clean stop\n";
@@ -56,7 +57,10 @@ static void mask_signals(int how) {
     pthread_sigmask(how, &both, NULL);
 }
 
-void tw_signals_catch(void) {
+void tw_signals_catch(void) { tw_signals_catch_for(STOP_PATIENCE_SECONDS); }
+
+void tw_signals_catch_for(int patience_seconds) {
+    process.patience_seconds = patience_seconds;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGTERM},
@@ -74,7 +78,7 @@ void tw_signals_watch(void (*stop)(void *context), void *context) {
 }
 
 void tw_signals_unwatch(void) {
-    process.stop = NULL;
+    process.stop = (stop_function *)NULL;
     while (process.handlers_running) sched_yield();
 }
 

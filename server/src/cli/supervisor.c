@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/crash_folder.h"
+#include "host/control.h"
+#include "net/address.h"
 
 /* A world that restarts TW_RECENT_CRASHES times within this serves nobody. */
 #define CRASH_LOOP_SECONDS 60
@@ -48,23 +50,10 @@ static bool is_worth_restarting(const tw_supervisor *self, uint64_t tick, uint64
     return true;
 }
 
-/* SQLite opens only a file that has a name. */
-static bool name_recording(int recording, char path[PATH_MAX], tw_problem *problem) {
-    const char *folder = getenv("TMPDIR");
-    snprintf(path, PATH_MAX, "%s/tickwire-crash-XXXXXX", folder && *folder ? folder : "/tmp");
-    int file = mkstemp(path);
-    bool copied = file >= 0 && tw_copy_file(recording, file);
-    if (!copied) tw_problem_set(problem, "cannot write %s: %s", path, strerror(errno));
-    if (file >= 0) close(file);
-    if (file >= 0 && !copied) unlink(path);
-    if (!copied) *path = '\0';
-    return copied;
-}
-
 /* The flag's address, with the port of the link if the flag left that to the system. */
 static void pin_address(char *pinned, size_t size, const char *address, const char *url) {
     const char *colon = address ? strrchr(address, ':') : NULL;
-    if (!colon || !url) return;
+    if (!colon || !url || tw_address_is_inlet(address)) return;
     const char *host = strstr(url, "://") + strlen("://");
     const char *port = memrchr(host, ':', strcspn(host, "/"));
     snprintf(pinned, size, "%.*s:%ld", (int)(colon - address), address, strtol(port + 1, NULL, 10));
@@ -84,8 +73,8 @@ static void come_back(tw_supervisor *self, const tw_server *server, uint64_t tic
     *problem = remains->history.problem;
     *next.recording = '\0';
     int recording = remains->history.recording;
-    bool has_recording = recording >= 0 && name_recording(recording, next.recording, problem);
-    if (has_recording || self->data) tw_handover_send(&next, problem);
+    bool has_recording = recording >= 0 && tw_recording_name(recording, next.recording, problem);
+    if (has_recording || self->data) tw_handover_send(&next, self->room ? TW_ROOM_DESCRIPTORS_END : 0, problem);
     if (has_recording) unlink(next.recording);
 }
 
@@ -125,9 +114,10 @@ tw_server *tw_supervisor_start(tw_supervisor *supervisor, const tw_crash_setting
 
     tw_supervision supervision = {
         .max_tick_seconds = settings->max_tick_seconds,
-        .wants_recording = settings->folder || settings->on_crash != TW_ON_CRASH_EXIT,
+        .wants_recording = supervisor->room || settings->folder || settings->on_crash != TW_ON_CRASH_EXIT,
         .on_crash = on_crash,
         .context = supervisor,
+        .room = supervisor->room,
         .previous = supervisor->came_back ? &supervisor->handover.remains : NULL,
     };
     tw_server *server = tw_server_create_supervised(&desc, &supervision, failure);

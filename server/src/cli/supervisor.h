@@ -14,8 +14,9 @@ typedef struct tw_crash_settings {
     uint32_t folder_mb;
 } tw_crash_settings;
 
-/* Start from all zeros. It must outlive its server. */
+/* Start from all zeros but for `room`. It must outlive its server. */
 typedef struct tw_supervisor {
+    const tw_room_desc *room; /* NULL unless a host has started this process. */
     tw_crash_settings settings;
     const char *listen, *play_listen, *data; /* As the flags give them. */
     bool came_back;

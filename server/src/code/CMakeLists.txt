@@ -1,1 +1,1 @@
-target_sources(tickwire_server PRIVATE bundle.c elf.c loader.c search.c)
+target_sources(tickwire_server PRIVATE bundle.c elf.c loader.c search.c watch.c)

@@ -136,3 +136,10 @@ int tw_bundle_create(const char *path, tw_problem *problem) {
     if (self.bundle >= 0) close(self.bundle);
     return -1;
 }
+
+uint64_t tw_bundle_stamp_as_copied(const tw_bundle_index *index, const char *path) {
+    if (!index) return tw_bundle_stamp_all(NULL, path);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < index->count; i++) sum += index->files[i].stamp;
+    return sum;
+}

@@ -34,6 +34,8 @@ void tw_bundle_unmap(const tw_bundle_index *index);
 /* The sum of the stamps that the module at `path` and the libraries of `index`, which may be NULL, have now. It is 0
  * while the module is missing or empty. */
 uint64_t tw_bundle_stamp_all(const tw_bundle_index *index, const char *path);
+/* What that was when the bundle was made; without one, what it is now. */
+uint64_t tw_bundle_stamp_as_copied(const tw_bundle_index *index, const char *path);
 
 /* Adds a file's bytes to a hash, which starts from 0. */
 uint64_t tw_bundle_hash_file(int file, uint64_t hash);

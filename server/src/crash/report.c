@@ -114,6 +114,37 @@ tw_value *tw_crash_describe(const tw_crash *crash, tw_document *document) {
     return report;
 }
 
+static void copy_text(tw_value *report, const tw_value *stored, const char *key, const char *fallback) {
+    tw_value_put_string(report, key, tw_value_get_text(stored, key, fallback));
+}
+
+const tw_value *tw_crash_report_copy(tw_document *document, const tw_value *stored, uint64_t tick,
+                                     const char *message) {
+    tw_value *report = tw_value_map(document);
+    copy_text(report, message ? NULL : stored, "message", message ? message : "the world crashed");
+    copy_text(report, stored, "system", NULL);
+    copy_text(report, stored, "hook", NULL);
+    tw_value_put_uint(report, "tick", tick);
+    copy_text(report, stored, "signal", "unknown");
+    double seconds;
+    if (tw_value_to_f64(tw_value_get(stored, "seconds"), &seconds) && seconds > 0)
+        tw_value_put_f64(report, "seconds", seconds);
+
+    const tw_value *stored_lines = tw_value_get(stored, "backtrace");
+    tw_value *lines = tw_value_put_array(report, "backtrace");
+    for (size_t i = 0; i < tw_value_count(stored_lines); i++) {
+        const char *line = tw_value_text(tw_value_at(stored_lines, i));
+        if (line) tw_value_push_string(lines, line);
+    }
+    const tw_value *stored_entities = tw_value_get(stored, "entities");
+    tw_value *entities = tw_value_put_array(report, "entities");
+    for (size_t i = 0; i < tw_value_count(stored_entities); i++) {
+        uint64_t id;
+        if (tw_value_to_uint(tw_value_at(stored_entities, i), &id)) tw_value_push_uint(entities, id);
+    }
+    return tw_document_failed(document) ? NULL : report;
+}
+
 void tw_crash_log(const tw_value *report, const tw_logger *logger) {
     tw_logger_write(logger, TW_VERBOSITY_ERROR, "%s", tw_value_get_text(report, "message", "a crash, and no memory"));
     const tw_value *lines = tw_value_get(report, "backtrace");

@@ -33,5 +33,9 @@ void tw_crash_write_bare(const tw_crash *crash);
 /* The report: a map of the protocol's shape Crash. */
 tw_value *tw_crash_describe(const tw_crash *crash, tw_document *document);
 
+/* A report that is sure to have that shape, from one that came out of a file or another process, or from NULL.
+ * `message` replaces its own, unless that is NULL. NULL when out of memory. */
+const tw_value *tw_crash_report_copy(tw_document *document, const tw_value *stored, uint64_t tick, const char *message);
+
 /* Logs such a report as an error: its message, and then a line for each call. */
 void tw_crash_log(const tw_value *report, const tw_logger *logger);

@@ -18,13 +18,13 @@
 #define REPORT_PATIENCE (10 * TW_SECOND)
 #define RESCUE_PATIENCE (60 * TW_SECOND)
 #define WAIT_STEP (5 * TW_MILLISECOND)
-#define HANG_POLL_PERIOD (100 * TW_MILLISECOND)
 #define HANG_ANSWER_TIME (250 * TW_MILLISECOND)
 
 /* Workers block every signal but those of a crash, so it is one of these that asks a thread where it hangs. */
 #define HANG_SIGNAL SIGABRT
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
+enum { POLLS_IN_LIMIT = 10 };
 enum { FATAL_COUNT = sizeof fatal_signals / sizeof *fatal_signals, SIGNAL_STACK_SIZE = 128 << 10 };
 
 /* Whom the rescuer is asking to own up to a hang. */
@@ -145,12 +145,13 @@ static void find_hung_thread(tw_rescuer *self) {
 /* It counts its own polls rather than the time, so a process that a debugger has stopped does not seem to hang. */
 static void watch_for_hang(tw_rescuer *self) {
     uint64_t seen = 0;
-    for (int64_t stuck = 0; !self->stopping && !self->crashed_thread;) {
-        sleep_until_woken(self, HANG_POLL_PERIOD);
+    int64_t period = (int64_t)(self->desc.max_seconds * TW_SECOND / POLLS_IN_LIMIT);
+    for (int stuck = 0; !self->stopping && !self->crashed_thread;) {
+        sleep_until_woken(self, period);
         uint64_t visit = self->visit;
-        stuck = visit == seen && visit % 2 ? stuck + HANG_POLL_PERIOD : 0;
+        stuck = visit == seen && visit % 2 ? stuck + 1 : 0;
         seen = visit;
-        if ((double)stuck < self->desc.max_seconds * TW_SECOND) continue;
+        if (stuck < POLLS_IN_LIMIT) continue;
         find_hung_thread(self);
         return;
     }

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "crash/report.h"
+
 static void append(tw_bytes *journal, tw_record record, tw_bytes *body) {
     record.body = body->data;
     record.size = body->size;
@@ -20,37 +22,6 @@ void tw_crash_records_write(tw_bytes *journal, tw_moment moment, const tw_value 
     }
     tw_codec_encode(report, TW_ENCODING_MSGPACK, &body);
     append(journal, (tw_record){.moment = moment, .kind = TW_RECORD_CRASH_REPORT}, &body);
-}
-
-static void copy_text(tw_value *report, const tw_value *stored, const char *key, const char *fallback) {
-    tw_value_put_string(report, key, tw_value_get_text(stored, key, fallback));
-}
-
-/* Member by member, since clients rely on the shape and the bytes may be from a damaged file. */
-static const tw_value *read_report(tw_document *document, const tw_value *stored, uint64_t tick) {
-    tw_value *report = tw_value_map(document);
-    copy_text(report, stored, "message", "the world crashed");
-    copy_text(report, stored, "system", NULL);
-    copy_text(report, stored, "hook", NULL);
-    tw_value_put_uint(report, "tick", tick);
-    copy_text(report, stored, "signal", "unknown");
-    double seconds;
-    if (tw_value_to_f64(tw_value_get(stored, "seconds"), &seconds) && seconds > 0)
-        tw_value_put_f64(report, "seconds", seconds);
-
-    const tw_value *stored_lines = tw_value_get(stored, "backtrace");
-    tw_value *lines = tw_value_put_array(report, "backtrace");
-    for (size_t i = 0; i < tw_value_count(stored_lines); i++) {
-        const char *line = tw_value_text(tw_value_at(stored_lines, i));
-        if (line) tw_value_push_string(lines, line);
-    }
-    const tw_value *stored_entities = tw_value_get(stored, "entities");
-    tw_value *entities = tw_value_put_array(report, "entities");
-    for (size_t i = 0; i < tw_value_count(stored_entities); i++) {
-        uint64_t id;
-        if (tw_value_to_uint(tw_value_at(stored_entities, i), &id)) tw_value_push_uint(entities, id);
-    }
-    return tw_document_failed(document) ? NULL : report;
 }
 
 /* Format 1 kept the system's name alone. */
@@ -85,7 +56,7 @@ tw_recorded_crash tw_crash_records_read(const tw_recording *recording) {
     const tw_value *stored = last.kind == TW_RECORD_CRASH_NAME
                                  ? read_name(crash.document, &last)
                                  : tw_codec_decode(crash.document, TW_ENCODING_MSGPACK, last.body, last.size, 0, NULL);
-    crash.report = read_report(crash.document, stored, last.moment.tick + 1);
+    crash.report = tw_crash_report_copy(crash.document, stored, last.moment.tick + 1, NULL);
     if (before_last.kind == TW_RECORD_FATAL_ENTRY) crash.entry = read_entry(crash.document, &before_last);
     return crash;
 }

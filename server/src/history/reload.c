@@ -3,13 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "history/copy.h"
 #include "history/migration.h"
 #include "history/rollback.h"
 #include "history/state.h"
-
-#define POLL_PERIOD (100 * TW_MILLISECOND)
 
 static tw_stage *migrate(tw_stage *live, tw_game *game, const tw_restore_desc *restore, tw_problem *problem) {
     if (strcmp(tw_game_name(game), tw_game_name(tw_stage_game(live))) != 0) {
@@ -63,7 +60,8 @@ static bool reload(tw_history *history, bool allow_data_loss, uint32_t client, t
     tw_problem cause;
     bool replaced = tw_stage_moment(live).place ? replace_world_within_tick(history, allow_data_loss, &cause)
                                                 : replace_world(history, live, allow_data_loss, &cause);
-    if (replaced) history->watch.tried = tw_game_stamp_as_loaded(tw_stage_game(live));
+    if (replaced)
+        history->watch.tried = tw_bundle_stamp_as_copied(tw_stage_game(live)->files, tw_stage_game(live)->path);
     if (replaced)
         tw_problem_set(problem, "reloaded %s at tick %" PRIu64, tw_stage_game(live)->path, tw_stage_moment(live).tick);
     else tw_problem_set(problem, "cannot reload, so the old module runs on: %s", cause.message);
@@ -88,22 +86,16 @@ void tw_history_reload(tw_call *call) {
     }
 }
 
-/* ---- --watch. It polls, which works on every file system and however a build replaces the file. ---- */
+/* ---- --watch ---- */
 
 void tw_history_note_module(tw_history *history) {
-    history->watch.tried = tw_game_stamp_now(tw_stage_game(history->live));
+    const tw_game *game = tw_stage_game(history->live);
+    history->watch.tried = tw_bundle_stamp_all(game->files, game->path);
 }
 
 void tw_history_watch_module(tw_history *history) {
-    tw_module_watch *watch = &history->watch;
-    int64_t now = tw_monotonic_ns();
-    if (now < watch->poll_time) return;
-    watch->poll_time = now + POLL_PERIOD;
-
-    uint64_t before = watch->seen;
-    watch->seen = tw_game_stamp_now(tw_stage_game(history->live));
-    bool settled = watch->seen && watch->seen == before;
-    if (!settled || watch->seen == watch->tried || !can_reload_now(history->live)) return;
+    const tw_game *game = tw_stage_game(history->live);
+    if (!tw_module_watch_poll(&history->watch, game->files, game->path) || !can_reload_now(history->live)) return;
     tw_problem problem;
     reload(history, history->allow_data_loss, 0, &problem);
 }

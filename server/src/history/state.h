@@ -1,17 +1,12 @@
 /* One server's history, as the files of its methods share it. */
 #pragma once
 
+#include "code/watch.h"
 #include "history/history.h"
 #include "history/pasts.h"
 #include "history/recorder.h"
 #include "history/tasks.h"
 #include "loop/hooks.h"
-
-/* The stamps of the module's files, for --watch. */
-typedef struct tw_module_watch {
-    uint64_t tried, seen; /* When they were last loaded, or failed to be; and at the last poll. */
-    int64_t poll_time;
-} tw_module_watch;
 
 struct tw_history {
     tw_stage *live;

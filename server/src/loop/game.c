@@ -130,15 +130,6 @@ uint64_t tw_game_hash(const tw_game *game) {
     return hash;
 }
 
-uint64_t tw_game_stamp_now(const tw_game *game) { return tw_bundle_stamp_all(game->files, game->path); }
-
-uint64_t tw_game_stamp_as_loaded(const tw_game *game) {
-    if (!game->files) return tw_game_stamp_now(game);
-    uint64_t sum = 0;
-    for (size_t i = 0; i < game->files->count; i++) sum += game->files->files[i].stamp;
-    return sum;
-}
-
 tw_game *tw_game_retain(tw_game *game) {
     atomic_fetch_add(&game->references, 1);
     return game;

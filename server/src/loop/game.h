@@ -34,9 +34,6 @@ const char *tw_game_name(const tw_game *game);
 
 /* A hash of its code. */
 uint64_t tw_game_hash(const tw_game *game);
-/* A number that changes when one of its files does. The first is 0 while its module is missing or empty. */
-uint64_t tw_game_stamp_now(const tw_game *game);
-uint64_t tw_game_stamp_as_loaded(const tw_game *game);
 
 /* Any thread. */
 tw_game *tw_game_retain(tw_game *game);

@@ -162,3 +162,10 @@ void tw_stage_dispatch(tw_call *call) {
     else run_handler(stage, call);
     if (flags & TW_METHOD_CONTROLS) stage->revision++;
 }
+
+bool tw_stage_edit(tw_stage *stage, const char *method, tw_value *params, tw_problem *problem) {
+    if (!params) return tw_problem_set(problem, "out of memory");
+    tw_call call = tw_call_local(tw_stage_find_method(stage, method), params, tw_value_document(params), stage);
+    tw_stage_dispatch(&call);
+    return !call.problem.fault || tw_problem_set(problem, "%s", call.problem.message);
+}

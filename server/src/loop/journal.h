@@ -22,6 +22,10 @@ void tw_stage_refuse_durable(tw_stage *stage, const char *reason);
 bool tw_method_entry_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
 tw_value *tw_method_entry_name_author(tw_world *world, uint32_t id, tw_document *document);
 
+/* Makes an edit of the server's own by one of the protocol's methods, which journals it. `params` may be NULL, for out
+ * of memory. */
+bool tw_stage_edit(tw_stage *stage, const char *method, tw_value *params, tw_problem *problem);
+
 /* Tells the `on_stray_write` hooks if the world's version has moved without the stage's knowing. */
 void tw_stage_check_version(tw_stage *stage);
 

@@ -1,2 +1,2 @@
 target_sources(tickwire_server PRIVATE
-    control.c entities.c explain.c page.c queries.c schedule.c storage.c systems.c types.c probe_ticks.c world.c)
+    control.c crash.c entities.c explain.c page.c queries.c schedule.c storage.c systems.c types.c probe_ticks.c world.c)

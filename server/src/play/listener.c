@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/metrics.h"
+#include "play/port.h"
 #include "play/www.h"
 
 enum {
@@ -136,13 +137,17 @@ static bool forward(tw_play_listener *listener, tw_player_connection *connection
 
 static void greet(tw_play_listener *listener, tw_player_connection *connection, const tw_play_request *hello) {
     const tw_play_port_desc *port = &listener->desc.port;
-    if (hello->ticket) {
+    const tw_room_terms *room = &listener->desc.room;
+    if (hello->ticket && room->name) {
+        tw_ticket_verify_for_room(hello->ticket, port->ticket_secret, port->world, room, tw_unix_ms() / 1000,
+                                  connection->name, &connection->refusal);
+    } else if (hello->ticket) {
         tw_ticket_verify(hello->ticket, port->ticket_secret, port->world, tw_unix_ms() / 1000, connection->name,
                          &connection->refusal);
     } else if (hello->resume) {
         tw_problem_refuse(&connection->refusal, TW_BYE_BAD_RESUME,
                           "the resume token is unknown, or its player has left");
-    } else if (!port->anonymous) {
+    } else if (!port->anonymous || room->is_exclusive) {
         tw_problem_refuse(&connection->refusal, TW_BYE_BAD_TICKET, "this server needs a ticket");
     }
     connection->has_token = hello->resume != NULL;
@@ -297,8 +302,38 @@ static void on_timer(void *context) {
     }
 }
 
+/* A server answers a host's request with itself, so that one client serves for both. */
+static void answer_match(const tw_play_listener *listener, tw_connection *socket) {
+    char body[1024]; /* A link has a bounded prefix, and nothing to escape. */
+    int size =
+        snprintf(body, sizeof body, "{\"room\":null,\"url\":\"%s\",\"ticket\":null}", tw_listener_url(listener->net));
+    tw_connection_respond(
+        socket, &(tw_http_response){.content_type = "application/json", .body = body, .body_size = (size_t)size});
+}
+
 static void on_request(void *context, tw_connection *socket, const tw_http_request *request) {
-    tw_www_serve(((const tw_play_listener *)context)->desc.port.files, socket, request);
+    const tw_play_listener *listener = context;
+    if (strcmp(request->path, "/match") == 0 && strcmp(request->method, "POST") == 0) answer_match(listener, socket);
+    else tw_www_serve(listener->desc.port.files, socket, request);
+}
+
+tw_listener_desc tw_play_describe_port(const tw_play_port_desc *port, const tw_logger *logger) {
+    return (tw_listener_desc){
+        .address = port->listen,
+        .subprotocol = TW_PLAY_SUBPROTOCOL,
+        .tls_cert = port->tls_cert,
+        .tls_key = port->tls_key,
+        .path_prefix = port->path_prefix,
+        .allow_origins = port->allow_origins,
+        .max_clients = (size_t)port->max_players + SPARE_CLIENTS,
+        .max_message_bytes = TW_PLAY_MAX_MESSAGE,
+        .max_queued_bytes = MAX_QUEUED,
+        .ping_seconds = (unsigned)fmin(fmax(port->idle_ms / 3000.0, 1), 25),
+        .max_per_address = port->max_per_address,
+        .trusted_proxies = port->trusted_proxies,
+        .is_public = true,
+        .logger = logger,
+    };
 }
 
 tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_problem *problem) {
@@ -316,24 +351,10 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
         *kept[i] = tw_value_text(tw_value_string(listener->strings, *kept[i]));
 
-    tw_listener_desc net = {
-        .address = port->listen,
-        .subprotocol = TW_PLAY_SUBPROTOCOL,
-        .tls_cert = port->tls_cert,
-        .tls_key = port->tls_key,
-        .path_prefix = port->path_prefix,
-        .allow_origins = port->allow_origins,
-        .max_clients = (size_t)port->max_players + SPARE_CLIENTS,
-        .max_message_bytes = TW_PLAY_MAX_MESSAGE,
-        .max_queued_bytes = MAX_QUEUED,
-        .ping_seconds = (unsigned)fmin(fmax(port->idle_ms / 3000.0, 1), 25),
-        .max_per_address = port->max_per_address,
-        .trusted_proxies = port->trusted_proxies,
-        .is_public = true,
-        .logger = desc->logger,
-        .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer, .on_pong = on_pong},
-        .context = listener,
-    };
+    tw_listener_desc net = tw_play_describe_port(port, desc->logger);
+    net.handlers = (tw_listener_handlers){on_request, on_open, on_message, on_drain,
+                                          on_close,   on_wake, on_timer,   .on_pong = on_pong};
+    net.context = listener;
     if (tw_document_failed(listener->strings)) tw_problem_set(problem, "out of memory");
     else listener->net = tw_listener_create(&net, problem);
     if (listener->net) return listener;
@@ -367,6 +388,8 @@ void tw_play_listener_destroy(tw_play_listener *listener) {
     tw_document_destroy(listener->strings);
     free(listener);
 }
+
+const char *tw_play_listener_files(const tw_play_listener *listener) { return listener->desc.port.files; }
 
 const char *tw_play_listener_url(const tw_play_listener *listener) { return tw_listener_url(listener->net); }
 

@@ -57,12 +57,14 @@ typedef struct tw_play_listener_desc {
     const tw_logger *logger;
     void (*wake)(void *context); /* A message that should not wait for a tick has come. Runs on the network thread. */
     void *context;
+    tw_room_terms room;
 } tw_play_listener_desc;
 
 tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_problem *problem);
 bool tw_play_listener_start(tw_play_listener *listener, tw_problem *problem);
 /* Sends what was flushed, closes every socket and ends the thread. */
 void tw_play_listener_destroy(tw_play_listener *listener);
+const char *tw_play_listener_files(const tw_play_listener *listener);
 const char *tw_play_listener_url(const tw_play_listener *listener);
 
 /* Passes on what players sent, in order. A NULL request is the last word of a connection, which has closed. The

@@ -218,13 +218,14 @@ static bool complete_desc(tw_play_port_desc *desc, const tw_game *game, char fol
     return true;
 }
 
-tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *rpc, tw_problem *problem) {
+tw_play *tw_play_create(const tw_play_port_desc *desc, tw_room_terms room, tw_stage *stage, tw_rpc *rpc,
+                        tw_problem *problem) {
     tw_play *play = calloc(1, sizeof *play);
     if (!play) {
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    tw_play_listener_desc listener = {*desc, tw_stage_logger(stage), wake, play};
+    tw_play_listener_desc listener = {*desc, tw_stage_logger(stage), wake, play, room};
     char folder[PATH_MAX + 8];
     play->stage = stage;
     play->holds_for_crash = tw_stage_crash(stage) && tw_stage_is_paused(stage);
@@ -251,7 +252,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_stage *stage, tw_rpc *
 
     const char *warning = NULL;
     if (!play->rules) warning = "the module does not call tw_play_setup";
-    else if (!desc->ticket_secret && !desc->anonymous) warning = "give a ticket secret, or allow anonymous players";
+    else if (!tw_play_admits_anyone(desc) && !room.name) warning = "give a ticket secret, or allow anonymous players";
     if (warning) tw_logger_write(listener.logger, TW_VERBOSITY_WARN, "nobody can join on the player port: %s", warning);
     return play;
 }
@@ -278,9 +279,16 @@ void tw_play_destroy(tw_play *play) {
     tw_bytes_free(&play->lags);
     pthread_mutex_destroy(&play->mutex);
     free(play->slots);
+    free(play->seats.held);
     free(play);
 }
 
 const char *tw_play_url(const tw_play *play) { return play ? tw_play_listener_url(play->listener) : NULL; }
 
 uint32_t tw_play_count_players(tw_play *play) { return play ? read_totals(play).connected : 0; }
+
+bool tw_play_admits_anyone(const tw_play_port_desc *port) { return port->ticket_secret || port->anonymous; }
+
+const char *tw_play_files(const tw_play *play) { return play ? tw_play_listener_files(play->listener) : NULL; }
+
+void tw_play_lock(tw_play *play, bool locked) { play->locked = locked; }

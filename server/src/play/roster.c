@@ -6,7 +6,9 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "play/action.h"
+#include "play/port.h"
 #include "play/rewind.h"
 #include "play/state.h"
 
@@ -186,6 +188,43 @@ static bool may_return_to_crash(const tw_play *play, tw_entity player) {
     return is_connected(play, player) && strcmp(hook, "can_see") != 0;
 }
 
+static bool has_places(tw_play *play, size_t newcomers, tw_problem *refusal) {
+    if (play->locked) return tw_problem_refuse(refusal, TW_BYE_FULL, "the room is locked");
+    if (play->slot_count + tw_seats_count(&play->seats) + newcomers <= play->max_players) return true;
+    return tw_problem_refuse(refusal, TW_BYE_FULL, "the server is at its limit of %u players", play->max_players);
+}
+
+static bool has_slot(const tw_play *play, const char *name) {
+    for (size_t place = 0; place < play->slot_count; place++) {
+        if (strcmp(play->slots[place]->name, name) == 0) return true;
+    }
+    return false;
+}
+
+bool tw_play_hold_seats(tw_play *play, const tw_value *players, int64_t duration, tw_problem *refusal) {
+    size_t newcomers = 0;
+    tw_seats_count(&play->seats);
+    for (size_t i = 0; i < tw_value_count(players); i++) {
+        const char *name = tw_value_text(tw_value_at(players, i));
+        newcomers += !has_slot(play, name) && !tw_seats_has(&play->seats, name);
+    }
+    if (newcomers && !has_places(play, newcomers, refusal)) return false;
+    for (size_t i = 0; i < tw_value_count(players); i++) {
+        const char *name = tw_value_text(tw_value_at(players, i));
+        if (!has_slot(play, name) && !tw_seats_hold(&play->seats, name, tw_monotonic_ns() + duration))
+            return tw_problem_fail_memory(refusal);
+    }
+    return true;
+}
+
+tw_play_occupancy tw_play_read_occupancy(tw_play *play) {
+    tw_play_occupancy occupancy = {.slots = (uint32_t)play->slot_count,
+                                   .seats = (uint32_t)tw_seats_count(&play->seats)};
+    for (size_t place = 0; place < play->slot_count; place++)
+        occupancy.connected += play->slots[place]->connection != NULL;
+    return occupancy;
+}
+
 /* The slot that a hello leads to, which is made if need be; or NULL, and the refusal. */
 static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection, tw_problem *refusal) {
     tw_problem_refuse(refusal, TW_BYE_FULL, "this game takes no players");
@@ -208,8 +247,7 @@ static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection
     tw_player_slot *slot = tw_roster_find(play, player);
     if (slot) return slot;
 
-    tw_problem_refuse(refusal, TW_BYE_FULL, "the server is at its limit of %u players", play->max_players);
-    if (play->slot_count >= play->max_players) return NULL;
+    if (!tw_seats_take(&play->seats, connection->name) && !has_places(play, 1, refusal)) return NULL;
     tw_problem_refuse(refusal, TW_BYE_FULL, "the world has no room for the player");
     if (!player.id && (*connection->name || name_guest(play, connection->name)))
         player = create_player(play, connection->name);

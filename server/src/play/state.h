@@ -10,6 +10,7 @@
 #include "play/listener.h"
 #include "play/player_index.h"
 #include "play/port.h"
+#include "play/seats.h"
 #include "play/view.h"
 
 enum { TW_KEPT_RESULTS = 64 };
@@ -86,6 +87,8 @@ struct tw_play {
     bool holds_for_crash;
     tw_play_listener *listener;
     uint32_t max_players;
+    tw_seats seats;
+    bool locked;
     char world[256];
 
     tw_player_slot **slots; /* In the order of their entities' ids. */

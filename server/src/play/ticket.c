@@ -55,14 +55,19 @@ static bool is_name(const char *name) {
     return *name && strlen(name) <= TW_MAX_PLAYER_NAME;
 }
 
+bool tw_ticket_check_player(const char *name, tw_problem *problem) {
+    if (is_name(name) && !tw_name_is_guest(name)) return true;
+    if (is_name(name)) tw_problem_set(problem, "'%s' is a guest's name", name);
+    else tw_problem_set(problem, "a player's name has 1 to %d bytes, and no control characters", TW_MAX_PLAYER_NAME);
+    if (problem) problem->fault = TW_FAULT_INVALID;
+    return false;
+}
+
 bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, tw_problem *problem) {
     static const char header[] = "{\"alg\":\"HS256\",\"typ\":\"JWT\"}";
     if (!tw_ticket_check_secret(secret, problem)) return false;
-    if (!is_name(claims->player)) {
-        return tw_problem_set(problem, "a player's name has 1 to %d bytes, and no control characters",
-                              TW_MAX_PLAYER_NAME);
-    }
-    if (tw_name_is_guest(claims->player)) return tw_problem_set(problem, "'%s' is a guest's name", claims->player);
+    if (!(claims->is_for_seat && tw_name_is_guest(claims->player)) && !tw_ticket_check_player(claims->player, problem))
+        return false;
     if (strlen(claims->world) > 255) return tw_problem_set(problem, "a world's name has at most 255 bytes");
     tw_document *document = tw_document_create(0);
     tw_value *map = tw_value_map(document);
@@ -112,9 +117,6 @@ static bool check_claims(const tw_value *header, const tw_value *claims, const c
         return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET,
                                  "the ticket needs `sub`, a player's name of 1 to 63 bytes");
     }
-    if (tw_name_is_guest(tw_value_get_text(claims, "sub", ""))) {
-        return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's `sub` is a guest's name");
-    }
     if (tw_value_text(tw_value_get(claims, "exp")) || !tw_value_to_f64(tw_value_get(claims, "exp"), &expiry)) {
         return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket needs `exp`, a number");
     }
@@ -126,8 +128,8 @@ static bool check_claims(const tw_value *header, const tw_value *claims, const c
            tw_problem_refuse(refusal, TW_BYE_WRONG_WORLD, "the ticket's `aud` does not name this world");
 }
 
-bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
-                      char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal) {
+static bool verify(const char *ticket, const char *secret, const char *world, int64_t now,
+                   char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal) {
     if (!secret)
         return tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "this server has no secret to check tickets with");
     const char *first_dot = strchr(ticket, '.'), *last_dot = strrchr(ticket, '.');
@@ -144,6 +146,22 @@ bool tw_ticket_verify(const char *ticket, const char *secret, const char *world,
     if (valid) snprintf(player, TW_MAX_PLAYER_NAME + 1, "%s", tw_value_get_text(claims, "sub", ""));
     tw_document_destroy(document);
     return valid;
+}
+
+bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
+                      char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal) {
+    if (!verify(ticket, secret, world, now, player, refusal)) return false;
+    return !tw_name_is_guest(player) ||
+           tw_problem_refuse(refusal, TW_BYE_BAD_TICKET, "the ticket's `sub` is a guest's name");
+}
+
+bool tw_ticket_verify_for_room(const char *ticket, const char *secret, const char *world, const tw_room_terms *room,
+                               int64_t now, char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal) {
+    const char *signature = strrchr(ticket, '.');
+    if (signature && is_authentic(ticket, signature, room->seat_key))
+        return verify(ticket, room->seat_key, room->name, now, player, refusal);
+    return tw_ticket_verify(ticket, secret, room->name, now, player, &(tw_problem){0}) ||
+           tw_ticket_verify(ticket, secret, room->is_exclusive ? room->name : world, now, player, refusal);
 }
 
 bool tw_guest_create_name(char name[TW_MAX_PLAYER_NAME + 1]) {

@@ -128,7 +128,7 @@ static const tw_shape shapes[] = {
                 {"tick", "uint", "Ticks completed when it was made."},
                 {"reset", "bool", "Forget the state so far: this message starts a whole one."},
                 {"more", "bool", "The update goes on in the next message."},
-                {"epoch?", "uint", "This and the next two come with `dated`."}, {"version?", "Version"},
+                {"epoch?", "uint", "This and the next two come with `dated`."}, {"version?", "uint"},
                 {"same?", "bool", "The state so far still holds, and `data` is null."},
                 {"data", "any", "As the topic says."})},
     {"StreamEnd", "The parameters of the notification `stream.end`: the server has closed a stream.",

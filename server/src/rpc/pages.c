@@ -56,7 +56,7 @@ static void write_port_metrics(tw_rpc *rpc, tw_bytes *out) {
 
 static void serve_metrics(tw_rpc *rpc, tw_connection *connection) {
     tw_bytes text = {0};
-    tw_heartbeat_write_metrics(rpc->heartbeat, &text);
+    if (!rpc->route_to_room) tw_heartbeat_write_metrics(rpc->heartbeat, &text);
     write_port_metrics(rpc, &text);
     for (size_t i = 0; i < TW_RPC_MAX_HOOKS && rpc->metrics[i].write; i++)
         rpc->metrics[i].write(rpc->metrics[i].context, &text);
@@ -96,7 +96,7 @@ static void start_session(tw_rpc *rpc, tw_connection *connection, const tw_http_
 }
 
 void tw_pages_serve(tw_rpc *rpc, tw_connection *connection, const tw_http_request *request) {
-    const char *path = request->path;
+    const char *path = rpc->route_to_room && strcmp(request->path, "/") == 0 ? "/rooms.html" : request->path;
     bool calls = strcmp(path, "/rpc") == 0, metrics = strcmp(path, "/metrics") == 0;
     const tw_method *download = find_download(rpc, path);
 

@@ -62,6 +62,11 @@ static void on_close(void *rpc, tw_connection *connection) {
 
 static void on_wake(void *rpc) { tw_rpc_deliver(rpc); }
 
+static tw_routing route(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal) {
+    tw_rpc *rpc = context;
+    return rpc->route_to_room(rpc->route_context, socket, path, refusal);
+}
+
 static void refuse_if_hung(tw_rpc *rpc) {
     tw_heartbeat_health health = tw_heartbeat_read_health(rpc->heartbeat);
     if (health.silent_ns < (health.system[0] ? SYSTEM_PATIENCE : LOOP_PATIENCE)) {
@@ -116,7 +121,8 @@ static bool build_table(tw_rpc *rpc, const tw_method_slice *const *slices, tw_pr
         if (!tw_method_table_add(&rpc->table, *slices, problem)) return false;
     }
     if (!tw_method_table_add(&rpc->table, &tw_builtin_slice, problem) ||
-        !tw_method_table_add(&rpc->table, &tw_frames_slice, problem) || !tw_method_table_verify(&rpc->table, problem)) {
+        (!rpc->route_to_room && !tw_method_table_add(&rpc->table, &tw_frames_slice, problem)) ||
+        !tw_method_table_verify(&rpc->table, problem)) {
         return false;
     }
     rpc->description = tw_method_table_describe(&rpc->table, rpc->document);
@@ -125,9 +131,11 @@ static bool build_table(tw_rpc *rpc, const tw_method_slice *const *slices, tw_pr
 
 static bool open_port(tw_rpc *rpc, const tw_access_desc *access, tw_problem *problem) {
     const char *listen = access->listen ? access->listen : DEFAULT_ADDRESS;
+    /* A room's host has made a token if its own address needs one. */
+    bool is_inlet = tw_address_is_inlet(listen);
     tw_address address;
-    if (!tw_address_parse(listen, &address, problem) ||
-        !tw_access_init(&rpc->access, access, tw_address_is_loopback(&address), problem)) {
+    if ((!is_inlet && !tw_address_parse(listen, &address, problem)) ||
+        !tw_access_init(&rpc->access, access, is_inlet || tw_address_is_loopback(&address), problem)) {
         return false;
     }
     tw_listener_desc desc = {
@@ -145,7 +153,8 @@ static bool open_port(tw_rpc *rpc, const tw_access_desc *access, tw_problem *pro
         .trusted_proxies = access->trusted_proxies,
         .ping_seconds = access->ping_seconds,
         .logger = rpc->logger,
-        .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer},
+        .handlers = {on_request, on_open, on_message, on_drain, on_close, on_wake, on_timer,
+                     .route = rpc->route_to_room ? route : NULL},
         .context = rpc,
     };
     rpc->listener = tw_listener_create(&desc, problem);
@@ -165,6 +174,8 @@ tw_rpc *tw_rpc_create_portless(const tw_rpc_desc *desc, tw_problem *problem) {
     rpc->document = tw_document_create(0);
     rpc->logger = desc->logger;
     rpc->heartbeat = desc->heartbeat;
+    rpc->route_to_room = desc->route_to_room;
+    rpc->route_context = desc->route_context;
     rpc->inbox = desc->inbox;
     pthread_mutex_init(&rpc->mutex, NULL);
     /* A reply must never be lost, so the outbox's bound is the sum of what each session may have waiting. */
@@ -204,6 +215,8 @@ void tw_rpc_destroy(tw_rpc *rpc) {
 }
 
 const char *tw_rpc_url(const tw_rpc *rpc) { return rpc->url; }
+
+uint64_t tw_rpc_count_clients(const tw_rpc *rpc) { return tw_listener_read_stats(rpc->listener).clients; }
 
 bool tw_rpc_route(tw_rpc *rpc, uint64_t world, tw_inbox *inbox) {
     tw_route *added = inbox ? malloc(sizeof *added) : NULL;

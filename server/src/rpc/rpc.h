@@ -9,6 +9,7 @@
 
 #include "base/logger.h"
 #include "base/problem.h"
+#include "net/listener.h"
 #include "rpc/call.h"
 #include "rpc/heartbeat.h"
 #include "rpc/inbox.h"
@@ -23,6 +24,10 @@ typedef struct tw_rpc_desc {
     tw_heartbeat *heartbeat;
     const tw_logger *logger;
     uint64_t world_bytes; /* The world's memory limit, which sets the default of the clients'. */
+    /* Only a host has these. It has no world of its own, so no `frames` and no ticks in its metrics, and its page is
+     * the table of rooms. See `route` in net/listener.h. */
+    tw_routing (*route_to_room)(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal);
+    void *route_context;
 } tw_rpc_desc;
 
 /* Checks the table and binds the port. */
@@ -35,6 +40,9 @@ void tw_rpc_destroy(tw_rpc *rpc);
 
 /* The debugger's link. If the server made the token, it ends in "#token=...". */
 const char *tw_rpc_url(const tw_rpc *rpc);
+
+/* The open websockets. Any thread. */
+uint64_t tw_rpc_count_clients(const tw_rpc *rpc);
 
 /* Sends requests with this `world` (not 0) to `inbox`, or with NULL stops doing so. False when out of memory.
  * Any thread. */

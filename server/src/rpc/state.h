@@ -139,6 +139,8 @@ struct tw_rpc {
     const char *url;
     const tw_logger *logger;
     tw_heartbeat *heartbeat;
+    tw_routing (*route_to_room)(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal);
+    void *route_context;
     tw_inbox *inbox;
     tw_listener *listener;
     struct tw_relay_end *relay_end; /* Instead of a listener, in a child process. */
