@@ -195,8 +195,8 @@ function Roster({
         label="Players"
         items={players}
         keyOf={({ entity }) => entity}
-        columns={`repeat(2, minmax(64px, 2fr)) ${columns.map(({ width }) => `minmax(${width}px, 1fr)`).join(" ")}`}
-        minWidth={152 + sum(columns, ({ width }) => width + 8)}
+        columns={`repeat(2, minmax(68px, 2fr)) ${columns.map(({ width }) => `minmax(${width}px, 1fr)`).join(" ")}`}
+        minWidth={160 + sum(columns, ({ width }) => width + 8)}
         heading={heading}
         selected={shown ? players.indexOf(shown) : -1}
         onPick={pick}
