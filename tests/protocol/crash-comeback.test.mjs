@@ -58,12 +58,14 @@ test("pause comes back before the crash with history and edits, and goes on once
   assert.deepEqual([after.tick, after.crash], [201, null]);
 });
 
-test("an edit mends it as well", async (t) => {
+test("an edit mends it as well, and looking at the world does not set it off", async (t) => {
   const game = await startFragile(t, [...PAUSE, "--max-tick-seconds", 1.5]);
   await game.arm("LOOP");
   game.step();
   const { crash } = await game.comeback();
   assert.deepEqual([crash.system, crash.signal, crash.seconds], ["Burn", "hang", 1.5]);
+  await game.arm("NULL_WRITE");
+  assert.match((await game.client.fail("schedule.get")).message, /Burn crashed/);
   await game.arm("SAFE");
   assert.equal((await game.client.call("frame.step")).crash, null);
   assert.equal((await game.server.metrics()).tickwire_crashes_total, 1);

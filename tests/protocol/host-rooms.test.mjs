@@ -89,6 +89,16 @@ test("rooms that crash, hang, leak or are killed stay listed, and the others pla
   await isGone(host, crashed[0].room);
 });
 
+test("a room that nobody is in runs every tick", async (t) => {
+  const host = await startHost(t, ["--hz", 200]);
+  const { room } = await host.client.call("room.create", { kind: "lounge" });
+  const { tick, seconds, ticks_dropped } = await host.roomWhere(room, (listed) => listed.tick >= 200);
+  assert.ok(
+    tick + ticks_dropped >= 200 * (seconds - 2) && ticks_dropped < tick / 2,
+    `${tick} ticks in ${seconds} s, ${ticks_dropped} dropped`,
+  );
+});
+
 test("a crashed room leaves the list after a while, and with --on-crash pause it waits instead", async (t) => {
   const brief = await startHost(t, [...ALONE, "--crashed-seconds", 0.2]);
   const first = await brief.play();

@@ -8,8 +8,8 @@
 #include "cli/handover.h"
 
 static const tw_subcommand *const subcommands[] = {
-    &tw_subcommand_serve, &tw_subcommand_host,  &tw_subcommand_call, &tw_subcommand_watch,  &tw_subcommand_replay,
-    &tw_subcommand_new,   &tw_subcommand_types, &tw_subcommand_bots, &tw_subcommand_ticket, NULL,
+    &tw_subcommand_serve, &tw_subcommand_call,  &tw_subcommand_watch, &tw_subcommand_replay, &tw_subcommand_host,
+    &tw_subcommand_new,   &tw_subcommand_types, &tw_subcommand_bots,  &tw_subcommand_ticket, NULL,
 };
 
 static void print_usage(FILE *out) {

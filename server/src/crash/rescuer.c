@@ -203,6 +203,7 @@ tw_rescuer *tw_rescuer_start(const tw_rescuer_desc *desc, tw_problem *problem) {
         return NULL;
     }
     self->desc = *desc;
+    self->tick = 1;
     sem_init(&self->woken, 0, 0);
     int error = pthread_create(&self->thread, NULL, stand_by, self);
     if (error) {

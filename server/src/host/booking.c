@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/packet.h"
 #include "host/state.h"
 #include "play/ticket.h"
 
@@ -35,6 +36,8 @@ void tw_booking_send(tw_host *host, tw_booking *booking, tw_room *room) {
     tw_value_put_f64(message, "seconds", host->desc.limits.seat_seconds);
     if (message) tw_value_put(message, "players", tw_value_copy(tw_value_document(message), booking->players));
     if (!tw_control_send(room->process.control, message, -1)) booking->deadline = 0;
+    /* The room reads its control socket only at a turn of its loop, and this brings the next one on. */
+    tw_packet_send(room->process.play_inlet, "", 1, -1);
 }
 
 void tw_bookings_answer(tw_host *host, tw_room *room, const tw_value *answer) {

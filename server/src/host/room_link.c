@@ -11,6 +11,7 @@
 #include "host/control.h"
 #include "loop/hooks.h"
 #include "loop/journal.h"
+#include "loop/pace.h"
 
 #define STATUS_PERIOD TW_SECOND
 
@@ -107,6 +108,7 @@ static void report(tw_room_link *self, const standing *now) {
 static void report_if_due(tw_room_link *self) {
     standing now;
     read_standing(self, &now);
+    tw_stage_doze(self->stage, !now.players && !now.seats && !tw_rpc_count_clients(self->rpc));
     bool changed = memcmp(&now, &self->reported, sizeof now) != 0;
     if (changed || tw_monotonic_ns() - self->report_time >= STATUS_PERIOD) report(self, &now);
 }

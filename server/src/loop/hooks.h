@@ -21,7 +21,7 @@ typedef enum tw_hooks_slot {
 /* Each is optional, and runs on the stage's thread. */
 typedef struct tw_stage_hooks {
     void *context;
-    /* At each turn of the loop, paused or not: at least every 100 ms, and after tw_stage_wake. */
+    /* At each turn of the loop, paused or not: at least every 100 ms unless it dozes, and after tw_stage_wake. */
     void (*on_turn)(void *context, tw_stage *stage);
     /* Before a tick begins. The place to apply entries, and for tw_stage_go_stepwise. */
     void (*before_tick)(void *context, tw_stage *stage);

@@ -22,6 +22,7 @@
 #define LONGEST_NEGLECT (250 * TW_MILLISECOND)
 /* frame.step runs this long before it lets other requests in. */
 #define STEP_SLICE (10 * TW_MILLISECOND)
+#define DOZE_TIME (250 * TW_MILLISECOND)
 #define LONGEST_SLEEP (100 * TW_MILLISECOND)
 /* A late loop catches up on this many ticks, or on this much time if that is more, and drops the rest. */
 #define CATCH_UP_TICKS 8
@@ -170,6 +171,18 @@ static void tick_and_reschedule(tw_stage *stage) {
     stage->pace.deadline += excess * period;
 }
 
+void tw_stage_doze(tw_stage *stage, bool dozes) { stage->pace.dozes = dozes; }
+
+/* These ticks are late on purpose, so none of them is dropped. */
+static void doze(tw_stage *stage, int64_t now) {
+    tw_pace *pace = &stage->pace;
+    tw_inbox_wait(stage->inbox, now + DOZE_TIME);
+    int64_t period = period_of(stage), end = earlier(tw_monotonic_ns(), now + DOZE_TIME);
+    for (int64_t time = end; !stage->paused && !pace->quit && pace->deadline <= end && time < end + DOZE_TIME;
+         pace->deadline += period)
+        time = tick_on_time(stage, period);
+}
+
 void tw_stage_run(tw_stage *stage) {
     tw_pace *pace = &stage->pace;
     pace->deadline = tw_monotonic_ns();
@@ -189,6 +202,7 @@ void tw_stage_run(tw_stage *stage) {
         if (!stage->paused) wake = earlier(wake, pace->deadline);
         if (pace->steps) run_steps(stage);
         else if (!stage->paused && now >= pace->deadline) tick_and_reschedule(stage);
+        else if (pace->dozes) doze(stage, now);
         else tw_inbox_wait(stage->inbox, earlier(wake, now + LONGEST_SLEEP));
     }
 }

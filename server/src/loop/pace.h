@@ -21,6 +21,10 @@ void tw_stage_resume(tw_stage *stage, uint32_t client);
 
 void tw_stage_set_speed(tw_stage *stage, double speed);
 
+/* For a world that nobody is looking at: tw_stage_run then wakes only a few times a second, unless it is woken, and
+ * runs the ticks that are due in one go. Waking costs a small world far more than a tick does. */
+void tw_stage_doze(tw_stage *stage, bool dozes);
+
 /* Pauses, runs that many ticks, and answers the call with the stage's description. Other requests are served between
  * the ticks of a long run. */
 void tw_stage_step_ticks(tw_stage *stage, tw_call *call, uint64_t ticks);

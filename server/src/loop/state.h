@@ -13,6 +13,7 @@ typedef struct tw_pace {
     uint64_t overruns, ticks_dropped;
     int64_t overrun_reported;
     tw_tick_task *steps; /* Calls of frame.step that are not done, oldest first. */
+    bool dozes;
     atomic_bool quit;
 } tw_pace;
 

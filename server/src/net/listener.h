@@ -68,6 +68,8 @@ typedef struct tw_listener_handlers {
     tw_routing (*route)(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal);
     /* Optional: a websocket has answered a ping. */
     void (*on_pong)(void *context, tw_connection *connection);
+    /* Optional: an inlet has brought a packet without a socket, which is how its host asks for attention. */
+    void (*on_knock)(void *context);
 } tw_listener_handlers;
 
 /* The strings are copied. */

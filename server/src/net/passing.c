@@ -37,7 +37,9 @@ bool tw_sockets_receive(tw_listener *listener, int inlet) {
         int descriptor = -1;
         ssize_t size = packet ? tw_packet_receive(inlet, packet, sizeof(tw_ip) + MOST_INPUT, &descriptor) : 0;
         if (size <= 0) return size < 0;
-        if (descriptor < 0) continue; /* This process had no room for it. */
+        if (descriptor < 0 && listener->desc.handlers.on_knock)
+            listener->desc.handlers.on_knock(listener->desc.context);
+        if (descriptor < 0) continue; /* Or else this process had no room for it. */
 
         tw_ip peer;
         memcpy(&peer, packet, sizeof peer);

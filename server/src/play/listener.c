@@ -302,6 +302,11 @@ static void on_timer(void *context) {
     }
 }
 
+static void on_knock(void *context) {
+    tw_play_listener *listener = context;
+    listener->desc.wake(listener->desc.context);
+}
+
 /* A server answers a host's request with itself, so that one client serves for both. */
 static void answer_match(const tw_play_listener *listener, tw_connection *socket) {
     char body[1024]; /* A link has a bounded prefix, and nothing to escape. */
@@ -352,8 +357,9 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
         *kept[i] = tw_value_text(tw_value_string(listener->strings, *kept[i]));
 
     tw_listener_desc net = tw_play_describe_port(port, desc->logger);
-    net.handlers = (tw_listener_handlers){on_request, on_open, on_message, on_drain,
-                                          on_close,   on_wake, on_timer,   .on_pong = on_pong};
+    net.handlers = (tw_listener_handlers){
+        on_request,          on_open, on_message, on_drain, on_close, on_wake, on_timer, .on_pong = on_pong,
+        .on_knock = on_knock};
     net.context = listener;
     if (tw_document_failed(listener->strings)) tw_problem_set(problem, "out of memory");
     else listener->net = tw_listener_create(&net, problem);
