@@ -18,6 +18,7 @@ tickwire_add_library(ecs
     src/storage/archetype.c
     src/storage/bin.c
     src/storage/block.c
+    src/storage/density.c
     src/storage/names.c
     src/storage/records.c
     src/storage/rows.c
@@ -55,6 +56,7 @@ tickwire_add_library(ecs
     src/schedule/job.c
     src/schedule/observe.c
     src/schedule/order.c
+    src/schedule/plan.c
     src/schedule/runner.c
     src/schedule/system.c
     src/schedule/tick.c

@@ -3,8 +3,8 @@ if(NOT TICKWIRE_BENCH)
 endif()
 
 tickwire_add_benchmark(ecs
-    ecs/arrays.c ecs/harness.c ecs/main.c ecs/rows.c
-    ecs/tickwire_structure.c ecs/tickwire_systems.c ecs/tickwire_world.c
+    ecs/arrays.c ecs/arrays_game.c ecs/harness.c ecs/main.c ecs/rows.c
+    ecs/tickwire_game.c ecs/tickwire_structure.c ecs/tickwire_systems.c ecs/tickwire_world.c
     ${PROJECT_SOURCE_DIR}/server/examples/swarm/scene.c)
 target_include_directories(bench_ecs PRIVATE ${PROJECT_SOURCE_DIR}/server/examples)
 # Every contender's kernels get the flags that we advise for systems. The library is linked as it ships.

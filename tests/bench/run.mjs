@@ -10,8 +10,18 @@ const here = fileURLToPath(new URL(".", import.meta.url));
 const build = process.env.TICKWIRE_BUILD_DIR ?? join(here, "../../build");
 const MILLION = 1_000_000;
 
-const ECS_ROWS = `iterate systems7 fragmented create_destroy create_bulk add_remove add_remove_deferred add_remove_query
-  toggle get_random changed_contiguous changed_scattered schedule memory parallel churned`.split(/\s+/);
+const ECS_ROWS = `game game_main_thread game_memory game_churn iterate systems7 fragmented create_destroy create_bulk
+  add_remove add_remove_deferred add_remove_in_order add_remove_query toggle get_random get_many changed_contiguous
+  changed_scattered schedule memory parallel churned`.split(/\s+/);
+
+/** The rows that have sizes of their own. */
+const SIZES = {
+  game: [1000, 10_000, 100_000],
+  game_main_thread: [1000, 10_000, 100_000],
+  game_memory: [100_000],
+  game_churn: [10_000],
+  schedule: [1],
+};
 
 /** How a row's cost grows. Each step is [entities, variety], and is held against the first. */
 const GROWTH = {
@@ -30,7 +40,8 @@ const ALL = Object.values(GROUPS).flat();
 
 const USAGE = `usage: ./dev bench [NAME...] [--json] [--entities N]
 
-Without names it runs everything. ECS rows run at 1,000,000, 10,000 and 10,000,000 entities, or at --entities.
+Without names it runs everything. ECS rows run at 1,000,000, 10,000 and 10,000,000 entities, or at --entities;
+the game rows and schedule have sizes of their own.
 A name is a group or one of its benchmarks:
 ${Object.entries(GROUPS)
   .map(([group, names]) => `  ${group}: ${names.join(" ")}`)
@@ -77,12 +88,7 @@ function* measureGrowth(name) {
 function* results(name, sizes) {
   if (SERVER_ROWS.includes(name)) yield* measure(process.execPath, join(here, "rows", `${name}.mjs`), "--json");
   else if (name in GROWTH) yield* measureGrowth(name);
-  else if (name === "schedule") yield* measureEcs(name, 1);
-  else {
-    for (const entities of sizes) {
-      for (const row of measureEcs(name, entities)) yield entities === MILLION ? row : { ...row, target: undefined };
-    }
-  }
+  else for (const entities of SIZES[name] ?? sizes) yield* measureEcs(name, entities);
 }
 
 const figure = (value) => (value == null ? "-" : String(Number(value.toPrecision(3))));

@@ -76,6 +76,11 @@ TW_API const void *tw_entity_get(tw_world *world, tw_entity entity, const tw_typ
 /* The same, but a dead entity or a missing type is no error. */
 TW_API const void *tw_entity_try_get(tw_world *world, tw_entity entity, const tw_type *type);
 
+/* tw_entity_try_get for each of the entities, into `values`. It starts to fetch them all from memory, so a hundred or
+ * so at a time cost far less than one by one. On an error all are null. */
+TW_API tw_error tw_entities_get(tw_world *world, const tw_entity *entities, uint32_t count, const tw_type *type,
+                                const void **values);
+
 /* The value for writing, which stamps it. Not for shared types. */
 TW_API void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type);
 

@@ -42,6 +42,10 @@ typedef enum tw_query_option {
     TW_IGNORE_ENABLED = 1 << 2,      /* Tests archetypes only, and no row's enable bit. */
     TW_FILTER_WRITE_GROUPS = 1 << 3, /* See tw_write_group_add. */
     TW_ORDER_CHANGED = 1 << 4,       /* An order filter: fires where an entity came or went. */
+    /* One call may cover a run of many chunks, so `count` may exceed TW_MAX_ROWS. Where a run ends depends on the
+     * workers, so the function treats each row by itself: `unchanged` and `stop` do nothing, it sets a sort key for
+     * each row or for none, and the calls on a chunk's versions and enable bits are errors. */
+    TW_LONG_RUNS = 1 << 5,
 } tw_query_option;
 
 typedef struct tw_query_desc {

@@ -34,6 +34,7 @@ typedef enum tw_optimization {
     TW_OPTIMIZE_PLAIN_VISIT = 1 << 6,  /* Where no filter or enable bit applies, a visit makes no row masks. */
     TW_OPTIMIZE_TRANSPLANT = 1 << 7, /* A block that changes its archetype keeps its arrays instead of copying them. */
     TW_OPTIMIZE_WALK_BY_VALUE = 1 << 8, /* A filter on a rare shared value finds its chunks without a scan. */
+    TW_OPTIMIZE_SAMPLING = 1 << 9,      /* The smallest systems are timed together, and one by one only now and then. */
 } tw_optimization;
 
 /* The editions of all that decides ids, rows, versions and the order of systems. A snapshot holds its world's, so that
@@ -133,6 +134,10 @@ TW_API tw_error tw_world_step(tw_world *world, tw_system **ran);
  * share one version, taken at the first of them, and have this author. For use between ticks and between steps. */
 TW_API tw_error tw_edit_begin(tw_world *world, tw_author author);
 TW_API void tw_edit_end(tw_world *world);
+
+/* At the end of each tick a world merges a few part-filled chunks and gives spare memory back, unless this turns that
+ * off. It is the game's code, which no snapshot holds, so call it in `setup`. */
+TW_API tw_error tw_world_keep_dense(tw_world *world, bool dense);
 
 /* Merges part-filled chunks and gives spare memory back, that of buffers too. A structural change. */
 TW_API tw_error tw_world_compact(tw_world *world);

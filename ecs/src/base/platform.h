@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define TW_LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -68,12 +69,24 @@ bool tw_cpu_has_avx2(void);
 
 #if defined(__x86_64__)
 #define TW_X86 1
+#include <emmintrin.h>
 static inline uint64_t tw_cycles(void) { return __builtin_ia32_rdtsc(); }
 static inline void tw_cpu_relax(void) { __builtin_ia32_pause(); }
+
+/* Two addresses, each moved on by `count` of its stride, which is below 2^32. All three lists are aligned to 16. */
+TW_INLINE void tw_advance_pair(void **moved, const void *addresses, const void *strides, uint32_t count) {
+    __m128i distances = _mm_mul_epu32(_mm_set1_epi32((int)count), _mm_load_si128(strides));
+    _mm_store_si128((__m128i *)moved, _mm_add_epi64(distances, _mm_load_si128(addresses)));
+}
 #else
 #define TW_X86 0
 static inline uint64_t tw_cycles(void) { return tw_nanoseconds(); }
 static inline void tw_cpu_relax(void) {}
+
+TW_INLINE void tw_advance_pair(void **moved, const void *addresses, const void *strides, uint32_t count) {
+    for (int i = 0; i < 2; i++)
+        moved[i] = (void *)((uintptr_t)((void *const *)addresses)[i] + ((const size_t *)strides)[i] * count);
+}
 #endif
 
 /* Turns tw_cycles, which is cheap enough to read for every system, into nanoseconds. */

@@ -217,6 +217,33 @@ static tw_error apply_observed(const playback *all, const tw_command_segment *se
     return error;
 }
 
+/* Commands on scattered entities miss the cache for each one's record and row, and then for the last row of its chunk,
+ * which fills the hole. Each stage fetches, for a later command, what the next stage reads. */
+enum { RECORD_AHEAD = 12, ROW_AHEAD = 8, FILLER_AHEAD = 4, CACHED_ENTITIES = 16384 };
+
+TW_INLINE void prefetch_targets(const tw_storage *storage, const tw_command_run *run, uint32_t index) {
+    tw_record_prefetch(storage, *item_at(run, index + RECORD_AHEAD));
+    const tw_entity_record *record = tw_record_find(storage, *item_at(run, index + ROW_AHEAD));
+    if (record) {
+        tw_place place = tw_record_place(storage, record);
+        const tw_block *block = place.block;
+        uint32_t last = block->counts[place.slot] - 1u;
+        TW_PREFETCH(tw_place_head(place));
+        TW_PREFETCH(tw_chunk_entities(block, place.slot) + place.row);
+        TW_PREFETCH(tw_chunk_entities(block, place.slot) + last);
+        for (const tw_column *column = block->columns; column < block->columns + block->archetype->type_count;
+             column++) {
+            TW_PREFETCH(tw_column_at(column, place.slot, place.row));
+            TW_PREFETCH(tw_column_at(column, place.slot, last));
+            TW_PREFETCH(&column->stamps[place.slot]);
+        }
+    }
+    record = tw_record_find(storage, *item_at(run, index + FILLER_AHEAD));
+    if (!record) return;
+    tw_place place = tw_record_place(storage, record);
+    tw_record_prefetch(storage, tw_chunk_entities(place.block, place.slot)[place.block->counts[place.slot] - 1]);
+}
+
 /* Returns the number of commands that were skipped. */
 static uint32_t play_run(const playback *all, const tw_command_segment *segment, const tw_command_run *run) {
     tw_world *world = all->world;
@@ -224,11 +251,13 @@ static uint32_t play_run(const playback *all, const tw_command_segment *segment,
     bool batching = !observed && world->optimizations & TW_OPTIMIZE_BATCHING && run->count > 1 &&
                     (run->kind == TW_COMMAND_ADD || run->kind == TW_COMMAND_REMOVE ||
                      (run->kind == TW_COMMAND_DESTROY && !run->argument));
+    bool prefetching = batching && world->storage.records.count > CACHED_ENTITIES;
     uint32_t skipped = 0;
     for (uint32_t index = 0; index < run->count;) {
         uint32_t batched = batching ? apply_batch(world, run, index) : 0;
         index += batched;
         if (batched) continue;
+        if (prefetching && run->count - index > RECORD_AHEAD) prefetch_targets(&world->storage, run, index);
         tw_entity *item = item_at(run, index++);
         skipped += (observed ? apply_observed(all, segment, run, item) : apply(all, run, item)) != TW_OK;
     }

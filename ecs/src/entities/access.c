@@ -4,6 +4,8 @@
 #include "storage/names.h"
 #include "workers/guard.h"
 
+enum { RECORDS_AHEAD = 32 };
+
 /* A component of an entity. */
 typedef struct cell {
     tw_column *column; /* Null if there is none. */
@@ -17,13 +19,21 @@ TW_INLINE cell find(const tw_world *world, tw_entity entity, const tw_type_recor
     return (cell){tw_block_column(place.block, type->id), place};
 }
 
-/* The common case of `reach`: no job is about, and the type has been used before. It gives no column in any other, and
- * calls nothing, so a loop of lookups is short enough for the CPU to overlap their cache misses. */
-TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_type *type) {
+/* The common case of `reach`: the type has been used before, and either no job is about, or this is one with a permit.
+ * It gives no column in any other, and calls nothing, so a loop of lookups is short enough for the CPU to overlap their
+ * cache misses. */
+TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_type *type, bool write) {
     const tw_entity_record *record = TW_LIKELY(world) ? tw_record_find(&world->storage, entity) : NULL;
-    if (TW_UNLIKELY(!record || tw_current_task || world->jobs.guarded)) return (cell){0};
-    tw_place place = tw_record_place(&world->storage, record);
+    if (TW_UNLIKELY(!record)) return (cell){0};
     uint64_t id = tw_registry_cached_id(&world->types, type);
+    const tw_task *task = tw_current_task;
+    if (task) {
+        uint64_t permit = task->permits->entries[id % TW_PERMITS] | !write;
+        if (TW_UNLIKELY(permit != tw_permit(id, true) || task->world != world)) return (cell){0};
+    } else if (TW_UNLIKELY(world->jobs.guarded)) {
+        return (cell){0};
+    }
+    tw_place place = tw_record_place(&world->storage, record);
     int index = TW_LIKELY(id < place.block->quick_bound) ? place.block->column_indices[id] : -1;
     return (cell){TW_LIKELY(index >= 0) ? &place.block->columns[index] : NULL, place};
 }
@@ -77,13 +87,32 @@ static TW_NOINLINE const void *get_slowly(tw_world *world, tw_entity entity, con
 }
 
 const void *tw_entity_get(tw_world *world, tw_entity entity, const tw_type *type) {
-    cell found = reach_quickly(world, entity, type);
+    cell found = reach_quickly(world, entity, type, false);
     return TW_LIKELY(found.column) ? value_of(found) : get_slowly(world, entity, type, false);
 }
 
 const void *tw_entity_try_get(tw_world *world, tw_entity entity, const tw_type *type) {
-    cell found = reach_quickly(world, entity, type);
+    cell found = reach_quickly(world, entity, type, false);
     return found.column ? value_of(found) : get_slowly(world, entity, type, true);
+}
+
+tw_error tw_entities_get(tw_world *world, const tw_entity *entities, uint32_t count, const tw_type *type,
+                         const void **values) {
+    TW_NEED_WORLD(world, TW_ERROR_INVALID);
+    if (count && (!entities || !values)) return tw_fail_null(world, "list of entities or of values");
+    tw_type_record *known = tw_registry_resolve(&world->types, type);
+    tw_error error = known ? tw_guard_access(world, known, false) : type ? TW_OK : tw_fail_null(world, "type");
+    if (error || !known || world->observer.on_lookup) {
+        for (uint32_t i = 0; i < count; i++) values[i] = error ? NULL : tw_entity_try_get(world, entities[i], type);
+        return error;
+    }
+    for (uint32_t i = 0; i < TW_MIN(count, RECORDS_AHEAD); i++) tw_record_prefetch(&world->storage, entities[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        if (count - i > RECORDS_AHEAD) tw_record_prefetch(&world->storage, entities[i + RECORDS_AHEAD]);
+        values[i] = value_of(find(world, entities[i], known));
+        TW_PREFETCH(values[i]);
+    }
+    return TW_OK;
 }
 
 static TW_NOINLINE void *modify_slowly(tw_world *world, tw_entity entity, const tw_type *type) {
@@ -98,9 +127,9 @@ static TW_NOINLINE void *modify_slowly(tw_world *world, tw_entity entity, const 
 }
 
 void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type) {
-    cell found = reach_quickly(world, entity, type);
+    cell found = reach_quickly(world, entity, type, true);
     if (TW_UNLIKELY(!found.column || !found.column->size)) return modify_slowly(world, entity, type);
-    stamp_on_main_thread(world, found);
+    stamp(world, found);
     return value_of(found);
 }
 
@@ -128,10 +157,10 @@ static TW_NOINLINE tw_error set_slowly(tw_world *world, tw_entity entity, const 
 }
 
 tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
-    cell found = reach_quickly(world, entity, type);
+    cell found = reach_quickly(world, entity, type, true);
     if (TW_UNLIKELY(!found.column || !value || type->kind != TW_KIND_DATA))
         return set_slowly(world, entity, type, value);
-    stamp_on_main_thread(world, found);
+    stamp(world, found);
     tw_copy(value_of(found), value, found.column->size);
     return TW_OK;
 }
@@ -184,7 +213,7 @@ static TW_NOINLINE tw_error enable_slowly(tw_world *world, tw_entity entity, con
 }
 
 tw_error tw_entity_enable(tw_world *world, tw_entity entity, const tw_type *type, bool enabled) {
-    cell found = reach_quickly(world, entity, type);
+    cell found = tw_current_task ? (cell){0} : reach_quickly(world, entity, type, true);
     if (TW_UNLIKELY(!found.column || !found.column->enabled)) return enable_slowly(world, entity, type, enabled);
     tw_mask_put(&found.column->enabled[found.place.slot], found.place.row, enabled);
     stamp_on_main_thread(world, found);

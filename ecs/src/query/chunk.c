@@ -21,11 +21,19 @@ static bool has_term(const tw_chunk *chunk, const tw_type_record *type, uint32_t
     return false;
 }
 
+/* A run has no one version, and no one mask of enable bits. */
+static tw_error check_one_chunk(const tw_chunk *chunk) {
+    if (!(visit_of(chunk)->pass->selection.query->desc.options & TW_LONG_RUNS)) return TW_OK;
+    return tw_fail(chunk->world, TW_ERROR_INVALID,
+                   "a query with TW_LONG_RUNS cannot reach a chunk's versions or enable bits");
+}
+
 /* Null if the chunk lacks the type, or, with an error, if it may not be read. */
 static const tw_column *readable_column(const tw_chunk *chunk, const tw_type *type) {
     tw_type_record *known = tw_registry_resolve(&chunk->world->types, type);
-    if (!known || (!has_term(chunk, known, 0) && tw_guard_access(chunk->world, known, false))) return NULL;
-    return tw_block_column(visit_of(chunk)->span->block, known->id);
+    if (check_one_chunk(chunk) || !known || (!has_term(chunk, known, 0) && tw_guard_access(chunk->world, known, false)))
+        return NULL;
+    return tw_block_column(visit_of(chunk)->block, known->id);
 }
 
 uint32_t tw_chunk_index(const tw_chunk *chunk, int row) {
@@ -49,7 +57,7 @@ const tw_type *tw_chunk_type(const tw_chunk *chunk, uint32_t term) {
 
 bool tw_chunk_has(const tw_chunk *chunk, const tw_type *type) {
     const tw_type_record *known = tw_registry_resolve(&chunk->world->types, type);
-    return known && tw_block_column(visit_of(chunk)->span->block, known->id);
+    return known && tw_block_column(visit_of(chunk)->block, known->id);
 }
 
 uint64_t tw_chunk_version(const tw_chunk *chunk, const tw_type *type) {
@@ -58,7 +66,8 @@ uint64_t tw_chunk_version(const tw_chunk *chunk, const tw_type *type) {
 }
 
 uint64_t tw_chunk_order_version(const tw_chunk *chunk) {
-    return visit_of(chunk)->span->block->heads[slot_of(chunk)].order.version;
+    if (check_one_chunk(chunk)) return 0;
+    return visit_of(chunk)->block->heads[slot_of(chunk)].order.version;
 }
 
 bool tw_chunk_did_change(const tw_chunk *chunk, const tw_type *type) {
@@ -78,12 +87,13 @@ tw_error tw_chunk_enable(tw_chunk *chunk, int row, const tw_type *type, bool ena
     tw_visit *visit = (tw_visit *)chunk;
     tw_world *world = chunk->world;
     TW_TRY(check_row(chunk, row));
+    TW_TRY(check_one_chunk(chunk));
     if (!type || !(type->flags & TW_ENABLEABLE)) return tw_fail_kind(world, type, "enableable");
     const tw_type_record *known = tw_registry_resolve(&world->types, type);
     if (!has_term(chunk, known, TW_WRITE))
         return tw_fail(world, TW_ERROR_UNDECLARED, "%s turns %s on or off, but its query does not write it",
                        visit->pass->task.system ? visit->pass->task.system->name : "an iteration", type->name);
-    tw_column *column = tw_block_column(visit->span->block, known->id);
+    tw_column *column = tw_block_column(visit->block, known->id);
     if (!column) return tw_fail_missing(world, chunk->entities[row], type);
     tw_mask_put(&column->enabled[slot_of(chunk)], (uint32_t)row, enabled);
     tw_column_stamp_rows(column, slot_of(chunk), (uint32_t)row, 1, tw_visit_stamp(visit, column));

@@ -66,7 +66,7 @@ static void explain_filters(tw_explanation *out, const tw_selection *selection, 
         SAY(out, "excluded by the filter on %s: it has another value", term->type->name);
         return;
     }
-    tw_span span = {tw_query_find_match(query, place.block->archetype), place.block, place.slot, place.slot + 1};
+    tw_span span = *tw_query_find_span(query, place.block);
     tw_mask rows = tw_selection_rows(selection, &span, place.slot);
     if (tw_mask_has(&rows, place.row)) {
         SAY(out, "matches");

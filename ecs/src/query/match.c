@@ -31,6 +31,7 @@ static bool add_match(tw_query *query, tw_archetype *archetype) {
         match->tests_bits |= match->columns[i] >= 0 && term->type->type.flags & TW_ENABLEABLE &&
                              term->clause <= TW_DISABLED && !(query->desc.options & TW_IGNORE_ENABLED);
     }
+    query->may_skip_chunks |= query->filters_changes || match->tests_bits;
     return true;
 }
 
@@ -45,23 +46,58 @@ static tw_archetype_list candidates(const tw_query *query) {
     return shortest;
 }
 
+static void bind(const tw_query *query, tw_binding *binding) {
+    const tw_block *block = binding->block;
+    const tw_match *match = binding->match;
+    uint32_t width = query->width, written = 2 * width, capacity = block->archetype->capacity;
+    bool end_to_end = block->entity_stride == capacity;
+    for (uint32_t i = 0; i < width; i++) {
+        tw_column *column =
+            i >= query->desc.term_count || match->columns[i] < 0 ? NULL : &block->columns[match->columns[i]];
+        binding->words[i].data = column ? column->data : NULL;
+        binding->words[width + i].stride = column ? column->stride : 0;
+        end_to_end &= !column || column->stride == capacity * column->size;
+        if (column && query->terms.items[i].flags & TW_WRITE) binding->words[written++].column = column;
+    }
+    binding->words[written].column = NULL;
+    if (query->visits_plainly && !match->tests_bits)
+        binding->manner = query->desc.options & TW_LONG_RUNS && end_to_end ? TW_VISIT_IN_RUNS : TW_VISIT_PLAINLY;
+}
+
 static bool list_spans(tw_query *query) {
+    tw_world *world = query->world;
+    size_t count = 0,
+           size = TW_ROUND_UP(sizeof(tw_binding) + (2 * query->width + query->write_count + 1) * sizeof(union tw_bound),
+                              16);
+    for (uint32_t i = 0; i < query->match_count; i++) count += tw_query_match(query, i)->archetype->block_count;
     query->spans.count = 0;
+    if (!TW_ARRAY_RESERVE(&world->heap, &query->spans, count) ||
+        !TW_ARRAY_RESERVE(&world->heap, &query->bindings, count * size))
+        return false;
     for (uint32_t i = 0; i < query->match_count; i++) {
         const tw_match *match = tw_query_match(query, i);
-        for (tw_block *block = match->archetype->first; block; block = block->next)
-            if (!TW_ARRAY_PUSH(&query->world->heap, &query->spans, ((tw_span){match, block, 0, block->slot_count})))
-                return false;
+        for (tw_block *block = match->archetype->first; block; block = block->next) {
+            tw_binding *binding = (tw_binding *)(query->bindings.items + query->spans.count * size);
+            *binding = (tw_binding){block, match};
+            bind(query, binding);
+            query->spans.items[query->spans.count++] = (tw_span){match, block, 0, block->slot_count, binding};
+        }
     }
-    for (uint32_t i = 1; i < query->spans.count; i++) query->spans.items[i - 1].next = &query->spans.items[i];
+    query->listing = ++world->queries.listings;
     return true;
+}
+
+static bool has_current_spans(const tw_query *query) {
+    for (uint32_t i = 0; i < query->match_count; i++)
+        if (tw_query_match(query, i)->archetype->revision > query->revision) return false;
+    return query->listing;
 }
 
 tw_error tw_query_update_matches(tw_query *query) {
     tw_world *world = query->world;
     if (query->reset != world->queries.reset) {
         query->reset = world->queries.reset;
-        query->matches.count = query->match_count = query->archetypes_seen = 0;
+        query->listing = query->matches.count = query->match_count = query->archetypes_seen = 0;
         query->match_size =
             (uint32_t)TW_ROUND_UP(offsetof(tw_match, columns) + query->terms.count * sizeof(int16_t), 8);
     }
@@ -70,20 +106,23 @@ tw_error tw_query_update_matches(tw_query *query) {
     while (next && list.items[next - 1]->id >= query->archetypes_seen) next--;
     for (; next < list.count; next++) {
         tw_archetype *archetype = list.items[next];
-        if (!tw_query_failed_term(query, archetype) && !add_match(query, archetype)) return tw_fail_memory(world);
+        if (!tw_query_failed_term(query, archetype)) {
+            query->listing = 0; /* The matches may move. */
+            if (!add_match(query, archetype)) return tw_fail_memory(world);
+        }
         query->archetypes_seen = archetype->id + 1;
     }
-    if (!list_spans(query)) return tw_fail_memory(world);
+    if (!has_current_spans(query) && !list_spans(query)) return tw_fail_memory(world);
     query->revision = world->queries.revision;
     return TW_OK;
 }
 
-const tw_match *tw_query_find_match(const tw_query *query, const tw_archetype *archetype) {
-    for (uint32_t low = 0, high = query->match_count; low < high;) {
+const tw_span *tw_query_find_span(const tw_query *query, const tw_block *block) {
+    for (uint32_t low = 0, high = query->spans.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        const tw_match *match = tw_query_match(query, middle);
-        if (match->archetype == archetype) return match;
-        if (match->archetype->id < archetype->id) low = middle + 1;
+        const tw_span *span = &query->spans.items[middle];
+        if (span->block == block) return span;
+        if (tw_block_precedes(span->block, block)) low = middle + 1;
         else high = middle;
     }
     return NULL;

@@ -35,7 +35,7 @@ static tw_error check(tw_world *world, const tw_query_desc *desc, tw_type_record
         return tw_fail(world, TW_ERROR_INVALID, "a query's name has 1 to %d bytes of UTF-8", TW_MAX_NAME);
     if (desc->term_count > TW_MAX_TERMS)
         return tw_fail(world, TW_ERROR_LIMIT, "query %s has more than %d terms", label(desc), TW_MAX_TERMS);
-    if (desc->options >= TW_ORDER_CHANGED * 2)
+    if (desc->options >= TW_LONG_RUNS * 2)
         return tw_fail(world, TW_ERROR_INVALID, "query %s has an unknown option", label(desc));
     for (uint32_t i = 0; i < desc->term_count; i++) {
         const tw_term *term = &desc->terms[i];
@@ -131,6 +131,7 @@ static tw_query *allocate(tw_world *world, const tw_query_desc *desc, tw_type_re
 static tw_error fill(tw_query *query, const tw_query_desc *desc) {
     tw_world *world = query->world;
     if (!TW_ARRAY_RESERVE(&world->heap, &query->terms, desc->term_count + 2)) return tw_fail_memory(world);
+    query->width = TW_ROUND_UP(TW_MAX(desc->term_count, 1), TW_TERM_GROUP);
     query->filters_changes = desc->options & TW_ORDER_CHANGED;
     query->visits_plainly = world->optimizations & TW_OPTIMIZE_PLAIN_VISIT;
     for (uint32_t i = 0; i < desc->term_count; i++) {
@@ -175,6 +176,8 @@ void tw_query_free(tw_query *query) {
     if (query->next) query->next->previous = query->previous;
     tw_heap_free(&world->heap, query->matches.items);
     tw_heap_free(&world->heap, query->spans.items);
+    tw_heap_free(&world->heap, query->bindings.items);
+    tw_heap_free(&world->heap, query->plan);
     tw_heap_free(&world->heap, query->terms.items);
     tw_heap_free(&world->heap, query->lookups.items);
     tw_heap_free(&world->heap, query);

@@ -46,10 +46,7 @@ uint32_t tw_query_chunk_count(const tw_query *query) {
 
 static bool comes_earlier(const void *a, const void *b) {
     const tw_chunk_head *left = a, *right = b;
-    const tw_block *first = left->block, *second = right->block;
-    if (first == second) return left->slot < right->slot;
-    return first->archetype == second->archetype ? first->serial < second->serial
-                                                 : first->archetype->id < second->archetype->id;
+    return left->block == right->block ? left->slot < right->slot : tw_block_precedes(left->block, right->block);
 }
 
 /* Walks just the chunks that have the rarest of the filters' values. False, having done nothing, where a scan is
@@ -69,15 +66,16 @@ bool tw_selection_walk_by_value(const tw_selection *selection, tw_span_function 
     uint32_t count = 0;
     for (const tw_bin_member *member = rarest->members; member; member = member->next) {
         tw_chunk_head *head = member->bin->first;
-        if (!head || !tw_query_find_match(selection->query, member->bin->archetype)) continue;
+        if (!head || !tw_query_find_span(selection->query, head->block)) continue;
         do heads[count++] = head;
         while ((head = head->next) != member->bin->first);
     }
     tw_sort(heads, count, comes_earlier);
     for (uint32_t i = 0; i < count; i++) {
         const tw_chunk_head *head = heads[i];
-        const tw_match *match = tw_query_find_match(selection->query, head->block->archetype);
-        if (!function(context, &(tw_span){match, head->block, head->slot, head->slot + 1})) break;
+        const tw_span *whole = tw_query_find_span(selection->query, head->block);
+        if (!function(context, &(tw_span){whole->match, head->block, head->slot, head->slot + 1, whole->binding}))
+            break;
     }
     world->scratch.top = mark;
     return true;

@@ -50,14 +50,26 @@ uint32_t tw_query_chunk_count(const tw_query *query);
 
 bool tw_selection_walk_by_value(const tw_selection *selection, tw_span_function *function, void *context);
 
-TW_INLINE void tw_span_prefetch_block(const tw_span *span) {
-    TW_PREFETCH(span->block);
-    TW_PREFETCH(span->block->counts);
-    TW_PREFETCH(span->match);
+/* In a large world with many archetypes, blocks are small and cold. The CPU follows a stream by itself, but cannot know
+ * where the next one begins. Each of these fetches what the next needs in order to fetch more. */
+enum { TW_MANY_SPANS = 64 };
+
+TW_INLINE void tw_binding_prefetch_block(const tw_binding *binding) {
+    TW_PREFETCH(binding->block);
+    TW_PREFETCH(binding->block->counts);
+    TW_PREFETCH(binding->match);
 }
 
-TW_INLINE void tw_span_prefetch_columns(const tw_span *span) {
-    for (int line = 0; line < 3; line++) TW_PREFETCH((const char *)span->block->columns + line * TW_CACHE_LINE);
+TW_INLINE void tw_binding_prefetch_values(const tw_binding *binding, size_t width) {
+    for (size_t i = 0; i < width; i++)
+        for (size_t line = 0; line < 4 && binding->words[width + i].stride; line++)
+            TW_PREFETCH((const char *)binding->words[i].data + line * TW_CACHE_LINE);
+    for (const union tw_bound *written = binding->words + 2 * width; written->column; written++)
+        TW_PREFETCH(written->column->stamps);
+}
+
+TW_INLINE void tw_binding_prefetch_columns(const tw_binding *binding) {
+    for (size_t line = 0; line < 3; line++) TW_PREFETCH((const char *)binding->block->columns + line * TW_CACHE_LINE);
 }
 
 /* Gives `function` spans that cover every chunk that may pass, in order. For the main thread. */
@@ -66,18 +78,13 @@ TW_INLINE void tw_selection_walk(const tw_selection *selection, tw_span_function
     const tw_query *query = selection->query;
     const tw_span *spans = query->spans.items;
     for (uint32_t i = 0, count = query->spans.count; i < count; i++) {
-        /* With many archetypes, blocks are small and cold. Each step fetches what the next one needs to fetch more. */
-        if (i + 2 < count) {
-            tw_span_prefetch_columns(&spans[i + 2]);
-            if (i + 4 < count) tw_span_prefetch_block(&spans[i + 4]);
+        if (count > TW_MANY_SPANS && i + 4 < count) {
+            if (query->visits_plainly) tw_binding_prefetch_values(spans[i + 1].binding, query->width);
+            tw_binding_prefetch_columns(spans[i + 2].binding);
+            tw_binding_prefetch_block(spans[i + 4].binding);
         }
         if (!function(context, &spans[i])) return;
     }
-}
-
-/* Whether every row of the match passes, and nothing needs comparing afterwards. */
-static inline bool tw_selection_is_plain(const tw_selection *selection, const tw_match *match) {
-    return selection->query->visits_plainly && !match->tests_bits && !selection->filter_count;
 }
 
 /* The slots of a span that hold a chunk which passes the filters, rows aside. */

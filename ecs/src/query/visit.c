@@ -1,4 +1,4 @@
-/* The innermost loop of the library. */
+/* The visits that are not plain, and whole passes on the main thread. */
 #include "query/visit.h"
 
 #include "base/hash.h"
@@ -8,35 +8,36 @@
 
 #include <string.h>
 
-TW_INLINE void enter(tw_chunk *chunk, const tw_block *block, uint32_t slot) {
-    chunk->count = block->counts[slot];
-    chunk->entities = tw_chunk_entities(block, slot);
-    chunk->id = tw_chunk_id(block, slot);
-    chunk->unchanged = false;
+tw_stamp tw_visit_stamp(tw_visit *visit, tw_column *column) {
+    if (!visit->pass->task.stamp.version) tw_world_stamp(visit->chunk.world);
+    tw_column_raise_contended(column, visit->stamp.version);
+    return visit->stamp;
 }
 
-TW_INLINE void bind(tw_visit *visit, const tw_span *span, uint32_t slot, uint32_t term_count) {
-    const tw_block *block = span->block;
-    const tw_column *columns = block->columns;
-    const int16_t *indices = span->match->columns;
-    void **bound = (void **)visit->chunk.columns;
-    for (uint32_t i = 0; i < term_count; i++)
-        bound[i] = indices[i] < 0 ? NULL : tw_column_at(&columns[indices[i]], slot, 0);
-    enter(&visit->chunk, block, slot);
+static bool takes_runs(const tw_visit *visit) { return visit->pass->selection.query->desc.options & TW_LONG_RUNS; }
+
+/* Clears what the function may have set. Returns whether to go on. */
+static bool leave(tw_visit *visit) {
+    if (visit->commands.key.sort_key) {
+        visit->commands.key.sort_key = 0;
+        tw_commands_rekey(&visit->commands);
+    }
+    visit->chunk.unchanged = false;
+    if (visit->chunk.stop && (visit->pass->task.parallel || takes_runs(visit))) visit->chunk.stop = false;
+    return !visit->chunk.stop;
+}
+
+static bool may_have_written(const tw_visit *visit) { return !visit->chunk.unchanged || takes_runs(visit); }
+
+bool tw_visit_leave_unusually(tw_visit *visit, const tw_binding *binding, uint32_t slot) {
+    if (may_have_written(visit)) tw_visit_stamp_slots(visit, binding, slot, 1);
+    return leave(visit);
 }
 
 /* The column of the query's nth write; null if the archetype lacks it. */
 TW_INLINE tw_column *written_column(const tw_query *query, const tw_span *span, uint32_t write) {
     int index = span->match->columns[query->writes[write]];
     return index < 0 ? NULL : &span->block->columns[index];
-}
-
-TW_INLINE void call(tw_visit *visit, const tw_query *query, const tw_span *span, uint32_t slot) {
-    visit->pass->function(&visit->chunk);
-    for (uint32_t i = 0; i < query->write_count && !visit->chunk.unchanged; i++) {
-        tw_column *column = written_column(query, span, i);
-        if (column) tw_column_stamp(column, slot, tw_visit_stamp(visit, column));
-    }
 }
 
 /* What a written column held before the call: a copy of its rows, or else a hash of them. */
@@ -53,7 +54,7 @@ static void stamp_differences(tw_visit *visit, tw_column *column, uint32_t slot,
     if (!tw_mask_is_empty(rows)) tw_column_stamp_mask(column, slot, rows, tw_visit_stamp(visit, column));
 }
 
-/* Like `call`, for types that track rows, and for chunks that are audited. */
+/* Calls the function and stamps, for types that track rows, and for chunks that are audited. */
 static TW_NOINLINE void call_and_compare(tw_visit *visit, tw_query *query, const tw_span *span, uint32_t slot,
                                          bool audit) {
     _Alignas(TW_CACHE_LINE) unsigned char copies[TW_CHUNK_BYTES]; /* Only a chunk of one row can need more. */
@@ -70,7 +71,7 @@ static TW_NOINLINE void call_and_compare(tw_visit *visit, tw_query *query, const
         }
     }
     visit->pass->function(&visit->chunk);
-    for (uint32_t i = 0; i < query->write_count && !visit->chunk.unchanged; i++) {
+    for (uint32_t i = 0; i < query->write_count && may_have_written(visit); i++) {
         tw_column *column = written_column(query, span, i);
         if (!column) continue;
         if (column->versions) {
@@ -85,124 +86,85 @@ static TW_NOINLINE void call_and_compare(tw_visit *visit, tw_query *query, const
     }
 }
 
-/* Ends a chunk that had so many matching rows. Returns whether to go on. */
-TW_INLINE bool leave(tw_visit *visit, uint32_t rows) {
-    visit->chunk.first_index += rows;
-    visit->entity_count += rows;
-    visit->chunk_count++;
-    if (TW_UNLIKELY(visit->commands.key.sort_key)) {
-        visit->commands.key.sort_key = 0;
-        tw_commands_rekey(&visit->commands);
-    }
-    return TW_LIKELY(!visit->chunk.stop) || visit->pass->task.parallel;
-}
-
-static TW_NOINLINE bool visit_selectively(tw_visit *visit, const tw_span *span, uint32_t audit_period) {
+static bool visit_selectively(tw_visit *visit, const tw_span *span) {
     const tw_selection *selection = &visit->pass->selection;
+    const tw_observer *observer = &visit->chunk.world->observer;
     tw_query *query = selection->query;
+    uint32_t audit_period = query->write_count && query->system ? observer->audit : 0;
     visit->selective = true;
     for (tw_mask slots = tw_selection_slots(selection, span); !tw_mask_is_empty(slots);) {
         uint32_t slot = tw_mask_pop(&slots);
         tw_mask rows = tw_selection_rows(selection, span, slot);
         if (tw_mask_is_empty(rows)) continue;
-        bind(visit, span, slot, query->desc.term_count);
+        tw_visit_enter(visit, span->binding, slot);
         uint32_t matching = tw_mask_count(rows);
         visit->chunk.masked = matching != (uint32_t)visit->chunk.count;
         memcpy(visit->chunk.mask, rows.words, sizeof rows.words);
         /* Its commands get a segment of their own, which names the chunk. */
-        bool traced = visit->chunk.world->observer.on_lookup;
-        if (traced) tw_commands_rekey(&visit->commands);
+        if (observer->on_lookup) tw_commands_rekey(&visit->commands);
         bool audit = audit_period && tw_hash_mix(visit->chunk.tick, visit->chunk.id) % audit_period == 0;
-        if (audit || query->writes_tracked) call_and_compare(visit, query, span, slot, audit);
-        else call(visit, query, span, slot);
-        if (traced) tw_commands_rekey(&visit->commands);
-        visit->chunk.masked = false;
-        if (!leave(visit, matching)) return false;
-    }
-    return true;
-}
-
-/* Starts fetching the first lines of a span's columns. The CPU follows a stream by itself, but cannot know where the
- * next one begins. */
-TW_INLINE void prefetch(const tw_span *span, uint32_t term_count) {
-    for (uint32_t i = 0; i < term_count; i++) {
-        if (span->match->columns[i] < 0) continue;
-        const tw_column *column = &span->block->columns[span->match->columns[i]];
-        const char *data = tw_column_at(column, span->begin, 0);
-        for (int line = 0; line < 4; line++) TW_PREFETCH(data + line * TW_CACHE_LINE);
-        TW_PREFETCH(&column->stamps[span->begin]);
-    }
-}
-
-/* Lists the stamps of the columns that the query writes, and returns how many there are. */
-TW_INLINE size_t begin_stamping(tw_visit *visit, const tw_query *query, const tw_span *span, tw_stamp **stamps) {
-    size_t count = 0;
-    for (uint32_t i = 0; i < query->write_count; i++) {
-        tw_column *column = written_column(query, span, i);
-        if (!column) continue;
-        tw_visit_stamp(visit, column);
-        stamps[count++] = column->stamps;
-    }
-    return count;
-}
-
-/* Enters every chunk of the span, with all that is the same for each worked out beforehand. */
-TW_INLINE bool visit_plainly(tw_visit *visit, const tw_query *query, const tw_span *span) {
-    static const tw_column missing;
-    const tw_column *columns[TW_MAX_TERMS];
-    tw_stamp *stamps[TW_MAX_TERMS];
-    const tw_block *block = span->block;
-    size_t term_count = query->desc.term_count, stamp_count = SIZE_MAX;
-    for (size_t i = 0; i < term_count; i++)
-        columns[i] = span->match->columns[i] < 0 ? &missing : &block->columns[span->match->columns[i]];
-    tw_chunk *chunk = &visit->chunk;
-    for (uint32_t slot = span->begin, end = span->end; slot < end; slot++) {
-        uint32_t rows = block->counts[slot];
-        if (!rows) continue;
-        if (span->next && (slot + 1 == end || !block->counts[slot + 1])) prefetch(span->next, (uint32_t)term_count);
-        void **bound = (void **)chunk->columns;
-        for (size_t i = 0; i < term_count; i++)
-            bound[i] = (void *)((uintptr_t)columns[i]->data + (size_t)slot * columns[i]->stride);
-        enter(chunk, block, slot);
-        visit->pass->function(chunk);
-        if (TW_LIKELY(!chunk->unchanged)) {
-            if (TW_UNLIKELY(stamp_count == SIZE_MAX)) stamp_count = begin_stamping(visit, query, span, stamps);
-            for (size_t i = 0; i < stamp_count; i++) stamps[i][slot] = visit->stamp;
+        if (audit || query->writes_tracked) {
+            call_and_compare(visit, query, span, slot, audit);
+        } else {
+            visit->function(&visit->chunk);
+            if (may_have_written(visit)) tw_visit_stamp_slots(visit, span->binding, slot, 1);
         }
-        if (!leave(visit, rows)) return false;
+        if (observer->on_lookup) tw_commands_rekey(&visit->commands);
+        visit->chunk.masked = false;
+        visit->chunk.first_index += matching;
+        visit->chunk_count++;
+        if (!leave(visit)) return false;
     }
     return true;
 }
 
-bool tw_visit_span(void *context, const tw_span *span) {
-    tw_visit *visit = context;
-    const tw_query *query = visit->pass->selection.query;
-    uint32_t audit_period = visit->chunk.world->observer.audit;
-    if (TW_UNLIKELY(audit_period) && !(query->write_count && query->system)) audit_period = 0;
-    visit->span = span;
-    if (!tw_selection_is_plain(&visit->pass->selection, span->match) || audit_period ||
-        visit->chunk.world->observer.on_lookup)
-        return visit_selectively(visit, span, audit_period);
-    return visit_plainly(visit, query, span);
+/* A run is any number of full chunks, and the one that follows them. */
+static void visit_in_runs(tw_visit *visit, const tw_binding *binding, uint32_t begin, uint32_t end) {
+    const uint8_t *counts = binding->block->counts;
+    uint32_t capacity = binding->block->archetype->capacity;
+    for (uint32_t first = begin, last; first < end; first = last + 1) {
+        last = first;
+        if (!counts[first]) continue;
+        while (last + 1 < end && counts[last] == capacity && counts[last + 1]) last++;
+        uint32_t rows = (last - first) * capacity + counts[last];
+        tw_visit_enter(visit, binding, first);
+        visit->chunk.count = (int)rows;
+        visit->function(&visit->chunk);
+        tw_visit_stamp_slots(visit, binding, first, last - first + 1);
+        visit->chunk.first_index += rows;
+        visit->chunk_count += last - first + 1;
+        leave(visit);
+    }
+}
+
+bool tw_visit_otherwise(tw_visit *visit, const tw_binding *binding, uint32_t begin, uint32_t end) {
+    if (binding->manner != TW_VISIT_IN_RUNS || visit->plain == TW_VISIT_NEVER)
+        return visit_selectively(visit, &(tw_span){binding->match, binding->block, begin, end, binding});
+    visit_in_runs(visit, binding, begin, end);
+    return true;
+}
+
+static inline bool visit_span(void *visit, const tw_span *span) {
+    return tw_visit_slots(visit, span->binding, span->begin, TW_MIN(span->end, span->block->end));
 }
 
 TW_INLINE void run_here(const tw_pass *pass) {
     tw_world *world = pass->task.world;
     tw_query *query = pass->selection.query;
-    void *columns[TW_MAX_TERMS];
+    _Alignas(16) void *columns[TW_MAX_TERMS];
     tw_visit visit;
-    tw_visit_init(&visit, pass, &world->pool.workers[0], columns);
+    tw_visit_init(&visit, pass, &world->pool.workers[0], columns, true);
     const tw_chunk *outer = tw_current_chunk;
     tw_current_chunk = &visit.chunk;
     world->iterating++;
     query->iterations++;
-    tw_selection_walk(&pass->selection, tw_visit_span, &visit);
+    tw_selection_walk(&pass->selection, visit_span, &visit);
     query->iterations--;
     world->iterating--;
     tw_current_chunk = outer;
     tw_system *system = pass->task.system;
     if (!system) return;
-    system->work.entities += visit.entity_count;
+    system->work.entities += tw_visit_entity_count(&visit);
     system->work.chunks += visit.chunk_count;
     bool filtered = visit.selective || pass->selection.filter_count;
     system->work.candidate_chunks += filtered && !visit.chunk.stop ? tw_query_chunk_count(query) : visit.chunk_count;
@@ -219,7 +181,10 @@ tw_error tw_query_run(tw_query *query, tw_chunk_function *function, void *contex
                           .system = system,
                           .stamp = world->writer,
                           .last_version = system ? system->last_version : query->since,
-                          .order = world->commands.main.key.order};
+                          .order = world->commands.main.key.order,
+                          .lookups = {NULL, 0, 0},
+                          .parallel = false,
+                          .permits = &tw_no_permits};
     pass.function = function;
     pass.context = context;
     pass.dt = system ? system->dt : (float)(1 / world->hz);

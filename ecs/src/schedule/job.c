@@ -131,16 +131,35 @@ static tw_job start(launch *job) {
     return (tw_job){0};
 }
 
-TW_INLINE tw_pass pass_of(tw_system *system, tw_lookups lookups, bool parallel) {
+/* In the tick's arena. There are none while an observer must see every lookup, or without the memory. */
+static const tw_permits *permits_for(tw_world *world, tw_lookups lookups) {
+    tw_permits *permits =
+        world->observer.on_lookup ? NULL : tw_arena_allocate_zeroed(&world->jobs.arena, sizeof *permits);
+    if (!permits) return &tw_no_permits;
+    for (uint32_t i = 0; i < lookups.count; i++) {
+        uint32_t id = lookups.items[i].type->id;
+        permits->entries[id % TW_PERMITS] = (uint16_t)tw_permit(id, lookups.items[i].flags & TW_WRITE);
+    }
+    return permits;
+}
+
+/* Fills in all but its selection, its function and its flags. */
+TW_INLINE void begin_pass(tw_pass *pass, tw_system *system, tw_lookups lookups, bool parallel) {
     tw_world *world = system->world;
-    return (tw_pass){.task = {world, system, lookups, tw_world_stamp(world), system->last_version,
-                              ++world->commands.last_order, parallel},
-                     .context = system->context,
-                     .dt = system->dt};
+    pass->task = (tw_task){.world = world,
+                           .system = system,
+                           .lookups = lookups,
+                           .stamp = tw_world_stamp(world),
+                           .last_version = system->last_version,
+                           .order = ++world->commands.last_order,
+                           .parallel = parallel,
+                           .permits = lookups.count ? permits_for(world, lookups) : &tw_no_permits};
+    pass->context = system->context;
+    pass->dt = system->dt;
 }
 
 tw_error tw_pass_of_system(tw_pass *pass, tw_system *system) {
-    *pass = pass_of(system, system->queries[0]->lookups, system->desc.parallel);
+    begin_pass(pass, system, system->queries[0]->lookups, system->desc.parallel);
     pass->function = system->each_chunk;
     pass->no_commands = system->desc.no_commands;
     pass->has_index = system->desc.indexed || !system->desc.parallel;
@@ -202,7 +221,8 @@ tw_error tw_job_schedule(tw_update *update, const tw_job_desc *desc, tw_job *han
     bool parallel = desc->each_batch || (query && desc->parallel);
     if (parallel) TW_TRY(tw_job_check_parallel(system, query, lookups));
 
-    tw_pass pass = pass_of(system, lookups, parallel);
+    tw_pass pass = {0};
+    begin_pass(&pass, system, lookups, parallel);
     pass.function = desc->each_chunk;
     pass.no_commands = desc->no_commands;
     pass.has_index = desc->indexed || !parallel;
@@ -228,7 +248,8 @@ tw_error tw_job_schedule(tw_update *update, const tw_job_desc *desc, tw_job *han
 /* A job that waits for others, and touches nothing of the world's. */
 static tw_job start_follower(tw_update *update, const char *name, const tw_job *after, uint32_t count,
                              tw_batch_function *function, void *context) {
-    tw_pass pass = pass_of(update->system, (tw_lookups){0}, false);
+    tw_pass pass = {0};
+    begin_pass(&pass, update->system, (tw_lookups){0}, false);
     pass.context = context;
     pass.no_commands = true;
     tw_runner runner = {.node = {.run = function ? tw_runner_run_batches : NULL, .batch_count = 1},

@@ -1,98 +1,107 @@
 /* Sharing out a job's chunks or items, and taking each chunk through all systems of a fused job. */
 #include "schedule/runner.h"
 
+#include "base/copy.h"
+
 enum {
     SPANS_PER_WORKER = 8, /* So that none is left with a long tail of the work. */
     MAX_SHARED_SPAN = 32,
-    FUSED_SLOTS = 4,    /* Taken through all passes together: few enough to stay in the first cache. */
-    SAMPLE_PERIOD = 16, /* Of such groups; reading the clock for each would cost what fusing gains. */
+    FUSED_SLOTS = 4,                  /* Taken through all passes together: few enough to stay in the first cache. */
+    SAMPLED_SLOTS = 16 * FUSED_SLOTS, /* The first group of so many stands for them all. */
 };
 
+static const tw_block *block_of(const tw_job_span *span) { return span->steps->binding->block; }
+
+static uint32_t end_of(const tw_job_span *span) { return TW_MIN(span->end, block_of(span)->end); }
+
+/* For a pass that filters on shared values, which can find its chunks without a scan. */
 typedef struct lister {
-    tw_runner *runner;
     tw_arena *arena;
-    const tw_match **matches;
-    uint32_t span_size;
-    tw_job_span *last;
+    tw_job_span *spans;
+    uint32_t count;
+    uint32_t capacity;
     bool failed;
 } lister;
 
-static bool list_block(lister *list, tw_block *block, uint32_t begin, uint32_t end) {
-    for (; begin < end && !list->failed; begin += list->span_size) {
-        tw_job_span *span = tw_arena_allocate(list->arena, sizeof *span);
-        list->failed = !span;
-        if (!span) break;
-        *span = (tw_job_span){list->matches, block, begin, TW_MIN(end, begin + list->span_size), 0, list->last};
-        list->last = span;
-        list->runner->span_count++;
-    }
-    return !list->failed;
-}
-
-static bool new_matches(lister *list) {
-    list->matches = tw_arena_allocate(list->arena, list->runner->pass_count * sizeof *list->matches);
-    list->failed = !list->matches;
-    return !list->failed;
-}
-
-static bool list_single(void *context, const tw_span *span) {
+static bool list_span(void *context, const tw_span *span) {
     lister *list = context;
-    if (!list->matches || *list->matches != span->match) {
-        if (!new_matches(list)) return false;
-        *list->matches = span->match;
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 4;
+        tw_job_span *grown = tw_arena_allocate(list->arena, list->capacity * sizeof *grown);
+        if (grown) tw_copy(grown, list->spans, list->count * sizeof *grown);
+        list->spans = grown;
     }
-    return list_block(list, span->block, span->begin, span->end);
+    tw_step *step = tw_arena_allocate(list->arena, sizeof *step);
+    list->failed = !step || !list->spans;
+    if (list->failed) return false;
+    *step = (tw_step){span->binding};
+    list->spans[list->count++] = (tw_job_span){step, 1, span->begin, span->end};
+    return true;
 }
 
-/* Merges the passes' matches, each of which is in the order of the archetypes. */
-static void list_fused(lister *list) {
-    const tw_runner *runner = list->runner;
-    uint32_t cursors[TW_MAX_FUSED] = {0};
-    while (!list->failed) {
-        const tw_match *next[TW_MAX_FUSED];
-        const tw_archetype *lowest = NULL;
-        for (uint32_t i = 0; i < runner->pass_count; i++) {
-            const tw_query *query = runner->passes[i].selection.query;
-            while (cursors[i] < query->match_count && !tw_query_match(query, cursors[i])->archetype->first)
-                cursors[i]++;
-            next[i] = cursors[i] < query->match_count ? tw_query_match(query, cursors[i]) : NULL;
-            if (next[i] && (!lowest || next[i]->archetype->id < lowest->id)) lowest = next[i]->archetype;
-        }
-        if (!lowest || !new_matches(list)) return;
-        for (uint32_t i = 0; i < runner->pass_count; i++) {
-            list->matches[i] = next[i] && next[i]->archetype == lowest ? next[i] : NULL;
-            cursors[i] += list->matches[i] != NULL;
-        }
-        for (tw_block *block = lowest->first; block; block = block->next) list_block(list, block, 0, block->slot_count);
+static bool list_by_value(tw_runner *runner, tw_arena *arena) {
+    lister list = {arena};
+    tw_selection_walk(&runner->passes->selection, list_span, &list);
+    runner->spans = list.spans;
+    runner->span_count = list.count;
+    return !list.failed;
+}
+
+static bool cut_spans(tw_runner *runner, tw_world *world) {
+    uint32_t slots = 0;
+    for (uint32_t i = 0; i < runner->span_count; i++) slots += end_of(&runner->spans[i]) - runner->spans[i].begin;
+    uint32_t size = TW_MIN(slots / (world->pool.worker_count * SPANS_PER_WORKER) + 1, MAX_SHARED_SPAN), count = 0;
+    tw_job_span *pieces = tw_arena_allocate(&world->jobs.arena, (runner->span_count + slots / size) * sizeof *pieces);
+    if (!pieces) return false;
+    for (uint32_t i = 0; i < runner->span_count; i++) {
+        const tw_job_span *span = &runner->spans[i];
+        for (uint32_t begin = span->begin, end = end_of(span); begin < end; begin += size)
+            pieces[count++] = (tw_job_span){span->steps, span->step_count, begin, TW_MIN(end, begin + size)};
     }
+    runner->spans = pieces;
+    runner->span_count = count;
+    return true;
+}
+
+/* Reading the clock after each step would take small steps half of their time. In most ticks, those are given the
+ * shares that they had in the tick before. */
+static bool should_sample(const tw_runner *runner, const tw_plan *plan) {
+    const tw_world *world = runner->passes->task.world;
+    uint64_t cycles = 0;
+    for (uint32_t i = 0; i < runner->pass_count; i++) cycles += runner->passes[i].task.system->last_cycles;
+    return runner->pass_count > 1 &&
+           (!tw_tick_may_estimate(world) || cycles > (uint64_t)plan->step_count * TW_QUICK_CYCLES);
 }
 
 bool tw_runner_list_spans(tw_runner *runner, bool shared) {
     tw_world *world = runner->passes->task.world;
-    lister list = {.runner = runner, .arena = &world->jobs.arena, .span_size = TW_MAX_SLOTS};
-    uint32_t most = 0;
-    for (tw_pass *pass = runner->passes; pass < runner->passes + runner->pass_count; pass++) {
-        uint32_t chunks = tw_query_chunk_count(pass->selection.query);
-        pass->task.system->work.candidate_chunks += chunks;
-        most = TW_MAX(most, chunks);
+    if (runner->passes->selection.filter_count) {
+        if (!list_by_value(runner, &world->jobs.arena)) return false;
+    } else {
+        const tw_plan *plan = tw_plan_for(runner->passes, runner->pass_count);
+        if (!plan) return false;
+        runner->spans = (tw_job_span *)plan->spans;
+        runner->span_count = plan->span_count;
+        runner->sampled = should_sample(runner, plan);
     }
-    if (shared) list.span_size = TW_MIN(most / (world->pool.worker_count * SPANS_PER_WORKER) + 1, MAX_SHARED_SPAN);
-    if (runner->pass_count == 1) tw_selection_walk(&runner->passes->selection, list_single, &list);
-    else list_fused(&list);
-    runner->spans = list.failed ? NULL : tw_arena_allocate(list.arena, runner->span_count * sizeof *runner->spans);
-    if (!runner->spans) return false;
-    for (uint32_t i = runner->span_count; i--; list.last = list.last->next) runner->spans[i] = list.last;
+    if (shared && !cut_spans(runner, world)) return false;
     runner->node.batch_count = shared ? runner->span_count : 1;
+    for (tw_pass *pass = runner->passes; pass < runner->passes + runner->pass_count; pass++) {
+        const tw_query *query = pass->selection.query;
+        if (query->may_skip_chunks || query->filter_count)
+            pass->task.system->work.candidate_chunks += tw_query_chunk_count(query);
+    }
     return true;
 }
 
 void tw_runner_index_spans(tw_node *node) {
     const tw_runner *runner = (const tw_runner *)node;
     for (uint32_t i = 0, index = 0; i < runner->span_count; i++) {
-        tw_job_span *span = runner->spans[i];
+        tw_job_span *span = &runner->spans[i];
+        const tw_binding *binding = span->steps->binding;
         span->first_index = index;
         index += tw_selection_count(&runner->passes->selection,
-                                    &(tw_span){*span->matches, span->block, span->begin, span->end});
+                                    &(tw_span){binding->match, binding->block, span->begin, span->end});
     }
 }
 
@@ -101,45 +110,70 @@ typedef struct worker_part {
     const tw_runner *runner;
     tw_worker *worker;
     uint64_t samples[TW_MAX_FUSED];
+    tw_visit *visit_of[TW_MAX_FUSED]; /* So that a step costs no multiplying, and the compiler keeps one address. */
     tw_visit visits[TW_MAX_FUSED];
 } worker_part;
 
+TW_INLINE bool take_step(worker_part *own, const tw_step *step, uint32_t begin, uint32_t end) {
+    tw_visit *visit = own->visit_of[step->pass];
+    tw_worker_enter(own->worker, &visit->pass->task, &visit->chunk);
+    return tw_visit_slots(visit, step->binding, begin, end);
+}
+
+static TW_NOINLINE void take_sampled_steps(worker_part *own, const tw_job_span *span, uint32_t begin, uint32_t end,
+                                           uint32_t weight) {
+    uint64_t before = tw_cycles();
+    for (const tw_step *step = span->steps; step < span->steps + span->step_count; step++) {
+        take_step(own, step, begin, end);
+        uint64_t now = tw_cycles();
+        own->samples[step->pass] += (uint64_t)TW_MAX((int64_t)(now - before), 1) * weight;
+        before = now;
+    }
+}
+
+static TW_NOINLINE void take_steps(worker_part *own, const tw_job_span *span, uint32_t begin, uint32_t end) {
+    for (const tw_step *step = span->steps, *last = step + span->step_count; step < last; step++)
+        take_step(own, step, begin, end);
+}
+
 /* Every span is sampled, since systems differ in the archetypes that they match. */
-static void run_fused(worker_part *own, const tw_job_span *span) {
-    tw_mask left = tw_mask_without(tw_mask_range(span->begin, span->end - span->begin), span->block->vacant);
-    for (uint32_t group = 0; !tw_mask_is_empty(left); group++) {
-        uint32_t stands_for = 0;
-        if (group % SAMPLE_PERIOD == 0) stands_for = TW_MIN((tw_mask_count(left) - 1) / FUSED_SLOTS + 1, SAMPLE_PERIOD);
-        uint32_t begin = tw_mask_pop(&left), end = TW_MIN(span->end, begin + FUSED_SLOTS);
-        left = tw_mask_without(left, tw_mask_below(end));
-        uint64_t before = stands_for ? tw_cycles() : 0;
-        for (uint32_t i = 0; i < own->runner->pass_count; i++) {
-            if (!span->matches[i]) continue;
-            tw_worker_enter(own->worker, &own->runner->passes[i].task, &own->visits[i].chunk);
-            tw_visit_span(&own->visits[i], &(tw_span){span->matches[i], span->block, begin, end});
-            if (!stands_for) continue;
-            uint64_t now = tw_cycles();
-            own->samples[i] += (uint64_t)TW_MAX((int64_t)(now - before), 1) * stands_for;
-            before = now;
+static void run_fused(worker_part *own, const tw_job_span *span, uint32_t end) {
+    const uint8_t *counts = block_of(span)->counts;
+    uint32_t sampled_to = own->runner->sampled ? 0 : TW_MAX_SLOTS;
+    for (uint32_t begin = span->begin; begin < end;) {
+        if (!counts[begin]) {
+            begin++;
+            continue;
         }
+        uint32_t stop = TW_MIN(end, begin + FUSED_SLOTS);
+        if (begin < sampled_to) {
+            take_steps(own, span, begin, stop);
+        } else {
+            sampled_to = TW_MIN(end, begin + SAMPLED_SLOTS);
+            take_sampled_steps(own, span, begin, stop, (sampled_to - begin - 1) / FUSED_SLOTS + 1);
+        }
+        begin = stop;
     }
 }
 
 /* Returns whether to go on. */
-static bool run_span(worker_part *own, uint32_t index) {
-    const tw_runner *runner = own->runner;
-    const tw_job_span *span = runner->spans[index];
-    for (tw_visit *visit = own->visits; visit < own->visits + runner->pass_count; visit++) {
-        if (runner->node.batch_count > 1) visit->chunk.first_index = span->first_index;
+static bool run_span(worker_part *own, const tw_job_span *span) {
+    uint32_t end = end_of(span);
+    if (own->runner->pass_count == 1) return take_step(own, span->steps, span->begin, end);
+    run_fused(own, span, end);
+    return true;
+}
+
+/* The span's index puts its commands in their place, whichever worker records them. */
+static void run_shared_span(worker_part *own, uint32_t index) {
+    const tw_job_span *span = &own->runner->spans[index];
+    for (const tw_step *step = span->steps; step < span->steps + span->step_count; step++) {
+        tw_visit *visit = &own->visits[step->pass];
+        tw_visit_set_index(visit, span->first_index);
         visit->commands.key.part = index;
         if (visit->chunk.commands) tw_commands_rekey(&visit->commands);
     }
-    if (runner->pass_count > 1) {
-        run_fused(own, span);
-        return true;
-    }
-    tw_worker_enter(own->worker, &runner->passes->task, &own->visits->chunk);
-    return tw_visit_span(own->visits, &(tw_span){*span->matches, span->block, span->begin, span->end});
+    run_span(own, span);
 }
 
 /* Shares the worker's time among its systems as the samples say. */
@@ -150,7 +184,7 @@ static void credit(const worker_part *own, uint64_t cycles) {
         tw_job_work *work = &own->runner->passes[i].task.system->job_work;
         double share = sampled ? (double)own->samples[i] / (double)sampled : 1.0 / own->runner->pass_count;
         TW_FETCH_ADD(&work->cycles, (uint64_t)((double)cycles * share));
-        TW_FETCH_ADD(&work->entities, own->visits[i].entity_count);
+        TW_FETCH_ADD(&work->entities, tw_visit_entity_count(&own->visits[i]));
         TW_FETCH_ADD(&work->chunks, own->visits[i].chunk_count);
     }
 }
@@ -158,19 +192,22 @@ static void credit(const worker_part *own, uint64_t cycles) {
 void tw_runner_run_spans(tw_node *node, tw_worker *worker) {
     const tw_runner *runner = (const tw_runner *)node;
     tw_worker_state outer = tw_worker_save(worker);
-    void *columns[TW_MAX_TERMS];
+    bool shared = node->batch_count > 1;
+    _Alignas(16) void *columns[TW_MAX_TERMS];
     worker_part own;
     own.runner = runner;
     own.worker = worker;
     for (uint32_t i = 0; i < runner->pass_count; i++) {
-        own.samples[i] = 0;
-        tw_visit_init(&own.visits[i], &runner->passes[i], worker, columns);
+        own.samples[i] = runner->sampled ? 0 : runner->passes[i].task.system->last_cycles;
+        own.visit_of[i] = &own.visits[i];
+        tw_visit_init(&own.visits[i], &runner->passes[i], worker, columns, !shared);
     }
     uint64_t begin = tw_cycles();
-    if (node->batch_count > 1)
-        for (uint32_t index; (index = TW_FETCH_ADD(&node->next_batch, 1)) < runner->span_count;) run_span(&own, index);
+    if (shared)
+        for (uint32_t index; (index = TW_FETCH_ADD(&node->next_batch, 1)) < runner->span_count;)
+            run_shared_span(&own, index);
     else
-        for (uint32_t index = 0; index < runner->span_count && run_span(&own, index);) index++;
+        for (uint32_t index = 0; index < runner->span_count && run_span(&own, &runner->spans[index]);) index++;
     credit(&own, tw_cycles() - begin);
     tw_worker_restore(worker, outer);
 }

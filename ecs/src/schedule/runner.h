@@ -1,40 +1,39 @@
 /* What a job does once a worker takes it up. */
 #pragma once
 
-#include "query/visit.h"
+#include "schedule/plan.h"
 #include "state/system.h"
 
 #include <tickwire/job.h>
-
-enum { TW_MAX_FUSED = 16 };
-
-/* A span for all passes of a job. */
-typedef struct tw_job_span {
-    const tw_match *const *matches; /* For each pass; null where it does not match. */
-    tw_block *block;
-    uint32_t begin;
-    uint32_t end;
-    uint32_t first_index;
-    struct tw_job_span *next; /* While they are being listed. */
-} tw_job_span;
 
 typedef struct tw_runner {
     tw_node node;    /* First, so that the pool's node leads back here. */
     tw_pass *passes; /* Several if it is fused. Without a query there is one, with no selection. */
     uint32_t pass_count;
-    tw_job_span **spans;
+    tw_job_span *spans; /* Those of the plan, which are never written, unless it is shared or filters on values. */
     uint32_t span_count;
+    bool sampled; /* It reads the clock between its passes. */
     tw_batch_function *each_batch;
     uint32_t item_count;
     uint32_t batch_size;
 } tw_runner;
+
+enum {
+    TW_QUICK_CYCLES = 1000, /* Work that takes fewer is not worth a reading of the clock in each tick. */
+    TW_TIMING_PERIOD = 16,  /* In ticks. */
+};
+
+/* Whether this tick may share out time by the figures of the last. */
+static inline bool tw_tick_may_estimate(const tw_world *world) {
+    return world->optimizations & TW_OPTIMIZE_SAMPLING && !world->trace.on && world->tick % TW_TIMING_PERIOD;
+}
 
 /* The functions for tw_node. */
 void tw_runner_index_spans(tw_node *node);
 void tw_runner_run_spans(tw_node *node, tw_worker *worker);
 void tw_runner_run_batches(tw_node *node, tw_worker *worker);
 
-/* Cuts what the passes select into spans, in the tick's arena: many small ones if workers are to share them. False
+/* Lists what the passes select as spans: many small ones, in the tick's arena, if workers are to share them. False
  * when there is no memory. */
 bool tw_runner_list_spans(tw_runner *runner, bool shared);
 

@@ -7,11 +7,13 @@
 #include "schedule/runner.h"
 #include "schedule/system.h"
 #include "schedule/validate.h"
+#include "storage/density.h"
 #include "workers/guard.h"
 #include "workers/pool.h"
 #include "workers/trace.h"
 
 enum {
+    MAX_QUICK_SYSTEMS = 32,  /* That share one reading of the clock. */
     RECYCLER_PERIOD = 256,   /* In ticks. */
     VALIDATED_A_TICK = 2048, /* Entities. A larger world is validated less often. */
 };
@@ -28,14 +30,14 @@ TW_INLINE void reset_counters(tw_system *system, tw_skip skip) {
     system->skip = skip;
 }
 
-/* Gives the system the main thread's time since the last one was charged, less what that spent on jobs. One reading of
- * the clock thus both ends a system and begins the next. */
-TW_INLINE void charge(tw_world *world, tw_system *system) {
+/* The main thread's time since the last call, less what it spent on jobs. One reading of the clock thus both ends a
+ * system and begins the next. */
+TW_INLINE uint64_t take_time(tw_world *world) {
     uint64_t now = tw_cycles();
     int64_t own = (int64_t)(now - world->schedule.mark - world->jobs.waited);
-    system->work.cycles += (uint64_t)TW_MAX(own, 1);
     world->schedule.mark = now;
     world->jobs.waited = 0;
+    return (uint64_t)TW_MAX(own, 1);
 }
 
 static void skip(tw_world *world, tw_system *system, tw_skip reason) {
@@ -87,12 +89,13 @@ static bool is_fusable(const tw_system *system) { return system->fusable && !sys
 
 /* The system at the cursor, if it can join the passes so far. Its on_start hook would have to see their results, and
  * so would its test for changes. */
-static tw_system *next_to_fuse(tw_world *world, const tw_pass *passes, uint32_t count) {
+static tw_system *next_to_fuse(tw_world *world, const tw_pass *passes, uint32_t count, bool has_lookups) {
     tw_system *next = world->schedule.order.items[world->schedule.cursor]; /* A root's playback is always to come. */
     if (count == TW_MAX_FUSED || !is_fusable(passes->task.system) || !is_fusable(next) ||
         (!next->started && next->desc.on_start) || next->desc.require_changed || tw_system_test(next))
         return NULL;
-    for (const tw_pass *pass = passes; pass < passes + count; pass++)
+    for (const tw_pass *pass = passes; (has_lookups || next->queries[0]->lookups.count) && pass < passes + count;
+         pass++)
         if (looks_up_what_other_writes(pass->selection.query, next->queries[0]) ||
             looks_up_what_other_writes(next->queries[0], pass->selection.query))
             return NULL;
@@ -102,11 +105,13 @@ static tw_system *next_to_fuse(tw_world *world, const tw_pass *passes, uint32_t 
 static void run_as_job(tw_world *world, tw_system *system, bool fuse) {
     tw_pass passes[TW_MAX_FUSED];
     uint32_t count = 0;
+    bool has_lookups = false;
     do {
+        has_lookups |= system->queries[0]->lookups.count != 0;
         begin_update(world, system);
         count += !tw_pass_of_system(&passes[count], system);
         end_update(world, system);
-    } while (count && fuse && (system = next_to_fuse(world, passes, count)));
+    } while (count && fuse && (system = next_to_fuse(world, passes, count, has_lookups)));
     for (uint32_t i = 0; i < count; i++) passes[i].task.system->fused = count > 1;
     if (count) tw_job_launch_systems(world, passes, count);
 }
@@ -119,10 +124,22 @@ static void play(tw_world *world, tw_system *point) {
     if (world->trace.on) tw_trace_close_main(world);
 }
 
+/* Whether some system has seen the one version and not the other. */
+static bool is_told_apart(const tw_world *world, uint64_t older, uint64_t newer) {
+    for (uint32_t i = 0; i < world->schedule.systems.count; i++) {
+        const tw_system *system = world->schedule.systems.items[i];
+        if (system->last_version >= older && system->last_version < newer && system->kind != TW_SYSTEM_PLAYBACK &&
+            !system->built_in)
+            return true;
+    }
+    return false;
+}
+
 static void end_tick(tw_world *world) {
     /* Only commands that a disabled root or its hooks left behind can be waiting. */
     if (tw_commands_are_waiting(world)) tw_commands_play(world, NULL);
     tw_jobs_end_tick(world);
+    if (world->rules >= TW_RULES_2 && !world->stays_sparse) tw_storage_densify(world, is_told_apart);
     world->trace.tick.time_ns = tw_trace_time(world, tw_cycles());
     world->trace.tick.structural_changes = world->structural_changes;
     world->schedule.place = 0;
@@ -159,8 +176,38 @@ TW_INLINE void take_step(tw_world *world, tw_system *system, bool fuse) {
     if (system->kind == TW_SYSTEM_PLAYBACK) play(world, system);
     else if (system->is_job) run_as_job(world, system, fuse);
     else run_on_main_thread(world, system);
-    charge(world, system);
+    system->work.cycles += take_time(world);
     world->schedule.place++;
+}
+
+/* Whether it has the short form, runs on the main thread, and took next to no time in the last tick. */
+TW_INLINE bool is_quick(const tw_system *system) {
+    return system->work.cycles - 1 < TW_QUICK_CYCLES && system->each_chunk && !system->is_job;
+}
+
+/* Runs neighbouring quick systems with one reading of the clock, and gives them the shares of that time which they had
+ * in the last tick. One that meets more rows than then is the last of them, and gets all the time that is left over. */
+static void run_quick_systems(tw_world *world, tw_system *system) {
+    tw_schedule *schedule = &world->schedule;
+    uint32_t first = schedule->cursor;
+    uint64_t expected = 0;
+    bool grew;
+    do {
+        uint32_t entities = system->work.entities;
+        run_on_main_thread(world, system);
+        schedule->place++;
+        grew = system->work.entities > 2 * entities + TW_MAX_ROWS;
+        expected += system->last_cycles;
+        if (grew || schedule->cursor - first == MAX_QUICK_SYSTEMS) break;
+        system = schedule->order.items[schedule->cursor];
+    } while (is_quick(system) && !system->conditional && !tw_system_test(system));
+    uint64_t cycles = take_time(world), shared = grew ? TW_MIN(cycles, expected) : cycles;
+    float factor = (float)shared / (float)expected;
+    for (uint32_t i = first; i < schedule->cursor; i++) {
+        tw_system *ran = schedule->order.items[i];
+        ran->work.cycles = (uint64_t)(int64_t)((float)(int64_t)ran->last_cycles * factor) + 1;
+    }
+    if (grew) system->work.cycles += cycles - shared;
 }
 
 /* Begins a tick, or takes up one that was left between steps, whose clock stood still meanwhile. */
@@ -195,7 +242,11 @@ static void pause_tick(tw_world *world) {
 tw_error tw_world_tick(tw_world *world) {
     TW_TRY(resume(world, __func__));
     bool fuse = world->optimizations & TW_OPTIMIZE_FUSION && !world->observer.unfused;
-    for (tw_system *system; (system = advance(world));) take_step(world, system, fuse);
+    bool estimate = tw_tick_may_estimate(world);
+    for (tw_system *system; (system = advance(world));) {
+        if (estimate && is_quick(system)) run_quick_systems(world, system);
+        else take_step(world, system, fuse);
+    }
     return TW_OK;
 }
 

@@ -21,6 +21,11 @@ static const char *check_query(const tw_world *world, const tw_query *query) {
             const tw_span *span = &query->spans.items[next++];
             TW_REQUIRE(span->block == block && span->match->archetype == archetype);
             TW_REQUIRE(span->begin == 0 && span->end == block->slot_count);
+            TW_REQUIRE(span->binding->block == block && span->binding->match == span->match);
+            for (uint32_t i = 0; i < query->desc.term_count; i++) {
+                int column = span->match->columns[i];
+                TW_REQUIRE(span->binding->words[i].data == (column < 0 ? NULL : block->columns[column].data));
+            }
         }
     }
     TW_REQUIRE(next == query->spans.count);

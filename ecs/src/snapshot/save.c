@@ -91,16 +91,14 @@ static void put_archetype(writer *out, const tw_archetype *archetype) {
     put_u64(out, archetype->order_version);
     put_u32(out, archetype->type_count);
     for (uint32_t i = 0; i < archetype->type_count; i++) put_u32(out, tw_record_of(archetype->types[i])->id);
-    uint32_t count = 0;
-    for (const tw_block *block = archetype->first; block; block = block->next) count++;
-    put_u32(out, count);
+    put_u32(out, archetype->block_count);
     for (const tw_block *block = archetype->first; block; block = block->next) {
         put_u32(out, block->id);
-        put_u32(out, tw_block_end(block));
-        put(out, block->counts, tw_block_end(block));
+        put_u32(out, block->end);
+        put(out, block->counts, block->end);
     }
     size_t count_offset = out->size;
-    count = 0;
+    uint32_t count = 0;
     put_u32(out, count);
     for (const tw_block *block = archetype->first; block; block = block->next)
         for (uint32_t slot = 0; slot < block->slot_count; slot++) {

@@ -15,6 +15,17 @@ typedef struct tw_lookup {
 
 typedef TW_ARRAY(tw_lookup) tw_lookups;
 
+/* Some of a job's lookups, for the quick path: at a type's id modulo their number, tw_permit of it. */
+enum { TW_PERMITS = 16 };
+
+typedef struct tw_permits {
+    uint16_t entries[TW_PERMITS];
+} tw_permits;
+
+extern const tw_permits tw_no_permits;
+
+static inline uint64_t tw_permit(uint64_t type_id, bool write) { return (type_id + 1) * 2 + write; }
+
 /* What the code of one job may do. */
 typedef struct tw_task {
     tw_world *world;
@@ -24,6 +35,7 @@ typedef struct tw_task {
     uint64_t last_version; /* Of its system, when it was scheduled. */
     uint64_t order;        /* Of its commands. No two jobs have the same. */
     bool parallel;
+    const tw_permits *permits; /* Never null in a job. */
 } tw_task;
 
 /* The job that this thread is in, if any. It is how one tw_entity_get serves both jobs and the main thread. */

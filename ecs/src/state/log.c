@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+const tw_permits tw_no_permits;
+
 TW_THREAD_LOCAL const tw_task *tw_current_task;
 TW_THREAD_LOCAL const tw_system *tw_current_system;
 TW_THREAD_LOCAL const tw_chunk *tw_current_chunk;

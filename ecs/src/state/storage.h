@@ -70,13 +70,16 @@ struct tw_block {
     uint32_t chunk_count;
     uint64_t order_version; /* The newest of its chunks'. */
     uint32_t slot_count;    /* That it has memory for. */
-    bool unsettled;
+    uint32_t end;           /* Just past its last chunk. */
     uint8_t counts[TW_MAX_SLOTS];
     tw_mask vacant;
     tw_chunk_head *heads; /* In one allocation with `entities`. */
     tw_block *previous, *next;
     uint64_t serial; /* Rises along an archetype's list, and is never used again. */
+    bool unsettled;
     tw_block *next_unsettled;
+    uint32_t highest_end; /* Since the tick `watched_since`. */
+    uint64_t watched_since;
 };
 
 /* A distinct value of a shared type. */
@@ -122,6 +125,7 @@ struct tw_archetype {
     uint32_t entity_count;
     uint32_t chunk_count;
     uint32_t slot_count;
+    uint32_t block_count;
     uint32_t promised_chunks;
     uint32_t shared_count;
     bool remnant;
@@ -134,7 +138,8 @@ struct tw_archetype {
     tw_block *first, *last;
     tw_block *first_vacant; /* No earlier block has a vacant slot. Null: none has. */
     uint64_t order_version;
-    uint64_t key; /* The sum of its types' name hashes. */
+    uint64_t revision; /* That of the world's queries when one of its blocks last came, went or moved. */
+    uint64_t key;      /* The sum of its types' name hashes. */
     tw_edge edges[4];
     struct tw_column_usage *usage; /* The jobs that use each column in this tick, if `usage_epoch` is current. */
     uint64_t usage_epoch;
@@ -188,8 +193,18 @@ static inline tw_mask tw_block_chunks(const tw_block *block) {
     return tw_mask_without(tw_mask_below(TW_MAX_SLOTS), block->vacant);
 }
 
-/* Just past its last chunk. */
-static inline uint32_t tw_block_end(const tw_block *block) {
+/* In the order in which queries go. */
+static inline bool tw_block_precedes(const tw_block *a, const tw_block *b) {
+    return a->archetype == b->archetype ? a->serial < b->serial : a->archetype->id < b->archetype->id;
+}
+
+/* The vacant slots before its last chunk. It has a block. */
+static inline uint32_t tw_archetype_gaps(const tw_archetype *archetype) {
+    return (archetype->block_count - 1) * TW_MAX_SLOTS + archetype->last->end - archetype->chunk_count;
+}
+
+/* What its `end` must be. */
+static inline uint32_t tw_block_find_end(const tw_block *block) {
     tw_mask chunks = tw_block_chunks(block);
     if (chunks.words[1]) return 128 - (uint32_t)__builtin_clzll(chunks.words[1]);
     return chunks.words[0] ? 64 - (uint32_t)__builtin_clzll(chunks.words[0]) : 0;

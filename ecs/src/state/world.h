@@ -36,6 +36,7 @@ typedef struct tw_module_state {
 typedef struct tw_query_state {
     tw_query *first;
     uint64_t revision; /* Rises whenever an archetype or a block comes or goes. */
+    uint64_t listings; /* Rises whenever a query lists its spans anew. */
     uint64_t reset;    /* Rises when all matches must be thrown away. */
 } tw_query_state;
 
@@ -59,6 +60,7 @@ struct tw_world {
     uint32_t iterating;    /* The depth of the main thread's iterations. */
     uint32_t optimizations;
     tw_rules_edition rules;
+    bool stays_sparse;           /* See tw_world_keep_dense. */
     uint64_t structural_changes; /* In this tick. */
     tw_job_state jobs;
     tw_command_state commands;

@@ -210,6 +210,8 @@ tw_chunk_head *tw_chunk_open(tw_world *world, tw_block *block, uint32_t slot, tw
     tw_chunk_head *head = &block->heads[slot];
     *head = (tw_chunk_head){.block = block, .slot = slot};
     tw_mask_put(&block->vacant, slot, false);
+    block->end = TW_MAX(block->end, slot + 1);
+    block->highest_end = TW_MAX(block->highest_end, block->end);
     block->chunk_count++;
     block->archetype->chunk_count++;
     world->storage.chunk_count++;
@@ -239,6 +241,7 @@ void tw_chunk_close(tw_world *world, tw_chunk_head *head) {
     TW_ASSERT(!tw_head_count(head));
     leave_bin(&world->storage, head);
     tw_mask_put(&block->vacant, head->slot, true);
+    block->end = tw_block_find_end(block);
     tw_block_offer_vacancy(block);
     block->archetype->chunk_count--;
     world->storage.chunk_count--;

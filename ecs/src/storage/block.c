@@ -72,7 +72,7 @@ tw_block *tw_block_first_vacant(tw_archetype *archetype) {
 }
 
 static void join(tw_world *world, tw_block *block, tw_archetype *archetype) {
-    world->queries.revision++;
+    archetype->revision = ++world->queries.revision;
     block->archetype = archetype;
     block->column_indices = archetype->columns;
     block->type_bound = (uint16_t)archetype->type_bound;
@@ -82,18 +82,20 @@ static void join(tw_world *world, tw_block *block, tw_archetype *archetype) {
     block->next = NULL;
     *(archetype->last ? &archetype->last->next : &archetype->first) = block;
     archetype->last = block;
+    archetype->block_count++;
     archetype->slot_count += block->slot_count;
     archetype->chunk_count += block->chunk_count;
     tw_block_offer_vacancy(block);
 }
 
 static void leave(tw_world *world, tw_block *block) {
-    world->queries.revision++;
     tw_archetype *archetype = block->archetype;
+    archetype->revision = ++world->queries.revision;
     TW_ASSERT(archetype->slot_count >= block->slot_count && archetype->chunk_count >= block->chunk_count);
     *(block->previous ? &block->previous->next : &archetype->first) = block->next;
     *(block->next ? &block->next->previous : &archetype->last) = block->previous;
     if (archetype->first_vacant == block) archetype->first_vacant = block->next;
+    archetype->block_count--;
     archetype->slot_count -= block->slot_count;
     archetype->chunk_count -= block->chunk_count;
 }
@@ -126,7 +128,8 @@ tw_block *tw_block_create(tw_world *world, tw_archetype *archetype, uint32_t id,
     tw_block fresh = {.entity_stride = tw_slice_size(archetype->capacity, sizeof(tw_entity)) / sizeof(tw_entity),
                       .id = id,
                       .slot_count = slot_count,
-                      .vacant = tw_mask_below(TW_MAX_SLOTS)};
+                      .vacant = tw_mask_below(TW_MAX_SLOTS),
+                      .watched_since = world->tick};
     fresh.heads = create_heads(world, &fresh, slot_count, &fresh.entities);
     fresh.columns = fresh.heads ? create_columns(world, NULL, archetype, slot_count) : NULL;
     tw_block *block = fresh.columns ? tw_recycler_take(&world->recycler, sizeof *block) : NULL;
@@ -174,7 +177,7 @@ static void move_head(tw_chunk_head *to, tw_chunk_head *from) {
 
 bool tw_block_resize(tw_world *world, tw_block *block, uint32_t slot_count) {
     tw_archetype *archetype = block->archetype;
-    TW_ASSERT(slot_count >= tw_block_end(block) && slot_count <= TW_MAX_SLOTS);
+    TW_ASSERT(slot_count >= block->end && slot_count <= TW_MAX_SLOTS);
     tw_entity *entities;
     tw_chunk_head *heads = create_heads(world, block, slot_count, &entities);
     tw_column *columns = heads ? create_columns(world, NULL, archetype, slot_count) : NULL;
@@ -182,7 +185,7 @@ bool tw_block_resize(tw_world *world, tw_block *block, uint32_t slot_count) {
         tw_recycler_give(&world->recycler, heads);
         return false;
     }
-    uint32_t used = tw_block_end(block);
+    uint32_t used = block->end;
     for (uint32_t i = 0; i < archetype->type_count; i++) {
         copy_column(&columns[i], &block->columns[i], used);
         outgrow(&world->storage, block->columns[i].stamps);
@@ -198,7 +201,7 @@ bool tw_block_resize(tw_world *world, tw_block *block, uint32_t slot_count) {
     block->entities = entities;
     block->slot_count = slot_count;
     tw_block_unsettle(&world->storage, block);
-    world->queries.revision++;
+    archetype->revision = ++world->queries.revision;
     return true;
 }
 
@@ -248,7 +251,7 @@ void tw_block_transplant(tw_world *world, tw_block *block, tw_archetype *target,
         int kept = tw_archetype_column(target, block->columns[i].type->id);
         if (kept < 0) continue;
         if (columns[kept].stamps) {
-            copy_column(&columns[kept], &block->columns[i], tw_block_end(block));
+            copy_column(&columns[kept], &block->columns[i], block->end);
         } else {
             memcpy(&columns[kept], &block->columns[i], sizeof *columns);
             block->columns[i].stamps = NULL;

@@ -35,6 +35,10 @@ TW_INLINE tw_entity_record *tw_record_find(const tw_storage *storage, tw_entity 
     return TW_LIKELY(record->state / TW_RECORD_FREE == (entity.id >> 32) * 2) ? record : NULL;
 }
 
+TW_INLINE void tw_record_prefetch(const tw_storage *storage, tw_entity entity) {
+    if (tw_entity_index(entity) < storage->records.count) TW_PREFETCH(&storage->records.items[tw_entity_index(entity)]);
+}
+
 /* The place of an entity that is known to exist. */
 TW_INLINE tw_place tw_entity_place(const tw_storage *storage, tw_entity entity) {
     return tw_record_place(storage, &storage->records.items[tw_entity_index(entity)]);

@@ -50,6 +50,7 @@ static const char *check_block(const tw_world *world, const tw_block *block, uin
     TW_REQUIRE(block->id < world->storage.blocks.count && world->storage.blocks.items[block->id] == block);
     TW_REQUIRE(block->column_indices == archetype->columns && block->type_bound == archetype->type_bound);
     TW_REQUIRE(block->chunk_count && block->chunk_count == tw_mask_count(tw_block_chunks(block)));
+    TW_REQUIRE(block->end == tw_block_find_end(block) && block->end <= block->highest_end);
     TW_REQUIRE(block->order_version <= world->version && !block->unsettled);
     for (uint32_t i = 0; i < archetype->type_count; i++) {
         const tw_column *column = &block->columns[i];
@@ -70,7 +71,7 @@ static const char *check_archetype(const tw_world *world, const tw_archetype *ar
         TW_REQUIRE(i == 0 || tw_record_of(archetype->types[i - 1])->id < type->id);
         TW_REQUIRE(!archetype->remnant || type->type.flags & TW_CLEANUP);
     }
-    uint32_t entities = 0, chunks = 0, slots = 0;
+    uint32_t entities = 0, chunks = 0, slots = 0, blocks = 0;
     bool past_first_vacant = false;
     const tw_block *previous = NULL;
     for (const tw_block *block = archetype->first; block; previous = block, block = block->next) {
@@ -81,8 +82,9 @@ static const char *check_archetype(const tw_world *world, const tw_archetype *ar
         TW_CHECK(check_block(world, block, &entities));
         chunks += block->chunk_count;
         slots += block->slot_count;
+        blocks++;
     }
-    TW_REQUIRE(archetype->last == previous && !archetype->promised_chunks);
+    TW_REQUIRE(archetype->last == previous && archetype->block_count == blocks && !archetype->promised_chunks);
     TW_REQUIRE(archetype->entity_count == entities && archetype->chunk_count == chunks);
     TW_REQUIRE(archetype->slot_count == slots && archetype->order_version <= world->version);
     return NULL;

@@ -3,6 +3,7 @@
 #include "entities/buffer.h"
 #include "schedule/validate.h"
 #include "storage/block.h"
+#include "storage/density.h"
 #include "storage/rows.h"
 #include "workers/guard.h"
 
@@ -14,19 +15,14 @@ static bool is_part_filled(const tw_block *block, uint32_t slot) {
     return block->counts[slot] && block->counts[slot] < block->archetype->capacity;
 }
 
-/* Moves a chunk's last rows into the first chunk of its bin, which has room for them. */
-static void move_to_first(tw_world *world, tw_chunk_head *head, uint32_t count) {
-    tw_place tail = tw_head_place(head, tw_head_count(head) - count);
-    tw_rows_move(world, tail, count, head->bin, tw_world_stamp(world), NULL, NULL);
-    world->structural_changes += count;
-}
-
 static void drain(tw_world *world, tw_chunk_head *head) {
     uint32_t capacity = head->block->archetype->capacity;
     while (tw_head_count(head)) {
-        const tw_chunk_head *first = head->bin->first;
+        tw_chunk_head *first = head->bin->first;
         if (!precedes(first, head) || !tw_chunks_agree(first, head)) return;
-        move_to_first(world, head, TW_MIN(tw_head_count(head), capacity - tw_head_count(first)));
+        uint32_t count = TW_MIN(tw_head_count(head), capacity - tw_head_count(first));
+        tw_chunk_merge(world, head, first, count);
+        world->structural_changes += count;
     }
 }
 
@@ -38,11 +34,6 @@ static void merge_chunks(tw_world *world, tw_archetype *archetype) {
     for (tw_block *block = archetype->last; block; block = block->previous)
         for (uint32_t slot = block->slot_count; slot--;)
             if (is_part_filled(block, slot)) drain(world, &block->heads[slot]);
-}
-
-static void relocate(tw_world *world, tw_chunk_head *head) {
-    tw_chunk_open_like(world, head->bin, head);
-    move_to_first(world, head, tw_head_count(head));
 }
 
 /* Gives the first blocks the memory to hold all of the archetype's chunks. */
@@ -61,7 +52,8 @@ static void pack_chunks(tw_world *world, tw_archetype *archetype) {
             if (!last->counts[slot]) continue;
             const tw_block *roomy = tw_block_first_vacant(archetype);
             if (!roomy || roomy->serial > last->serial || (roomy == last && last->chunk_count == slot + 1)) return;
-            relocate(world, &last->heads[slot]);
+            world->structural_changes += last->counts[slot];
+            tw_chunk_relocate(world, &last->heads[slot]);
         }
 }
 
@@ -84,6 +76,12 @@ static void compact(tw_world *world, tw_archetype *archetype) {
     if (last && tw_block_size_for(last->chunk_count) < last->slot_count)
         tw_block_resize(world, last, tw_block_size_for(last->chunk_count));
     tw_world_settle(world, TW_OK);
+}
+
+tw_error tw_world_keep_dense(tw_world *world, bool dense) {
+    TW_TRY(tw_guard_between_ticks(world, __func__));
+    world->stays_sparse = !dense;
+    return TW_OK;
 }
 
 tw_error tw_world_compact(tw_world *world) {

@@ -32,7 +32,7 @@ tw_error tw_world_read_parallel(tw_world *world, uint32_t count, tw_read_functio
     if (!count) return TW_OK;
     tw_system reader = {.name = "ParallelRead"};
     parallel_read job = {{.run = read_items, .batch_count = count, .waiting_for = 1},
-                         {.world = world, .system = &reader, .parallel = true},
+                         {.world = world, .system = &reader, .parallel = true, .permits = &tw_no_permits},
                          read,
                          context};
     tw_lookups *lookups = &job.task.lookups;

@@ -158,6 +158,7 @@ const bench_contender bench_arrays[] = {
     {"fragmented", "arrays", create_movers, run_iterate, result, destroy},
     {"create_bulk", "arrays", create_movers, run_create_bulk, result, destroy},
     {"get_random", "arrays", create_shuffled, run_get_random, result, destroy},
+    {"get_many", "arrays", create_shuffled, run_get_random, result, destroy},
     {"schedule", "function list", create_function_list, run_function_list, function_list_result, destroy_function_list},
     {"memory", "arrays", create_movers, NULL, result, destroy},
     {0},

@@ -1,6 +1,6 @@
 /* Each row's work in EnTT. Rows that iterate come as a view and as an owning group, and the faster is the baseline. */
+#include "game.h"
 #include "harness.h"
-#include "workload.h"
 
 #include <entt/entity/mixin.hpp>
 #include <entt/entity/registry.hpp>
@@ -154,6 +154,15 @@ void remove_each(World &w) {
     for (entt::entity id : w.ids) w.registry.erase<Extra>(id);
 }
 
+void add_some(World &w) {
+    for (size_t i = 0; i < w.ids.size() / DEFERRED_ONE_IN; i++)
+        w.registry.emplace<Extra>(w.ids[w.order[i]], Extra{1, 2, 3});
+}
+
+void remove_some(World &w) {
+    for (size_t i = 0; i < w.ids.size() / DEFERRED_ONE_IN; i++) w.registry.erase<Extra>(w.ids[w.order[i]]);
+}
+
 void add_all(World &w) {
     auto view = w.registry.view<Position>();
     w.registry.insert(view.begin(), view.end(), Extra{1, 2, 3});
@@ -205,6 +214,67 @@ template <bool Scattered> void run_changed(void *state) {
     changed.clear();
 }
 
+template <size_t> struct Component : Triple {};
+
+entt::entity spawn_numbered(entt::registry &registry, Number number) {
+    entt::entity id = registry.create();
+    [&]<size_t... C>(std::index_sequence<C...>) {
+        (registry.emplace<Component<C>>(id, game_value(number.value, C)), ...);
+    }
+    (std::make_index_sequence<GAME_COMPONENTS>());
+    registry.emplace<Number>(id, number);
+    return id;
+}
+
+template <size_t System> void run_system(entt::registry &registry) {
+    using Written = Component<GAME_WRITTEN(System)>;
+    using Read = const Component<GAME_READ(System)>;
+    using Tag = Fragment<GAME_TAG(System)>;
+    auto kernel = [](Written &written, Read &read) { game_blend(&written, &read); };
+    if constexpr (GAME_FILTER(System) == GAME_EVERYONE) registry.view<Written, Read>().each(kernel);
+    else if constexpr (GAME_FILTER(System) == GAME_TAGGED) registry.view<Written, Read, Tag>().each(kernel);
+    else registry.view<Written, Read>(entt::exclude<Tag>).each(kernel);
+}
+
+template <size_t Tag> void toggle_tag(entt::registry &registry, entt::entity id) {
+    if (!registry.remove<Fragment<Tag>>(id)) registry.emplace<Fragment<Tag>>(id);
+}
+
+void run_churn(void *state) {
+    static constexpr void (*toggles[GAME_TAGS])(entt::registry &, entt::entity) = {
+        toggle_tag<0>, toggle_tag<1>, toggle_tag<2>, toggle_tag<3>, toggle_tag<4>};
+    World &w = world_of(state);
+    [&]<size_t... System>(std::index_sequence<System...>) { (run_system<System>(w.registry), ...); }
+    (std::make_index_sequence<GAME_SYSTEMS>());
+    w.round++;
+    for (Number number = {0}; number.value < w.ids.size(); number.value++) {
+        entt::entity &id = w.ids[number.value];
+        uint32_t fate = game_fate(number, w.round);
+        if (fate < GAME_TAGS) toggles[fate](w.registry, id);
+        if (fate != GAME_REPLACED) continue;
+        w.registry.destroy(id);
+        id = spawn_numbered(w.registry, number);
+    }
+}
+
+void *create_churn(bench_size size) {
+    World *w = new World;
+    for (uint32_t i = 0; i < size.entities; i++) {
+        w->ids.push_back(spawn_numbered(w->registry, {i}));
+        add_fragments(*w, i, game_tags(i), std::make_index_sequence<GAME_TAGS>());
+    }
+    for (int tick = 0; tick < GAME_CHURN_TICKS; tick++) run_churn(w);
+    return w;
+}
+
+uint64_t game_result(void *state) {
+    uint64_t sum = 0;
+    auto add = [&](const Triple &value) { sum += digest(&value, sizeof value); };
+    [&]<size_t... C>(std::index_sequence<C...>) { (world_of(state).registry.view<Component<C>>().each(add), ...); }
+    (std::make_index_sequence<GAME_COMPONENTS>());
+    return sum;
+}
+
 } // namespace
 
 const bench_contender bench_entt[] = {
@@ -217,10 +287,13 @@ const bench_contender bench_entt[] = {
     there_and_back<spawn, despawn>("create_destroy", create_used),
     {"create_bulk", "EnTT", create_movers, run_create_bulk, result, destroy, clear},
     there_and_back<add_each, remove_each>("add_remove", create_movers),
-    there_and_back<add_each, remove_each>("add_remove_deferred", create_movers),
+    there_and_back<add_some, remove_some>("add_remove_deferred", create_shuffled),
+    there_and_back<add_each, remove_each>("add_remove_in_order", create_movers),
     there_and_back<add_all, remove_all>("add_remove_query", create_movers),
     there_and_back<stop_each, start_each>("toggle", create_movers),
     {"get_random", "EnTT", create_shuffled, run_get_random, result, destroy},
+    {"get_many", "EnTT", create_shuffled, run_get_random, result, destroy},
+    {"game_churn", "EnTT view", create_churn, run_churn, game_result, destroy},
     {"changed_contiguous", "EnTT reactive", create_reactive, run_changed<false>, result, destroy},
     {"changed_scattered", "EnTT reactive", create_reactive, run_changed<true>, result, destroy},
     {"memory", "EnTT", create_without_ids, nullptr, result, destroy},

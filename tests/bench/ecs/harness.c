@@ -108,7 +108,8 @@ static void print_row(const bench_row *row, bench_size size, const entry *entrie
     } else {
         printf("\"baseline\":null,\"baseline_name\":\"%s\",\"ratio\":null,", row->baseline);
     }
-    if (row->target > 0) printf("\"target\":%g,", row->target);
+    for (const bench_target *target = row->targets; target < row->targets + MOST_TARGETS; target++)
+        if (target->entities == size.entities) printf("\"target\":%g,", target->ratio);
     printf("\"unit\":\"%s\",\"contenders\":{", units[row->unit]);
     for (size_t i = 0; i < count; i++)
         printf("%s\"%s\":%.4g", i ? "," : "", entries[i].contender->name, entries[i].figure);

@@ -29,17 +29,26 @@ typedef struct bench_contender {
 /* What a round's time is divided by. */
 typedef enum bench_unit { PER_ENTITY, PER_VARIETY, BYTES_PER_ENTITY } bench_unit;
 
+/* The highest ratio to the baseline that passes, with so many entities. */
+typedef struct bench_target {
+    size_t entities;
+    double ratio;
+} bench_target;
+
+enum { MOST_TARGETS = 3 };
+
 typedef struct bench_row {
     const char *name;
     const char *baseline; /* The best of the contenders whose name starts with this; empty for none. */
-    double target;        /* The highest ratio to the baseline that passes, at a million entities; 0 for none. */
+    bench_target targets[MOST_TARGETS];
     bench_unit unit;
     size_t variety;
 } bench_row;
 
 /* Each list ends with a zeroed element. */
 extern const bench_row bench_rows[];
-extern const bench_contender bench_tickwire_systems[], bench_tickwire_structure[], bench_arrays[], bench_entt[];
+extern const bench_contender bench_tickwire_systems[], bench_tickwire_structure[], bench_tickwire_game[],
+    bench_arrays[], bench_arrays_game[], bench_entt[];
 
 /* Runs `ROW ENTITIES [VARIETY]` with the contenders of a null-terminated list of lists, and prints a line of JSON. */
 int bench_main(int argc, char **argv, const bench_contender *const *lists);

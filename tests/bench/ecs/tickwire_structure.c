@@ -50,15 +50,19 @@ static void remove_each(scene *s) {
 
 THERE_AND_BACK(add_remove, add_each, remove_each)
 
+/* The entities that commands are for: all in order or, in a shuffled scene, a random tenth. */
+static size_t target_count(const scene *s) { return s->order ? s->size.entities / DEFERRED_ONE_IN : s->size.entities; }
+static tw_entity target_at(const scene *s, size_t i) { return s->ids[s->order ? s->order[i] : i]; }
+
 static void add_later(scene *s) {
     tw_commands *commands = tw_world_commands(s->world);
-    for (size_t i = 0; i < s->size.entities; i++) TW_CMD_ADD(commands, s->ids[i], Extra, {1, 2, 3});
+    for (size_t i = 0; i < target_count(s); i++) TW_CMD_ADD(commands, target_at(s, i), Extra, {1, 2, 3});
     tw_world_playback(s->world);
 }
 
 static void remove_later(scene *s) {
     tw_commands *commands = tw_world_commands(s->world);
-    for (size_t i = 0; i < s->size.entities; i++) TW_CMD_REMOVE(commands, s->ids[i], Extra);
+    for (size_t i = 0; i < target_count(s); i++) TW_CMD_REMOVE(commands, target_at(s, i), Extra);
     tw_world_playback(s->world);
 }
 
@@ -99,12 +103,40 @@ static void *create_shuffled(bench_size size) {
     return s;
 }
 
-static void run_get_random(void *state) {
-    scene *s = state;
+static void get_random(tw_batch *batch) {
+    scene *s = batch->context;
     uint64_t sum = 0;
     for (size_t i = 0; i < s->size.entities; i++) sum += (uint32_t)TW_GET(s->world, s->ids[s->order[i]], Position)->x;
     s->sum += sum;
 }
+
+static void get_many(tw_batch *batch) {
+    enum { AT_ONCE = 128 };
+    scene *s = batch->context;
+    uint64_t sum = 0;
+    for (size_t first = 0; first < s->size.entities; first += AT_ONCE) {
+        tw_entity ids[AT_ONCE];
+        const void *values[AT_ONCE];
+        uint32_t count = s->size.entities - first < AT_ONCE ? (uint32_t)(s->size.entities - first) : AT_ONCE;
+        for (uint32_t i = 0; i < count; i++) ids[i] = s->ids[s->order[first + i]];
+        tw_entities_get(s->world, ids, count, &Position_type, values);
+        for (uint32_t i = 0; i < count; i++) sum += (uint32_t)((const Position *)values[i])->x;
+    }
+    s->sum += sum;
+}
+
+static void schedule_job(tw_update *update) { tw_job_schedule(update, update->context, NULL); }
+
+static void *create_with_job(bench_size size, tw_batch_function *run) {
+    scene *s = create_shuffled(size);
+    tw_job_desc job = {.run = run, .context = s};
+    tw_system_add(s->world, &(tw_system_desc){"Get", .update = schedule_job, .lookups = {{&Position_type}},
+                                              .context = &job, .context_size = sizeof job});
+    return s;
+}
+
+static void *create_get_random(bench_size size) { return create_with_job(size, get_random); }
+static void *create_get_many(bench_size size) { return create_with_job(size, get_many); }
 
 static void *create_without_ids(bench_size size) {
     scene *s = scene_create_movers(size);
@@ -160,10 +192,12 @@ const bench_contender bench_tickwire_structure[] = {
     {"create_destroy", "Tickwire", create_used, run_create_destroy, create_destroy_result, scene_destroy},
     {"create_bulk", "Tickwire", create_with_query, run_create_bulk, scene_result, scene_destroy, destroy_all},
     {"add_remove", "Tickwire", scene_create_movers, run_add_remove, add_remove_result, scene_destroy},
-    {"add_remove_deferred", "Tickwire", scene_create_movers, run_deferred, deferred_result, scene_destroy},
+    {"add_remove_deferred", "Tickwire", create_shuffled, run_deferred, deferred_result, scene_destroy},
+    {"add_remove_in_order", "Tickwire", scene_create_movers, run_deferred, deferred_result, scene_destroy},
     {"add_remove_query", "Tickwire", create_with_query, run_whole_query, whole_query_result, scene_destroy},
     {"toggle", "Tickwire", create_switched, run_toggle, toggle_result, scene_destroy},
-    {"get_random", "Tickwire", create_shuffled, run_get_random, scene_result, scene_destroy},
+    {"get_random", "Tickwire", create_get_random, scene_tick, scene_result, scene_destroy},
+    {"get_many", "Tickwire", create_get_many, scene_tick, scene_result, scene_destroy},
     {"memory", "Tickwire", create_without_ids, NULL, scene_result, scene_destroy},
     {"shared_assign", "Tickwire", create_cells, run_shared_assign, cells_result, scene_destroy},
     {"shared_filter", "Tickwire", create_cells, run_shared_filter, cells_result, scene_destroy},

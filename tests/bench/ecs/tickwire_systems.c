@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 TW_QUERY(Movers, (write, Position, position), (read, Velocity, velocity));
+TW_QUERY_WITH(MoverRuns, TW_LONG_RUNS, (write, Position), (read, Velocity));
 
 static void move_chunk(tw_chunk *chunk) {
     Movers m = Movers_view(chunk);
@@ -21,10 +22,12 @@ static scene *with_system(scene *s, const char *name, const tw_query_desc *query
     return s;
 }
 
-static void tick(void *state) { tw_world_tick(((scene *)state)->world); }
-
 static void *create_iterate(bench_size size) {
     return with_system(scene_create_movers(size), "Move", &Movers_query, move_chunk);
+}
+
+static void *create_long_runs(bench_size size) {
+    return with_system(scene_create_movers(size), "Move", &MoverRuns_query, move_chunk);
 }
 
 static void *create_swarm(bench_size size) {
@@ -35,21 +38,15 @@ static void *create_swarm(bench_size size) {
 }
 
 static void *create_fragmented(bench_size size) {
-    scene *s = scene_create(size, &Position_type, 1);
-    const tw_type *tags[FRAGMENT_TAGS];
+    scene *s = scene_create_movers(size);
     for (unsigned bit = 0; bit < FRAGMENT_TAGS; bit++) {
         char name[16];
         snprintf(name, sizeof name, "Fragment%u", bit);
-        tags[bit] = tw_type_register(s->world, &(tw_type){.name = name, .kind = TW_KIND_TAG});
+        const tw_type *tag = tw_type_register(s->world, &(tw_type){.name = name, .kind = TW_KIND_TAG});
+        for (size_t i = 0; i < size.entities; i++)
+            if (i % size.variety >> bit & 1) tw_entity_add(s->world, s->ids[i], tag, NULL);
     }
-    for (size_t i = 0; i < size.entities; i++) {
-        tw_component components[2 + FRAGMENT_TAGS] = {TW_WITH(Position, position_of(i)),
-                                                      TW_WITH(Velocity, velocity_of(i))};
-        uint32_t count = 2;
-        for (unsigned bit = 0; bit < FRAGMENT_TAGS; bit++)
-            if (i % size.variety >> bit & 1) components[count++] = (tw_component){tags[bit]};
-        s->ids[i] = tw_entity_create(s->world, components, count);
-    }
+    scene_idle(s);
     return with_system(s, "Move", &Movers_query, move_chunk);
 }
 
@@ -119,7 +116,7 @@ static inline void write_then_tick(scene *s, bool scattered) {
         size_t i = changed_index(nth, s->round, s->size.entities, scattered);
         tw_entity_set(s->world, s->ids[i], s->position, &(Position){(float)nth, 0, mark});
     }
-    tick(s);
+    scene_tick(s);
 }
 
 static void run_contiguous(void *state) { write_then_tick(state, false); }
@@ -138,16 +135,17 @@ static uint64_t idle_result(void *state) {
 }
 
 const bench_contender bench_tickwire_systems[] = {
-    {"iterate", "Tickwire", create_iterate, tick, scene_result, scene_destroy},
-    {"systems7", "Tickwire", create_swarm, tick, scene_result, scene_destroy},
-    {"fragmented", "Tickwire", create_fragmented, tick, scene_result, scene_destroy},
+    {"iterate", "Tickwire", create_long_runs, scene_tick, scene_result, scene_destroy},
+    {"iterate", "Tickwire by chunk", create_iterate, scene_tick, scene_result, scene_destroy},
+    {"systems7", "Tickwire", create_swarm, scene_tick, scene_result, scene_destroy},
+    {"fragmented", "Tickwire", create_fragmented, scene_tick, scene_result, scene_destroy},
     {"changed_contiguous", "Tickwire", create_chunk_filter, run_contiguous, scene_result, scene_destroy},
     {"changed_scattered", "Tickwire", create_row_filter, run_scattered, scene_result, scene_destroy},
-    {"schedule", "Tickwire", create_schedule, tick, scene_result, scene_destroy},
-    {"parallel", "Tickwire", create_two_workers, tick, scene_result, scene_destroy},
-    {"parallel", "one worker", create_one_worker, tick, scene_result, scene_destroy},
-    {"churned", "Tickwire", create_churned, tick, scene_result, scene_destroy},
-    {"churned", "freshly built", create_iterate, tick, scene_result, scene_destroy},
-    {"idle", "Tickwire", create_idle, tick, idle_result, scene_destroy},
+    {"schedule", "Tickwire", create_schedule, scene_tick, scene_result, scene_destroy},
+    {"parallel", "Tickwire", create_two_workers, scene_tick, scene_result, scene_destroy},
+    {"parallel", "one worker", create_one_worker, scene_tick, scene_result, scene_destroy},
+    {"churned", "Tickwire", create_churned, scene_tick, scene_result, scene_destroy},
+    {"churned", "freshly built", create_iterate, scene_tick, scene_result, scene_destroy},
+    {"idle", "Tickwire", create_idle, scene_tick, idle_result, scene_destroy},
     {0},
 };

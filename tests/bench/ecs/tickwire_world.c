@@ -44,16 +44,25 @@ static void digest_chunk(tw_chunk *chunk) {
     TW_EACH(chunk, i) *(uint64_t *)chunk->context += digest(values + (size_t)i * size, size);
 }
 
-uint64_t scene_result(void *state) {
-    const scene *s = state;
-    const tw_type *types[] = {s->position, &Health_type, &Sprite_type, &Extra_type};
+void scene_tick(void *state) { tw_world_tick(((scene *)state)->world); }
+
+void scene_idle(scene *s) {
+    for (int tick = 0; tick < IDLE_TICKS; tick++) scene_tick(s);
+}
+
+uint64_t scene_digest(const scene *s, const tw_type *const *types, size_t count) {
     uint64_t sum = s->sum;
-    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+    for (size_t i = 0; i < count; i++) {
         tw_query *query = tw_query_create(s->world, &(tw_query_desc){.terms = &(tw_term){types[i]}, .term_count = 1});
         tw_query_each(query, digest_chunk, &sum);
         tw_query_destroy(query);
     }
     return sum;
+}
+
+uint64_t scene_result(void *state) {
+    const tw_type *types[] = {((scene *)state)->position, &Health_type, &Sprite_type, &Extra_type};
+    return scene_digest(state, types, sizeof types / sizeof *types);
 }
 
 void scene_destroy(void *state) {

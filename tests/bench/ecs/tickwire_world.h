@@ -25,7 +25,14 @@ scene *scene_create(bench_size size, const tw_type *position, uint32_t workers);
 void scene_spawn(scene *s);
 void scene_despawn(scene *s);
 
+/* Runs ten seconds of ticks, as a world that has been up for a while has. Call it before adding systems. */
+enum { IDLE_TICKS = 10 * HZ };
+void scene_idle(scene *s);
+
+uint64_t scene_digest(const scene *s, const tw_type *const *types, size_t count);
+
 /* For a bench_contender. */
+void scene_tick(void *state);
 void *scene_create_movers(bench_size size);
 uint64_t scene_result(void *state);
 void scene_destroy(void *state);

@@ -18,6 +18,7 @@ typedef struct {
 #define STEP (1.0f / HZ)
 #define FRAGMENT_TAGS 14 /* Archetype n has the tags that are the bits of n. */
 #define CHANGED_ONE_IN 100
+#define DEFERRED_ONE_IN 10
 
 static inline uint64_t scramble(uint64_t bits) {
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9u;

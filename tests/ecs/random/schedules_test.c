@@ -22,6 +22,7 @@ static const variant variants[] = {
     {1, 0, RUN},
     {1, 0, STEPPED},
     {1, TW_OPTIMIZE_PLAIN_VISIT, RUN},
+    {1, TW_OPTIMIZE_SAMPLING, RUN},
     {1, TW_OPTIMIZE_QUICK_LOOKUP | TW_OPTIMIZE_WALK_BY_VALUE, RUN},
     {2, 0, RUN},
     {2, TW_OPTIMIZE_INLINE_JOBS, HALF_STEPPED},

@@ -70,7 +70,8 @@ WORLD_TEST(storage, an_arrival_takes_a_free_row_before_a_new_chunk) {
     EQUAL(tw_world_inspect(world).chunks, 4);
 }
 
-WORLD_TEST(storage, part_filled_chunks_merge_only_in_a_compaction) {
+WORLD_TEST(storage, part_filled_chunks_that_are_left_alone_merge_in_a_compaction) {
+    OK(tw_world_keep_dense(world, false));
     tw_entity entities[90];
     spawn_samples(world, 90, entities);
     for (int i = 0; i < 90; i++) {

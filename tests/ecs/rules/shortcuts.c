@@ -1,0 +1,88 @@
+/* Long runs, lookups of many, and systems that are too quick to time one by one. */
+#include "support/suite.h"
+
+static void add_index(tw_chunk *chunk) {
+    Sample *samples = chunk->columns[0];
+    const A *a = chunk->columns[1];
+    TW_EACH(chunk, i) samples[i].value += a[i].value + (int32_t)tw_chunk_index(chunk, i);
+    chunk->unchanged = chunk->stop = true;
+    count_rows(chunk);
+}
+
+Test(long_runs, give_one_world_with_any_workers_in_fewer_calls) {
+    enum { ROWS = 5000 };
+    static tw_entity ids[ROWS];
+    const tw_world_desc descs[] = {{.disabled_optimizations = NO_OPTIMIZATIONS}, {0}, {.workers = 2}, {.workers = 8}};
+    uint64_t expected = 0;
+    for (uint32_t i = 0; i < LENGTH(descs); i++) {
+        tw_world *world = open_world(descs[i]);
+        tally calls = {0};
+        SPAWN_MANY(world, ROWS, ids, TW_ZERO(Sample), TW_WITH(A, {1}));
+        OK(tw_entities_destroy(world, ids + 1000, 200));
+        for (int n = 0; n < 100; n++) OK(TW_ADD_ZERO(world, ids[n], Fat));
+        SYSTEM(world, "Add", .query = DESC_WITH(TW_LONG_RUNS, WRITE(Sample), READ(A)), .each_chunk = add_index,
+               .parallel = true, .indexed = true, .context = &calls);
+        run_ticks(world, 1);
+        EQUAL(calls.entities, ROWS - 200);
+        if (i == 0) expected = state_digest(world);
+        if (i == 1) CHECK(calls.chunks < 15);
+        EQUAL(state_digest(world), expected);
+        close_world(world);
+    }
+}
+
+static void ask_for_a_version(tw_chunk *chunk) { EQUAL(tw_chunk_version(chunk, &Sample_type), 0); }
+
+WORLD_TEST(long_runs, have_no_one_version) {
+    TW_SPAWN(world, TW_ZERO(Sample));
+    OK(tw_query_each(QUERY_WITH(world, TW_LONG_RUNS, READ(Sample)), ask_for_a_version, NULL));
+    LOGGED(world, TW_ERROR_INVALID);
+}
+
+enum { LISTED = 100 };
+
+static void get_all(tw_batch *batch) {
+    const tw_entity *ids = batch->context;
+    const void *values[LISTED];
+    OK(tw_entities_get(batch->world, ids, LISTED, &Sample_type, values));
+    for (int i = 0; i < LISTED; i++) {
+        CHECK(values[i] == TW_TRY_GET(batch->world, ids[i], Sample));
+        EQUAL(values[i] ? ((const Sample *)values[i])->value : -1, i % 10 < 2 ? -1 : i);
+    }
+    EQUAL(tw_entities_get(batch->world, ids, LISTED, &Fat_type, values), TW_ERROR_UNDECLARED);
+    CHECK(!values[5] && !TW_GET(batch->world, ids[5], Fat) && !TW_MODIFY(batch->world, ids[5], Sample));
+}
+
+static void schedule_get_all(tw_update *update) { OK(tw_job_schedule(update, &(tw_job_desc){.run = get_all}, NULL)); }
+
+WORLD_TEST(lookups, of_many_give_null_for_what_is_missing_and_need_declaring) {
+    tw_entity ids[LISTED];
+    spawn_samples(world, LISTED, ids);
+    for (int i = 0; i < LISTED; i += 10) {
+        OK(tw_entity_destroy(world, ids[i]));
+        OK(TW_REMOVE(world, ids[i + 1], Sample));
+    }
+    ids[0].id = UINT64_MAX;
+    SYSTEM(world, "Get", .update = schedule_get_all, .lookups = {{&Sample_type}}, .context = ids);
+    run_ticks(world, 1);
+    EQUAL(take_errors(world), 3);
+}
+
+WORLD_TEST(quick_systems, have_their_own_counts_and_versions_in_every_tick) {
+    tw_system *systems[80];
+    SPAWN_MANY(world, 3, NULL, TW_ZERO(Sample));
+    for (uint32_t i = 0; i < LENGTH(systems); i++) {
+        char name[16];
+        snprintf(name, sizeof name, "System%u", i);
+        systems[i] = SYSTEM(world, name, .query = DESC(WRITE(Sample)), .each_chunk = ignore_chunk, .parallel = i >= 50);
+    }
+    for (int tick = 0; tick < 40; tick++) {
+        if (tick == 21) SPAWN_MANY(world, 1000, NULL, TW_ZERO(Sample));
+        run_ticks(world, 1);
+        for (uint32_t i = 0; i < LENGTH(systems); i++) {
+            tw_system_info info = tw_system_inspect(systems[i]);
+            EQUAL(info.entities, tick < 21 ? 3 : 1003);
+            if (i) EQUAL(info.last_version, tw_system_inspect(systems[i - 1]).last_version + 1);
+        }
+    }
+}
