@@ -5,11 +5,13 @@ file(GLOB_RECURSE client_sources CONFIGURE_DEPENDS ${client}/src/*.ts)
 file(GLOB_RECURSE page_sources CONFIGURE_DEPENDS src/*.ts src/*.tsx src/*.css)
 
 set(dist ${CMAKE_CURRENT_BINARY_DIR}/dist)
-set(TICKWIRE_WEB_UI_FILES ${dist}/index.html ${dist}/app.js ${dist}/app.css ${dist}/icon.svg CACHE INTERNAL "")
+set(files index.html app.js app.css rooms.html rooms.js rooms.css icon.svg)
+list(TRANSFORM files PREPEND ${dist}/)
+set(TICKWIRE_WEB_UI_FILES ${files} CACHE INTERNAL "")
 
 add_custom_command(OUTPUT ${TICKWIRE_WEB_UI_FILES}
     COMMAND ${TICKWIRE_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/build.mjs ${dist}
-    DEPENDS build.mjs index.html icon.svg ${page_sources} ${client_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
+    DEPENDS build.mjs index.html rooms.html icon.svg ${page_sources} ${client_sources} ${PROJECT_SOURCE_DIR}/package-lock.json
     COMMENT "Bundling the debugger")
 add_custom_target(tickwire_web_ui DEPENDS ${TICKWIRE_WEB_UI_FILES})
 add_dependencies(tickwire_web_ui tickwire_node_modules)

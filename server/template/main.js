@@ -1,9 +1,11 @@
 // The game's page: it joins the server that it came from, and draws the balls.
-import { join } from "@tickwire/client/play";
+import { findMatch, join } from "@tickwire/client/play";
 // The build writes these from game.c. They tell your editor each component's fields, and are checked on joining.
 import { types } from "./build/types.ts";
 
-const player = await join(location.href, { types });
+// `tickwire host` finds or starts a room. `tickwire serve` is one world, and gives its own link.
+const { url, ticket } = await findMatch(location.href);
+const player = await join(url, { types, ticket });
 const context = document.querySelector("canvas").getContext("2d");
 const { width, height } = context.canvas;
 const scale = 10;

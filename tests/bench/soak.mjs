@@ -1,10 +1,11 @@
 // `./dev soak`: the arena with players coming and going, debuggers attaching, rewinds, reloads and a world file.
 // It fails if memory, descriptors or disk keep growing, if a request fails, or if the server does not end cleanly.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { BUILD_DIR, Command, connect, ENCODINGS, startServer, tempDir } from "../support/server.mjs";
+import { findGrowth, formatUsage, readUsage } from "./growth.mjs";
 
 const { values } = parseArgs({ options: { minutes: { type: "string" }, players: { type: "string" } } });
 const minutes = Number(values.minutes ?? 20);
@@ -14,7 +15,6 @@ if (!(minutes > 0 && players >= 1)) {
   process.exit(2);
 }
 const duration = minutes * 60_000;
-const MIB = 1 << 20;
 
 const folder = tempDir();
 const flags = ["--play-listen", "127.0.0.1:0", "--anonymous", "--workers", 2, "--history-mb", 32];
@@ -49,17 +49,10 @@ async function rewindOrReload(round) {
 const samples = [];
 async function sample(round) {
   const { tick, entities } = await control.call("world.info");
-  const sizeOf = (file) => statSync(join(folder, file), { throwIfNoEntry: false })?.size ?? 0;
-  const now = {
-    seconds: Math.round((Date.now() - start) / 1000),
-    memory: server.residentBytes() / MIB,
-    descriptors: readdirSync(`/proc/${server.pid}/fd`).length,
-    disk: readdirSync(folder).reduce((sum, file) => sum + sizeOf(file), 0) / MIB,
-  };
-  samples.push(now);
+  samples.push(readUsage(server, folder));
   if (round % 10 !== 0) return;
-  const usage = `${now.memory.toFixed(1)} MiB resident, ${now.descriptors} descriptors, ${now.disk.toFixed(1)} MiB on disk`;
-  console.log(`${String(now.seconds).padStart(5)} s: tick ${tick}, ${entities} entities, ${usage}`);
+  const seconds = String(Math.round((Date.now() - start) / 1000)).padStart(5);
+  console.log(`${seconds} s: tick ${tick}, ${entities} entities, ${formatUsage(samples.at(-1))}`);
 }
 
 const failures = [];
@@ -70,17 +63,6 @@ async function repeat(activity, period) {
     await sleep(period);
   }
   console.log(`${activity.name}: ${round} rounds`);
-}
-
-/** The first quarter is for budgets to fill. The peak of the last must be close to the peak of the two between. */
-function judge(measure, slack) {
-  const peak = (from, to) =>
-    Math.max(...samples.slice(from * samples.length, to * samples.length).map((s) => s[measure]));
-  const [middle, last] = [peak(0.25, 0.75), peak(0.75, 1)];
-  console.log(
-    `${measure}: a peak of ${middle.toFixed(1)} in the middle half, and of ${last.toFixed(1)} in the last quarter`,
-  );
-  if (last > middle * 1.05 + slack) failures.push(`${measure} kept growing`);
 }
 
 await Promise.all([
@@ -97,10 +79,6 @@ for (const [name, command] of Object.entries({ bots, server })) {
 
 // A sanitizer holds freed memory back, and a short run is still filling its budgets.
 const sanitized = /^TICKWIRE_SANITIZE:STRING=./m.test(readFileSync(join(BUILD_DIR, "CMakeCache.txt"), "utf8"));
-if (!sanitized && minutes >= 10) {
-  judge("memory", 2);
-  judge("descriptors", 8);
-  judge("disk", 1);
-}
+if (!sanitized && minutes >= 10) failures.push(...findGrowth(samples));
 console.log(failures.length ? `FAILED\n${failures.slice(0, 20).join("\n")}` : "passed");
 process.exit(failures.length ? 1 : 0);

@@ -1,5 +1,6 @@
 /* The world of the `players` benchmark: entities that all move, at a density that puts about 100 in each player's view.
- * Each player watches from one of them. tests/bench/players/colyseus.mjs has the same rules. */
+ * Each player watches from one of them. tests/bench/players/colyseus.mjs has the same rules.
+ * With `--set see_all=1` it is a room of the `rooms` benchmark. */
 #include <math.h>
 #include <tickwire/play.h>
 
@@ -41,9 +42,9 @@ static void on_join(tw_world *world, tw_entity player) {
 }
 
 static void setup(tw_world *world) {
-    tw_play_setup(
-        world,
-        &(tw_play_desc){.on_join = on_join, .position = &Position_type, .radius = RADIUS, .leave_radius = RADIUS + 2});
+    tw_play_desc near = {.on_join = on_join, .position = &Position_type, .radius = RADIUS, .leave_radius = RADIUS + 2};
+    bool see_all = tw_parameter_integer(world, "see_all", 0, 0, 1);
+    tw_play_setup(world, see_all ? &(tw_play_desc){.on_join = on_join} : &near);
     tw_play_replicate(world, &(tw_play_type){&Position_type, {{"x", -8, 1015, 1 / 64.0}, {"y", -8, 1015, 1 / 64.0}}});
     tw_system_add(world, &(tw_system_desc){.name = "Move", .query = &Movers_query, .each_chunk = move});
 }

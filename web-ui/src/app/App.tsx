@@ -3,15 +3,15 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useErrorBoundary } from "preact/hooks";
 import { messageOf } from "../lib/format.js";
 import { status } from "../state/connection.js";
-import { notice } from "../state/notices.js";
 import { overlay } from "../state/overlay.js";
 import { drawerHeight, inspectorWidth, systemsWidth } from "../state/preferences.js";
 import { go, route } from "../state/route.js";
 import { mode, worldName } from "../state/world.js";
 import { ChunksView } from "../views/chunks/ChunksView.js";
 import { CrashBanner } from "../views/crash/CrashBanner.js";
-import { KeysDialog, ResumeDialog, TokenDialog } from "../views/dialogs/Dialogs.js";
+import { KeysDialog, ResumeDialog } from "../views/dialogs/Dialogs.js";
 import { Palette } from "../views/dialogs/Palette.js";
+import { TokenDialog } from "../views/dialogs/TokenDialog.js";
 import { Drawer } from "../views/drawer/Drawer.js";
 import { EntitiesView } from "../views/entities/EntitiesView.js";
 import { Inspector } from "../views/inspector/Inspector.js";
@@ -23,6 +23,7 @@ import { TopBar } from "../views/topbar/TopBar.js";
 import { TypesView } from "../views/types/TypesView.js";
 import { WorldView } from "../views/world/WorldView.js";
 import { Button } from "../widgets/Button.js";
+import { Notice } from "../widgets/Notice.js";
 import { Empty } from "../widgets/Parts.js";
 import { Splitter } from "../widgets/Splitter.js";
 import { Tabs } from "../widgets/Tabs.js";
@@ -73,7 +74,7 @@ function Overlays(): JSX.Element {
       {shown === "resume" && <ResumeDialog />}
       {shown === "token" && <TokenDialog />}
       <Tooltip />
-      <output class={`notice ${notice.value?.failed ? "failed" : ""}`}>{notice.value?.text}</output>
+      <Notice />
     </>
   );
 }

@@ -50,7 +50,7 @@ function showKill(player: ArenaPlayer, kill: Kill): void {
   else if (kill.killer === player.avatar?.id) announce("You shot down ", victim());
 }
 
-function showStatus(status: PlayerStatus, error?: TickwireError): void {
+export function showStatus(status: PlayerStatus, error?: TickwireError): void {
   const notices = {
     joining: "Joining…",
     playing: "",

@@ -1,24 +1,21 @@
-// Joins the arena that served this page. A server that wants a ticket takes it from the link: …/#ticket=TICKET
+// Joins the arena that served this page.
 import { Player } from "@tickwire/client/play";
 import { predictFlight } from "./flight.js";
 import { Gun } from "./gun.js";
 import { Helm } from "./helm.js";
-import { byId, startHud } from "./hud.js";
+import { byId, showStatus, startHud } from "./hud.js";
 import { drawMap } from "./map.js";
 import { Scene } from "./scene.js";
+import { findSeat, joinAfresh, keepSeat } from "./seat.js";
 import { types } from "./types.js";
 
-// Each tab is a player, and stays that player when it reloads.
-const player = new Player(location.href, {
-  types,
-  ticket: new URLSearchParams(location.hash.slice(1)).get("ticket") ?? undefined,
-  resume: sessionStorage.getItem("resume") ?? undefined,
+byId("rejoin").addEventListener("click", joinAfresh);
+const { url, ticket, resume } = await findSeat().catch((error) => {
+  showStatus("closed", error);
+  throw error;
 });
-player.on("welcome", ({ resume }) => sessionStorage.setItem("resume", resume));
-byId("rejoin").addEventListener("click", () => {
-  sessionStorage.removeItem("resume");
-  location.reload();
-});
+const player = new Player(url, { types, ticket, resume });
+player.on("welcome", (welcome) => keepSeat(welcome.resume));
 
 const view = byId<HTMLCanvasElement>("view");
 const helm = new Helm(view);

@@ -1,9 +1,8 @@
-// The small dialogs: the keys, the token, and the question before resuming from the past.
+// The small dialogs: the keys, and the question before resuming from the past.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatCount, plural } from "../../lib/format.js";
-import { hasToken, signIn, status } from "../../state/connection.js";
 import { info } from "../../state/cursor.js";
 import { liveInfo } from "../../state/live.js";
 import { sameWorld, tickInBar } from "../../state/moment.js";
@@ -11,7 +10,6 @@ import { closeOverlay } from "../../state/overlay.js";
 import { resumeFrom } from "../../state/travel.js";
 import { Button } from "../../widgets/Button.js";
 import { Dialog } from "../../widgets/Dialog.js";
-import { Refusal } from "../../widgets/Parts.js";
 import "./dialogs.css";
 
 export function KeysDialog({ commands }: { commands: readonly { label: string; key?: string }[] }): JSX.Element {
@@ -34,33 +32,6 @@ export function KeysDialog({ commands }: { commands: readonly { label: string; k
         <kbd>Tab</kbd> moves between controls, and <kbd>↑</kbd> <kbd>↓</kbd> within a list. In a field, <kbd>Enter</kbd>{" "}
         sends the value and <kbd>Esc</kbd> takes it back.
       </p>
-    </Dialog>
-  );
-}
-
-export function TokenDialog(): JSX.Element {
-  const denied = status.value === "denied";
-  const submit = (event: JSX.TargetedSubmitEvent<HTMLFormElement>): void => {
-    event.preventDefault();
-    closeOverlay();
-    signIn(String(new FormData(event.currentTarget).get("token")).trim());
-  };
-  return (
-    <Dialog
-      title={denied ? "This server needs a token" : "Use another token"}
-      onClose={denied ? undefined : closeOverlay}
-    >
-      <form onSubmit={submit}>
-        <p class="muted">
-          It is the one in the server's <code>TICKWIRE_TOKEN</code> or token file, or the one that it printed when it
-          started. This tab keeps it until it closes.
-        </p>
-        <input name="token" type="password" aria-label="Token" placeholder="Token" autocomplete="off" required />
-        <Refusal>{denied && hasToken.value ? "The server refused that token." : undefined}</Refusal>
-        <footer>
-          <Button kind="primary">Connect</Button>
-        </footer>
-      </form>
     </Dialog>
   );
 }

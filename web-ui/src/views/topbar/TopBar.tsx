@@ -175,11 +175,20 @@ function Traffic(): JSX.Element {
   );
 }
 
+/** A host serves each room's debugger at rooms/NAME/. */
+const roomName = /\/rooms\/([\w-]+)\/(index\.html)?$/.exec(location.pathname)?.[1];
+
 export function TopBar(): JSX.Element {
   return (
     <header class="topbar">
       <img src="icon.svg" alt="Tickwire" width={20} height={20} />
-      <h1 class="clip">{worldName.value ?? "Tickwire"}</h1>
+      {roomName && (
+        <a class="to-rooms muted" href="../../" title="All of the host's rooms">
+          Rooms
+          <Icon name="right" />
+        </a>
+      )}
+      <h1 class="clip">{roomName ?? worldName.value ?? "Tickwire"}</h1>
       <State />
       {observing.value && (
         <Button
