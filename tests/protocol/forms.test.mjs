@@ -74,6 +74,16 @@ test("flags take names and numbers, and any value that the game can store", asyn
   }
 });
 
+test("an enum takes back a number that the game stored, though it is none of its values", async (t) => {
+  const { client, get, set } = await startForms(t);
+  await client.call("world.import", {
+    scene: { version: 1, entities: [{ name: "odd", components: { Pace: { gait: 7 } } }] },
+  });
+  await set({ Pace: { ...(await get("odd")).Pace, held: "JUMP" } }, { entity: "odd" });
+  assert.deepEqual((await get("odd")).Pace, { gait: 7, held: "JUMP" });
+  await assert.rejects(set({ Pace: { gait: 7 } }), { message: /Gait has no value 7/ });
+});
+
 test("a value that does not fit is refused with its place", async (t) => {
   const { client, set } = await startForms(t);
   const before = await hashOf(client);

@@ -49,14 +49,15 @@ static bool all_have(const targets *all, const tw_type *type) {
     return true;
 }
 
-static bool decode_components(tw_call *call, tw_patches *patches, bool some_elements) {
-    tw_decoder decoder = {.problem = &call->problem, .world = tw_call_world(call), .some_elements = some_elements};
+static bool decode_components(tw_call *call, tw_patches *patches, bool some_elements, tw_entity target) {
+    tw_decoder decoder = {
+        .problem = &call->problem, .world = tw_call_world(call), .some_elements = some_elements, .target = target};
     return tw_patches_decode(patches, &decoder, tw_value_get(call->params, "components"));
 }
 
 static void write_values(const targets *all, bool may_add) {
     tw_patches patches;
-    bool good = decode_components(all->call, &patches, !may_add);
+    bool good = decode_components(all->call, &patches, !may_add, all->count == 1 ? all->entities[0] : (tw_entity){0});
     for (uint32_t i = 0; good && !may_add && i < patches.count; i++) good = all_have(all, patches.items[i].type);
     if (good && all->by_query)
         tw_patches_apply_to_query(&patches, &all->call->problem, all->world, all->entities, all->count);
@@ -149,7 +150,7 @@ static void spawn(tw_call *call) {
 
     tw_patches patches;
     targets all = {call, tw_stage_world(stage), malloc((count + 1) * sizeof(tw_entity)), (uint32_t)count};
-    if (decode_components(call, &patches, false) && (all.entities || tw_call_fail_memory(call)))
+    if (decode_components(call, &patches, false, (tw_entity){0}) && (all.entities || tw_call_fail_memory(call)))
         create_all(&all, prefab, &patches, name);
     tw_patches_free(&patches);
     free(all.entities);

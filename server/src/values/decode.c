@@ -86,6 +86,7 @@ static bool decode_enum(tw_decoding *state, const tw_field_place *leaf, const tw
         return true;
     }
     for (uint32_t i = 0; i < enumeration->constant_count; i++) known |= enumeration->constants[i].value == number;
+    if (state->held) known |= tw_leaf_unsigned(leaf, state->held) == ((uint64_t)number & tw_leaf_mask(leaf));
     if (known) return decode_integer(state, leaf, value);
     return tw_problem_fail(state->decoder->problem, TW_FAULT_INVALID, "%s has no value %" PRId64, enumeration->name,
                            number);
@@ -243,6 +244,7 @@ static bool decode_former(tw_decoding *state, const tw_field_place *place, const
     tw_decoding inner = *state;
     inner.bytes = former;
     inner.given = NULL;
+    inner.held = NULL;
     tw_field_place whole = tw_place_of_type(desc->from);
     bool good = decode_fields(&inner, &whole, map);
     memcpy(state->path, inner.path, sizeof state->path);

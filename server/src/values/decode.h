@@ -14,6 +14,7 @@ typedef struct tw_decoder {
     bool some_elements;   /* Take a buffer as a map, such as {"2": {"x": 1}}, to merge into one that is there. */
     bool any_enum_number; /* Take a number that is none of an enum's values, as C code may have stored. */
     bool creates;         /* No value is there yet, so a former layout may leave fields out too. */
+    tw_entity target;     /* Optional: such a number is taken anyway where this entity has it already. */
 } tw_decoder;
 
 typedef struct tw_decoding {
@@ -22,6 +23,7 @@ typedef struct tw_decoding {
     uint8_t *given;                       /* Optional: gets a one for each bit that is written. */
     char path[TW_MAX_PATH + TW_MAX_NAME]; /* Of the value in hand; after a failure, of the one at fault. */
     size_t buffer_bytes;
+    const uint8_t *held; /* Optional: the value that the target has now. */
 } tw_decoding;
 
 bool tw_decode_place(tw_decoding *state, const tw_field_place *place, const tw_value *value);

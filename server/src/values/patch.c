@@ -24,6 +24,13 @@ static bool count_elements(tw_decoding *state, const tw_value *value, bool whole
     return true;
 }
 
+/* The target's value of the type, or for a buffer that element; NULL if it has none. */
+static const uint8_t *find_held(const tw_decoder *decoder, const tw_type *type, size_t index) {
+    if (!decoder->target.id) return NULL;
+    tw_component_data data = tw_component_data_of_entity((tw_world *)decoder->world, decoder->target, type);
+    return index < data.count ? data.bytes + index * type->size : NULL;
+}
+
 static bool decode_buffer(tw_decoding *state, tw_patch *patch, const tw_value *value) {
     bool whole = tw_value_kind_of(value) == TW_VALUE_ARRAY;
     if (!whole && !(state->decoder->some_elements && tw_value_kind_of(value) == TW_VALUE_MAP && tw_value_count(value)))
@@ -43,6 +50,7 @@ static bool decode_buffer(tw_decoding *state, tw_patch *patch, const tw_value *v
         size_t index = whole ? i : strtoul(tw_value_key_at(value, i), NULL, 10);
         state->bytes = patch->bytes + index * patch->type->size;
         tw_migration_defaults(patch->type, state->bytes);
+        state->held = find_held(state->decoder, patch->type, index);
         state->given = whole ? NULL : patch->given + index * patch->type->size;
         if (!tw_decode_inner(state, NULL, index, &element, tw_value_at(value, i))) return false;
     }
@@ -58,6 +66,7 @@ static bool decode_component(tw_decoding *state, tw_patch *patch, const tw_value
     if (!(patch->bytes = calloc((size_t)patch->type->size * 2 + 1, 1)))
         return tw_problem_fail_memory(state->decoder->problem);
     tw_migration_defaults(patch->type, patch->bytes);
+    state->held = find_held(state->decoder, patch->type, 0);
     state->bytes = patch->bytes;
     state->given = patch->bytes + patch->type->size;
     tw_field_place whole = tw_place_of_type(patch->type);
