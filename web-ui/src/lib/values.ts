@@ -18,19 +18,25 @@ export function pathText(path: Path): string {
   return path.map((step, at) => (typeof step === "number" ? `[${step}]` : at === 0 ? step : `.${step}`)).join("");
 }
 
-export function isArray(field: Field): boolean {
-  return field.count > 1 && field.type !== "string";
+/** The lengths of an array, outermost first; none for a single value. A string is one value. */
+export function lengthsOf({ type, count, shape }: Field): number[] {
+  if (type === "string") return shape?.slice(0, -1) ?? [];
+  return shape ?? (count > 1 ? [count] : []);
 }
 
 export function isNumeric(field: Field): boolean {
   return /^[iuf]\d+$/.test(field.type);
 }
 
+function* itemsOf(path: Path, [length, ...inner]: number[]): Generator<Path> {
+  if (length === undefined) yield path;
+  else for (let index = 0; index < length; index++) yield* itemsOf([...path, index], inner);
+}
+
 /** Lazily, since one array can have thousands. */
 export function* leavesOf(fields: readonly Field[], prefix: Path): Generator<Leaf> {
   for (const field of fields) {
-    for (let index = 0; index < (isArray(field) ? field.count : 1); index++) {
-      const path = isArray(field) ? [...prefix, field.name, index] : [...prefix, field.name];
+    for (const path of itemsOf([...prefix, field.name], lengthsOf(field))) {
       if (field.fields) yield* leavesOf(field.fields, path);
       else yield { path, field };
     }
@@ -129,7 +135,8 @@ export function parseValue(text: string, field: Field): Value {
   return Number(trimmed);
 }
 
-/** "f32", "Vec3[4]", "string[16]" */
+/** "f32", "Vec3[4]", "f32[4][4]", "string[16]", "u8:3" */
 export function typeText(field: Field): string {
-  return `${field.type_name ?? field.type}${field.count > 1 ? `[${field.count}]` : ""}`;
+  const lengths = (field.shape ?? (field.count > 1 ? [field.count] : [])).map((length) => `[${length}]`);
+  return `${field.type_name ?? field.type}${lengths.join("")}${field.bits ? `:${field.bits}` : ""}`;
 }

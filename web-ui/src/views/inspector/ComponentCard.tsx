@@ -4,7 +4,7 @@ import type { Component, Field, Value } from "@tickwire/client";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { formatCount, plural } from "../../lib/format.js";
-import { formatValue, isArray, isNumeric, type Path, pathText, typeText, valueAt } from "../../lib/values.js";
+import { formatValue, isNumeric, lengthsOf, type Path, pathText, typeText, valueAt } from "../../lib/values.js";
 import { appendElement, removeComponent, removeElement, setValue, switchComponent } from "../../state/edits.js";
 import type { EntityDetails } from "../../state/entities.js";
 import { attempt } from "../../state/notices.js";
@@ -126,13 +126,18 @@ function Elements({
   );
 }
 
+function isExpanded({ details }: Subject, path: Path): boolean {
+  return route.field.value === pathText(path) || isWatched(details.entity, path);
+}
+
+function isShortNumber(field: Field): boolean {
+  return isNumeric(field) && field.size / field.count <= 4;
+}
+
 /** A vector takes one row, unless one of its fields has more to show. */
-function fitsOneRow({ details }: Subject, fields: Field[], path: Path): boolean {
-  const plain = (field: Field): boolean => {
-    const inner = [...path, field.name];
-    const expanded = route.field.value === pathText(inner) || isWatched(details.entity, inner);
-    return field.name.length === 1 && field.count === 1 && field.size <= 4 && isNumeric(field) && !expanded;
-  };
+function fitsOneRow(subject: Subject, fields: Field[], path: Path): boolean {
+  const plain = (field: Field): boolean =>
+    field.name.length === 1 && field.count === 1 && isShortNumber(field) && !isExpanded(subject, [...path, field.name]);
   return fields.length > 1 && fields.length <= 4 && fields.every(plain);
 }
 
@@ -146,19 +151,33 @@ function Fields({ subject, fields, path }: { subject: Subject; fields: Field[]; 
   );
 }
 
-function FieldNode({ subject, field, path }: NodeProps): JSX.Element {
-  if (isArray(field) && typeof path.at(-1) === "string") {
-    return (
-      <>
-        <Branch path={path} note={typeText(field)} />
-        <Elements
-          path={path}
-          count={field.count}
-          draw={(index) => <FieldNode key={index} subject={subject} field={field} path={[...path, index]} />}
-        />
-      </>
-    );
-  }
+/** An array, or within an array of arrays one of its rows. A row of up to four numbers takes one line. */
+function ArrayNode({ subject, field, path, lengths }: NodeProps & { lengths: number[] }): JSX.Element {
+  const [length = 0, ...inner] = lengths;
+  const draw = (index: number): JSX.Element => (
+    <FieldNode key={index} subject={subject} field={field} path={[...path, index]} lengths={inner} />
+  );
+  const indices = Array.from({ length: Math.min(length, 4) }, (_, index) => index);
+  const isShort = inner.length === 0 && length <= 4 && isShortNumber(field);
+  const oneLine = isShort && !indices.some((index) => isExpanded(subject, [...path, index]));
+  return (
+    <div class={oneLine ? "number-row" : ""}>
+      <Branch path={path} note={typeof path.at(-1) === "string" ? typeText(field) : undefined} />
+      <div>
+        <Elements path={path} count={length} draw={draw} />
+      </div>
+    </div>
+  );
+}
+
+/** `lengths` are those of the dimensions that `path` has not entered yet. */
+function FieldNode({
+  subject,
+  field,
+  path,
+  lengths = lengthsOf(field),
+}: NodeProps & { lengths?: number[] }): JSX.Element {
+  if (lengths.length > 0) return <ArrayNode subject={subject} field={field} path={path} lengths={lengths} />;
   if (!field.fields) return <LeafRow subject={subject} field={field} path={path} />;
   return (
     <div class={fitsOneRow(subject, field.fields, path) ? "named-vector" : ""}>

@@ -3,6 +3,7 @@
 import type { Field, Value } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { bitsOf, type Flag, flagsOf, flagsText } from "../../lib/flags.js";
 import { messageOf } from "../../lib/format.js";
 import { formatValue, parseValue } from "../../lib/values.js";
 import { labelOf, readAlive } from "../../state/entities.js";
@@ -134,6 +135,33 @@ function ChoiceEditor({ label, field, value, locked, onCommit }: ValueEditorProp
   );
 }
 
+/** A box for each flag, and one for all the bits that have no name, while any is set. */
+function FlagsEditor({ label, field, value, locked, onCommit }: ValueEditorProps): JSX.Element {
+  const [refusal, run] = useRefusal();
+  const current = bitsOf(value, field);
+  const named = flagsOf(field);
+  const unnamed = named.reduce((rest, { bits }) => rest & ~bits, current);
+  const flags = unnamed === 0n ? named : [...named, { name: `0x${unnamed.toString(16)}`, bits: unnamed }];
+  const box = ({ name, bits }: Flag): JSX.Element => {
+    const checked = (current & bits) === bits;
+    const toggle = (): Promise<boolean> =>
+      run(() => onCommit(flagsText(checked ? current & ~bits : current | bits, field)));
+    return (
+      // biome-ignore lint/a11y/noLabelWithoutControl: Checkbox is the control.
+      <label key={name}>
+        <Checkbox label={`${label} ${name}`} checked={checked} disabled={locked} onToggle={toggle} />
+        <span class="clip">{name}</span>
+      </label>
+    );
+  };
+  return (
+    <div class="editor">
+      <div class="flags">{flags.map(box)}</div>
+      <Refusal>{refusal}</Refusal>
+    </div>
+  );
+}
+
 function NumberOrTextEditor({
   label,
   field,
@@ -175,6 +203,7 @@ function EntityEditor(props: ValueEditorProps & { value: number }): JSX.Element 
 
 export function ValueEditor(props: ValueEditorProps): JSX.Element {
   const { field, value } = props;
+  if (field.flags) return <FlagsEditor {...props} />;
   if (field.type === "bool" || field.type === "enum") return <ChoiceEditor {...props} />;
   if (field.type === "entity" && typeof value === "number" && value !== 0)
     return <EntityEditor {...props} value={value} />;

@@ -32,14 +32,18 @@ interface Slot {
   depth: number;
 }
 
+const firstBitOf = (field: Field): number => 8 * field.offset + (field.first_bit ?? 0);
+
 function slotsOf(fields: readonly Field[], size: number, depth: number): Slot[] {
   const slots: Slot[] = [];
   let end = 0;
-  for (const field of [...fields].sort((a, b) => a.offset - b.offset)) {
+  for (const field of [...fields].sort((a, b) => firstBitOf(a) - firstBitOf(b))) {
     if (field.offset > end) slots.push({ offset: end, size: field.offset - end, depth });
-    slots.push({ field, offset: field.offset, size: field.size, depth });
+    // Bit-fields share bytes, each of which counts for the first that has it.
+    const fieldEnd = Math.max(end, field.offset + field.size);
+    slots.push({ field, offset: field.offset, size: fieldEnd - Math.max(end, field.offset), depth });
     if (field.fields) slots.push(...slotsOf(field.fields, field.size / field.count, depth + 1));
-    end = field.offset + field.size;
+    end = fieldEnd;
   }
   return size > end ? [...slots, { offset: end, size: size - end, depth }] : slots;
 }
@@ -47,7 +51,7 @@ function slotsOf(fields: readonly Field[], size: number, depth: number): Slot[] 
 function Fields({ type }: { type: Component }): JSX.Element {
   const slots = slotsOf(type.fields, type.size, 0);
   const segments = slots
-    .filter(({ depth }) => depth === 0)
+    .filter(({ depth, size }) => depth === 0 && size > 0)
     .map(
       ({ field, offset, size }): Segment => ({
         label: field?.name ?? "",
@@ -79,7 +83,7 @@ function Fields({ type }: { type: Component }): JSX.Element {
                 {field?.values && <div class="faint">{field.values.map(({ name }) => name).join(" | ")}</div>}
               </td>
               <td class="number muted">{depth > 0 ? `+${offset}` : offset}</td>
-              <td class="number muted">{size}</td>
+              <td class="number muted">{field?.bits ? plural(field.bits, "bit") : size}</td>
             </tr>
           ))}
         </tbody>
