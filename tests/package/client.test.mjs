@@ -19,9 +19,12 @@ test("the pinned program type-checks against the packed client, and runs", async
     symlinkSync(join(ROOT, "node_modules", name), join(cwd, "node_modules", name));
 
   copyFileSync(join(PINNED, "client.ts"), join(cwd, "client.mts"));
+  copyFileSync(join(PINNED, "player.ts"), join(cwd, "player.mts"));
   const options = "--strict --skipLibCheck --module nodenext --target es2022 --types node".split(" ");
-  await sh(join(ROOT, "node_modules/.bin/tsc"), [...options, "client.mts"], { cwd });
+  await sh(join(ROOT, "node_modules/.bin/tsc"), [...options, "client.mts", "player.mts"], { cwd });
 
   const server = await startServer(t, ["versions", "--paused"]);
   assert.equal(await sh(process.execPath, ["client.mjs", server.url], { cwd }), "ok\n");
+  const arena = await startServer(t, ["arena", "--play-listen", "127.0.0.1:0", "--anonymous"]);
+  assert.equal(await sh(process.execPath, ["player.mjs", arena.playUrl], { cwd }), "ok\n");
 });
