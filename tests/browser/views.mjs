@@ -204,6 +204,8 @@ export function views(open) {
     const bots = new Command(["bots", "--url", server.playUrl, "--count", "2", "--seconds", "60"]);
     t.after(() => bots.kill());
     await screen.sees(screen.view, /bytes by component.* Position .*2 players, 2 connected/i);
+    await screen.sees(screen.view, /What they saw.*tick [\d.]+, [1-9][\d.]* behind/i);
+    await screen.view.locator(".seen .seen-then").first().waitFor();
     await screen.page.getByRole("button", { name: /^Show radius/ }).click();
     await screen.sees(screen.view, /entities/);
     assert.match(screen.page.url(), /view=world.*player=/);

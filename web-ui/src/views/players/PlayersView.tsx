@@ -15,6 +15,7 @@ import { EntityLink, TypeLink } from "../../widgets/Links.js";
 import { Empty, Fact, Meter, Section } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
 import { useGameNames } from "./names.js";
+import { WhatTheySaw } from "./Seen.js";
 import "./players.css";
 
 type Players = StateOf<"players">;
@@ -49,6 +50,7 @@ function Traffic({ player }: { player: Player }): JSX.Element {
     <>
       <Fact label="Frames">
         {formatCount(player.frames)} sent, {formatCount(player.frames_skipped)} skipped
+        {player.frames_partial > 0 && `, ${formatCount(player.frames_partial)} partial`}
       </Fact>
       <Fact label="Inputs">
         {formatCount(player.inputs_queued)} queued, {formatCount(player.inputs_dropped)} dropped
@@ -93,8 +95,8 @@ function PlayerDetails({
           {past ? <Fact label="Traffic">not recorded</Fact> : <Traffic player={player} />}
           <Fact label="Interest">
             {player.interest ? (
-              <Button icon="fit" onClick={show}>
-                Show radius {Number(player.interest.radius.toPrecision(4))} in World
+              <Button icon="fit" title="In the World view" onClick={show}>
+                Show radius {Number(player.interest.radius.toPrecision(4))}
               </Button>
             ) : (
               "no radius"
@@ -102,6 +104,7 @@ function PlayerDetails({
           </Fact>
         </dl>
       </Section>
+      {player.lag !== null && <WhatTheySaw player={player.entity} />}
       <Section
         title="Bytes by component"
         actions={<span class="muted">{past ? "not recorded" : `${formatBytes(total)} in all`}</span>}
