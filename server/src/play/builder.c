@@ -84,9 +84,9 @@ bool tw_frame_builder_saw(void *context, tw_entity entity) {
 }
 
 void tw_frame_builder_clear(tw_frame_builder *builder) {
-    void *arrays[] = {builder->marks,          builder->hits,        builder->nearby, builder->allied,
-                      builder->candidates,     builder->pending,     builder->dead,   builder->hidden.data,
-                      builder->destroyed.data, builder->entered.data};
+    void *arrays[] = {builder->marks,       builder->hits,           builder->nearby,      builder->allied,
+                      builder->candidates,  builder->pending,        builder->rest,        builder->dead,
+                      builder->hidden.data, builder->destroyed.data, builder->entered.data};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
     for (size_t i = 0; i < TW_MAX_PLAY_TYPES; i++) {
         free(builder->removed[i].data);

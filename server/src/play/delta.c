@@ -33,7 +33,7 @@ size_t tw_record_measure(const tw_frame_builder *builder, uint32_t index, uint64
 }
 
 /* The components that changed after the update `since`. */
-static uint64_t find_changes(const tw_play_shadow *shadow, const tw_shadow_record *record, uint32_t since) {
+static inline uint64_t find_changes(const tw_play_shadow *shadow, const tw_shadow_record *record, uint32_t since) {
     if (record->changed_at <= since) return 0;
     uint64_t changed = record->changed;
     if (record->others_changed_at <= since) return changed;
@@ -45,18 +45,19 @@ static uint64_t find_changes(const tw_play_shadow *shadow, const tw_shadow_recor
     return changed;
 }
 
-static bool names_crossing(const tw_frame_builder *builder, const tw_layout *layout, const uint8_t *row) {
-    const uint8_t *end = row + (layout->row.max_items ? tw_layout_row_size(layout, row) : layout->stride);
-    for (row += layout->row.max_items ? sizeof(uint16_t) : 0; row < end; row += layout->row.size) {
-        for (const tw_row_field *field = layout->row.fields; field < layout->row.fields + layout->row.field_count;
-             field++) {
-            if (field->kind != TW_ROW_ENTITY) continue;
-            uint64_t id;
-            memcpy(&id, row + field->offset, sizeof id);
-            if (id && tw_marks_of(builder, id) & TW_MARK_CROSSED) return true;
-        }
-    }
-    return false;
+typedef struct crossing {
+    const tw_frame_builder *builder;
+    bool found;
+} crossing;
+
+static bool note_crossing(void *context, tw_entity entity) {
+    crossing *state = context;
+    state->found |= (tw_marks_of(state->builder, entity.id) & TW_MARK_CROSSED) != 0;
+    return true;
+}
+
+static inline bool may_name_crossing(const tw_frame_builder *builder, const tw_shadow_record *record) {
+    return record->named == TW_SHADOW_SEVERAL || tw_marks_of(builder, record->named) & TW_MARK_CROSSED;
 }
 
 /* Those of `components` whose rows name an entity that enters or leaves. */
@@ -64,9 +65,10 @@ static uint64_t find_crossings(const tw_frame_builder *builder, uint32_t index, 
     uint64_t found = 0;
     for (; components; components &= components - 1) {
         unsigned component = (unsigned)__builtin_ctzll(components);
-        if (names_crossing(builder, &builder->rules->components.items[component], row_of(builder, component, index))) {
-            found |= components & -components;
-        }
+        crossing state = {.builder = builder};
+        uint8_t *row = (uint8_t *)row_of(builder, component, index); /* It is not written, as every entity is kept. */
+        tw_layout_mask(&builder->rules->components.items[component], row, note_crossing, &state);
+        if (state.found) found |= components & -components;
     }
     return found;
 }
@@ -153,45 +155,101 @@ static bool write_strongest(tw_view *view, tw_frame_builder *builder, size_t cou
     return true;
 }
 
-bool tw_view_write_rows(tw_view *view, tw_frame_builder *builder) {
-    const tw_play_shadow *shadow = builder->shadow;
-    const tw_layouts *layouts = &builder->rules->components;
-    const bool has_budget = isfinite(builder->room), may_wait = has_budget || builder->far_period > 1;
-    uint64_t referring = 0;
-    for (uint32_t i = 0; i < layouts->count; i++) {
-        builder->removed[i].size = builder->updates[i].size = 0;
-        if (layouts->items[i].has_entities && (builder->leaving || builder->entered.size))
-            referring |= UINT64_C(1) << i;
+/* The general case: an entity may gain and lose components, name others, or have to wait. */
+static bool update_entity(tw_view *view, tw_frame_builder *builder, tw_visible_entity *visible, size_t *pending) {
+    const tw_shadow_record *record = &builder->shadow->records[(uint32_t)visible->id];
+    uint64_t allowed = tw_record_allowed(builder, record), known = visible->known, crossings = 0;
+    if (may_name_crossing(builder, record)) {
+        crossings = find_crossings(builder, (uint32_t)record->id, allowed & builder->rules->referring_components);
     }
-    if (has_budget && !TW_GROW(builder->pending, builder->pending_capacity, view->count)) return false;
+    uint64_t due = crossings | (allowed & (~known | find_changes(builder->shadow, record, visible->synced)));
+    if (allowed != known) {
+        visible->known = allowed;
+        return write_removals(builder, visible, known & ~allowed) && write_entity(builder, visible, due);
+    }
+    if (!due) return true;
+    if (crossings || record->owner == view->interest.player.id) return write_entity(builder, visible, due);
+    if (must_await_turn(view, builder, record)) view->unfinished = true;
+    else if (isfinite(builder->room)) builder->pending[(*pending)++] = make_claim(builder, visible, due);
+    else return write_entity(builder, visible, due);
+    return true;
+}
 
-    size_t pending = 0;
-    for (size_t i = 0, count = view->count; i < count; i++) {
-        tw_visible_entity *visible = &view->entities[i];
-        const tw_shadow_record *record = &shadow->records[(uint32_t)visible->id];
-        assert(record->id == visible->id && visible->synced <= shadow->update);
-        uint64_t allowed = tw_record_allowed(builder, record), known = visible->known;
-        uint64_t crossings =
-            allowed & referring ? find_crossings(builder, (uint32_t)record->id, allowed & referring) : 0;
-        uint64_t due = crossings | (allowed & (~known | find_changes(shadow, record, visible->synced)));
-        if (allowed != known) {
-            if (!write_removals(builder, visible, known & ~allowed)) return false;
-            visible->known = allowed;
-        } else if (!due) {
-            continue;
-        } else if (may_wait && !crossings && record->owner != view->interest.player.id) {
-            if (must_await_turn(view, builder, record)) {
-                view->unfinished = true;
-                continue;
-            }
-            if (has_budget) {
-                builder->pending[pending++] = make_claim(builder, visible, due);
-                continue;
-            }
-        }
-        if (!write_entity(builder, visible, due)) return false;
+/* Where the rows of a small component go. Such a row is a fixed copy into room that is reserved for the whole view. */
+typedef struct small_column {
+    uint8_t *const *pages;
+    size_t cell_size, step;
+    uint8_t *end;
+} small_column;
+
+/* With nothing to hold back, most entities need only their changed rows copied. This does that for those whose changes
+ * are all small, and leaves the places of the rest in `builder->rest`. */
+static bool write_small_changes(tw_view *view, tw_frame_builder *builder, size_t *rest_count) {
+    const tw_layouts *layouts = &builder->rules->components;
+    small_column columns[TW_MAX_PLAY_TYPES];
+    uint64_t small = 0;
+    for (uint32_t i = 0; i < layouts->count; i++) {
+        const tw_layout *layout = &layouts->items[i];
+        const tw_play_shadow_column *column = &builder->shadow->columns[i];
+        size_t step = sizeof(uint16_t) + layout->stride;
+        if (layout->stride > TW_SHADOW_SLACK || layout->row.max_items || layout->has_entities) continue;
+        if (!tw_section_reserve(&builder->updates[i], view->count * step + TW_SHADOW_SLACK)) return false;
+        columns[i] = (small_column){column->pages, column->cell_size, step, builder->updates[i].data};
+        small |= UINT64_C(1) << i;
     }
-    view->update = shadow->update;
+
+    /* The copies could alias anything, so what the loop reads is held in locals. */
+    const tw_frame_builder fixed = {.rules = builder->rules,
+                                    .shadow = builder->shadow,
+                                    .marks = builder->marks,
+                                    .mark = builder->mark,
+                                    .interest = builder->interest,
+                                    .rest = builder->rest};
+    const tw_play_shadow *shadow = builder->shadow;
+    const tw_shadow_record *records = shadow->records;
+    const uint32_t update = shadow->update;
+    tw_visible_entity *const entities = view->entities;
+    size_t rest = 0;
+    for (size_t i = 0, count = view->count; i < count; i++) {
+        tw_visible_entity visible = entities[i];
+        uint32_t index = (uint32_t)visible.id;
+        const tw_shadow_record *record = &records[index];
+        assert(record->id == visible.id);
+        uint64_t due = visible.known & find_changes(shadow, record, visible.synced);
+        if (tw_record_allowed(&fixed, record) != visible.known || due & ~small || may_name_crossing(&fixed, record)) {
+            fixed.rest[rest++] = (uint16_t)i;
+            continue;
+        }
+        entities[i].synced = update;
+        for (; due; due &= due - 1) {
+            small_column *column = &columns[__builtin_ctzll(due)];
+            const uint8_t *cell = column->pages[index / TW_SHADOW_PAGE] + index % TW_SHADOW_PAGE * column->cell_size;
+            uint8_t *end = column->end;
+            column->end = end + column->step;
+            memcpy(end, &visible.slot, sizeof visible.slot);
+            memcpy(end + sizeof visible.slot, cell + sizeof(uint32_t), TW_SHADOW_SLACK);
+        }
+    }
+    for (; small; small &= small - 1) {
+        tw_frame_section *section = &builder->updates[__builtin_ctzll(small)];
+        section->size = (size_t)(columns[__builtin_ctzll(small)].end - section->data);
+    }
+    *rest_count = rest;
+    return true;
+}
+
+bool tw_view_write_rows(tw_view *view, tw_frame_builder *builder) {
+    for (uint32_t i = 0; i < builder->rules->components.count; i++)
+        builder->removed[i].size = builder->updates[i].size = 0;
+    bool may_wait = isfinite(builder->room) || builder->far_period > 1;
+    size_t count = view->count, pending = 0;
+    bool sound =
+        may_wait ? TW_GROW(builder->pending, builder->pending_capacity, count)
+                 : TW_GROW(builder->rest, builder->rest_capacity, count) && write_small_changes(view, builder, &count);
+    for (size_t i = 0; sound && i < count; i++) {
+        sound = update_entity(view, builder, &view->entities[may_wait ? i : builder->rest[i]], &pending);
+    }
+    view->update = builder->shadow->update;
     view->frames++;
-    return !pending || write_strongest(view, builder, pending);
+    return sound && (!pending || write_strongest(view, builder, pending));
 }

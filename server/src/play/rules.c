@@ -210,6 +210,7 @@ tw_error tw_play_replicate(tw_world *world, const tw_play_type *component) {
     uint32_t index = rules->components.count - 1;
     snap_beyond_radius(&rules->desc, &rules->components.items[index]);
     rules->priorities[index] = component->priority > 0 ? component->priority : 1;
+    if (rules->components.items[index].has_entities) rules->referring_components |= UINT64_C(1) << index;
     if (component->team_only) rules->team_components |= UINT64_C(1) << index;
     else if (!component->owner_only) rules->public_components |= UINT64_C(1) << index;
     return TW_OK;

@@ -52,6 +52,7 @@ typedef struct tw_rules {
     tw_play_command_function *handlers[TW_MAX_PLAY_TYPES];
     uint64_t lenient_commands;                   /* A bit for each that has `stale_as_null`. */
     uint64_t public_components, team_components; /* The rest are owner-only. */
+    uint64_t referring_components;               /* Those with entity fields. */
     float priorities[TW_MAX_PLAY_TYPES];
     tw_path axes[2], team;
     struct tw_rewind *rewind; /* NULL without lag compensation. */

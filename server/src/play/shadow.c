@@ -86,6 +86,7 @@ static bool read_members(tw_play_shadow *shadow, const archetype *type, const tw
         uint32_t index = members->indices[row] = (uint32_t)chunk->entities[row].id;
         if (!reserve_record(shadow, index)) return false;
         tw_shadow_record *record = &shadow->records[index];
+        if (record->id != chunk->entities[row].id) record->named = index;
         record->components = record->id == chunk->entities[row].id ? record->components & type->components : 0;
         record->id = chunk->entities[row].id;
         record->tags = type->tags;
@@ -210,13 +211,38 @@ static bool compare_column(tw_play_shadow *shadow, const tw_rules *rules, unsign
     return true;
 }
 
-static void note_changes(tw_play_shadow *shadow, const member_list *members, const uint64_t *changes) {
+typedef struct naming {
+    uint32_t own, named;
+} naming;
+
+static bool note_named(void *context, tw_entity entity) {
+    naming *state = context;
+    uint32_t index = (uint32_t)entity.id;
+    if (index != state->own && index != state->named)
+        state->named = state->named == state->own ? index : TW_SHADOW_SEVERAL;
+    return true;
+}
+
+static uint32_t find_named(const tw_play_shadow *shadow, const tw_rules *rules, uint32_t index) {
+    naming state = {index, index};
+    for (uint64_t rest = shadow->records[index].components & rules->referring_components; rest; rest &= rest - 1) {
+        unsigned component = (unsigned)__builtin_ctzll(rest);
+        uint8_t *row = (uint8_t *)(tw_play_shadow_cell(shadow, component, index) + 1);
+        tw_layout_mask(&rules->components.items[component], row, note_named, &state);
+    }
+    return state.named;
+}
+
+static void note_changes(tw_play_shadow *shadow, const tw_rules *rules, const member_list *members,
+                         const uint64_t *changes) {
     for (uint32_t row = 0; row < members->count; row++) {
         if (!changes[row]) continue;
         tw_shadow_record *record = &shadow->records[members->indices[row]];
         if (record->changed & ~changes[row]) record->others_changed_at = record->changed_at;
         record->changed = changes[row];
         record->changed_at = shadow->update;
+        if (changes[row] & rules->referring_components)
+            record->named = find_named(shadow, rules, members->indices[row]);
     }
 }
 
@@ -249,7 +275,7 @@ static bool update_chunk(tw_play_shadow *shadow, const tw_rules *rules, const ar
         if (!is_new(shadow, rules, id, rules->components.items[component].type, &column) && !reordered) continue;
         if (!compare_column(shadow, rules, component, members, &column, changes)) return false;
     }
-    note_changes(shadow, members, changes);
+    note_changes(shadow, rules, members, changes);
     return true;
 }
 

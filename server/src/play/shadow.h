@@ -10,6 +10,8 @@ enum { TW_SHADOW_PAGE = 64, TW_SHADOW_SLACK = 16 };
 /* The tags that decide who sees an entity. */
 enum { TW_SHADOW_ALWAYS_VISIBLE = 1, TW_SHADOW_TEAM_VISIBLE = 2, TW_SHADOW_TEAM_ONLY = 4 };
 
+#define TW_SHADOW_SEVERAL UINT32_MAX
+
 /* What a frame needs to know of an entity. There is one for each entity index. */
 typedef struct tw_shadow_record {
     uint64_t id;         /* 0 unless the entity is replicated. */
@@ -21,6 +23,7 @@ typedef struct tw_shadow_record {
     float x, y;                 /* NaN without a position. */
     uint32_t team;              /* Its own. */
     uint32_t player_team;       /* For a player: that of all that they own and that has none itself. */
+    uint32_t named; /* The index of the one entity that its rows name; its own for none, or TW_SHADOW_SEVERAL. */
     uint32_t tags;
 } tw_shadow_record;
 

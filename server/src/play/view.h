@@ -71,8 +71,9 @@ typedef struct tw_frame_builder {
     uint32_t far_period; /* Far entities' rows go in one of so many frames. */
     struct tw_candidate *candidates;
     struct tw_pending_rows *pending;
+    uint16_t *rest; /* The places in the view that need the general way of writing rows. */
     uint64_t *dead; /* The ids in the view that are destroyed. */
-    size_t candidate_count, candidate_capacity, pending_capacity, dead_count, dead_capacity;
+    size_t candidate_count, candidate_capacity, pending_capacity, rest_capacity, dead_count, dead_capacity;
     size_t leaving; /* From the view, destroyed or not. */
     tw_frame_section hidden, destroyed, entered;
     tw_frame_section removed[TW_MAX_PLAY_TYPES], updates[TW_MAX_PLAY_TYPES];

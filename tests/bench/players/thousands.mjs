@@ -30,8 +30,9 @@ export async function measureThousands() {
     ratio: value / baseline,
     target,
   });
-  const held = ours.playing === CLIENTS && ours.frames > 0.98 * 20 * CLIENTS * ours.seconds;
-  const allBack = ours.reconnected === CLIENTS && ours.ticks_dropped_at_end === 0;
+  const report = JSON.stringify(ours);
+  assert(ours.playing === CLIENTS && ours.frames > 0.98 * 20 * CLIENTS * ours.seconds, `all are held: ${report}`);
+  assert(ours.reconnected === CLIENTS && ours.ticks_dropped_at_end === 0, `all return, on time: ${report}`);
   return [
     {
       case: "2,000 clients",
@@ -44,16 +45,11 @@ export async function measureThousands() {
       case: "2,000 clients, p99 gap",
       unit: "ms",
       ...against(ours.frame_gap_ms.p99, 100, "two frames"),
-      ...(held ? {} : { ratio: Number.MAX_VALUE }),
-      held,
     },
     {
       case: "2,000 reconnect at once",
       unit: "s",
       ...against(ours.reconnect_seconds, 3, "the budget"),
-      ...(allBack ? {} : { ratio: Number.MAX_VALUE }),
-      reconnected: ours.reconnected,
-      ticks_dropped: ours.ticks_dropped_at_end,
     },
   ];
 }

@@ -72,5 +72,6 @@ const rows = [
     colyseus_in_view: median(theirs, "entities_in_view"),
   },
 ];
-for (const row of [...rows, ...(await measureThousands())])
-  console.log(JSON.stringify({ name: "players", entities: ENTITIES, ...row }));
+const print = (row) => console.log(JSON.stringify({ name: "players", entities: ENTITIES, ...row }));
+rows.forEach(print);
+(await measureThousands()).forEach(print);
