@@ -18,7 +18,7 @@ spec:
       counters:
         players: # The server keeps the count up to date.
           count: 0
-          capacity: 200
+          capacity: 1000 # As --max-players.
       template:
         spec:
           terminationGracePeriodSeconds: 30

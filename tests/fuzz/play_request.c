@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "play/ticket.h"
+#include "play/verifier.h"
 
 static const tw_row_field fields[] = {
     {"a", TW_ROW_F32, 0, 4, -1, 1}, {"b", TW_ROW_F64, 4, 1, -8, 8, 0.25}, {"c", TW_ROW_BOOL, 5, 1},
@@ -15,12 +15,19 @@ static void require(bool truth) {
     if (!truth) abort();
 }
 
-static void check_contents(const tw_play_request *request) {
-    char player[TW_MAX_PLAYER_NAME + 1];
+static void check_ticket(const char *ticket) {
+    static tw_ticket_verifier *verifier;
     tw_problem refusal;
+    tw_play_port_desc port = {.ticket_secret = "0123456789abcdef0123456789abcdef"};
+    if (!verifier) verifier = tw_ticket_verifier_create(&port, NULL, &refusal);
+    tw_document *document = tw_document_create(0);
+    tw_ticket_verify(verifier, ticket, "w", &(tw_room_terms){0}, document, &(tw_ticket_holder){0}, &refusal);
+    tw_document_destroy(document);
+}
+
+static void check_contents(const tw_play_request *request) {
     tw_codec_error error;
-    if (request->ticket)
-        tw_ticket_verify(request->ticket, "0123456789abcdef0123456789abcdef", "w", 0, player, &refusal);
+    if (request->ticket) check_ticket(request->ticket);
     if (!tw_row_check(&type, request->row, &error)) return;
     for (uint32_t i = 0; i < type.field_count; i++) {
         double number = tw_row_get(&fields[i], request->row.data);

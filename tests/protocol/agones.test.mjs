@@ -3,6 +3,8 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { startHost } from "../support/host.mjs";
+import { join as joinGame } from "../support/player.mjs";
 import { Command, inTime, run, startServer, tempDir, testModule, until } from "../support/server.mjs";
 import { Sidecar } from "../support/sidecar.mjs";
 
@@ -102,6 +104,65 @@ describe("agones", { concurrency: true }, () => {
     const { status, stderr } = await (await serve(t, sidecar)).stop();
     assert.equal(status, 0);
     assert.match(stderr, /gave up reporting the shutdown/);
+  });
+
+  test("a counter that is not declared is named once, and not asked for again and again", async (t) => {
+    const sidecar = await Sidecar.start(t);
+    sidecar.counters = {};
+    const server = await serve(t, sidecar);
+    await until(() => sidecar.count("POST /health") >= 2);
+    assert.equal(server.stderr.match(/status 500; declare the counter "players" in the Fleet/g).length, 1);
+    assert.ok(sidecar.refusals <= 1 + sidecar.count("POST /health") / 5, `${sidecar.refusals} refusals`);
+    await assertCleanEnd(sidecar, server.stop());
+  });
+
+  test("a count past the capacity stays there, with a warning, until that is raised", async (t) => {
+    const sidecar = await Sidecar.start(t);
+    sidecar.counters.players.capacity = 2;
+    const server = await serve(t, sidecar);
+    await until(() => sidecar.watchers.size);
+    await Promise.all([1, 2, 3].map(() => joinGame(t, server.playUrl)));
+    await until(
+      () => sidecar.players === 2 && /"players" stays at its capacity of 2, though it is 3/.test(server.stderr),
+    );
+    sidecar.counters.players.capacity = 10;
+    sidecar.announce();
+    await until(() => sidecar.players === 3);
+    assert.equal(sidecar.refusals, 0);
+    await assertCleanEnd(sidecar, server.stop());
+  });
+
+  async function hostUnder(t, ...flags) {
+    const sidecar = await Sidecar.start(t);
+    const rooms = { count: null, capacity: 10 };
+    sidecar.counters.rooms = rooms;
+    const host = await startHost(t, ["--anonymous", ...flags], { env: sidecar.env });
+    await until(() => sidecar.state === "Ready" && rooms.count === 0 && sidecar.watchers.size === 1);
+    return { sidecar, rooms, host };
+  }
+
+  test("a host is one GameServer, which is Allocated for as long as it has rooms", async (t) => {
+    const { sidecar, rooms, host } = await hostUnder(t, "--seat-seconds", 600);
+    const players = [await host.play({ code: "a" }), await host.play({ code: "a" })];
+    await until(() => sidecar.state === "Allocated" && rooms.count === 1 && sidecar.players === 2);
+
+    // An allocation keeps its place while another room ends, and its own room then takes that place.
+    sidecar.allocate({}, "rooms");
+    await host.client.call("room.close", { room: players[0].match.room });
+    await until(() => rooms.count === 1 && sidecar.players === 0);
+    const { match } = await host.play({ code: "b" });
+    await until(() => sidecar.players === 1);
+    await host.client.call("room.close", { room: match.room });
+    await until(() => rooms.count === 0 && sidecar.state === "Ready");
+    assert.equal((await host.server.stop()).status, 0);
+    assert.deepEqual([sidecar.state, sidecar.violations, sidecar.count("POST /shutdown")], ["Shutdown", [], 1]);
+  });
+
+  test("an allocation that nobody takes up is given back", async (t) => {
+    const { sidecar, rooms } = await hostUnder(t, "--seat-seconds", 1);
+    sidecar.allocate({}, "rooms");
+    await until(() => rooms.count === 0 && sidecar.state === "Ready");
+    assert.deepEqual(sidecar.violations, []);
   });
 
   test("a port that is no number stops the start", async () => {

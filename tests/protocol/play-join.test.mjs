@@ -17,7 +17,7 @@ test("a bad ticket is refused with its reason and counted, and the world never h
   const now = Date.now() / 1000;
   const [header, , signature] = ticket("ann").split(".");
   const cases = [
-    [ticket("ann", { exp: now - 5 }), "expired_ticket", /expired/],
+    [ticket("ann", { exp: now - 500 }), "expired_ticket", /expired/],
     [ticket("ann", { nbf: now + 500 }), "expired_ticket", /not valid yet/],
     [ticket("ann", { aud: "arena" }), "wrong_world", /aud/],
     [ticket("ann", { aud: undefined }), "wrong_world", /aud/],

@@ -101,12 +101,12 @@ test("sockets that never start TLS are shed too", async (t) => {
 });
 
 test("players who fill their port leave descriptors for the other", async (t) => {
-  const server = await serve(t, 128);
+  const server = await serve(t, 256);
   let joined = 0;
   await assert.rejects(async () => {
-    for (; joined < 128; joined++) await enter(t, server);
+    for (; joined < 256; joined++) await enter(t, server);
   }, /503/);
-  assert.ok(joined > 64, `${joined} joined`);
+  assert.ok(joined > 100, `${joined} joined`);
   assert.equal((await server.request("recording", TOKEN)).status, 200);
 });
 

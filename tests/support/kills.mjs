@@ -111,7 +111,9 @@ export class Lane {
     const [client, saver] = [await server.connect(), await server.connect()];
     await this.verify(client);
     await client.call("entity.set", { entity: "bomb", components: { Fuse: { mode: "ONCE" } } });
+    const before = this.writes;
     const writers = this.#write(client, saver);
+    if (this.random(4)) await until(() => this.writes > before + 2);
     await sleep(this.random(60));
     await ENDINGS[ending](server, this);
     for (const message of await writers) assert.match(message, /closed|stopping/);

@@ -8,8 +8,10 @@ const isCount = (body) => /^\{"count":"(0|[1-9]\d*)"\}$/.test(body);
 const routes = {
   "POST /ready": isEmpty,
   "POST /health": isEmpty,
+  "POST /allocate": isEmpty,
   "POST /shutdown": isEmpty,
   "PATCH /v1beta1/counters/players": isCount,
+  "PATCH /v1beta1/counters/rooms": isCount,
   "GET /gameserver": (body) => body === "",
   "GET /watch/gameserver": (body) => body === "",
 };
@@ -23,11 +25,15 @@ export class Sidecar {
   faults = {};
   state = "Scheduled";
   annotations = { "agones.dev/sdk-version": "1.56.0" };
-  players = null;
+  /** As the Fleet declares them. A count is null until the server has set it. */
+  counters = { players: { count: null, capacity: 1000 } };
+  /** The changes of a counter that it refused. */
+  refusals = 0;
   lastHealth = 0;
   watchers = new Set();
   /** Until it is set, every connection is reset, as if the sidecar had not started. The port stays ours meanwhile. */
   started = true;
+  #allocations = 0;
   #server = createServer((request, response) => this.#answer(request, response));
 
   static async start(t) {
@@ -45,13 +51,21 @@ export class Sidecar {
     return { AGONES_SDK_HTTP_PORT: String(this.#server.address().port) };
   }
 
+  get players() {
+    return this.counters.players.count;
+  }
+
   count(route) {
     return this.accepted.filter((accepted) => accepted === route).length;
   }
 
-  allocate(annotations) {
+  /** As Agones' controller does. `increment` names a counter to add one to. */
+  allocate(annotations, increment) {
     this.state = "Allocated";
-    Object.assign(this.annotations, annotations, { "agones.dev/last-allocated": new Date().toISOString() });
+    Object.assign(this.annotations, annotations, {
+      "agones.dev/last-allocated": `${new Date().toISOString()} ${++this.#allocations}`,
+    });
+    if (increment) this.counters[increment].count++;
     this.announce();
   }
 
@@ -65,9 +79,13 @@ export class Sidecar {
   }
 
   #gameServer() {
+    const counters = Object.entries(this.counters).map(([name, { count, capacity }]) => [
+      name,
+      { count: `${count ?? 0}`, capacity: `${capacity}` },
+    ]);
     return {
       object_meta: { name: "arena-x7k2p", namespace: "default", generation: "1", annotations: this.annotations },
-      status: { state: this.state, counters: { players: { count: String(this.players ?? 0), capacity: "200" } } },
+      status: { state: this.state, counters: Object.fromEntries(counters) },
     };
   }
 
@@ -75,7 +93,19 @@ export class Sidecar {
     if (!routes[route]) return "no such route";
     if (!routes[route](body)) return `a wrong body: ${body}`;
     if (body && request.headers["content-type"] !== "application/json") return "not marked as JSON";
-    if (route === "POST /ready" && !["Scheduled", "Ready"].includes(this.state)) return `while ${this.state}`;
+    // The sidecar would take these, and offer a server that is in use or gone for allocation.
+    const isFree =
+      ["Scheduled", "Ready"].includes(this.state) || (this.state === "Allocated" && this.counters.rooms?.count === 0);
+    if (route === "POST /ready" && !isFree) return `while ${this.state}`;
+  }
+
+  /** Sets a count, or returns the sidecar's words for why not. */
+  #update(name, count) {
+    const counter = this.counters[name];
+    if (!counter) return `counter not found: ${name}`;
+    const range = `out of range. Count must be within range [0,Capacity]. Found Count: ${count}, Capacity: ${counter.capacity}`;
+    if (count > counter.capacity) return range;
+    counter.count = count;
   }
 
   async #answer(request, response) {
@@ -87,7 +117,14 @@ export class Sidecar {
     const fault = violation ? 400 : this.faults[route]?.shift();
     if (fault === "hang") return;
     if (fault === "reset") return request.socket.resetAndDestroy();
-    response.writeHead(fault ?? 200, { "content-type": "application/json" });
+    // The sidecar's own errors have no gRPC code, so its gateway makes each a 500.
+    const refusal =
+      !fault &&
+      request.method === "PATCH" &&
+      this.#update(request.url.split("/").at(-1), Number(JSON.parse(body).count));
+    response.writeHead(fault ?? (refusal ? 500 : 200), { "content-type": "application/json" });
+    if (refusal) this.refusals++;
+    if (refusal) return response.end(JSON.stringify({ code: 2, message: refusal, details: [] }));
     if (fault) return response.end('{"code":14,"message":"unavailable","details":[]}');
 
     this.accepted.push(route);
@@ -98,7 +135,7 @@ export class Sidecar {
     if (route === "POST /ready") this.state = "Ready";
     if (route === "POST /health") this.lastHealth = Date.now();
     if (route === "POST /shutdown") this.state = "Shutdown";
-    if (request.method === "PATCH") this.players = Number(JSON.parse(body).count);
+    if (route === "POST /allocate") this.allocate();
     response.end(JSON.stringify(route === "GET /gameserver" ? this.#gameServer() : {}));
     if (request.method !== "GET" && route !== "POST /health") this.announce();
   }

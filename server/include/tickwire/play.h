@@ -35,6 +35,17 @@ typedef struct tw_player {
 } tw_player;
 TW_TYPE_NAMED(tw_player, "Player", TW_KIND_DATA, 0, (name), (avatar), (radius), (connected));
 
+/* Add it to a player to remove them, with a reason that their client gets. They get a last frame, and leave as if by
+ * their own choice: `on_leave` runs. */
+typedef struct tw_player_dismissal {
+    char reason[128];
+} tw_player_dismissal;
+TW_TYPE_NAMED(tw_player_dismissal, "PlayerDismissal", TW_KIND_DATA, 0, (reason));
+
+/* In a game with `on_arrive`, a new player has this tag, and waits until the game removes it. */
+TW_TAG_NAMED(tw_player_hold, "PlayerHold", 0);
+#define TW_MAX_HOLD_SECONDS 8 /* Simulated ones. Then the player is turned away, before their client would give up. */
+
 /* Gives an entity to a player. They always see it, with its owner-only components; if it has the input component, their
  * input is copied there at the start of each tick; and it is destroyed when they leave. The members of its linked group
  * that have no Owner are shown as if they had this one, but get no input. */
@@ -163,6 +174,17 @@ typedef struct tw_play_desc {
     const char *team_field; /* An integer or an enum of up to 32 bits, in which -1 is no team. Default: the first. */
     bool share_sight;       /* A player also sees what is within the radius of anyone in their team. */
     bool spectators;        /* Honour tw_spectator. */
+
+    /* A data component for the player's entity. Each ticket fills its fields from the claims of the same names, and is
+     * refused if one does not fit. Missing ones, and all of a guest's, get their defaults. */
+    const tw_type *claims;
+    const char *claims_prefix; /* Tried before each field's name, for claims such as "https://example.com/level". */
+    /* Returns null, or a reason to refuse a ticket's holder or a guest, which is copied to their client. It is not
+     * asked about a resume token. It must not write. `claims` is null in a game that declares none. */
+    const char *(*admit)(tw_world *world, const char *name, const void *claims);
+    /* A new player, who has their claims and tw_player_hold: start to load what they need. `on_join` and their welcome
+     * follow when the game removes that tag, here or in a later tick. If they go before, no other hook runs. */
+    tw_player_function *on_arrive;
 } tw_play_desc;
 
 /* Call it once, before the three below. They all copy what they are given; an error in one stops the start. */

@@ -21,4 +21,8 @@ typedef struct tw_play_port_desc {
     void *reserved[6];           /* Must be zero. */
     const char *trusted_proxies; /* Whose X-Forwarded-For counts, with commas between: "10.0.0.0/8,::1". */
     uint32_t max_per_address;    /* The sockets that one address may have. Default: any number. */
+    /* A file of public keys for RS256, ES256 or EdDSA tickets: PEM, or a JSON Web Key Set. It is read again if it
+     * changes. */
+    const char *ticket_keys;
+    uint32_t ticket_leeway; /* The seconds by which a ticket may be early or late: 30. */
 } tw_play_port_desc;

@@ -1,127 +1,132 @@
-/* Drives tw_exchange with libwebsockets' HTTP client. */
+/* Drives tw_exchange with libcurl's multi interface. */
 #include "agones/exchange.h"
 
-#include <libwebsockets.h>
+#include <curl/curl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum {
-    TIMEOUT_SECONDS = 2,
-    MAX_TEXT = 1 << 20, /* Kubernetes allows an object 256 KiB of annotations. */
+#include "base/clock.h"
+
+#define PATIENCE (2 * TW_SECOND)
+enum { MAX_TEXT = 1 << 20 }; /* Kubernetes allows an object 256 KiB of annotations. */
+
+struct tw_exchanges {
+    CURLM *multi;
+    struct curl_slist *headers;
+    uint16_t port;
+    tw_exchange *running;
 };
 
-static void finish(tw_exchange *exchange, unsigned status) {
-    if (!exchange->active) return;
-    tw_bytes *text = &exchange->text;
-    if (exchange->connection) lws_set_opaque_user_data(exchange->connection, NULL);
-    if (status == HTTP_STATUS_OK && text->size) exchange->receive(exchange, (char *)text->data, text->size);
-    tw_bytes_free(text);
-    exchange->connection = NULL;
-    exchange->active = false;
-    exchange->finish(exchange, status);
+static unsigned read_status(const tw_exchange *exchange) {
+    long status = 0;
+    curl_easy_getinfo(exchange->transfer, CURLINFO_RESPONSE_CODE, &status);
+    return (unsigned)status;
 }
 
-static bool gather(tw_exchange *exchange, const char *bytes, size_t count) {
-    if (!exchange->receive || exchange->status != HTTP_STATUS_OK || count == 0) return true;
+static size_t gather(char *bytes, size_t size, size_t count, void *context) {
+    tw_exchange *exchange = context;
     tw_bytes *text = &exchange->text;
-    tw_bytes_append(text, bytes, count);
-    if (text->failed || text->size > MAX_TEXT) return false;
+    tw_bytes_append(text, bytes, size * count);
+    if (text->failed || text->size > MAX_TEXT) return 0;
+    if (!exchange->endless || read_status(exchange) != TW_HTTP_OK) return size * count;
 
-    for (uint8_t *end; exchange->endless && (end = memchr(text->data, '\n', text->size));) {
+    exchange->deadline = TW_NEVER;
+    for (uint8_t *end; (end = memchr(text->data, '\n', text->size));) {
         exchange->receive(exchange, (char *)text->data, (size_t)(end - text->data));
         text->size -= (size_t)(end + 1 - text->data);
-        memmove(text->data, end + 1, text->size);
+        memmove(text->data, end + 1, text->size + 1);
     }
-    return true;
+    return size * count;
 }
 
-static bool add_headers(struct lws *connection, const tw_exchange *exchange, unsigned char **cursor, size_t room) {
-    static const unsigned char json[] = "application/json";
-    unsigned char *end = *cursor + room;
-    if (!exchange->body[0]) return true;
-    if (lws_add_http_header_by_token(connection, WSI_TOKEN_HTTP_CONTENT_TYPE, json, sizeof json - 1, cursor, end) ||
-        lws_add_http_header_content_length(connection, strlen(exchange->body), cursor, end)) {
-        return false;
+/* Returns the reply's text, for the caller to free. */
+static tw_bytes release(tw_exchanges *exchanges, tw_exchange *exchange) {
+    tw_exchange **link = &exchanges->running;
+    while (*link != exchange) link = &(*link)->next;
+    *link = exchange->next;
+    curl_multi_remove_handle(exchanges->multi, exchange->transfer);
+    curl_easy_cleanup(exchange->transfer);
+    tw_bytes text = exchange->text;
+    exchange->transfer = NULL;
+    exchange->text = (tw_bytes){0};
+    return text;
+}
+
+static void finish(tw_exchanges *exchanges, tw_exchange *exchange, unsigned status) {
+    tw_bytes text = release(exchanges, exchange);
+    const char *body = text.data ? (const char *)text.data : "";
+    if (status == TW_HTTP_OK && exchange->receive && text.size) exchange->receive(exchange, body, text.size);
+    exchange->finish(exchange, status, body);
+    tw_bytes_free(&text);
+}
+
+void tw_exchange_start(tw_exchange *exchange, tw_exchanges *exchanges) {
+    CURL *transfer = exchange->transfer = curl_easy_init();
+    if (!transfer) {
+        exchange->finish(exchange, 0, "");
+        return;
     }
-    lws_client_http_body_pending(connection, 1);
-    lws_callback_on_writable(connection);
-    return true;
+    exchange->deadline = tw_monotonic_ns() + PATIENCE;
+    exchange->next = exchanges->running;
+    exchanges->running = exchange;
+
+    char url[128];
+    snprintf(url, sizeof url, "http://127.0.0.1:%u%s", exchanges->port, exchange->path);
+    curl_easy_setopt(transfer, CURLOPT_URL, url);
+    curl_easy_setopt(transfer, CURLOPT_CUSTOMREQUEST, exchange->method);
+    curl_easy_setopt(transfer, CURLOPT_PROXY, ""); /* Otherwise $http_proxy would be used, even for localhost. */
+    curl_easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(transfer, CURLOPT_PRIVATE, exchange);
+    curl_easy_setopt(transfer, CURLOPT_WRITEFUNCTION, gather);
+    curl_easy_setopt(transfer, CURLOPT_WRITEDATA, exchange);
+    if (exchange->body[0]) {
+        curl_easy_setopt(transfer, CURLOPT_HTTPHEADER, exchanges->headers);
+        curl_easy_setopt(transfer, CURLOPT_COPYPOSTFIELDS, exchange->body);
+    }
+    if (curl_multi_add_handle(exchanges->multi, transfer) != CURLM_OK) finish(exchanges, exchange, 0);
 }
 
-static bool write_body(struct lws *connection, const tw_exchange *exchange) {
-    unsigned char buffer[LWS_PRE + sizeof exchange->body];
-    size_t length = strlen(exchange->body);
-    memcpy(buffer + LWS_PRE, exchange->body, length);
-    lws_client_http_body_pending(connection, 0);
-    return lws_write(connection, buffer + LWS_PRE, length, LWS_WRITE_HTTP_FINAL) >= 0;
-}
-
-/* Has libwebsockets read what has arrived, which it hands back as RECEIVE_CLIENT_HTTP_READ. */
-static bool read_body(struct lws *connection) {
-    char buffer[LWS_PRE + 4096], *start = buffer + LWS_PRE;
-    int room = sizeof buffer - LWS_PRE;
-    return lws_http_client_read(connection, &start, &room) >= 0;
-}
-
-static int handle_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in, size_t length) {
-    (void)user;
-    tw_exchange *exchange = connection ? lws_get_opaque_user_data(connection) : NULL;
-    if (!exchange) return 0;
-    switch (reason) {
-    case LWS_CALLBACK_CLIENT_APPEND_HANDSHAKE_HEADER: return add_headers(connection, exchange, in, length) ? 0 : -1;
-    case LWS_CALLBACK_CLIENT_HTTP_WRITEABLE: return write_body(connection, exchange) ? 0 : -1;
-    case LWS_CALLBACK_ESTABLISHED_CLIENT_HTTP:
-        exchange->status = lws_http_client_http_response(connection);
-        if (exchange->status != HTTP_STATUS_OK || !exchange->receive) {
-            finish(exchange, exchange->status);
-            return -1;
-        }
-        return 0;
-    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP: return read_body(connection) ? 0 : -1;
-    case LWS_CALLBACK_RECEIVE_CLIENT_HTTP_READ:
-        if (exchange->endless) lws_set_timeout(connection, NO_PENDING_TIMEOUT, 0);
-        return gather(exchange, in, length) ? 0 : -1;
-    case LWS_CALLBACK_COMPLETED_CLIENT_HTTP: finish(exchange, exchange->status); return -1;
-    case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-    case LWS_CALLBACK_CLOSED_CLIENT_HTTP:
-    case LWS_CALLBACK_WSI_DESTROY: finish(exchange, 0); return 0;
-    default: return 0;
+void tw_exchanges_wait(tw_exchanges *exchanges, int milliseconds) {
+    int count;
+    curl_multi_poll(exchanges->multi, NULL, 0, milliseconds, NULL);
+    curl_multi_perform(exchanges->multi, &count);
+    for (const CURLMsg *done; (done = curl_multi_info_read(exchanges->multi, &count));) {
+        char *context;
+        curl_easy_getinfo(done->easy_handle, CURLINFO_PRIVATE, &context);
+        tw_exchange *exchange = (tw_exchange *)(void *)context;
+        finish(exchanges, exchange, done->data.result == CURLE_OK ? read_status(exchange) : 0);
+    }
+    int64_t now = tw_monotonic_ns();
+    for (tw_exchange *exchange = exchanges->running, *next; exchange; exchange = next) {
+        next = exchange->next;
+        if (now >= exchange->deadline) finish(exchanges, exchange, 0);
     }
 }
 
-struct lws_context *tw_exchange_create_loop(void) {
-    static const struct lws_protocols protocols[] = {{.name = "agones", .callback = handle_event}, {0}};
-    return lws_create_context(&(struct lws_context_creation_info){
-        .port = CONTEXT_PORT_NO_LISTEN,
-        .protocols = protocols,
-        .options = LWS_SERVER_OPTION_DISABLE_IPV6,
-        .http_proxy_address = "", /* Otherwise $http_proxy would be used, even for localhost. */
-        .timeout_secs = TIMEOUT_SECONDS,
-        .fd_limit_per_thread = 16,
-        .gid = -1,
-        .uid = -1,
-    });
+void tw_exchanges_wake(tw_exchanges *exchanges) { curl_multi_wakeup(exchanges->multi); }
+
+tw_exchanges *tw_exchanges_create(uint16_t port) {
+    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return NULL;
+    tw_exchanges *exchanges = malloc(sizeof *exchanges);
+    if (!exchanges) {
+        curl_global_cleanup();
+        return NULL;
+    }
+    *exchanges = (tw_exchanges){curl_multi_init(), curl_slist_append(NULL, "Content-Type: application/json"), port};
+    if (exchanges->multi && exchanges->headers) return exchanges;
+    tw_exchanges_destroy(exchanges);
+    return NULL;
 }
 
-void tw_exchange_start(tw_exchange *exchange, struct lws_context *loop, uint16_t port) {
-    char host[24];
-    snprintf(host, sizeof host, "localhost:%u", port);
-    exchange->active = true;
-    exchange->status = 0;
-    struct lws_client_connect_info info = {
-        .context = loop,
-        .address = "127.0.0.1",
-        .port = port,
-        .host = host,
-        .method = exchange->method,
-        .path = exchange->path,
-        .protocol = "agones",
-        .ssl_connection = LCCSCF_HTTP_NO_FOLLOW_REDIRECT,
-        .opaque_user_data = exchange,
-        .pwsi = &exchange->connection,
-    };
-    if (!lws_client_connect_via_info(&info)) {
-        exchange->connection = NULL;
-        finish(exchange, 0);
+void tw_exchanges_destroy(tw_exchanges *exchanges) {
+    if (!exchanges) return;
+    while (exchanges->running) {
+        tw_bytes text = release(exchanges, exchanges->running);
+        tw_bytes_free(&text);
     }
+    curl_multi_cleanup(exchanges->multi);
+    curl_slist_free_all(exchanges->headers);
+    free(exchanges);
+    curl_global_cleanup();
 }

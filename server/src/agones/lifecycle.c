@@ -18,7 +18,9 @@ struct tw_lifecycle {
 
 static bool is_alive(void *context) { return !tw_heartbeat_read_health(((tw_lifecycle *)context)->heartbeat).hung; }
 
-static uint32_t count_players(void *context) { return atomic_load(&((tw_lifecycle *)context)->player_count); }
+static tw_occupancy read_occupancy(void *context) {
+    return (tw_occupancy){.players = atomic_load(&((tw_lifecycle *)context)->player_count)};
+}
 
 static void hand_over(void *context, tw_allocation *allocation) {
     free(atomic_exchange(&((tw_lifecycle *)context)->waiting, allocation));
@@ -67,22 +69,14 @@ static void on_turn(void *context, tw_stage *stage) {
 
 bool tw_lifecycle_start(tw_lifecycle **lifecycle, tw_stage *live, bool was_ready, tw_problem *problem) {
     *lifecycle = NULL;
-    const char *variable = getenv("AGONES_SDK_HTTP_PORT");
-    if (!variable || !*variable) return true;
-    char *end;
-    long port = strtol(variable, &end, 10);
-    if (*end || port < 1 || port > UINT16_MAX) {
-        return tw_problem_set(problem, "AGONES_SDK_HTTP_PORT must be a port from 1 to 65535, not \"%s\"", variable);
-    }
-
     tw_lifecycle *made = calloc(1, sizeof *made);
     if (!made) return tw_problem_set(problem, "out of memory");
     made->heartbeat = tw_stage_inspect(live).heartbeat;
-    tw_sidecar_desc desc = {(uint16_t)port, tw_stage_logger(live), made, is_alive, count_players, hand_over, was_ready};
-    made->sidecar = tw_sidecar_start(&desc, problem);
+    tw_sidecar_desc desc = {tw_stage_logger(live), made, is_alive, read_occupancy, hand_over, was_ready};
+    bool started = tw_sidecar_start(&made->sidecar, &desc, problem);
     if (!made->sidecar) {
         free(made);
-        return false;
+        return started;
     }
     tw_stage_attach(live, TW_HOOKS_CLUSTER, &(tw_stage_hooks){.context = made, .on_turn = on_turn});
     *lifecycle = made;

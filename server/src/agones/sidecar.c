@@ -1,90 +1,95 @@
 /* What to tell the sidecar and when. Each duty is tried again until the sidecar takes it. */
 #include "agones/sidecar.h"
 
+#include <inttypes.h>
 #include <jansson.h>
-#include <libwebsockets.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agones/exchange.h"
+#include "agones/reservations.h"
 #include "base/clock.h"
 
-#define TURN (50 * TW_MILLISECOND)
 #define RETRY (250 * TW_MILLISECOND)
 #define HEALTH_PERIOD (2 * TW_SECOND)
 #define COUNT_PERIOD (500 * TW_MILLISECOND)
+/* The sidecar answers at once, and changes the GameServer later. A change that has not shown by now is asked for again.
+ */
+#define ECHO_PATIENCE (3 * TW_SECOND)
 #define REFUSED_RETRY (10 * TW_SECOND)
 #define SHUTDOWN_PATIENCE (5 * TW_SECOND)
+enum { TURN_MS = 50 };
 
-typedef enum duty_name { READY, HEALTH, COUNT, WATCH, STATE, SHUTDOWN, DUTY_COUNT } duty_name;
+/* The counters come first. Only a host has the duties ROOMS, OCCUPY and VACATE. */
+typedef enum duty_name { PLAYERS, ROOMS, READY, HEALTH, WATCH, STATE, OCCUPY, VACATE, SHUTDOWN, DUTY_COUNT } duty_name;
+static const char *const counter_names[] = {[PLAYERS] = "players", [ROOMS] = "rooms"};
 
 typedef struct duty {
     tw_exchange exchange; /* First, so that an exchange leads back to its duty. */
     int64_t due;
     bool failing;
+
+    /* For a counter. */
+    int64_t sent, reported; /* -1 for none. */
+    int64_t reported_at;
+    bool is_over_capacity;
 } duty;
 
 struct tw_sidecar {
     tw_sidecar_desc desc;
-    struct lws_context *loop;
-    lws_sorted_usec_list_t timer;
+    uint16_t port;
+    tw_exchanges *exchanges;
     pthread_t thread;
     atomic_bool stopping;
-    bool closing;
     duty duties[DUTY_COUNT];
-    int64_t players_sent, players_reported;
     bool watch_has_spoken;
+    json_t *game_server; /* The latest; or NULL. */
     json_t *annotations; /* Those last passed on. */
+
+    tw_occupancy occupancy; /* As of this turn, with the reservations among its rooms. */
+    tw_reservations reservations;
+    bool awaits_own_allocation;
+    int64_t vacant_since;
 };
 
-static int compare_keys(const void *left, const void *right) {
-    return strcmp(((const tw_annotation *)left)->key, ((const tw_annotation *)right)->key);
+static bool is_in_state(const tw_sidecar *sidecar, const char *state) {
+    return strcmp(tw_game_server_state(sidecar->game_server), state) == 0;
 }
 
-static bool pass_on(tw_sidecar *sidecar, json_t *annotations) {
-    const tw_logger *logger = sidecar->desc.logger;
-    tw_allocation *allocation = calloc(1, sizeof *allocation);
-    if (!allocation) return false;
-    const char *key;
-    json_t *value;
-    json_object_foreach(annotations, key, value) {
-        tw_annotation *next = allocation->annotations + allocation->count;
-        if (allocation->count == TW_MAX_ANNOTATIONS || strlen(key) >= sizeof next->key ||
-            json_string_length(value) >= sizeof next->value) {
-            tw_logger_write(logger, TW_VERBOSITY_WARN,
-                            "agones: left out the annotation %.200s: a game gets %d, with keys of up to %zu bytes and "
-                            "values of up to %zu",
-                            key, TW_MAX_ANNOTATIONS, sizeof next->key - 1, sizeof next->value - 1);
-            continue;
-        }
-        snprintf(next->key, sizeof next->key, "%s", key);
-        snprintf(next->value, sizeof next->value, "%s", json_string_value(value));
-        allocation->count++;
-    }
-    qsort(allocation->annotations, allocation->count, sizeof(tw_annotation), compare_keys);
-    tw_logger_write(logger, TW_VERBOSITY_INFO, "agones: allocated, with %zu annotations", allocation->count);
-    sidecar->desc.allocated(sidecar->desc.context, allocation);
-    return true;
-}
+/* ---- Hearing ---- */
 
-/* The sidecar repeats the whole GameServer whenever any part of it changes. */
-static void read_game_server(tw_sidecar *sidecar, json_t *game_server) {
-    const char *state = json_string_value(json_object_get(json_object_get(game_server, "status"), "state"));
-    if (!state || strcmp(state, "Allocated") != 0) return;
-
-    json_t *all = json_object_get(json_object_get(game_server, "object_meta"), "annotations");
-    json_t *annotations = json_object(), *value;
-    const char *key;
-    json_object_foreach(all, key, value) {
-        if (json_is_string(value) && !strstr(key, "agones.dev/")) json_object_set(annotations, key, value);
-    }
-    if (annotations && !json_equal(annotations, sidecar->annotations) && pass_on(sidecar, annotations)) {
+static void pass_on_annotations(tw_sidecar *sidecar) {
+    json_t *annotations = tw_game_server_annotations(sidecar->game_server);
+    bool are_new = annotations && !json_equal(annotations, sidecar->annotations);
+    tw_allocation *allocation = are_new ? tw_allocation_create(annotations, sidecar->desc.logger) : NULL;
+    if (allocation) {
+        tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_INFO, "agones: allocated, with %zu annotations",
+                        allocation->count);
+        sidecar->desc.allocated(sidecar->desc.context, allocation);
         json_decref(sidecar->annotations);
         sidecar->annotations = json_incref(annotations);
     }
     json_decref(annotations);
+}
+
+static void reserve_room(tw_sidecar *sidecar) {
+    if (!sidecar->awaits_own_allocation)
+        tw_reservations_add(&sidecar->reservations, tw_monotonic_ns() + sidecar->desc.reservation_ns);
+    sidecar->awaits_own_allocation = false;
+}
+
+static void take_game_server(tw_sidecar *sidecar, json_t *game_server) {
+    if (!json_is_object(game_server)) return;
+    bool is_new_allocation =
+        strcmp(tw_game_server_last_allocated(game_server), tw_game_server_last_allocated(sidecar->game_server)) != 0;
+    json_decref(sidecar->game_server);
+    sidecar->game_server = json_incref(game_server);
+    if (!is_in_state(sidecar, "Allocated")) return;
+    if (sidecar->desc.allocated) pass_on_annotations(sidecar);
+    if (sidecar->desc.is_host && is_new_allocation) reserve_room(sidecar);
 }
 
 static void receive(tw_exchange *exchange, const char *text, size_t length) {
@@ -96,132 +101,185 @@ static void receive(tw_exchange *exchange, const char *text, size_t length) {
                         error.text);
     } else if (exchange->endless) {
         sidecar->watch_has_spoken = true;
-        read_game_server(sidecar, json_object_get(reply, "result"));
+        take_game_server(sidecar, json_object_get(reply, "result"));
     } else if (!sidecar->watch_has_spoken) { /* Otherwise this answer may be the older of the two. */
-        read_game_server(sidecar, reply);
+        take_game_server(sidecar, reply);
     }
     json_decref(reply);
 }
 
-static void report_failure(const tw_sidecar *sidecar, const tw_exchange *exchange, unsigned status) {
-    char answer[24] = "no answer";
+/* Returns how long to wait. Whatever is wrong with a counter, the sidecar answers 500, and only its words tell. */
+static int64_t note_failure(const tw_sidecar *sidecar, duty_name name, unsigned status, const char *text) {
+    const duty *failed = &sidecar->duties[name];
+    char answer[24] = "no answer", advice[80] = "will keep trying";
     if (status) snprintf(answer, sizeof answer, "status %u", status);
-    bool undeclared = exchange == &sidecar->duties[COUNT].exchange && status == HTTP_STATUS_NOT_FOUND;
-    tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN, "agones: %s %s on port %u: %s; %s", exchange->method,
-                    exchange->path, sidecar->desc.port, answer,
-                    undeclared ? "declare the counter \"players\" in the Fleet" : "will keep trying");
+    bool is_counter = name <= ROOMS;
+    bool is_refused =
+        is_counter && (strstr(text, "counter not found") || strstr(text, "not enabled") || status / 100 == 4);
+    if (is_refused) snprintf(advice, sizeof advice, "declare the counter \"%s\" in the Fleet", counter_names[name]);
+    bool is_out_of_range = is_counter && strstr(text, "out of range"); /* The watch is about to give the capacity. */
+    if (!failed->failing && !is_out_of_range) {
+        tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN, "agones: %s %s on port %u: %s; %s",
+                        failed->exchange.method, failed->exchange.path, sidecar->port, answer, advice);
+    }
+    return is_refused ? REFUSED_RETRY : is_out_of_range ? ECHO_PATIENCE : RETRY;
 }
 
-static void finish(tw_exchange *exchange, unsigned status) {
+static void finish(tw_exchange *exchange, unsigned status, const char *text) {
+    static const int64_t periods[DUTY_COUNT] = {
+        [PLAYERS] = COUNT_PERIOD, [ROOMS] = COUNT_PERIOD,   [HEALTH] = HEALTH_PERIOD,
+        [WATCH] = RETRY,          [OCCUPY] = ECHO_PATIENCE, [VACATE] = ECHO_PATIENCE};
     tw_sidecar *sidecar = exchange->context;
-    if (sidecar->closing) return;
     duty *finished = (duty *)exchange;
     duty_name name = (duty_name)(finished - sidecar->duties);
     int64_t now = tw_monotonic_ns();
-
-    bool was_failing = finished->failing;
-    finished->failing = status != HTTP_STATUS_OK;
-    if (finished->failing) {
-        if (!was_failing) report_failure(sidecar, exchange, status);
-        finished->due = now + (name == COUNT && status / 100 == 4 ? REFUSED_RETRY : RETRY);
-        return;
+    if (status == TW_HTTP_OK) {
+        finished->due = periods[name] ? now + periods[name] : TW_NEVER;
+        finished->reported = finished->sent;
+        finished->reported_at = now;
+        if (name == READY) tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_INFO, "agones: ready");
+    } else {
+        finished->due = now + note_failure(sidecar, name, status, text);
     }
-    static const int64_t periods[DUTY_COUNT] = {[HEALTH] = HEALTH_PERIOD, [COUNT] = COUNT_PERIOD, [WATCH] = RETRY};
-    finished->due = periods[name] ? now + periods[name] : TW_NEVER;
-    if (name == COUNT) sidecar->players_reported = sidecar->players_sent;
-    if (name == READY) tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_INFO, "agones: ready");
+    finished->failing = status != TW_HTTP_OK;
 }
+
+/* ---- Telling ---- */
 
 static bool is_done(const tw_sidecar *sidecar, duty_name name) { return sidecar->duties[name].due == TW_NEVER; }
 
-/* Whether a duty that is due has anything to say. Gets its request ready. */
-static bool prepare(tw_sidecar *sidecar, duty_name name) {
-    const tw_sidecar_desc *desc = &sidecar->desc;
-    /* A ready that arrived after the shutdown would put a dead server back among those to allocate. */
-    if (atomic_load(&sidecar->stopping)) return name == SHUTDOWN && !sidecar->duties[READY].exchange.active;
-    if (name == READY) return desc->is_alive(desc->context);
-    if (name == SHUTDOWN || !is_done(sidecar, READY)) return false;
-    if (name == HEALTH) return desc->is_alive(desc->context);
-    if (name == WATCH) {
-        sidecar->watch_has_spoken = false;
-        sidecar->duties[STATE].due = 0; /* For what happened while nothing was watching. */
+/* A count above the capacity would be refused, and the old one stay. */
+static bool prepare_counter(tw_sidecar *sidecar, duty_name name, int64_t count, int64_t now) {
+    duty *counter = &sidecar->duties[name];
+    int64_t capacity = tw_game_server_counter(sidecar->game_server, counter_names[name], "capacity");
+    bool is_over_capacity = capacity >= 0 && count > capacity;
+    if (is_over_capacity && !counter->is_over_capacity) {
+        tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN,
+                        "agones: the counter \"%s\" stays at its capacity of %" PRId64 ", though it is %" PRId64
+                        ": raise that in the Fleet",
+                        counter_names[name], capacity, count);
     }
-    if (name != COUNT) return true;
+    counter->is_over_capacity = is_over_capacity;
+    counter->sent = is_over_capacity ? capacity : count;
+    snprintf(counter->exchange.body, sizeof counter->exchange.body, "{\"count\":\"%" PRId64 "\"}", counter->sent);
 
-    tw_exchange *exchange = &sidecar->duties[COUNT].exchange;
-    uint32_t players = desc->count_players(desc->context);
-    sidecar->players_sent = players;
-    snprintf(exchange->body, sizeof exchange->body, "{\"count\":\"%u\"}", players);
-    return players != sidecar->players_reported || sidecar->duties[COUNT].failing;
+    /* Allocations change a count too. */
+    int64_t shown = tw_game_server_counter(sidecar->game_server, counter_names[name], "count");
+    bool has_drifted = shown >= 0 && shown != counter->sent && now - counter->reported_at > ECHO_PATIENCE;
+    return counter->sent != counter->reported || counter->failing || has_drifted;
 }
 
-static void take_turn(lws_sorted_usec_list_t *timer) {
-    tw_sidecar *sidecar = lws_container_of(timer, tw_sidecar, timer);
-    int64_t now = tw_monotonic_ns();
-    for (duty_name name = READY; name < DUTY_COUNT; name++) {
-        duty *next = &sidecar->duties[name];
-        if (next->exchange.active || now < next->due || !prepare(sidecar, name)) continue;
-        tw_exchange_start(&next->exchange, sidecar->loop, sidecar->desc.port);
+/* Whether a duty that is due has anything to say. Gets its request ready. */
+static bool prepare(tw_sidecar *sidecar, duty_name name, int64_t now) {
+    const tw_sidecar_desc *desc = &sidecar->desc;
+    const duty *duties = sidecar->duties;
+    /* A change of state that arrived after the shutdown would put a dead server back among those to allocate. */
+    bool changes_state =
+        duties[READY].exchange.transfer || duties[OCCUPY].exchange.transfer || duties[VACATE].exchange.transfer;
+    if (sidecar->stopping) return name == SHUTDOWN && !changes_state;
+    if (name != READY && !is_done(sidecar, READY)) return false;
+    switch (name) {
+    case PLAYERS: return prepare_counter(sidecar, name, sidecar->occupancy.players, now);
+    case ROOMS: return desc->is_host && prepare_counter(sidecar, name, sidecar->occupancy.rooms, now);
+    case READY:
+    case HEALTH: return desc->is_alive(desc->context);
+    case WATCH:
+        sidecar->watch_has_spoken = false;
+        sidecar->duties[STATE].due = 0; /* For what happened while nothing was watching. */
+        return true;
+    case STATE: return true;
+    case OCCUPY: /* Agones may delete a Ready server at any time. */
+        if (!sidecar->occupancy.rooms || !is_in_state(sidecar, "Ready") || changes_state) return false;
+        sidecar->awaits_own_allocation = true;
+        return true;
+    case VACATE: /* And it never deletes an Allocated one, be it spare or out of date. */
+        return desc->is_host && now - sidecar->vacant_since > ECHO_PATIENCE && is_in_state(sidecar, "Allocated") &&
+               !changes_state;
+    default: return false;
     }
-    lws_sul_schedule(sidecar->loop, 0, timer, take_turn, TURN / 1000);
-    if (atomic_load(&sidecar->stopping)) lws_cancel_service(sidecar->loop); /* So that `run` looks at its clock. */
+}
+
+static void take_turn(tw_sidecar *sidecar) {
+    int64_t now = tw_monotonic_ns();
+    tw_occupancy *occupancy = &sidecar->occupancy;
+    *occupancy = sidecar->desc.read_occupancy(sidecar->desc.context);
+    occupancy->rooms += (uint32_t)tw_reservations_settle(&sidecar->reservations, occupancy->rooms_created, now);
+    if (occupancy->rooms) sidecar->vacant_since = now;
+    for (duty_name name = 0; name < DUTY_COUNT; name++) {
+        duty *next = &sidecar->duties[name];
+        if (next->exchange.transfer || now < next->due || !prepare(sidecar, name, now)) continue;
+        tw_exchange_start(&next->exchange, sidecar->exchanges);
+    }
+    tw_exchanges_wait(sidecar->exchanges, TURN_MS);
 }
 
 static void *run(void *argument) {
     tw_sidecar *sidecar = argument;
-    take_turn(&sidecar->timer);
-    while (!atomic_load(&sidecar->stopping)) lws_service(sidecar->loop, 0);
-
+    while (!sidecar->stopping) take_turn(sidecar);
     int64_t deadline = tw_monotonic_ns() + SHUTDOWN_PATIENCE;
-    while (!is_done(sidecar, SHUTDOWN) && tw_monotonic_ns() < deadline) lws_service(sidecar->loop, 0);
+    while (!is_done(sidecar, SHUTDOWN) && tw_monotonic_ns() < deadline) take_turn(sidecar);
     if (!is_done(sidecar, SHUTDOWN)) {
         tw_logger_write(sidecar->desc.logger, TW_VERBOSITY_WARN, "agones: gave up reporting the shutdown");
     }
-    lws_sul_cancel(&sidecar->timer);
     return NULL;
 }
 
+/* ---- Its life ---- */
+
 static void destroy(tw_sidecar *sidecar) {
-    sidecar->closing = true;
-    if (sidecar->loop) lws_context_destroy(sidecar->loop);
+    tw_exchanges_destroy(sidecar->exchanges);
+    json_decref(sidecar->game_server);
     json_decref(sidecar->annotations);
     free(sidecar);
 }
 
-tw_sidecar *tw_sidecar_start(const tw_sidecar_desc *desc, tw_problem *problem) {
+static void assign_duties(tw_sidecar *sidecar) {
     static const tw_exchange requests[DUTY_COUNT] = {
+        [PLAYERS] = {"PATCH", "/v1beta1/counters/players"},
+        [ROOMS] = {"PATCH", "/v1beta1/counters/rooms"},
         [READY] = {"POST", "/ready", "{}"},
         [HEALTH] = {"POST", "/health", "{}"},
-        [COUNT] = {"PATCH", "/v1beta1/counters/players"},
         [WATCH] = {"GET", "/watch/gameserver", .endless = true, .receive = receive},
         [STATE] = {"GET", "/gameserver", .receive = receive},
+        [OCCUPY] = {"POST", "/allocate", "{}"},
+        [VACATE] = {"POST", "/ready", "{}"},
         [SHUTDOWN] = {"POST", "/shutdown", "{}"},
     };
+    for (duty_name name = 0; name < DUTY_COUNT; name++) {
+        sidecar->duties[name] = (duty){.exchange = requests[name], .reported = -1};
+        sidecar->duties[name].exchange.context = sidecar;
+        sidecar->duties[name].exchange.finish = finish;
+    }
+    if (sidecar->desc.was_ready) sidecar->duties[READY].due = TW_NEVER;
+}
+
+bool tw_sidecar_start(tw_sidecar **started, const tw_sidecar_desc *desc, tw_problem *problem) {
+    *started = NULL;
+    const char *variable = getenv("AGONES_SDK_HTTP_PORT");
+    if (!variable || !*variable) return true;
+    char *end;
+    long port = strtol(variable, &end, 10);
+    if (*end || port < 1 || port > UINT16_MAX) {
+        return tw_problem_set(problem, "AGONES_SDK_HTTP_PORT must be a port from 1 to 65535, not \"%s\"", variable);
+    }
     tw_sidecar *sidecar = calloc(1, sizeof *sidecar);
-    if (!sidecar) {
-        tw_problem_set(problem, "out of memory");
-        return NULL;
-    }
+    if (!sidecar) return tw_problem_set(problem, "out of memory");
     sidecar->desc = *desc;
-    sidecar->players_reported = -1;
-    if (desc->was_ready) sidecar->duties[READY].due = TW_NEVER;
-    for (duty_name name = READY; name < DUTY_COUNT; name++) {
-        tw_exchange *exchange = &sidecar->duties[name].exchange;
-        *exchange = requests[name];
-        exchange->context = sidecar;
-        exchange->finish = finish;
+    sidecar->port = (uint16_t)port;
+    assign_duties(sidecar);
+    sidecar->exchanges = tw_exchanges_create(sidecar->port);
+    if (!sidecar->exchanges || pthread_create(&sidecar->thread, NULL, run, sidecar) != 0) {
+        destroy(sidecar);
+        return tw_problem_set(problem, "cannot start the client of the Agones sidecar");
     }
-    sidecar->loop = tw_exchange_create_loop();
-    if (sidecar->loop && pthread_create(&sidecar->thread, NULL, run, sidecar) == 0) return sidecar;
-    tw_problem_set(problem, "cannot start the client of the Agones sidecar");
-    destroy(sidecar);
-    return NULL;
+    *started = sidecar;
+    return true;
 }
 
 void tw_sidecar_stop(tw_sidecar *sidecar) {
     if (!sidecar) return;
-    atomic_store(&sidecar->stopping, true);
-    lws_cancel_service(sidecar->loop);
+    sidecar->stopping = true;
+    tw_exchanges_wake(sidecar->exchanges);
     pthread_join(sidecar->thread, NULL);
     destroy(sidecar);
 }

@@ -1,5 +1,6 @@
 target_sources(tickwire_server PRIVATE
     booking.c
+    cluster.c
     control.c
     data.c
     host.c

@@ -77,7 +77,8 @@ tw_value *tw_booking_write_ticket(const tw_host *host, const tw_booking *booking
     tw_claims claims = {.player = tw_value_text(tw_value_at(booking->players, player)),
                         .world = booking->room->name,
                         .expiry = (int64_t)ceil((double)tw_unix_ms() / 1000 + host->desc.limits.seat_seconds),
-                        .is_for_seat = true};
+                        .is_for_seat = true,
+                        .others = tw_value_at(booking->claims, player)};
     tw_bytes ticket = {0};
     tw_value *text = tw_ticket_sign(&claims, host->seat_key, &ticket, NULL)
                          ? tw_value_string_sized(document, (const char *)ticket.data, ticket.size)

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "agones/sidecar.h"
 #include "base/clock.h"
 #include "host/state.h"
 #include "methods/methods.h"
@@ -184,6 +185,8 @@ static bool start(tw_host *host, tw_problem *problem) {
     host->inbox = tw_inbox_create(host, NULL);
     if (!host->heartbeat || !host->inbox) return tw_problem_set(problem, "out of memory");
     if (!tw_token_create(host->seat_key)) return tw_problem_set(problem, "cannot make a random key");
+    host->verifier = tw_ticket_verifier_create(&host->desc.server->play, &host->logger, problem);
+    if (!host->verifier) return false;
     if (!tw_host_data_open(host, problem) || !open_ports(host, problem) || !start_doorbell(host, problem) ||
         !try_modules(host, problem))
         return false;
@@ -196,7 +199,7 @@ static bool start(tw_host *host, tw_problem *problem) {
     pthread_mutex_lock(&host->mutex);
     tw_host_data_restore(host);
     pthread_mutex_unlock(&host->mutex);
-    return tw_listener_start(host->lobby, problem);
+    return tw_listener_start(host->lobby, problem) && tw_host_join_cluster(host, problem);
 }
 
 tw_host *tw_host_create(const tw_host_desc *desc, tw_problem *problem) {
@@ -219,6 +222,8 @@ tw_host *tw_host_create(const tw_host_desc *desc, tw_problem *problem) {
 void tw_host_destroy(tw_host *host) {
     tw_rpc_stop(host->rpc);
     tw_lobby_close(host);
+    tw_sidecar_stop(host->sidecar);
+    tw_ticket_verifier_destroy(host->verifier);
     if (host->has_doorbell_thread) {
         eventfd_write(host->doorbell_stop, 1);
         pthread_join(host->doorbell_thread, NULL);

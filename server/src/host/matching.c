@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/nearest.h"
 #include "play/ticket.h"
 
@@ -30,25 +29,32 @@ static bool check_members(const tw_value *body, tw_problem *refusal) {
     return true;
 }
 
+typedef struct party_lists {
+    tw_value *names, *claims;
+} party_lists;
+
 /* `ticket` is NULL for a guest. */
-static bool add_player(const tw_host *host, tw_match_request *request, const char *ticket, tw_value *names) {
+static bool add_player(const tw_host *host, tw_match_request *request, const char *ticket, const party_lists *party) {
     const tw_play_port_desc *port = &host->desc.server->play;
     tw_problem *refusal = &request->refusal;
-    char name[TW_MAX_PLAYER_NAME + 1];
+    tw_document *document = tw_value_document(party->names);
+    tw_ticket_holder holder = {.claims = tw_value_null(document)};
     if (!ticket && !port->anonymous) return tw_problem_refuse(refusal, 401, "this host needs a ticket for each player");
-    if (!ticket && !tw_guest_create_name(name)) return tw_problem_refuse(refusal, 503, "no random numbers");
+    if (!ticket && !tw_guest_create_name(holder.name)) return tw_problem_refuse(refusal, 503, "no random numbers");
     const char *world = port->world ? port->world : request->kind->name;
-    if (ticket && !tw_ticket_verify(ticket, port->ticket_secret, world, tw_unix_ms() / 1000, name, refusal))
+    if (ticket && !tw_ticket_verify(host->verifier, ticket, world, &(tw_room_terms){0}, document, &holder, refusal))
         return tw_problem_refuse(refusal, 401, "%s", refusal->message);
-    for (size_t i = 0; i < tw_value_count(names); i++) {
-        if (strcmp(tw_value_text(tw_value_at(names, i)), name) == 0)
-            return tw_problem_refuse(refusal, 400, "'%s' is in the party twice", name);
+    for (size_t i = 0; i < tw_value_count(party->names); i++) {
+        if (strcmp(tw_value_text(tw_value_at(party->names, i)), holder.name) == 0)
+            return tw_problem_refuse(refusal, 400, "'%s' is in the party twice", holder.name);
     }
-    if (ticket && !tw_value_count(names)) memcpy(request->creator.name, name, sizeof name);
-    return tw_value_push_string(names, name) || tw_problem_refuse(refusal, 503, "out of memory");
+    if (ticket && !tw_value_count(party->names)) memcpy(request->creator.name, holder.name, sizeof holder.name);
+    tw_value_push_string(party->names, holder.name);
+    tw_value_push(party->claims, tw_value_copy(document, holder.claims));
+    return !tw_document_failed(document) || tw_problem_refuse(refusal, 503, "out of memory");
 }
 
-static bool add_party(const tw_host *host, tw_match_request *request, const tw_value *party, tw_value *names) {
+static bool add_party(const tw_host *host, tw_match_request *request, const tw_value *party, const party_lists *lists) {
     tw_problem *refusal = &request->refusal;
     bool has_tickets = tw_value_kind_of(party) == TW_VALUE_ARRAY;
     uint64_t others = has_tickets ? tw_value_count(party) : 0;
@@ -59,7 +65,7 @@ static bool add_party(const tw_host *host, tw_match_request *request, const tw_v
     for (size_t i = 0; i < others; i++) {
         const char *ticket = has_tickets ? tw_value_text(tw_value_at(party, i)) : NULL;
         if (has_tickets && !ticket) return tw_problem_refuse(refusal, 400, "a ticket is a string");
-        if (!add_player(host, request, ticket, names)) return false;
+        if (!add_player(host, request, ticket, lists)) return false;
     }
     return true;
 }
@@ -81,11 +87,12 @@ bool tw_match_request_read(tw_host *host, tw_match_request *request, const tw_ht
     request->wanted = tw_value_copy(document, spec);
     tw_document_destroy(tw_value_document(spec));
 
-    tw_value *names = tw_value_array(document);
-    request->booking.players = names;
+    party_lists lists = {tw_value_array(document), tw_value_array(document)};
+    request->booking.players = lists.names;
+    request->booking.claims = lists.claims;
     request->creator = (tw_creator){.is_player = true, .address = http->client};
-    return add_player(host, request, tw_value_get_text(body, "ticket", http->bearer), names) &&
-           add_party(host, request, tw_value_get(body, "party"), names);
+    return add_player(host, request, tw_value_get_text(body, "ticket", http->bearer), &lists) &&
+           add_party(host, request, tw_value_get(body, "party"), &lists);
 }
 
 /* ---- Choosing a room ---- */

@@ -14,6 +14,7 @@
 #include "host/host.h"
 #include "net/listener.h"
 #include "play/port.h"
+#include "play/verifier.h"
 #include "rpc/rpc.h"
 
 enum { TW_MAX_ROOM_NAME = 64, TW_MAX_KINDS = 32, TW_MAX_PARTY = 64 };
@@ -102,6 +103,7 @@ typedef struct tw_room {
 typedef struct tw_booking tw_booking;
 struct tw_booking {
     const tw_value *players; /* Their names. It may be empty, to learn that the room has started. */
+    const tw_value *claims;  /* Optional: for each of them, those of their own ticket. */
     /* `refusal` is NULL if the seats are held. It may book again. */
     void (*done)(tw_host *host, tw_booking *booking, const tw_problem *refusal);
 
@@ -149,7 +151,10 @@ struct tw_host {
     tw_rpc *rpc;
     tw_room_stream *streams;
 
+    struct tw_sidecar *sidecar; /* Or NULL. */
+
     tw_listener *lobby;
+    tw_ticket_verifier *verifier; /* The network thread's. */
     tw_queue visits, answered_visits;
     size_t visit_count; /* The network thread's. */
     tw_bytes listing;   /* The body of GET rooms, as of that revision. */
@@ -255,6 +260,11 @@ bool tw_host_data_open(tw_host *host, tw_problem *problem);
 void tw_host_data_restore(tw_host *host);
 bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *problem);
 void tw_host_data_delete(const tw_host *host, const tw_room *room);
+
+/* ---- cluster.c ---- */
+
+/* Starts to report to Agones, if the host runs under that. */
+bool tw_host_join_cluster(tw_host *host, tw_problem *problem);
 
 /* ---- methods.c and metrics.c ---- */
 

@@ -12,18 +12,20 @@ enum {
     SPARE_SOCKETS = 256,   /* Beyond max_clients: for files, probes, handshakes and refusals. */
     ACCEPTS_PER_TURN = 16, /* Few enough that a newcomer is read before later ones can have it shed. */
     MOST_LEFT_OVER = 1024,
+    OWN_DESCRIPTORS = 64, /* For the server itself: its loops, its module, its world file and its children. */
 };
 #define PROTECTION TW_SECOND
 
 static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
-/* A port leaves a quarter of the descriptors to the other port and to files. That is enough for both, since on the
- * private port only those who are let in can take more than an eighth. */
+/* Besides the server's own, a port leaves a quarter of the descriptors to the other port and to files. That is enough
+ * for both, since on the private port only those who are let in can take more than an eighth. */
 void tw_sockets_set_budget(tw_listener *listener) {
     tw_listener_desc *desc = &listener->desc;
     struct rlimit files;
     size_t descriptors = getrlimit(RLIMIT_NOFILE, &files) == 0 ? smaller(files.rlim_cur, INT32_MAX) : INT32_MAX;
-    size_t available = descriptors - smaller(descriptors / 4, MOST_LEFT_OVER);
+    size_t available =
+        descriptors - smaller(descriptors / 4, MOST_LEFT_OVER) - smaller(descriptors / 4, OWN_DESCRIPTORS);
     size_t spare = smaller(SPARE_SOCKETS, descriptors / 8);
     if (desc->max_clients > available - spare / 2) {
         desc->max_clients = available - spare / 2;

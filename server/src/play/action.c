@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "loop/journal.h"
+#include "play/claims.h"
 #include "play/rewind.h"
 #include "play/ticket.h"
 
@@ -110,6 +111,24 @@ static void notify(tw_rules *rules, const char *name, tw_player_function *hook, 
     tw_crash_leave_hook();
 }
 
+static bool set_claims(tw_rules *rules, tw_entity player, tw_play_span rest) {
+    if (!rules->desc.claims) return false;
+    tw_document *document = tw_document_create(0);
+    const tw_value *claims = tw_codec_decode(document, TW_ENCODING_MSGPACK, rest.data, rest.size, 0, NULL);
+    bool fit = tw_value_kind_of(claims) == TW_VALUE_MAP &&
+               tw_claims_decode(rules, tw_claims_select(rules, claims, document), &(tw_problem){0});
+    tw_document_destroy(document);
+    if (!fit) return false;
+    bool has_them = tw_entity_has(rules->world, player, rules->desc.claims);
+    (has_them ? tw_entity_set : tw_entity_add)(rules->world, player, rules->desc.claims, rules->value);
+    return true;
+}
+
+static void hold(tw_rules *rules, tw_entity player) {
+    if (rules->desc.on_arrive) TW_ADD_ZERO(rules->world, player, tw_player_hold);
+    notify(rules, "on_arrive", rules->desc.on_arrive, player);
+}
+
 static bool renew_tokens(tw_rules *rules, tw_entity player, tw_play_span rest) {
     tw_player_state *state = TW_MODIFY(rules->world, player, tw_player_state);
     return take_into(&rest, &state->token, sizeof state->token) &&
@@ -158,7 +177,10 @@ static void leave(tw_rules *rules, tw_entity player) {
     state->away = true;
     /* A guest has no ticket to come back with. */
     bool stays = rules->desc.persistent && !tw_name_is_guest(TW_GET(world, player, tw_player)->name);
+    if (rules->desc.on_arrive && !state->joined) stays = false;
     if (state->joined) notify(rules, "on_leave", rules->desc.on_leave, player);
+    const tw_type *dismissal = tw_rules_find_dismissal_type(rules);
+    if (stays && dismissal && tw_entity_has(world, player, dismissal)) tw_entity_remove(world, player, dismissal);
     if (stays) return;
 
     tw_world_playback(world);
@@ -249,6 +271,8 @@ static bool apply(tw_rules *rules, uint8_t kind, tw_entity player, tw_play_span 
     switch (kind) {
     case TW_ACTION_CONNECT: return connect_player(rules, player, rest);
     case TW_ACTION_RENEW: return renew_tokens(rules, player, rest);
+    case TW_ACTION_CLAIMS: return set_claims(rules, player, rest);
+    case TW_ACTION_HOLD: hold(rules, player); return true;
     case TW_ACTION_CONFIRM:
         TW_MODIFY(rules->world, player, tw_player_state)->old_token = (tw_token_hash){0};
         return true;

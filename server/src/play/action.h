@@ -22,6 +22,8 @@ typedef enum tw_action_kind {
     TW_ACTION_CATCH_UP, /* A row. */
     TW_ACTION_RENEW,    /* As TW_ACTION_CONNECT, for a player who is connected: it writes the tokens alone. */
     TW_ACTION_LAG,      /* A tw_input_lag. */
+    TW_ACTION_CLAIMS,   /* Those that the game declared, as a MessagePack map. */
+    TW_ACTION_HOLD,
 } tw_action_kind;
 
 /* Appends the start of an action. */

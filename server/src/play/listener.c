@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/metrics.h"
 #include "play/port.h"
+#include "play/verifier.h"
 #include "play/www.h"
 
 enum {
@@ -18,6 +19,7 @@ enum {
     MAX_INBOUND = 96 << 10, /* From one connection. */
     BACKED_UP = 16 << 10,   /* Frames and pongs are skipped while this much waits for the kernel. */
     MAX_QUEUED = 16 << 20,
+    MAX_READ = 64 << 10, /* A hello is read up to this size, so that a ticket can be told that it is too large. */
     BURST_SECONDS = 4,
 };
 
@@ -41,11 +43,12 @@ struct tw_play_listener {
     tw_play_listener_desc desc;
     tw_document *strings;
     tw_listener *net;
+    tw_ticket_verifier *verifier;
     tw_queue inbound, outbound;        /* Bounded for each connection: by MAX_INBOUND, and by the window of frames. */
     tw_player_connection *connections; /* Also those that have closed, until the simulation thread releases them. */
     size_t connection_count;
     tw_bytes scratch;
-    atomic_uint_least64_t byes[TW_BYE_COUNT];
+    atomic_uint_least64_t byes[TW_BYE_COUNT], too_large;
 
     _Atomic double hz;
     _Atomic double tick;         /* While paused. */
@@ -135,15 +138,23 @@ static bool forward(tw_play_listener *listener, tw_player_connection *connection
     return true;
 }
 
+static void check_ticket(tw_play_listener *listener, tw_player_connection *connection, const char *ticket) {
+    tw_document *document = tw_document_create(0);
+    tw_ticket_holder holder;
+    if (tw_ticket_verify(listener->verifier, ticket, listener->desc.port.world, &listener->desc.room, document, &holder,
+                         &connection->refusal)) {
+        memcpy(connection->name, holder.name, sizeof holder.name);
+        connection->claims = holder.claims;
+    } else {
+        tw_document_destroy(document);
+    }
+}
+
 static void greet(tw_play_listener *listener, tw_player_connection *connection, const tw_play_request *hello) {
     const tw_play_port_desc *port = &listener->desc.port;
     const tw_room_terms *room = &listener->desc.room;
-    if (hello->ticket && room->name) {
-        tw_ticket_verify_for_room(hello->ticket, port->ticket_secret, port->world, room, tw_unix_ms() / 1000,
-                                  connection->name, &connection->refusal);
-    } else if (hello->ticket) {
-        tw_ticket_verify(hello->ticket, port->ticket_secret, port->world, tw_unix_ms() / 1000, connection->name,
-                         &connection->refusal);
+    if (hello->ticket) {
+        check_ticket(listener, connection, hello->ticket);
     } else if (hello->resume) {
         tw_problem_refuse(&connection->refusal, TW_BYE_BAD_RESUME,
                           "the resume token is unknown, or its player has left");
@@ -211,9 +222,15 @@ static void on_message(void *context, tw_connection *socket, const uint8_t *data
     tw_play_request request;
     tw_codec_error error = {.message = "a message must be a binary frame"};
     tw_document *document = tw_document_create(0);
-    if (binary && tw_play_request_decode(document, data, size, &request, &error))
+    bool is_request = binary && tw_play_request_decode(document, data, size, &request, &error);
+    if (size > TW_PLAY_MAX_MESSAGE && !(is_request && request.kind == TW_PLAY_HELLO && request.ticket)) {
+        listener->too_large++;
+        tw_connection_close(socket, 1009, "over the message size limit");
+    } else if (is_request) {
         handle(listener, connection, &request, now);
-    else dismiss(listener, connection, TW_BYE_MALFORMED, error.message);
+    } else {
+        dismiss(listener, connection, TW_BYE_MALFORMED, error.message);
+    }
     tw_document_destroy(document);
 }
 
@@ -242,6 +259,7 @@ static void free_connection(tw_play_listener *listener, tw_player_connection *co
     *(connection->previous ? &connection->previous->next : &listener->connections) = connection->next;
     if (connection->next) connection->next->previous = connection->previous;
     listener->connection_count--;
+    tw_document_destroy(tw_value_document(connection->claims));
     free(connection);
 }
 
@@ -331,7 +349,7 @@ tw_listener_desc tw_play_describe_port(const tw_play_port_desc *port, const tw_l
         .path_prefix = port->path_prefix,
         .allow_origins = port->allow_origins,
         .max_clients = (size_t)port->max_players + SPARE_CLIENTS,
-        .max_message_bytes = TW_PLAY_MAX_MESSAGE,
+        .max_message_bytes = MAX_READ,
         .max_queued_bytes = MAX_QUEUED,
         .ping_seconds = (unsigned)fmin(fmax(port->idle_ms / 3000.0, 1), 25),
         .max_per_address = port->max_per_address,
@@ -352,7 +370,7 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
     tw_queue_init(&listener->outbound, SIZE_MAX);
     tw_play_port_desc *port = &listener->desc.port;
     listener->strings = tw_document_create(0);
-    const char **kept[] = {&port->ticket_secret, &port->world, &port->files};
+    const char **kept[] = {&port->world, &port->files};
     for (size_t i = 0; i < sizeof kept / sizeof *kept; i++)
         *kept[i] = tw_value_text(tw_value_string(listener->strings, *kept[i]));
 
@@ -362,7 +380,8 @@ tw_play_listener *tw_play_listener_create(const tw_play_listener_desc *desc, tw_
         .on_knock = on_knock};
     net.context = listener;
     if (tw_document_failed(listener->strings)) tw_problem_set(problem, "out of memory");
-    else listener->net = tw_listener_create(&net, problem);
+    else listener->verifier = tw_ticket_verifier_create(port, desc->logger, problem);
+    if (listener->verifier) listener->net = tw_listener_create(&net, problem);
     if (listener->net) return listener;
     tw_play_listener_destroy(listener);
     return NULL;
@@ -391,6 +410,7 @@ void tw_play_listener_destroy(tw_play_listener *listener) {
     destroy_queue(&listener->outbound);
     while (listener->connections) free_connection(listener, listener->connections);
     tw_bytes_free(&listener->scratch);
+    tw_ticket_verifier_destroy(listener->verifier);
     tw_document_destroy(listener->strings);
     free(listener);
 }
@@ -481,5 +501,5 @@ void tw_play_listener_write_metrics(tw_play_listener *listener, tw_bytes *out) {
     for (int i = 0; i < TW_BYE_COUNT; i++) {
         tw_metrics_sample(out, "play_closed_total", "reason", byes[i].name, (double)listener->byes[i]);
     }
-    tw_metrics_sample(out, "play_closed_total", "reason", "too_large", (double)stats.dropped);
+    tw_metrics_sample(out, "play_closed_total", "reason", "too_large", (double)(stats.dropped + listener->too_large));
 }

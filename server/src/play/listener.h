@@ -32,6 +32,7 @@ typedef struct tw_player_connection {
     bool has_token;
     tw_token_hash token;
     tw_problem refusal;
+    const tw_value *claims; /* Its ticket's, in a document of their own; or NULL. */
 
     struct tw_player_slot *slot; /* The simulation thread's own. */
 

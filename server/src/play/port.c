@@ -252,7 +252,8 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_room_terms room, tw_st
 
     const char *warning = NULL;
     if (!play->rules) warning = "the module does not call tw_play_setup";
-    else if (!tw_play_admits_anyone(desc) && !room.name) warning = "give a ticket secret, or allow anonymous players";
+    else if (!tw_play_admits_anyone(desc) && !room.name)
+        warning = "give a ticket secret or keys, or allow anonymous players";
     if (warning) tw_logger_write(listener.logger, TW_VERBOSITY_WARN, "nobody can join on the player port: %s", warning);
     return play;
 }
@@ -287,7 +288,9 @@ const char *tw_play_url(const tw_play *play) { return play ? tw_play_listener_ur
 
 uint32_t tw_play_count_players(tw_play *play) { return play ? read_totals(play).connected : 0; }
 
-bool tw_play_admits_anyone(const tw_play_port_desc *port) { return port->ticket_secret || port->anonymous; }
+bool tw_play_admits_anyone(const tw_play_port_desc *port) {
+    return port->ticket_secret || port->ticket_keys || port->anonymous;
+}
 
 const char *tw_play_files(const tw_play *play) { return play ? tw_play_listener_files(play->listener) : NULL; }
 

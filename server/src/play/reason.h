@@ -16,7 +16,8 @@
     X(TW_BYE_MALFORMED, "malformed", false)           \
     X(TW_BYE_FLOOD, "flood", false)                   \
     X(TW_BYE_SILENT, "silent", true)                  \
-    X(TW_BYE_SLOW, "slow", true)
+    X(TW_BYE_SLOW, "slow", true)                      \
+    X(TW_BYE_REFUSED, "refused", false)
 
 typedef enum tw_bye_reason {
 #define TW_BYE_CONSTANT(constant, name, retry) constant,

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "play/action.h"
+#include "play/admission.h"
 #include "play/port.h"
 #include "play/rewind.h"
 #include "play/state.h"
@@ -78,7 +79,10 @@ static void hang_up(tw_player_slot *slot) {
 }
 
 static void say_bye(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message) {
-    if (slot->connection) tw_play_listener_dismiss(play->listener, slot->connection, reason, message);
+    tw_player_connection *connection = slot->connection ? slot->connection : slot->held;
+    if (connection) tw_play_listener_dismiss(play->listener, connection, reason, message);
+    if (slot->held) slot->held->slot = NULL;
+    slot->held = NULL;
     hang_up(slot);
 }
 
@@ -160,6 +164,17 @@ static void welcome(tw_play *play, tw_player_slot *slot, tw_token_hash old_token
     send_welcome(play, slot, resumed, token);
 }
 
+/* Welcomes a slot's connection, unless the game holds the player first. */
+static void let_in(tw_play *play, tw_player_slot *slot, tw_token_hash old_token) {
+    if (!tw_admission_hold(play, slot->player)) {
+        welcome(play, slot, old_token);
+        return;
+    }
+    slot->held = slot->connection;
+    slot->connection = NULL;
+    slot->dropped_at = tw_world_inspect(tw_stage_world(play->stage)).tick;
+}
+
 static tw_entity find_by_name(tw_play *play, const char *name) {
     return tw_player_index_find_name(&play->index, play->rules, name);
 }
@@ -237,6 +252,7 @@ static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection
         *refusal = connection->refusal;
         return NULL;
     } else {
+        connection->has_token = false;
         connection->token = (tw_token_hash){0};
         if (*connection->name) player = find_by_name(play, connection->name);
     }
@@ -244,13 +260,15 @@ static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection
         tw_problem_refuse(refusal, TW_BYE_FULL, "the world is paused at a crash");
         return NULL;
     }
+    tw_problem_refuse(refusal, TW_BYE_FULL, "the world has no room for the player");
+    if (!*connection->name && !name_guest(play, connection->name)) return NULL;
+    if (!connection->has_token && !play->holds_for_crash && !tw_admission_ask(play, connection, refusal)) return NULL;
     tw_player_slot *slot = tw_roster_find(play, player);
     if (slot) return slot;
 
     if (!tw_seats_take(&play->seats, connection->name) && !has_places(play, 1, refusal)) return NULL;
     tw_problem_refuse(refusal, TW_BYE_FULL, "the world has no room for the player");
-    if (!player.id && (*connection->name || name_guest(play, connection->name)))
-        player = create_player(play, connection->name);
+    if (!player.id) player = create_player(play, connection->name);
     return player.id ? add_slot(play, player, connection->name) : NULL;
 }
 
@@ -267,12 +285,28 @@ static void join(tw_play *play, tw_player_connection *connection) {
     connection->slot = slot;
     play->totals.joins++;
     tw_logger_write(tw_stage_logger(play->stage), TW_VERBOSITY_DEBUG, "player %s connected", slot->name);
-    welcome(play, slot, connection->token);
+    if (!connection->has_token && !play->holds_for_crash) tw_admission_give_claims(play, connection, slot->player);
+    let_in(play, slot, connection->token);
 }
 
-static void leave(tw_play *play, size_t place) {
+static void leave_for(tw_play *play, size_t place, tw_bye_reason reason, const char *message) {
     submit(play, TW_ACTION_LEAVE, play->slots[place]->player);
-    remove_slot(play, place, TW_BYE_LEFT, "the player has left");
+    remove_slot(play, place, reason, message);
+}
+
+static void leave(tw_play *play, size_t place) { leave_for(play, place, TW_BYE_LEFT, "the player has left"); }
+
+static void welcome_released(tw_play *play) {
+    for (size_t place = 0; place < play->slot_count; place++) {
+        tw_player_slot *slot = play->slots[place];
+        if (!slot->held || tw_admission_is_held(play, slot->player)) continue;
+        bool is_removed =
+            !TW_HAS(play->rules->world, slot->player, tw_player) || tw_admission_find_dismissal(play, slot->player);
+        if (is_removed) continue;
+        slot->connection = slot->held;
+        slot->held = NULL;
+        welcome(play, slot, (tw_token_hash){0});
+    }
 }
 
 static bool read_request(void *context, tw_player_connection *connection, const tw_play_request *request) {
@@ -280,7 +314,9 @@ static bool read_request(void *context, tw_player_connection *connection, const 
     tw_player_slot *slot = connection->slot;
     tw_play_kind kind = request ? request->kind : TW_PLAY_BYE;
     if (kind == TW_PLAY_HELLO) join(play, connection);
-    else if (!slot) play->totals.inputs.dropped[TW_DROP_CLOSED] += kind == TW_PLAY_INPUT;
+    else if (slot && slot->held && (kind == TW_PLAY_BYE || kind == TW_PLAY_LEAVE))
+        leave(play, find_place(play, slot->player));
+    else if (!slot || slot->held) play->totals.inputs.dropped[TW_DROP_CLOSED] += kind == TW_PLAY_INPUT;
     else if (kind == TW_PLAY_INPUT) tw_inputs_push(&slot->inputs, play->rules, request, tw_view_holds, &slot->view);
     else if (kind == TW_PLAY_PING) submit(play, TW_ACTION_CONFIRM, slot->player);
     else if (kind == TW_PLAY_LEAVE) leave(play, find_place(play, slot->player));
@@ -293,19 +329,30 @@ static bool read_request(void *context, tw_player_connection *connection, const 
 void tw_roster_read_requests(tw_play *play) {
     play->joins_left = 1 + (uint32_t)(JOINS_A_SECOND / fmax(tw_world_inspect(tw_stage_world(play->stage)).hz, 1));
     tw_play_listener_receive(play->listener, read_request, play);
+    if (play->rules && play->rules->desc.on_arrive) welcome_released(play);
     if (!play->joins_left && tw_stage_is_paused(play->stage)) tw_stage_wake(play->stage);
 }
 
 void tw_roster_mark_removed(tw_play *play) {
     tw_world *world = tw_stage_world(play->stage);
+    const tw_type *dismissal = play->holds_for_crash ? NULL : tw_rules_find_dismissal_type(play->rules);
     for (size_t i = 0; i < play->slot_count; i++) {
-        play->slots[i]->removed = !TW_HAS(world, play->slots[i]->player, tw_player);
+        tw_entity player = play->slots[i]->player;
+        play->slots[i]->removed =
+            !TW_HAS(world, player, tw_player) || (dismissal && tw_entity_has(world, player, dismissal));
     }
 }
 
 void tw_roster_sweep(tw_play *play) {
     for (size_t place = play->slot_count; place--;) {
-        if (play->slots[place]->removed) remove_slot(play, place, TW_BYE_REMOVED, "the game has removed the player");
+        if (!play->slots[place]->removed) continue;
+        tw_bye_reason reason = play->slots[place]->held ? TW_BYE_REFUSED : TW_BYE_REMOVED;
+        const tw_player_dismissal *dismissal = tw_admission_find_dismissal(play, play->slots[place]->player);
+        char message[sizeof dismissal->reason + 1] = "the game has removed the player";
+        if (dismissal && *dismissal->reason)
+            snprintf(message, sizeof message, "%.*s", (int)sizeof dismissal->reason, dismissal->reason);
+        if (dismissal) leave_for(play, place, reason, message);
+        else remove_slot(play, place, reason, message);
     }
 }
 
@@ -314,7 +361,10 @@ void tw_roster_end_grace(tw_play *play) {
     for (size_t place = play->slot_count; place--;) {
         const tw_player_slot *slot = play->slots[place];
         double waited = (double)world.tick - (double)slot->dropped_at;
-        if (!slot->connection && waited >= play->rules->desc.grace * world.hz) leave(play, place);
+        if (slot->connection || waited < (slot->held ? TW_MAX_HOLD_SECONDS : play->rules->desc.grace) * world.hz)
+            continue;
+        if (slot->held) leave_for(play, place, TW_BYE_FULL, "the game did not let the player in within its time");
+        else leave(play, place);
     }
 }
 
@@ -333,8 +383,13 @@ static void add_missing_slots(tw_chunk *chunk) {
 void tw_roster_attach(tw_play *play) {
     for (size_t place = play->slot_count; place--;) {
         tw_player_slot *slot = play->slots[place];
+        if (slot->held) slot->connection = slot->held; /* The new world decides afresh. */
+        slot->held = NULL;
         slot->player = play->rules && slot->connection ? find_by_name(play, slot->name) : TW_NULL_ENTITY;
-        if (play->rules && slot->connection && !slot->player.id) slot->player = create_player(play, slot->name);
+        if (play->rules && slot->connection && !slot->player.id) {
+            slot->player = create_player(play, slot->name);
+            if (slot->player.id) tw_admission_give_claims(play, slot->connection, slot->player);
+        }
         if (!slot->player.id) remove_slot(play, place, TW_BYE_FULL, "the new world takes no more players");
     }
     if (!play->rules) return;
@@ -351,7 +406,7 @@ void tw_roster_attach(tw_play *play) {
         if (slot->connection) {
             clear_slot(slot);
             memset(slot->component_bytes, 0, sizeof slot->component_bytes);
-            welcome(play, slot, slot->token);
+            let_in(play, slot, slot->token);
         } else if (is_connected(play, slot->player)) {
             drop(play, slot);
         } else if (state) {

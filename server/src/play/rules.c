@@ -16,6 +16,11 @@ tw_rules *tw_rules_find(const tw_world *world) {
     return system ? tw_system_context(system) : NULL;
 }
 
+const tw_type *tw_rules_find_dismissal_type(const tw_rules *rules) {
+    const tw_type *type = tw_type_find(rules->world, tw_player_dismissal_type.name);
+    return type && type->kind == TW_KIND_DATA && type->size == sizeof(tw_player_dismissal) ? type : NULL;
+}
+
 static void drop_grid(tw_update *update) {
     tw_rules *rules = update->context;
     if (rules->grid) tw_spatial_destroy(rules->grid);
@@ -40,6 +45,7 @@ static tw_error check_desc(tw_world *world, const tw_play_desc *desc) {
     else if (!TW_RESERVED_IS_ZERO(desc) || !TW_RESERVED_IS_ZERO(&desc->input)) fault = "`reserved` is not zero";
     else if (tw_rules_find(world)) fault = "it was called before";
     else if (desc->input.type && desc->input.type->kind != TW_KIND_DATA) fault = "the input must be a data component";
+    else if (desc->claims && desc->claims->kind != TW_KIND_DATA) fault = "`claims` must be a data component";
     else if (desc->position && desc->position->kind != TW_KIND_DATA) fault = "`position` must be a data component";
     else if (desc->position && !(desc->radius > 0 && isfinite(desc->radius))) fault = "`position` needs a `radius`";
     else if (!desc->position && desc->radius != 0) fault = "`radius` needs a `position`";
@@ -117,6 +123,19 @@ static tw_error add_input(tw_rules *rules, const tw_play_type *input) {
     return tw_system_add(rules->world, &system) ? TW_OK : tw_world_last_error(rules->world).error;
 }
 
+static tw_error add_admission(tw_rules *rules) {
+    tw_world *world = rules->world;
+    tw_play_desc *desc = &rules->desc;
+    const char *prefix = desc->claims_prefix ? desc->claims_prefix : "";
+    if (strlen(prefix) >= sizeof rules->claims_prefix)
+        return tw_fail(world, TW_ERROR_INVALID, "tw_play_setup: `claims_prefix` is too long");
+    desc->claims_prefix = memcpy(rules->claims_prefix, prefix, strlen(prefix) + 1);
+    if (desc->on_arrive && !tw_type_register(world, &tw_player_hold_type)) return tw_world_last_error(world).error;
+    if (!desc->claims) return TW_OK;
+    desc->claims = tw_type_register(world, desc->claims);
+    return desc->claims ? TW_OK : tw_world_last_error(world).error;
+}
+
 tw_error tw_play_setup(tw_world *world, const tw_play_desc *desc) {
     tw_error error = check_desc(world, desc);
     if (error) return error;
@@ -151,6 +170,7 @@ tw_error tw_play_setup(tw_world *world, const tw_play_desc *desc) {
     if (desc->position && (error = find_axes(rules))) return error;
     if (desc->team && (error = add_teams(rules))) return error;
     if (desc->spectators && !tw_type_register(world, &tw_spectator_type)) return tw_world_last_error(world).error;
+    if ((error = add_admission(rules))) return error;
     return desc->input.type ? add_input(rules, &desc->input) : TW_OK;
 }
 

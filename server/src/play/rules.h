@@ -57,7 +57,8 @@ typedef struct tw_rules {
     tw_path axes[2], team;
     struct tw_rewind *rewind; /* NULL without lag compensation. */
     tw_query *players, *owned;
-    void *value; /* Room for an input or a command's arguments. */
+    char claims_prefix[256];
+    void *value; /* Room for an input, a command's arguments or claims. */
 
     /* What the port gets out of the world. None of it affects the world. */
     struct tw_event_log *event_log; /* If set, events are added here. */
@@ -69,6 +70,9 @@ typedef struct tw_rules {
 
 /* NULL for a game without players. */
 tw_rules *tw_rules_find(const tw_world *world);
+
+/* The type of tw_player_dismissal, which a world has only if its game uses it; or NULL. */
+const tw_type *tw_rules_find_dismissal_type(const tw_rules *rules);
 
 /* The schema of a welcome. */
 tw_value *tw_rules_describe(const tw_rules *rules, tw_document *document);

@@ -25,9 +25,10 @@ typedef struct tw_player_slot {
     tw_entity player;
     char name[TW_MAX_PLAYER_NAME + 1];
     tw_player_connection *connection; /* NULL while they are waited for. */
+    tw_player_connection *held;       /* In its place, while the game holds a new player. */
     tw_token_hash token;
     uint64_t dropped_at;
-    bool removed; /* The game has destroyed the player, who is to get one last frame. */
+    bool removed; /* The game has destroyed or dismissed the player, who is to get one last frame. */
 
     tw_inputs inputs;
 
@@ -112,7 +113,7 @@ struct tw_play {
 
 /* roster.c: who comes and goes. Between ticks only. */
 void tw_roster_read_requests(tw_play *play);
-/* Marks the players whose entity is gone; and, once they have had their last frame, lets them go. */
+/* Marks the players whose entity is gone or dismissed; and, once they have had their last frame, lets them go. */
 void tw_roster_mark_removed(tw_play *play);
 void tw_roster_sweep(tw_play *play);
 /* Lets go of those who have been waited for long enough. */

@@ -1,4 +1,4 @@
-/* Who a player is: tickets, which are JSON Web Tokens signed with HS256, and resume tokens. Any thread. */
+/* Who a player is: tickets, which are JSON Web Tokens, and resume tokens. verifier.h checks tickets. Any thread. */
 #pragma once
 
 #include <tickwire/codec.h>
@@ -7,12 +7,13 @@
 #include "play/reason.h"
 #include "play/rules.h"
 
-enum { TW_TOKEN_SIZE = 33 };
+enum { TW_TOKEN_SIZE = 33, TW_MAX_TICKET = 8000 };
 
 typedef struct tw_claims {
     const char *player, *world;
-    int64_t expiry;   /* In seconds since 1970. */
-    bool is_for_seat; /* A host signs it with its own key, and it may name a guest. */
+    int64_t expiry;         /* In seconds since 1970. */
+    bool is_for_seat;       /* A host signs it with its own key, and it may name a guest. */
+    const tw_value *others; /* Optional: a map of more. Its times, and those above, are left out. */
 } tw_claims;
 
 /* How a room of a host differs from a server that stands alone. The strings must outlive the port. */
@@ -25,17 +26,10 @@ typedef struct tw_room_terms {
 bool tw_ticket_check_secret(const char *secret, tw_problem *problem);
 bool tw_ticket_check_player(const char *name, tw_problem *problem);
 
-/* Appends a ticket to `out`. */
+/* Appends a ticket, signed with HS256, to `out`. */
 bool tw_ticket_sign(const tw_claims *claims, const char *secret, tw_bytes *out, tw_problem *problem);
 
-/* Checks a ticket from anyone, at the time `now`. It gives the player's name, or else the refusal,
- * whose code is a tw_bye_reason. */
-bool tw_ticket_verify(const char *ticket, const char *secret, const char *world, int64_t now,
-                      char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal);
-
-/* The same at a room, which also takes its seats' tickets, and those that name it in place of the world. */
-bool tw_ticket_verify_for_room(const char *ticket, const char *secret, const char *world, const tw_room_terms *room,
-                               int64_t now, char player[TW_MAX_PLAYER_NAME + 1], tw_problem *refusal);
+bool tw_ticket_is_signed_with(const char *ticket, const char *secret);
 
 /* Guests have no ticket. Their names are of one form, which no ticket may take. False as for a token. */
 bool tw_guest_create_name(char name[TW_MAX_PLAYER_NAME + 1]);
