@@ -31,7 +31,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (tw_journal_is_sound(&segment->journal, &recording.end) && recording.end.tick <= MAX_TICKS) {
         tw_playback outcome;
         tw_problem problem = {.message = ""};
-        bool matched = tw_playback_run(&recording, &(tw_playback_desc){.stage = stage_desc}, &outcome, &problem);
+        tw_recorded_crash crash = tw_crash_records_read(&recording);
+        tw_playback_desc desc = {.stage = stage_desc, .crash = crash.report ? &crash : NULL};
+        bool matched = tw_playback_run(&recording, &desc, &outcome, &problem);
+        tw_document_destroy(crash.document);
         if (!matched && !*problem.message) abort();
     }
     tw_recording_free(&recording);

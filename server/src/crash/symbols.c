@@ -76,6 +76,12 @@ static int find_scopes(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Die **scopes) 
     return count;
 }
 
+/* A recursion that the compiler has unrolled would give the same line many times over. */
+static void push_unless_repeated(tw_value *lines, tw_value *line) {
+    const char *last = tw_value_count(lines) ? tw_value_text(tw_value_at(lines, tw_value_count(lines) - 1)) : NULL;
+    if (!line || !last || strcmp(last, tw_value_text(line)) != 0) tw_value_push(lines, line);
+}
+
 /* Pushes the calls that were inlined at the address, and returns the line in the function that holds them all. */
 static source_line push_inlined_calls(tw_value *lines, Dwarf_Die *unit, Dwarf_Addr address, const char **function) {
     source_line line = find_line(unit, address);
@@ -88,7 +94,8 @@ static source_line push_inlined_calls(tw_value *lines, Dwarf_Die *unit, Dwarf_Ad
             break;
         }
         if (!name || dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine) continue;
-        tw_value_push(lines, tw_value_format(tw_value_document(lines), "%s at %s:%d", name, line.file, line.number));
+        push_unless_repeated(lines,
+                             tw_value_format(tw_value_document(lines), "%s at %s:%d", name, line.file, line.number));
         line = find_inlined_call(unit, &scopes[i]);
     }
     free(scopes);
