@@ -51,12 +51,15 @@ tickwire_add_library(ecs
     src/query/query.c
     src/query/select.c
     src/query/visit.c
+    src/transcript/apply.c
+    src/transcript/write.c
     src/schedule/ambiguity.c
     src/schedule/conditions.c
     src/schedule/job.c
     src/schedule/observe.c
     src/schedule/order.c
     src/schedule/plan.c
+    src/schedule/recorded.c
     src/schedule/runner.c
     src/schedule/system.c
     src/schedule/tick.c

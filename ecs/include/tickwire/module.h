@@ -16,6 +16,9 @@ typedef struct tw_module {
     void (*populate)(tw_world *world);
     void (*teardown)(tw_world *world); /* As the world goes, after the systems' hooks. */
     size_t context_size;               /* The bytes of tw_module_context. */
+    /* Told when this world becomes the live one, new or restored, and when it stops being so. It is the place to open
+     * and close whatever lies outside the world. A copy of the past never hears from it. */
+    void (*on_live)(tw_world *world, bool live);
 } tw_module;
 
 /* The name under which TW_MODULE exports its tw_module. */
@@ -41,6 +44,9 @@ TW_API tw_error tw_module_setup(tw_world *world, const tw_module *module);
 /* Runs `populate`, likewise, and plays the commands that it recorded. A parameter that neither function asked for is
  * an error. */
 TW_API tw_error tw_module_populate(tw_world *world);
+
+/* For whoever runs a world: calls `on_live`, if that is news. Destroying a live world does so first. */
+TW_API void tw_module_set_live(tw_world *world, bool live);
 
 /* The module's own memory in this world, zero at first. */
 TW_API void *tw_module_context(const tw_world *world);

@@ -86,6 +86,14 @@ typedef struct tw_system_desc {
     /* One more run condition: one of its own queries that have a change or an order filter yields an entity. The test
      * waits for the jobs that write those types. A system that it holds back is not stopped. */
     bool require_changed;
+
+    /* It need not be deterministic: it may use any library, clock or thread. A server journals the values that it wrote
+     * and the commands that it recorded, and a replay applies those without running it. Its other hooks do run there.
+     */
+    bool recorded;
+    /* For a recorded system, just before an update that it runs for real, unless it ran the one before: at first, after
+     * a restore, and after a replay. Build its private state anew from the world here. */
+    tw_update_function *on_rebuild;
 } tw_system_desc;
 
 /* Adds a system, between ticks; null on error. All that `desc` points to is copied, but for `context`. */

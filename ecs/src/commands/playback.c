@@ -36,36 +36,35 @@ static bool plays_earlier(const void *a, const void *b) {
     return left->sequence < right->sequence;
 }
 
-/* Takes its memory from the world's scratch. */
-static tw_error put_in_order(playback *all) {
-    tw_world *world = all->world;
-    size_t placeholders = 0;
-    for (uint32_t i = 0; i < world->pool.worker_count; i++) {
-        all->segment_count += world->pool.workers[i].commands.segment_count;
-        placeholders += world->pool.workers[i].commands.placeholder_count;
-    }
-    all->segments = tw_arena_allocate(&world->scratch, all->segment_count * sizeof(void *));
-    tw_entity *created = tw_arena_allocate_zeroed(&world->scratch, placeholders * sizeof *created);
-    if (!all->segments || !created) return tw_fail_memory(world);
-    void **segments = all->segments;
+void **tw_commands_sort_segments(tw_world *world, uint32_t *count) {
+    *count = 0;
+    for (uint32_t i = 0; i < world->pool.worker_count; i++) *count += world->pool.workers[i].commands.segment_count;
+    void **sorted = tw_arena_allocate(&world->scratch, *count * sizeof *sorted), **segments = sorted;
+    if (!sorted) return NULL;
     for (uint32_t i = 0; i < world->pool.worker_count; i++) {
         const tw_command_stream *stream = &world->pool.workers[i].commands;
         for (tw_command_segment *segment = stream->segment; segment; segment = segment->previous)
             segments[segment->sequence] = segment;
         segments += stream->segment_count;
-        all->created[i] = created;
-        created += stream->placeholder_count;
     }
-    tw_sort(all->segments, all->segment_count, plays_earlier);
+    tw_sort(sorted, *count, plays_earlier);
+    return sorted;
+}
+
+/* Takes its memory from the world's scratch. */
+static tw_error put_in_order(playback *all) {
+    tw_world *world = all->world;
+    size_t placeholders = 0;
+    for (uint32_t i = 0; i < world->pool.worker_count; i++)
+        placeholders += world->pool.workers[i].commands.placeholder_count;
+    all->segments = tw_commands_sort_segments(world, &all->segment_count);
+    tw_entity *created = tw_arena_allocate_zeroed(&world->scratch, placeholders * sizeof *created);
+    if (!all->segments || !created) return tw_fail_memory(world);
+    for (uint32_t i = 0; i < world->pool.worker_count; i++) {
+        all->created[i] = created;
+        created += world->pool.workers[i].commands.placeholder_count;
+    }
     return TW_OK;
-}
-
-static tw_entity *item_at(const tw_command_run *run, uint32_t index) {
-    return (tw_entity *)((unsigned char *)(run + 1) + (size_t)index * run->item_size);
-}
-
-static const tw_command_run *run_after(const tw_command_run *run) {
-    return (const tw_command_run *)item_at(run, run->count);
 }
 
 /* Where a placeholder's real id is kept; null if it is not of this playback. */
@@ -167,20 +166,20 @@ static tw_error apply(const playback *all, const tw_command_run *run, tw_entity 
 /* If the commands from `index` on are for the last rows of a chunk, in order, applies those at once. Returns how many
  * it applied. A loop over a query records just such runs. */
 static uint32_t apply_batch(tw_world *world, const tw_command_run *run, uint32_t index) {
-    const tw_entity_record *record = tw_record_find(&world->storage, *item_at(run, index));
+    const tw_entity_record *record = tw_record_find(&world->storage, *tw_command_item(run, index));
     if (!record) return 0;
     tw_place first = tw_record_place(&world->storage, record);
     const tw_entity *entities = tw_chunk_entities(first.block, first.slot) + first.row;
     uint32_t count = first.block->counts[first.slot] - first.row;
     if (count < 2 || count > run->count - index) return 0;
     for (uint32_t i = count; --i;)
-        if (item_at(run, index + i)->id != entities[i].id) return 0;
+        if (tw_command_item(run, index + i)->id != entities[i].id) return 0;
 
     tw_type_record *type = tw_registry_resolve(&world->types, run->type);
     if (run->type && (!type || !tw_type_is_component(&type->type) || (run->argument && type->entity_offsets.count)))
         return 0;
     if (tw_guard_structure(world, __func__)) return 0;
-    const void *values = run->argument ? item_at(run, index) + 1 : NULL;
+    const void *values = run->argument ? tw_command_item(run, index) + 1 : NULL;
     bool applied = run->kind == TW_COMMAND_ADD      ? tw_tail_add(world, first, type, values, run->item_size)
                    : run->kind == TW_COMMAND_REMOVE ? tw_tail_remove(world, first, type)
                                                     : tw_tail_destroy(world, first);
@@ -222,8 +221,8 @@ static tw_error apply_observed(const playback *all, const tw_command_segment *se
 enum { RECORD_AHEAD = 12, ROW_AHEAD = 8, FILLER_AHEAD = 4, CACHED_ENTITIES = 16384 };
 
 TW_INLINE void prefetch_targets(const tw_storage *storage, const tw_command_run *run, uint32_t index) {
-    tw_record_prefetch(storage, *item_at(run, index + RECORD_AHEAD));
-    const tw_entity_record *record = tw_record_find(storage, *item_at(run, index + ROW_AHEAD));
+    tw_record_prefetch(storage, *tw_command_item(run, index + RECORD_AHEAD));
+    const tw_entity_record *record = tw_record_find(storage, *tw_command_item(run, index + ROW_AHEAD));
     if (record) {
         tw_place place = tw_record_place(storage, record);
         const tw_block *block = place.block;
@@ -238,7 +237,7 @@ TW_INLINE void prefetch_targets(const tw_storage *storage, const tw_command_run 
             TW_PREFETCH(&column->stamps[place.slot]);
         }
     }
-    record = tw_record_find(storage, *item_at(run, index + FILLER_AHEAD));
+    record = tw_record_find(storage, *tw_command_item(run, index + FILLER_AHEAD));
     if (!record) return;
     tw_place place = tw_record_place(storage, record);
     tw_record_prefetch(storage, tw_chunk_entities(place.block, place.slot)[place.block->counts[place.slot] - 1]);
@@ -258,7 +257,7 @@ static uint32_t play_run(const playback *all, const tw_command_segment *segment,
         index += batched;
         if (batched) continue;
         if (prefetching && run->count - index > RECORD_AHEAD) prefetch_targets(&world->storage, run, index);
-        tw_entity *item = item_at(run, index++);
+        tw_entity *item = tw_command_item(run, index++);
         skipped += (observed ? apply_observed(all, segment, run, item) : apply(all, run, item)) != TW_OK;
     }
     return skipped;
@@ -275,7 +274,7 @@ static void play_segment(const playback *all, const tw_command_segment *segment,
     world->commands.recorder = segment->recorder;
     world->writer.author = (tw_author){TW_AUTHOR_COMMAND, segment->recorder ? segment->recorder->id : 0};
     const tw_command_run *run = (const tw_command_run *)(segment + 1);
-    for (uint32_t i = 0; i < segment->run_count; i++, run = run_after(run)) {
+    for (uint32_t i = 0; i < segment->run_count; i++, run = tw_command_run_after(run)) {
         uint32_t skipped = play_run(all, segment, run);
         credit(segment->recorder, run->count, skipped);
         credit(point, run->count, skipped);
@@ -322,9 +321,9 @@ tw_error tw_commands_each(tw_world *world, tw_command_function *function, void *
     for (uint32_t i = 0; !error && i < all.segment_count; i++) {
         const tw_command_segment *segment = all.segments[i];
         const tw_command_run *run = (const tw_command_run *)(segment + 1);
-        for (uint32_t left = segment->run_count; left--; run = run_after(run))
+        for (uint32_t left = segment->run_count; left--; run = tw_command_run_after(run))
             for (uint32_t index = 0; index < run->count; index++) {
-                tw_command_info info = describe(world, segment, run, *item_at(run, index));
+                tw_command_info info = describe(world, segment, run, *tw_command_item(run, index));
                 function(context, &info);
             }
     }

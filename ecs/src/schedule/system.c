@@ -33,7 +33,9 @@ static const char *shape_problem(const tw_system_desc *desc) {
     if ((uint32_t)desc->kind > TW_SYSTEM_PLAYBACK || (uint32_t)desc->order > TW_ORDER_LAST)
         return "has an unknown kind or order";
     if (has_gap(desc)) return "has a null before the end of a list of queries, lookups or conditions";
+    if (desc->on_rebuild && !desc->recorded) return "has `on_rebuild`, which is for a system that is `recorded`";
     if (desc->kind != TW_SYSTEM_ORDINARY) {
+        if (desc->recorded) return "is a group or a playback point, so `recorded` belongs in its systems";
         if (desc->update || desc->each_chunk || desc->query) return "is a group or a playback point, which has no code";
         if (desc->on_worker) return "is a group or a playback point, so `on_worker` belongs in its systems";
         return desc->parallel ? "is a group or a playback point, so `parallel` belongs in its systems" : NULL;
@@ -78,11 +80,11 @@ static tw_system *allocate(tw_world *world, tw_system_desc desc) {
                           .kind = desc.kind,
                           .period = 1,
                           .enabled = !desc.disabled,
-                          .is_job = desc.parallel || desc.on_worker,
+                          .is_job = (desc.parallel || desc.on_worker) && !desc.recorded,
                           .dt = (float)(1 / world->hz),
                           .last_cycles = UINT32_MAX,
                           .each_chunk = desc.each_chunk,
-                          .update = desc.update,
+                          .update = desc.recorded ? tw_recorded_update : desc.update,
                           .context = desc.context_size ? memory + context_offset : desc.context,
                           .name_hash = tw_hash_text(desc.name),
                           .desc = desc};
@@ -130,7 +132,7 @@ static tw_error compile_access(tw_system *system) {
     for (int i = 0; i < TW_MAX_LIST && desc->queries[i]; i++) TW_TRY(add_query(system, desc->queries[i]));
     if (!desc->parallel) return TW_OK;
     const tw_query *query = system->queries[0];
-    system->fusable = !desc->indexed;
+    system->fusable = !desc->indexed && !desc->recorded;
     for (uint32_t i = 0; i < query->lookups.count; i++)
         system->fusable &= !(query->lookups.items[i].flags & TW_UNCHECKED);
     return tw_job_check_parallel(system, query, query->lookups);
@@ -196,6 +198,7 @@ static void free_system(tw_system *system) {
     tw_heap_free(heap, system->relations.items);
     tw_heap_free(heap, system->lookups.items);
     tw_heap_free(heap, system->access.items);
+    tw_heap_free(heap, system->written_columns.items);
     tw_heap_free(heap, system);
 }
 
@@ -323,5 +326,8 @@ void tw_system_enable(tw_system *system, bool enabled) {
     else if (system->built_in && system->kind == TW_SYSTEM_PLAYBACK && !enabled)
         tw_fail(system->world, TW_ERROR_INVALID, "%s cannot be disabled: commands play within their tick",
                 system->name);
-    else if (!tw_guard_main(system->world, __func__)) system->enabled = enabled;
+    else if (!tw_guard_main(system->world, __func__)) {
+        system->world->transcripts.switches += system->enabled != enabled;
+        system->enabled = enabled;
+    }
 }

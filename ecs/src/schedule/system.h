@@ -48,3 +48,6 @@ void tw_system_call(tw_system *system, tw_update_function *function);
 
 /* Enters the system for just one hook, which may be null. */
 void tw_system_run_hook(tw_system *system, tw_update_function *hook);
+
+/* The `update` of each recorded system, which stands in for its own code. */
+void tw_recorded_update(tw_update *update);

@@ -33,7 +33,7 @@ static void restore_counters(const tw_stored *stored) {
     for (uint32_t i = 0; i < world->schedule.systems.count; i++) {
         tw_system *system = world->schedule.systems.items[i];
         system->last_version = 0;
-        system->started = false;
+        system->started = system->is_current = false;
         system->dt = (float)(system->period / world->hz);
     }
     for (const tw_stored_system *system = stored->systems; system < stored->systems + stored->system_count; system++) {

@@ -2,8 +2,8 @@
  * it lies in the world's scratch, or points into the snapshot. */
 #pragma once
 
+#include "base/reader.h"
 #include "snapshot/plan.h"
-#include "snapshot/reader.h"
 #include "snapshot/snapshot.h"
 #include "storage/storage.h"
 

@@ -20,6 +20,14 @@ typedef struct tw_command_run {
     uint32_t count;
 } tw_command_run;
 
+static inline tw_entity *tw_command_item(const tw_command_run *run, uint32_t index) {
+    return (tw_entity *)((unsigned char *)(run + 1) + (size_t)index * run->item_size);
+}
+
+static inline const tw_command_run *tw_command_run_after(const tw_command_run *run) {
+    return (const tw_command_run *)tw_command_item(run, run->count);
+}
+
 /* A command on a query has a null target and its value, if any, and then this: a copy of the query, followed by its
  * terms and by the values that they filter on. */
 typedef struct tw_recorded_query {

@@ -71,6 +71,8 @@ struct tw_system {
     uint32_t tested_index; /* Of the condition that was tested last. A paused tick has tested its next system. */
     uint32_t skip_index;
     uint64_t name_hash;
+    bool is_current; /* Its private state has followed the world, since it ran the last update for real. */
+    tw_column_keys written_columns; /* In its last transcript. */
 
     TW_ARRAY(tw_relation_to) relations;
     tw_system *group;

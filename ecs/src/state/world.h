@@ -6,6 +6,7 @@
 #include "state/commands.h"
 #include "state/jobs.h"
 #include "state/storage.h"
+#include "state/transcripts.h"
 
 #include <tickwire/module.h>
 #include <tickwire/world.h>
@@ -31,6 +32,7 @@ typedef struct tw_module_state {
     TW_ARRAY(tw_owned_parameter) parameters;
     bool in_setup;
     bool replaying;
+    bool live;
 } tw_module_state;
 
 typedef struct tw_query_state {
@@ -79,6 +81,7 @@ struct tw_world {
     TW_ARRAY(tw_entity) gathered; /* Likewise, for linked groups. */
     tw_recycler recycler;
     tw_trace trace;
+    tw_transcript_state transcripts;
     tw_registry types;
     tw_log_state log;
     tw_heap heap;

@@ -102,6 +102,12 @@ tw_error tw_module_populate(tw_world *world) {
     return report_first_error(world);
 }
 
+void tw_module_set_live(tw_world *world, bool live) {
+    if (tw_guard_idle(world, __func__) || world->module.live == live) return;
+    world->module.live = live;
+    if (world->module.entry && world->module.entry->on_live) world->module.entry->on_live(world, live);
+}
+
 void *tw_module_context(const tw_world *world) {
     TW_NEED_WORLD(world, NULL);
     return world->module.context;

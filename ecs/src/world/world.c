@@ -7,6 +7,7 @@
 #include "schedule/order.h"
 #include "schedule/system.h"
 #include "storage/records.h"
+#include "transcript/transcript.h"
 #include "workers/guard.h"
 #include "workers/pool.h"
 #include "world/module.h"
@@ -84,11 +85,13 @@ void tw_world_destroy(tw_world *world) {
     if (!world) return;
     if (world->editing) tw_edit_end(world);
     if (tw_guard_idle(world, __func__)) return;
+    tw_module_set_live(world, false);
     tw_heap *heap = &world->heap;
     tw_jobs_end_tick(world);
     world->schedule.place = 0;
     tw_pool_stop(world);
     tw_systems_free(world);
+    tw_transcripts_free(world);
     while (world->queries.first) tw_query_free(world->queries.first);
     tw_command_streams_reset(world);
     tw_command_pages_trim(world);

@@ -245,7 +245,9 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_rpc_add_metrics(server->rpc, write_metrics, server);
     tw_stage_beat(stage);
-    if (server->supervision.previous) announce_comeback(stage);
+    bool came_back = server->supervision.previous != NULL;
+    if (came_back) announce_comeback(stage);
+    if (came_back || !desc->history.recording) tw_stage_go_live(stage);
     server->is_serving = tw_rpc_start(server->rpc, problem) && join_cluster(server, problem);
     return server->is_serving;
 }

@@ -46,6 +46,7 @@ const tw_method_slice *const tw_server_slices[] = {
 static const tw_entry_handler entry_handlers[TW_ENTRY_KIND_COUNT] = {
     [TW_ENTRY_METHOD] = {tw_method_entry_apply, tw_method_entry_name_author, TW_AUTHOR_CLIENT},
     [TW_ENTRY_PLAYER] = {tw_action_apply, tw_action_name_author, TW_AUTHOR_PLAYER},
+    [TW_ENTRY_WRITES] = {tw_writes_entry_apply},
 };
 
 static const tw_child_job_kind child_jobs[] = {

@@ -26,14 +26,27 @@ static const struct {
 };
 
 /* With this model, reading it in a signal handler allocates nothing. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct { const char *name, *subject; } current_hook;
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    const char *name, *subject;
+    const char *last_name;
+} current_hook;
 
 void tw_crash_enter_hook(const char *hook, const char *subject) {
     current_hook.subject = subject;
     current_hook.name = hook;
 }
 
-void tw_crash_leave_hook(void) { current_hook.name = NULL; }
+void tw_crash_leave_hook(void) {
+    current_hook.last_name = current_hook.name;
+    current_hook.name = NULL;
+}
+
+void tw_crash_take_last_hook(char *name, size_t size) {
+    const char *subject = current_hook.last_name && size ? current_hook.subject : NULL;
+    snprintf(name, size, "%s%s%s", current_hook.last_name ? current_hook.last_name : "", subject ? " " : "",
+             subject ? subject : "");
+    current_hook.last_name = NULL;
+}
 
 static void append(char *text, size_t size, const char *more) {
     size_t used = strlen(text);

@@ -24,6 +24,9 @@ typedef struct tw_crash {
 void tw_crash_enter_hook(const char *hook, const char *subject);
 void tw_crash_leave_hook(void);
 
+/* Writes the name of the hook that this thread has left last, or "", and forgets it. Ask while its world is there. */
+void tw_crash_take_last_hook(char *name, size_t size);
+
 /* For a signal handler: notes this thread's system, hook, chunk and stack. It can fault as tw_backtrace_capture can. */
 void tw_crash_capture(tw_crash *crash, ucontext_t *context);
 

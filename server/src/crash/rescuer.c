@@ -236,6 +236,16 @@ void tw_rescuer_leave(tw_rescuer *rescuer) {
     if (rescuer && !--rescuer->depth) rescuer->visit++;
 }
 
+uint32_t tw_rescuer_suspend(tw_rescuer *rescuer) {
+    uint32_t depth = rescuer ? rescuer->depth : 0;
+    for (uint32_t left = depth; left; left--) tw_rescuer_leave(rescuer);
+    return depth;
+}
+
+void tw_rescuer_resume(tw_rescuer *rescuer, uint32_t depth) {
+    for (; depth; depth--) tw_rescuer_enter(rescuer);
+}
+
 void tw_rescuer_set_tick(tw_rescuer *rescuer, uint64_t tick) {
     if (rescuer) rescuer->tick = tick;
 }

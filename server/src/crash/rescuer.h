@@ -31,6 +31,10 @@ void tw_rescuer_stop(tw_rescuer *rescuer);
 void tw_rescuer_enter(tw_rescuer *rescuer);
 void tw_rescuer_leave(tw_rescuer *rescuer);
 
+/* These go around a wait that is not the game's, however deep in those pairs. The limit then starts afresh. */
+uint32_t tw_rescuer_suspend(tw_rescuer *rescuer);
+void tw_rescuer_resume(tw_rescuer *rescuer, uint32_t depth);
+
 /* Says which tick a crash would be in: the one under way, or else the next. */
 void tw_rescuer_set_tick(tw_rescuer *rescuer, uint64_t tick);
 

@@ -17,6 +17,7 @@ target_sources(tickwire_server PRIVATE
     recovery.c
     reload.c
     remote_timeline.c
+    timeline_packing.c
     replay.c
     rescue.c
     resume.c

@@ -73,9 +73,10 @@ tw_replay *tw_child_job_replay(tw_child_job *job, tw_replay_desc desc) {
 }
 
 void tw_child_job_fail_diverged(tw_child_job *job, const tw_replay *replay) {
-    tw_value *data =
-        tw_call_fail(&job->call, TW_FAULT_CONFLICT, "%s. The game is not deterministic; --verify finds where",
-                     replay->divergence.message);
+    tw_value *data = tw_call_fail(
+        &job->call, TW_FAULT_CONFLICT,
+        "%s. The game is not deterministic; --verify finds where, and a system that cannot be can be marked `recorded`",
+        replay->divergence.message);
     tw_value_put_uint(data, "diverged", replay->diverged_tick);
 }
 

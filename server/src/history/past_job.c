@@ -144,6 +144,7 @@ void tw_past_job(tw_child_job *job) {
                             .on_turn = on_turn,
                             .after_tick = after_tick,
                             .on_entry = on_entry,
+                            .on_transcript = on_entry,
                             .on_stray_write = on_stray_write,
                             .on_delegate = on_delegate};
     tw_stage_attach(stage, TW_HOOKS_HISTORY, &hooks);

@@ -23,12 +23,19 @@ enum {
     MAX_SAVERS = 256,
 };
 
-static void record(tw_recorder *self, const tw_record *added) {
-    if (self->interrupted) return;
+static void pass_on(tw_recorder *self, const tw_record *added) {
     tw_timeline_append(self->timeline, added);
     if (self->writer) tw_file_writer_append(self->writer, added);
     self->since_keyframe.journal_size += TW_RECORD_HEAD_SIZE + added->size;
     self->since_checkpoint.journal_size += TW_RECORD_HEAD_SIZE + added->size;
+}
+
+static void record(tw_recorder *self, const tw_record *added) {
+    if (self->interrupted) return;
+    tw_record held;
+    for (size_t offset = 0; tw_journal_read(&self->transcripts, &offset, &held);) pass_on(self, &held);
+    self->transcripts.size = 0;
+    pass_on(self, added);
 }
 
 static void check(tw_recorder *self) {
@@ -106,6 +113,7 @@ static void keep_keyframe(tw_recorder *self, const tw_stage *stage, tw_snapshot 
     self->latest = keyframe;
     self->since_keyframe = (tw_backlog){.tick = info.tick};
     self->unchecked = self->interrupted = false;
+    self->transcripts.size = 0;
     tw_keyframe_pool_restock(self->pool);
     note_fit(self);
 }
@@ -263,6 +271,17 @@ static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
     self->unchecked = true;
 }
 
+/* It is held back until the tick ends, or something else is recorded within it. So a tick that crashes leaves nothing,
+ * and the world is recovered before it. */
+static void on_transcript(void *context, tw_stage *stage, const tw_entry *entry) {
+    (void)stage;
+    tw_recorder *self = context;
+    tw_journal_append(&self->transcripts,
+                      &(tw_record){{entry->tick, entry->place}, entry->author, entry->kind, entry->data, entry->size});
+    self->interrupted |= self->transcripts.failed;
+    if (self->transcripts.failed) tw_bytes_free(&self->transcripts);
+}
+
 static void on_stray_write(void *context, tw_stage *stage) {
     tw_recorder *self = context;
     self->interrupted = true;
@@ -285,6 +304,7 @@ void tw_recorder_attach(tw_recorder *recorder) {
                         .after_step = after_step,
                         .after_tick = after_tick,
                         .on_entry = on_entry,
+                        .on_transcript = on_transcript,
                         .on_stray_write = on_stray_write,
                         .on_durable = recorder->writer ? on_durable : NULL,
                     });
@@ -305,5 +325,6 @@ void tw_recorder_finish(tw_recorder *recorder) {
     }
     tw_waiters_tell(&recorder->savers, "the server is stopping");
     tw_snapshot_destroy(recorder->latest);
+    tw_bytes_free(&recorder->transcripts);
     free(recorder->description);
 }

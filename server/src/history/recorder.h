@@ -22,8 +22,9 @@ typedef struct tw_recorder {
     tw_build build;
     bool hashes_every_tick; /* However large the world. */
 
-    tw_snapshot *latest; /* The newest keyframe, to share with. */
-    uint64_t spacing;    /* The ticks from it to the next. */
+    tw_bytes transcripts; /* Records of recorded systems that wait for the next record. See on_transcript. */
+    tw_snapshot *latest;  /* The newest keyframe, to share with. */
+    uint64_t spacing;     /* The ticks from it to the next. */
     tw_backlog since_keyframe, since_checkpoint;
     int64_t checkpoint_time, poll_time, retry_time;
     bool unchecked;   /* Something has happened since the last hash. */

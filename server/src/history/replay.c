@@ -26,6 +26,7 @@ static void depart(tw_replay *self, uint64_t tick) {
     self->departed = true;
     self->departed_tick = tick;
     self->departed_offset = self->played;
+    tw_stage_give_transcript(self->stage, NULL);
 }
 
 /* Fetches up to the next cut, so that the bookmark names the keyframe to jump to when that is played. */
@@ -93,6 +94,11 @@ static void jump(tw_replay *self, const tw_record *record) {
 
 static void apply(tw_replay *self, const tw_record *record) {
     tw_entry entry = {.author = record->author, .kind = record->kind, .data = record->body, .size = record->size};
+    if (tw_entry_is_transcript(entry.kind, entry.author)) {
+        bool is_due = tw_moment_compare(record->moment, tw_stage_moment(self->stage)) == 0;
+        if (is_due && !self->departed) tw_stage_give_transcript(self->stage, &entry);
+        return;
+    }
     tw_problem cause = {.message = "it changed nothing"}, how;
     assert(!self->feeding);
     self->feeding = true;
@@ -183,6 +189,12 @@ static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
     if (!self->feeding) depart(self, tw_stage_moment(self->stage).tick);
 }
 
+/* A recorded system has run for real. Within the record that is for a hash to judge, or a cut to make good. */
+static void on_transcript(void *context, tw_stage *stage, const tw_entry *entry) {
+    tw_replay *self = context;
+    if (tw_moment_compare(tw_stage_moment(stage), self->end) >= 0) depart(self, entry->tick);
+}
+
 /* Takes the stage, which may be NULL, also if it fails. */
 static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_channel *remote_timeline, tw_bookmark bookmark,
                          tw_problem *problem) {
@@ -204,6 +216,7 @@ static tw_replay *follow(tw_stage *stage, tw_timeline *timeline, tw_channel *rem
         .before_step = before_running,
         .after_tick = after_tick,
         .on_entry = on_entry,
+        .on_transcript = on_transcript,
     };
     tw_stage_attach(stage, TW_HOOKS_REPLAY, &hooks);
     return self;
@@ -276,6 +289,8 @@ bool tw_replay_advance(tw_replay *replay) {
         bool has_step = tw_stage_begin_tick(stage);
         while (has_step && tw_moment_compare(tw_stage_moment(stage), end) < 0) has_step = tw_stage_step(stage);
         play_due(replay);
+        /* A journal that was cut off just after a transcript has that step too. */
+        if (tw_stage_has_transcript(stage)) tw_stage_step(stage);
     }
     return false;
 }

@@ -11,7 +11,8 @@ static bool gather_edits(tw_timeline *timeline, uint64_t segment, uint64_t tick,
     tw_record record;
     for (size_t offset = 0; tw_journal_read(&journal, &offset, &record);) {
         bool is_within_tick = record.moment.tick == tick && record.moment.place > 0;
-        if (is_within_tick && record.kind < TW_RECORD_MARK) tw_journal_append(edits, &record);
+        bool is_edit = record.kind < TW_RECORD_MARK && !tw_entry_is_transcript(record.kind, record.author);
+        if (is_within_tick && is_edit) tw_journal_append(edits, &record);
     }
     tw_bytes_free(&journal);
     return fetched && !edits->failed;

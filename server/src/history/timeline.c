@@ -3,12 +3,10 @@
 
 #include <assert.h>
 
+#include "history/timeline_packing.h"
+
 static tw_recording_segment *newest(tw_timeline *self) {
     return self->kept.count ? &self->kept.segments[self->kept.count - 1] : NULL;
-}
-
-static tw_recording_segment *numbered(tw_timeline *self, uint64_t number) {
-    return number - self->first < self->kept.count ? &self->kept.segments[number - self->first] : NULL;
 }
 
 static size_t size_of(const tw_recording_segment *segment) {
@@ -51,10 +49,13 @@ static void keep_to_budget(tw_timeline *self) {
 void tw_timeline_init(tw_timeline *timeline, size_t budget) {
     *timeline = (tw_timeline){.first = 1, .budget = budget};
     pthread_mutex_init(&timeline->mutex, NULL);
+    pthread_cond_init(&timeline->packer.changed, NULL);
 }
 
 void tw_timeline_free(tw_timeline *timeline) {
+    tw_timeline_stop_packing(timeline);
     tw_recording_free(&timeline->kept);
+    pthread_cond_destroy(&timeline->packer.changed);
     pthread_mutex_destroy(&timeline->mutex);
 }
 
@@ -83,6 +84,7 @@ void tw_timeline_add(tw_timeline *timeline, tw_snapshot *keyframe, bool cut) {
         if (timeline->kept.count == 1) segment->added_size = segment->size;
         timeline->size += size_of(segment);
         keep_to_budget(timeline);
+        tw_timeline_start_packing(timeline);
     } else {
         drop_all(timeline);
     }
@@ -96,12 +98,25 @@ void tw_timeline_append(tw_timeline *timeline, const tw_record *record) {
     pthread_mutex_unlock(&timeline->mutex);
 }
 
+/* The newest segment, ready to be cut and added to once later ones have gone; or NULL. */
+static tw_recording_segment *reopen_newest(tw_timeline *self) {
+    tw_recording_segment *segment = newest(self);
+    if (!segment || !segment->unpacked_size) return segment;
+    tw_bytes packed = segment->journal;
+    segment->journal = (tw_bytes){0};
+    segment->unpacked_size = 0;
+    tw_packed_journal_read(&packed, 0, &segment->journal);
+    tw_bytes_free(&packed);
+    if (segment->journal.failed) drop_all(self);
+    return newest(self);
+}
+
 void tw_timeline_truncate(tw_timeline *timeline, uint64_t tick) {
     pthread_mutex_lock(&timeline->mutex);
     tw_recording *kept = &timeline->kept;
     timeline->first += kept->count + 1;
     while (kept->count && newest(timeline)->tick >= tick) tw_recording_remove(kept, kept->count - 1, 1);
-    tw_recording_segment *segment = newest(timeline);
+    tw_recording_segment *segment = reopen_newest(timeline);
     if (segment) {
         size_t end = 0;
         tw_record record;
@@ -120,7 +135,7 @@ static bool cut_back(tw_timeline *self, const tw_branch *branch) {
     tw_recording *kept = &self->kept;
     while (kept->count && (newest(self)->position > branch->position || newest(self)->tick > branch->tick))
         tw_recording_remove(kept, kept->count - 1, 1);
-    tw_recording_segment *segment = newest(self);
+    tw_recording_segment *segment = reopen_newest(self);
     if (!segment || branch->position - segment->position > segment->journal.size) return false;
     segment->journal.size = branch->position - segment->position;
     kept->end = (tw_moment){segment->tick, 0};
@@ -181,7 +196,7 @@ bool tw_timeline_find(tw_timeline *timeline, uint64_t tick, uint64_t *segment) {
 
 bool tw_timeline_describe(tw_timeline *timeline, uint64_t segment, tw_segment_info *info) {
     pthread_mutex_lock(&timeline->mutex);
-    const tw_recording_segment *found = numbered(timeline, segment);
+    const tw_recording_segment *found = tw_timeline_segment(timeline, segment);
     if (found) *info = (tw_segment_info){found->tick, found->version, found->position};
     pthread_mutex_unlock(&timeline->mutex);
     return found != NULL;
@@ -189,7 +204,7 @@ bool tw_timeline_describe(tw_timeline *timeline, uint64_t segment, tw_segment_in
 
 tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
     pthread_mutex_lock(&timeline->mutex);
-    const tw_recording_segment *found = numbered(timeline, segment);
+    const tw_recording_segment *found = tw_timeline_segment(timeline, segment);
     tw_snapshot *keyframe = found ? tw_snapshot_retain(found->keyframe) : NULL;
     pthread_mutex_unlock(&timeline->mutex);
     return keyframe;
@@ -197,10 +212,14 @@ tw_snapshot *tw_timeline_keyframe(tw_timeline *timeline, uint64_t segment) {
 
 tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_bytes *journal, tw_moment *end) {
     pthread_mutex_lock(&timeline->mutex);
-    const tw_recording_segment *segment = numbered(timeline, bookmark->segment);
+    const tw_recording_segment *segment = tw_timeline_segment(timeline, bookmark->segment);
 
     tw_fetch outcome = TW_FETCH_LOST;
-    if (segment && segment->journal.size > bookmark->offset) {
+    tw_bytes packed = {0};
+    size_t offset = bookmark->offset;
+    if (segment && segment->unpacked_size) {
+        tw_bytes_append(&packed, segment->journal.data, segment->journal.size);
+    } else if (segment && segment->journal.size > bookmark->offset) {
         tw_bytes_append(journal, segment->journal.data + bookmark->offset, segment->journal.size - bookmark->offset);
     }
     if (segment && !journal->failed && segment == newest(timeline)) {
@@ -213,5 +232,7 @@ tw_fetch tw_timeline_fetch(tw_timeline *timeline, tw_bookmark *bookmark, tw_byte
         outcome = segment->is_cut ? TW_FETCH_CUT : TW_FETCH_MORE;
     }
     pthread_mutex_unlock(&timeline->mutex);
-    return outcome;
+    if (packed.size || packed.failed) tw_packed_journal_read(&packed, offset, journal);
+    tw_bytes_free(&packed);
+    return journal->failed ? TW_FETCH_LOST : outcome;
 }

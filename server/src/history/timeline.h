@@ -11,6 +11,11 @@ typedef struct tw_timeline {
     tw_recording kept;
     uint64_t first; /* The number of the oldest segment. None is used twice, so a stale bookmark finds nothing. */
     size_t size, budget;
+    struct {
+        pthread_t thread;
+        pthread_cond_t changed;
+        bool started, stopping;
+    } packer; /* See timeline_packing.c. The newest segment is never packed. */
 } tw_timeline;
 
 /* A place in the journal. */

@@ -36,7 +36,7 @@ void tw_row_digests_list(tw_world *world, const tw_type *type, tw_bytes *digests
 }
 
 tw_message tw_twin_entry_message(const tw_entry *entry) {
-    tw_message message = tw_message_create("entry");
+    tw_message message = tw_message_create(tw_entry_is_transcript(entry->kind, entry->author) ? "transcript" : "entry");
     tw_value_put_bool(message.value, "within_tick", entry->place > 0);
     tw_value_put_uint(message.value, "author_kind", entry->author.kind);
     tw_value_put_uint(message.value, "author", entry->author.id);
@@ -53,6 +53,10 @@ static bool apply_entry(tw_stage *stage, const tw_value *told) {
                       .data = tw_value_bytes(data),
                       .size = tw_value_count(data)};
     if (tw_value_get_bool(told, "within_tick", false)) tw_stage_begin_tick(stage);
+    if (tw_entry_is_transcript(entry.kind, entry.author)) {
+        tw_stage_give_transcript(stage, &entry);
+        return true;
+    }
     return tw_stage_apply(stage, &entry, NULL);
 }
 
@@ -70,16 +74,18 @@ static void put_rows(tw_world *world, const char *component, tw_value *answer) {
     tw_bytes_free(&digests);
 }
 
-static void answer_question(tw_child_job *job, tw_stage *stage, const tw_message *question, bool is_in_step) {
+static void answer_question(tw_child_job *job, tw_stage *stage, const tw_message *question) {
     tw_world *world = tw_stage_world(stage);
     tw_message answer = tw_message_create("answer");
     if (tw_message_is(question, "types")) {
         put_type_hashes(world, tw_value_put_map(answer.value, "hashes"));
     } else if (tw_message_is(question, "rows")) {
         put_rows(world, tw_value_get_text(question->value, "component", ""), answer.value);
-    } else if (is_in_step) {
-        tw_stage_step(stage);
-        tw_value_put_uint(answer.value, "hash", tw_world_hash(world));
+    } else {
+        bool is_step = tw_message_is(question, "step");
+        if (is_step) tw_stage_step(stage);
+        if (is_step || apply_entry(stage, question->value))
+            tw_value_put_uint(answer.value, "hash", tw_world_hash(world));
     }
     tw_channel_send(&job->channel, &answer);
 }
@@ -87,9 +93,9 @@ static void answer_question(tw_child_job *job, tw_stage *stage, const tw_message
 void tw_twin_job(tw_child_job *job) {
     tw_stage *stage = tw_child_job_restore(job, (tw_stage_desc){.workers = 1}, job->order.snapshot);
     tw_message told;
-    for (bool is_in_step = true; stage && tw_channel_receive(&job->channel, &told); tw_message_free(&told)) {
-        if (tw_message_is(&told, "entry")) is_in_step = is_in_step && apply_entry(stage, told.value);
-        else if (!tw_message_is(&told, "tick")) answer_question(job, stage, &told, is_in_step);
+    for (; stage && tw_channel_receive(&job->channel, &told); tw_message_free(&told)) {
+        if (tw_message_is(&told, "transcript")) apply_entry(stage, told.value);
+        else if (!tw_message_is(&told, "tick")) answer_question(job, stage, &told);
         else if (tw_stage_moment(stage).tick < tw_value_get_uint(told.value, "tick", 0)) tw_stage_tick(stage);
     }
 }

@@ -1,10 +1,11 @@
 /* What the verifier and its twin, which is in a child process, both know. The verifier sends:
  *
- *     entry   an entry to apply
- *     tick    the live world has completed this `tick`
- *     step    take a step; the answer has the world's `hash`, or none if an entry has failed
- *     types   the answer's `hashes` has each component's
- *     rows    the answer's `rows` are the tw_row_digests of this `component` */
+ *     step        take a step; the answer has the world's `hash`
+ *     entry       apply an entry; likewise, unless it has failed
+ *     transcript  a recorded system's entry, for the next step
+ *     tick        the live world has completed this `tick`
+ *     types       the answer's `hashes` has each component's
+ *     rows        the answer's `rows` are the tw_row_digests of this `component` */
 #pragma once
 
 #include <tickwire/codec.h>

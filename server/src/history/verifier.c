@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/clock.h"
 #include "history/copy.h"
@@ -25,6 +26,7 @@
 enum {
     /* A new twin lacks whatever the game keeps outside the world, as a past world would, and so shows that up. */
     TWIN_TICKS = 60,
+    MAX_REPORTED_HOOKS = 128,
     REST_TICKS = 600, /* After a twin has failed. */
 };
 
@@ -39,6 +41,8 @@ struct tw_verifier {
     int64_t patience;
     bool has_failed; /* That has been said, and no tick has been verified since. */
     uint8_t reported[TW_MAX_SYSTEMS / 8 + 1];
+    uint64_t reported_hooks[MAX_REPORTED_HOOKS]; /* The hashes of their names. */
+    size_t reported_hook_count;
 };
 
 /* ---- Talking to the twin ---- */
@@ -82,14 +86,14 @@ static bool listen_to_twin(tw_verifier *self, tw_stage *stage, int64_t deadline,
 /* The wait is not the live game's own time, so it does not count towards a hang. */
 static bool ask(tw_verifier *self, tw_stage *stage, tw_message question, int64_t patience, tw_message *answer) {
     tw_rescuer *rescuer = self->children->config->rescuer;
-    tw_rescuer_leave(rescuer);
+    uint32_t depth = tw_rescuer_suspend(rescuer);
     tw_channel_send(&self->twin.channel, &question);
     bool answered = false;
     for (int64_t left = patience; left > 0 && !answered && self->state == TWIN_IN_STEP; left -= BEAT_PERIOD) {
         if (left < patience) tw_stage_beat(stage);
         answered = listen_to_twin(self, stage, tw_monotonic_ns() + (left < BEAT_PERIOD ? left : BEAT_PERIOD), answer);
     }
-    tw_rescuer_enter(rescuer);
+    tw_rescuer_resume(rescuer, depth);
     if (!answered && self->state == TWIN_IN_STEP) self->state = TWIN_LATE;
     return answered;
 }
@@ -164,8 +168,21 @@ static bool was_reported(const tw_verifier *self, uint32_t system) {
     return self->reported[system / 8] >> system % 8 & 1;
 }
 
+/* `verb` is "it gave" or the like. */
+static void announce(const tw_verifier *self, tw_stage *stage, const char *culprit, const char *verb,
+                     const difference *found, const char *system) {
+    tw_entity entity = found->row.entity;
+    tw_problem line;
+    tw_problem_set(&line, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s", culprit,
+                   self->tick, verb, *found->components ? found->components : "set of entities",
+                   entity.id ? " on " : "",
+                   entity.id ? tw_entity_label(entity, tw_entity_name(tw_stage_world(stage), entity)).text : "");
+    tw_stage_announce(stage, (tw_event){"divergence", TW_VERBOSITY_ERROR, .system = system, .entity = entity},
+                      line.message);
+}
+
 /* A playback is only the messenger: the stamp names the system that recorded the command. */
-static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
+static void report_system(tw_verifier *self, tw_stage *stage, tw_system *ran) {
     if (was_reported(self, tw_system_inspect(ran).id)) return;
     tw_world *world = tw_stage_world(stage);
     difference found = compare(self, stage);
@@ -176,20 +193,47 @@ static void report(tw_verifier *self, tw_stage *stage, tw_system *ran) {
     if (was_reported(self, culprit.id)) return;
     self->reported[culprit.id / 8] |= (uint8_t)(1 << culprit.id % 8);
 
-    tw_entity entity = found.row.entity;
-    tw_problem line;
-    tw_problem_set(&line, "%s is not deterministic: run twice in tick %" PRIu64 ", %s a different %s%s%s", culprit.name,
-                   self->tick, by_command ? "its commands gave" : "it gave",
-                   *found.components ? found.components : "set of entities", entity.id ? " on " : "",
-                   entity.id ? tw_entity_label(entity, tw_entity_name(world, entity)).text : "");
-    tw_stage_announce(stage, (tw_event){"divergence", TW_VERBOSITY_ERROR, .system = culprit.name, .entity = entity},
-                      line.message);
+    announce(self, stage, culprit.name, by_command ? "its commands gave" : "it gave", &found, culprit.name);
+    tw_problem advice;
+    tw_problem_set(
+        &advice,
+        "if %s needs a library, a clock or threads, give it `.recorded = true`: a replay then applies what it wrote",
+        culprit.name);
+    tw_stage_announce(stage, (tw_event){"log", TW_VERBOSITY_WARN, .system = culprit.name}, advice.message);
+}
+
+static void report_hook(tw_verifier *self, tw_stage *stage, const char *hook) {
+    uint64_t hash = XXH3_64bits(hook, strlen(hook));
+    size_t known = 0;
+    while (known < self->reported_hook_count && self->reported_hooks[known] != hash) known++;
+    if (known < self->reported_hook_count || known == MAX_REPORTED_HOOKS) return;
+    self->reported_hooks[self->reported_hook_count++] = hash;
+    difference found = compare(self, stage);
+    char culprit[TW_MAX_NAME + 64];
+    snprintf(culprit, sizeof culprit, "%s%s", *hook ? "the hook " : "a write from outside", hook);
+    announce(self, stage, culprit, "it gave", &found, NULL);
+}
+
+/* Has the twin do what the live world has just done. If they differ now, the caller looks into that, and drops it. */
+static bool has_parted(tw_verifier *self, tw_stage *stage, tw_message question) {
+    tw_message answer;
+    if (!ask(self, stage, question, tw_stage_is_paused(stage) ? MOST_PATIENCE : self->patience, &answer)) return false;
+    uint64_t hash;
+    bool is_alike =
+        tw_value_to_uint(tw_value_get(answer.value, "hash"), &hash) && hash == tw_world_hash(tw_stage_world(stage));
+    tw_message_free(&answer);
+    return !is_alike;
 }
 
 /* ---- Hooks ---- */
 
-static void on_turn(void *context, tw_stage *stage) {
-    tw_verifier *self = context;
+/* Between ticks. */
+static void tend_twin(tw_verifier *self, tw_stage *stage) {
+    self->tick = tw_stage_moment(stage).tick + 1;
+    if (self->state != TWIN_LATE && self->tick >= self->next_twin_tick) make_twin(self, stage);
+}
+
+static void collect_late_twin(tw_verifier *self, tw_stage *stage) {
     tw_message answer;
     if (self->state != TWIN_LATE || !listen_to_twin(self, stage, 0, &answer)) return;
     tw_message_free(&answer);
@@ -197,15 +241,28 @@ static void on_turn(void *context, tw_stage *stage) {
     if (self->patience < MOST_PATIENCE) self->patience *= 2;
 }
 
+/* Players come and go while the world is paused, too. */
+static void on_turn(void *context, tw_stage *stage) {
+    collect_late_twin(context, stage);
+    if (tw_stage_is_paused(stage) && !tw_stage_moment(stage).place) tend_twin(context, stage);
+}
+
 static void before_tick(void *context, tw_stage *stage) {
-    tw_verifier *self = context;
-    self->tick = tw_stage_moment(stage).tick + 1;
-    on_turn(self, stage);
-    if (self->state != TWIN_LATE && self->tick >= self->next_twin_tick) make_twin(self, stage);
+    collect_late_twin(context, stage);
+    tend_twin(context, stage);
     tw_stage_go_stepwise(stage);
 }
 
 static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
+    tw_verifier *self = context;
+    char hook[TW_MAX_NAME + 32] = "";
+    if (entry->kind != TW_ENTRY_WRITES) tw_crash_take_last_hook(hook, sizeof hook);
+    if (self->state != TWIN_IN_STEP || !has_parted(self, stage, tw_twin_entry_message(entry))) return;
+    report_hook(self, stage, hook);
+    if (self->state != TWIN_NONE) drop_twin(self);
+}
+
+static void on_transcript(void *context, tw_stage *stage, const tw_entry *entry) {
     (void)stage;
     tw_verifier *self = context;
     if (self->state != TWIN_IN_STEP) return;
@@ -215,14 +272,8 @@ static void on_entry(void *context, tw_stage *stage, const tw_entry *entry) {
 
 static void after_step(void *context, tw_stage *stage, tw_system *ran) {
     tw_verifier *self = context;
-    tw_message answer;
-    int64_t patience = tw_stage_is_paused(stage) ? MOST_PATIENCE : self->patience;
-    if (self->state != TWIN_IN_STEP || !ask(self, stage, tw_message_create("step"), patience, &answer)) return;
-    uint64_t hash;
-    bool has_hash = tw_value_to_uint(tw_value_get(answer.value, "hash"), &hash);
-    tw_message_free(&answer);
-    if (has_hash && hash == tw_world_hash(tw_stage_world(stage))) return;
-    if (has_hash) report(self, stage, ran);
+    if (self->state != TWIN_IN_STEP || !has_parted(self, stage, tw_message_create("step"))) return;
+    report_system(self, stage, ran);
     if (self->state != TWIN_NONE) drop_twin(self);
 }
 
@@ -248,6 +299,7 @@ static void on_swap(void *context, tw_stage *stage) {
     drop_twin(self);
     self->has_failed = false;
     memset(self->reported, 0, sizeof self->reported);
+    self->reported_hook_count = 0;
 }
 
 tw_verifier *tw_verifier_create(tw_stage *stage, tw_children *children) {
@@ -261,6 +313,7 @@ tw_verifier *tw_verifier_create(tw_stage *stage, tw_children *children) {
         .after_step = after_step,
         .after_tick = after_tick,
         .on_entry = on_entry,
+        .on_transcript = on_transcript,
         .on_stray_write = on_stray_write,
         .on_swap = on_swap,
     };

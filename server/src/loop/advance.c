@@ -106,8 +106,7 @@ static void close_tick(tw_stage *stage) {
 
 /* Takes note of what a call into the world did. An error, which the world has logged, pauses the stage. */
 static bool account(tw_stage *stage, tw_error error) {
-    stage->known_version = tw_world_inspect(stage->world).version;
-    stage->revision++;
+    tw_stage_note_version(stage);
     if (!error) return true;
     stage->paused = true;
     tw_stage_report(stage, (tw_event){.kind = "pause", .level = TW_VERBOSITY_ERROR},
@@ -152,6 +151,7 @@ static bool take_step(tw_stage *stage, tw_system **ran) {
 static bool get_ready(tw_stage *stage) {
     tw_breakpoints_clear_stop(stage->breakpoints);
     tw_stage_check_version(stage);
+    tw_stage_prepare_transcripts(stage);
     if (is_in_tick(stage)) return true;
     open_tick(stage);
     return false;

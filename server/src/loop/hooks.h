@@ -33,8 +33,11 @@ typedef struct tw_stage_hooks {
     void (*after_tick)(void *context, tw_stage *stage);
     /* An entry has been applied, replayed ones included. Its bytes last for the call. */
     void (*on_entry)(void *context, tw_stage *stage, const tw_entry *entry);
-    /* The world's version has moved without an entry or a step: the host program wrote, or an edit failed half-way.
-     * It runs before the next entry, tick or step. */
+    /* A recorded system has run for real, and this is its TW_ENTRY_WRITES. The world is still within that system. */
+    void (*on_transcript)(void *context, tw_stage *stage, const tw_entry *entry);
+    /* Something was written that no entry can hold: a structural change by the host program or within a recorded
+     * system, or an edit that failed half-way. It runs within that system, or else before the next entry, tick or step.
+     */
     void (*on_stray_write)(void *context, tw_stage *stage);
     /* After an edit with `durable: true`: hold the call until it is on disk. Without this hook they are refused. */
     void (*on_durable)(void *context, tw_stage *stage, tw_call *call);

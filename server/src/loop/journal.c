@@ -11,14 +11,6 @@ const tw_method *tw_stage_find_method(const tw_stage *stage, const char *name) {
     return tw_method_table_find_method(&stage->table, name, NULL);
 }
 
-void tw_stage_check_version(tw_stage *stage) {
-    uint64_t version = tw_world_inspect(stage->world).version;
-    if (version == stage->known_version) return;
-    stage->known_version = version;
-    stage->revision++;
-    TW_STAGE_NOTIFY(stage, on_stray_write, stage);
-}
-
 static void run_handler(tw_stage *stage, tw_call *call) {
     tw_stage_mute(stage, true);
     call->method->handle(call);
@@ -33,6 +25,7 @@ static bool begin_entry(tw_stage *stage, tw_entry *entry) {
     entry->place = info.place;
     if (tw_edit_begin(stage->world, entry->author) != TW_OK) return false;
     stage->entry_in_hand = entry;
+    tw_crash_take_last_hook(NULL, 0); /* So that the `on_entry` hooks learn only of this entry's. */
     return true;
 }
 
@@ -43,8 +36,7 @@ static bool end_entry(tw_stage *stage, const tw_entry *entry, bool applied) {
         tw_stage_check_version(stage);
         return false;
     }
-    stage->known_version = tw_world_inspect(stage->world).version;
-    stage->revision++;
+    tw_stage_note_version(stage);
     stage->edits += entry->kind == TW_ENTRY_METHOD;
     TW_STAGE_NOTIFY(stage, on_entry, stage, entry);
     return true;

@@ -26,7 +26,19 @@ tw_value *tw_method_entry_name_author(tw_world *world, uint32_t id, tw_document 
  * of memory. */
 bool tw_stage_edit(tw_stage *stage, const char *method, tw_value *params, tw_problem *problem);
 
-/* Tells the `on_stray_write` hooks if the world's version has moved without the stage's knowing. */
+/* The handler of TW_ENTRY_WRITES, for the host's. */
+bool tw_writes_entry_apply(tw_stage *stage, const tw_entry *entry, tw_problem *problem);
+
+/* Whether an entry is a recorded system's. It is not applied, but given to the stage just before that system's step, to
+ * stand in for the system. NULL takes back the one that was given. */
+static inline bool tw_entry_is_transcript(tw_entry_kind kind, tw_author author) {
+    return kind == TW_ENTRY_WRITES && author.kind == TW_AUTHOR_SYSTEM;
+}
+void tw_stage_give_transcript(tw_stage *stage, const tw_entry *entry);
+bool tw_stage_has_transcript(const tw_stage *stage);
+
+/* If the world's version has moved without the stage's knowing, makes an entry of the host's writes, or else tells the
+ * `on_stray_write` hooks. */
 void tw_stage_check_version(tw_stage *stage);
 
 /* The method of that name in the config's slices, or NULL. */

@@ -146,6 +146,7 @@ void tw_stage_destroy(tw_stage *stage) {
     tw_game_release(stage->game);
     tw_stage_forget_crash(stage);
     tw_events_destroy(stage->events);
+    tw_bytes_free(&stage->transcript.bytes);
     if (stage->commands) tw_bytes_free(&stage->commands->kept);
     free(stage->commands);
     free(stage->log);
@@ -156,10 +157,23 @@ static const char *name_running_system(void *world) { return tw_world_running(wo
 
 void tw_stage_settle(tw_stage *stage) {
     tw_world_info info = tw_world_inspect(stage->world);
-    stage->known_version = stage->tick_start_version = info.version;
-    stage->revision++;
+    tw_stage_note_version(stage);
+    tw_stage_give_transcript(stage, NULL);
+    stage->tick_start_version = info.version;
     tw_events_set_tick(stage->events, info.tick);
     if (stage->heartbeat) tw_heartbeat_set_source(stage->heartbeat, name_running_system, stage->world);
+}
+
+static void tell_module(tw_stage *stage, bool live) {
+    if (!stage->is_live) return;
+    tw_crash_enter_hook("on_live", NULL);
+    tw_module_set_live(stage->world, live);
+    tw_crash_leave_hook();
+}
+
+void tw_stage_go_live(tw_stage *stage) {
+    stage->is_live = true;
+    tell_module(stage, true);
 }
 
 void tw_stage_mute(tw_stage *stage, bool muted) { stage->log->muted = muted; }
@@ -230,6 +244,7 @@ void tw_stage_swap(tw_stage *stage, tw_stage *other) {
     tw_breakpoints_destroy(other->breakpoints);
     other->breakpoints = NULL;
     tw_stage_carry_crash(stage, other);
+    tell_module(stage, false);
 
     tw_game *game = stage->game;
     tw_world *world = stage->world;
@@ -259,6 +274,7 @@ void tw_stage_swap(tw_stage *stage, tw_stage *other) {
     tw_streams_restart(stage);
     TW_STAGE_NOTIFY(stage, on_swap, stage);
     tw_stage_destroy(other);
+    tell_module(stage, true);
 #ifdef __GLIBC__
     /* Worlds are built on many threads, and glibc would keep the most that each has ever held. */
     malloc_trim(0);

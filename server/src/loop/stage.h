@@ -57,6 +57,9 @@ void tw_stage_destroy(tw_stage *stage);
 /* Takes the world as it now is for known, after a direct write such as a restore. */
 void tw_stage_settle(tw_stage *stage);
 
+/* Tells the module that its world is live, and from then on of every swap. */
+void tw_stage_go_live(tw_stage *stage);
+
 /* Keeps the world's errors out of the log while the caller reports them itself, from tw_world_last_error. */
 void tw_stage_mute(tw_stage *stage, bool muted);
 

@@ -25,6 +25,14 @@ typedef struct tw_pending_crash {
     bool reloaded; /* The game's code has been replaced since. */
 } tw_pending_crash;
 
+/* For the recorded system that takes the step at that place. */
+typedef struct tw_pending_transcript {
+    tw_bytes bytes;
+    uint64_t tick;
+    uint32_t place;
+    const char *last_refusal; /* That was logged. */
+} tw_pending_transcript;
+
 struct tw_stage {
     const tw_stage_config *config;
     uint64_t id, epoch, revision;
@@ -52,6 +60,8 @@ struct tw_stage {
     uint64_t diverged_tick;
     const char *divergence;
     tw_pending_crash crash;
+    tw_pending_transcript transcript;
+    bool is_live; /* Its module has been told so. */
     const tw_entry *entry_in_hand;
 
     /* Of the tick that is under way, or about to be. */
@@ -64,6 +74,12 @@ struct tw_stage {
     uint32_t edits; /* By clients. */
     tw_system *last_step;
 };
+
+/* transcripts.c */
+/* Takes the world's version for known, after an entry or a step. */
+void tw_stage_note_version(tw_stage *stage);
+/* Before systems run. */
+void tw_stage_prepare_transcripts(tw_stage *stage);
 
 /* crash.c */
 void tw_stage_forget_crash(tw_stage *stage);

@@ -27,7 +27,7 @@ void tw_recording_remove(tw_recording *recording, size_t first, size_t count) {
     if (!count) return;
     tw_recording_segment *removed = recording->segments + first;
     for (size_t i = 0; i < count; i++) {
-        recording->removed_size += removed[i].journal.size;
+        recording->removed_size += removed[i].unpacked_size ? removed[i].unpacked_size : removed[i].journal.size;
         tw_snapshot_destroy(removed[i].keyframe);
         tw_bytes_free(&removed[i].journal);
     }

@@ -11,9 +11,10 @@ typedef struct tw_recording_segment {
     uint64_t tick, version; /* The keyframe's. */
     uint64_t position;      /* Of its journal, in bytes. It goes on from the one before, and is never used twice. */
     tw_bytes journal;
-    size_t size;       /* The keyframe's bytes, */
-    size_t added_size; /* and those of them that it does not share with the one before. */
-    bool is_cut;       /* The journal ends with TW_RECORD_CUT. */
+    size_t unpacked_size; /* If not 0, a timeline has compressed the journal from so many bytes. */
+    size_t size;          /* The keyframe's bytes, */
+    size_t added_size;    /* and those of them that it does not share with the one before. */
+    bool is_cut;          /* The journal ends with TW_RECORD_CUT. */
 } tw_recording_segment;
 
 /* Start from all zeros. */
