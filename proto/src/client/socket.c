@@ -1,6 +1,7 @@
 /* A client's websocket on libwebsockets' own poll() loop. */
 #include "client/socket.h"
 
+#include <errno.h>
 #include <libwebsockets.h>
 #include <openssl/x509v3.h>
 #include <signal.h>
@@ -8,7 +9,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "client/fragment.h"
+
+enum { READ_SIZE = 1 << 16, READY_AT_ONCE = 1024 };
 
 typedef struct outgoing {
     struct outgoing *next;
@@ -21,6 +29,8 @@ struct tw_socket_loop {
     lws_sorted_usec_list_t alarm; /* First, so that its callback can find the loop. */
     struct lws_protocols protocols[2];
     struct lws_context *context;
+    int epoll; /* Of the direct sockets, or -1. */
+    size_t direct_count;
 };
 
 struct tw_socket {
@@ -32,6 +42,11 @@ struct tw_socket {
     char failure[256];
     outgoing *outgoing;
     tw_bytes incoming;
+
+    /* While it is read directly. */
+    bool is_direct, binary;
+    int descriptor;
+    tw_bytes unparsed; /* The start of a frame. */
 };
 
 void tw_socket_fail(tw_socket *socket, const char *format, ...) {
@@ -66,6 +81,83 @@ static int receive(tw_socket *socket, struct lws *wsi, const void *data, size_t 
     socket->desc.on_message(socket->desc.context, incoming->data, incoming->size, lws_frame_is_binary(wsi));
     incoming->size = 0;
     return 0;
+}
+
+static void note_close(tw_socket *socket, const void *payload, size_t size) {
+    /* Two bytes of status come before the reason. */
+    const char *text = payload;
+    if (size > 2) tw_socket_fail(socket, "the server closed the connection: %.*s", (int)size - 2, text + 2);
+    else tw_socket_fail(socket, "the connection was lost");
+}
+
+static void receive_fragment(tw_socket *socket, tw_fragment fragment, const uint8_t *payload) {
+    uint8_t pong[LWS_PRE + TW_MAX_CONTROL_SIZE];
+    if (fragment.opcode == TW_OPCODE_CLOSE) note_close(socket, payload, fragment.size);
+    if (fragment.opcode == TW_OPCODE_PING && !lws_partial_buffered(socket->wsi)) {
+        lws_write(socket->wsi, memcpy(pong + LWS_PRE, payload, fragment.size), fragment.size, LWS_WRITE_PONG);
+    }
+    if (fragment.opcode >= TW_OPCODE_CLOSE) return;
+    if (fragment.opcode) socket->binary = fragment.opcode == TW_OPCODE_BINARY;
+    if (fragment.final && !socket->incoming.size) {
+        socket->desc.on_message(socket->desc.context, payload, fragment.size, socket->binary);
+    } else if (collect(socket, payload, fragment.size) && fragment.final) {
+        socket->desc.on_message(socket->desc.context, socket->incoming.data, socket->incoming.size, socket->binary);
+        socket->incoming.size = 0;
+    }
+}
+
+/* Returns the bytes of the whole frames at the start. */
+static size_t receive_fragments(tw_socket *socket, const uint8_t *bytes, size_t size) {
+    size_t at = 0;
+    while (tw_socket_is_open(socket)) {
+        tw_fragment fragment = tw_fragment_read(bytes + at, size - at);
+        if (fragment.malformed || fragment.size > socket->desc.max_message_bytes) {
+            tw_socket_fail(socket, "a websocket frame from the server is malformed or too large");
+            break;
+        }
+        if (!fragment.header_size || fragment.size > size - at - fragment.header_size) break;
+        receive_fragment(socket, fragment, bytes + at + fragment.header_size);
+        at += fragment.header_size + fragment.size;
+    }
+    return at;
+}
+
+static void read_directly(tw_socket *socket) {
+    uint8_t fresh[READ_SIZE];
+    tw_bytes *unparsed = &socket->unparsed;
+    ssize_t size = recv(socket->descriptor, fresh, sizeof fresh, MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) tw_socket_fail(socket, "the connection was lost");
+    if (size <= 0) return;
+    if (unparsed->size) {
+        tw_bytes_append(unparsed, fresh, (size_t)size);
+        size_t used = receive_fragments(socket, unparsed->data, unparsed->size);
+        unparsed->size -= used;
+        memmove(unparsed->data, unparsed->data + used, unparsed->size);
+    } else {
+        size_t used = receive_fragments(socket, fresh, (size_t)size);
+        if (used < (size_t)size) tw_bytes_append(unparsed, fresh + used, (size_t)size - used);
+    }
+    if (unparsed->failed) tw_socket_fail(socket, "out of memory");
+}
+
+/* If the kernel refuses, the library goes on reading it. */
+static void begin_direct(tw_socket *socket, struct lws *wsi) {
+    tw_socket_loop *loop = socket->loop;
+    if (loop->epoll < 0) loop->epoll = epoll_create1(EPOLL_CLOEXEC);
+    socket->descriptor = lws_get_socket_fd(wsi);
+    struct epoll_event event = {EPOLLIN, {.ptr = socket}};
+    if (epoll_ctl(loop->epoll, EPOLL_CTL_ADD, socket->descriptor, &event) != 0) return;
+    lws_rx_flow_control(wsi, LWS_RXFLOW_REASON_APPLIES_DISABLE | LWS_RXFLOW_REASON_USER_BOOL |
+                                 LWS_RXFLOW_REASON_FLAG_PROCESS_NOW);
+    socket->is_direct = true;
+    loop->direct_count++;
+}
+
+static void end_direct(tw_socket *socket) {
+    if (!socket->is_direct) return;
+    epoll_ctl(socket->loop->epoll, EPOLL_CTL_DEL, socket->descriptor, NULL);
+    socket->is_direct = false;
+    socket->loop->direct_count--;
 }
 
 static int write_next(tw_socket *socket, struct lws *wsi) {
@@ -139,18 +231,19 @@ static int on_event(struct lws *wsi, enum lws_callback_reasons reason, void *use
     if (!socket) return 0;
     /* WSI_DESTROY is the one event that always comes before the library frees a connection. */
     if (reason == LWS_CALLBACK_CLIENT_CONNECTION_ERROR || reason == LWS_CALLBACK_CLIENT_CLOSED ||
-        reason == LWS_CALLBACK_WSI_DESTROY)
+        reason == LWS_CALLBACK_WSI_DESTROY) {
         socket->wsi = NULL;
+        end_direct(socket);
+    }
     switch (reason) {
-    case LWS_CALLBACK_CLIENT_ESTABLISHED: socket->open = true; return 0;
+    case LWS_CALLBACK_CLIENT_ESTABLISHED:
+        socket->open = true;
+        if (socket->desc.direct && !socket->desc.link->secure) begin_direct(socket, wsi);
+        return 0;
     case LWS_CALLBACK_CLIENT_RECEIVE: return receive(socket, wsi, in, size);
     case LWS_CALLBACK_CLIENT_WRITEABLE: return write_next(socket, wsi);
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR: fail_to_connect(socket, lws_http_client_http_response(wsi), in); break;
-    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:
-        /* Two bytes of status come before the reason. */
-        if (size > 2) tw_socket_fail(socket, "the server closed the connection: %.*s", (int)size - 2, (char *)in + 2);
-        else tw_socket_fail(socket, "the connection was lost");
-        break;
+    case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE: note_close(socket, in, size); break;
     case LWS_CALLBACK_CLIENT_CLOSED:
     case LWS_CALLBACK_WSI_DESTROY: tw_socket_fail(socket, "the connection was lost"); break;
     default: return socket->desc.post ? on_post_event(socket, wsi, reason, in, size) : 0;
@@ -171,6 +264,7 @@ static unsigned choose_fd_limit(bool many) {
 tw_socket_loop *tw_socket_loop_create(const tw_socket_desc *desc, bool many) {
     tw_socket_loop *loop = calloc(1, sizeof *loop);
     if (!loop) return NULL;
+    loop->epoll = -1;
     loop->protocols[0] = (struct lws_protocols){
         .name = desc->subprotocol, .callback = on_event, .rx_buffer_size = 65536, .tx_packet_size = 1 << 20};
     struct lws_context_creation_info info = {
@@ -201,14 +295,31 @@ tw_socket_loop *tw_socket_loop_create(const tw_socket_desc *desc, bool many) {
 void tw_socket_loop_destroy(tw_socket_loop *loop) {
     if (!loop) return;
     lws_context_destroy(loop->context);
+    if (loop->epoll >= 0) close(loop->epoll);
     free(loop);
 }
 
 static void on_alarm(lws_sorted_usec_list_t *alarm) { lws_cancel_service(((tw_socket_loop *)alarm)->context); }
 
+/* The two kinds of socket cannot be waited for together, so this waits a millisecond at most. */
+static void serve_both(tw_socket_loop *loop, bool may_wait) {
+    struct epoll_event ready[READY_AT_ONCE];
+    int count = epoll_wait(loop->epoll, ready, READY_AT_ONCE, may_wait);
+    for (size_t served = 0; count > 0; count = epoll_wait(loop->epoll, ready, READY_AT_ONCE, 0)) {
+        for (int i = 0; i < count; i++) read_directly(ready[i].data.ptr);
+        served += (size_t)count;
+        if (count < READY_AT_ONCE || served >= loop->direct_count) break;
+    }
+    lws_service(loop->context, -1);
+}
+
 bool tw_socket_loop_wait(tw_socket_loop *loop, int64_t deadline) {
     /* lws_service ignores a timeout, so a timer ends the wait. */
     int64_t left = deadline - lws_now_usecs();
+    if (loop->direct_count) {
+        serve_both(loop, left > 0);
+        return left > 0;
+    }
     if (deadline != INT64_MAX && left > 0) lws_sul_schedule(loop->context, 0, &loop->alarm, on_alarm, left);
     lws_service(loop->context, left > 0 ? 0 : -1);
     lws_sul_cancel(&loop->alarm);
@@ -247,6 +358,8 @@ tw_socket *tw_socket_open(const tw_socket_desc *desc) {
 void tw_socket_close(tw_socket *socket) {
     if (!socket) return;
     if (socket->wsi) {
+        if (socket->is_direct) lws_rx_flow_control(socket->wsi, 1);
+        end_direct(socket);
         lws_set_wsi_user(socket->wsi, NULL);
         if (socket->desc.loop) lws_set_timeout(socket->wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
     }
@@ -257,6 +370,7 @@ void tw_socket_close(tw_socket *socket) {
         socket->outgoing = next;
     }
     tw_bytes_free(&socket->incoming);
+    tw_bytes_free(&socket->unparsed);
     free(socket);
 }
 

@@ -19,6 +19,9 @@ typedef struct tw_socket_desc {
     void *context;
     tw_socket_loop *loop; /* One to share, whose `ca_file` counts instead. NULL gives the socket its own. */
     const tw_bytes *post; /* If set, it POSTs this JSON instead, and the answer's body is its one message. */
+    /* Without TLS, read it from the kernel directly: libwebsockets' client parses a byte at a time, which was most of
+     * the work of a load test. For a shared loop, and a server that does not speak first. */
+    bool direct;
 } tw_socket_desc;
 
 /* A loop for sockets like this one, with room for `many` or for one. NULL if it cannot start. Close its sockets before

@@ -50,7 +50,10 @@ static void on_message(void *context, const uint8_t *data, size_t size, bool bin
 }
 
 static tw_socket_desc describe_socket(tw_play_client *client, const char *ca_file) {
-    return (tw_socket_desc){&client->link, TW_PLAY_SUBPROTOCOL, ca_file, MAX_MESSAGE, on_message, client, client->loop};
+    return (tw_socket_desc){&client->link, TW_PLAY_SUBPROTOCOL,
+                            ca_file,       MAX_MESSAGE,
+                            on_message,    client,
+                            client->loop,  .direct = client->peer.replica.only_counts};
 }
 
 static void hang_up(tw_play_client *client, const char *message, double now) {

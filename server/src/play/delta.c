@@ -37,7 +37,8 @@ static inline uint64_t find_changes(const tw_play_shadow *shadow, const tw_shado
     if (record->changed_at <= since) return 0;
     uint64_t changed = record->changed;
     if (record->others_changed_at <= since) return changed;
-    for (uint64_t rest = record->components & ~changed; rest; rest &= rest - 1) {
+    uint64_t others = record->recent_since <= since ? record->recent & record->components : record->components;
+    for (uint64_t rest = others & ~changed; rest; rest &= rest - 1) {
         if (*tw_play_shadow_cell(shadow, (unsigned)__builtin_ctzll(rest), (uint32_t)record->id) > since) {
             changed |= rest & -rest;
         }

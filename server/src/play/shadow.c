@@ -9,7 +9,7 @@
 #include "base/array.h"
 #include "play/interest.h"
 
-enum { COMMON_LIST = -1, PACKED_BYTES = TW_MAX_ROWS * TW_MAX_ROW_SIZE };
+enum { RECENT_UPDATES = 4, COMMON_LIST = -1, PACKED_BYTES = TW_MAX_ROWS * TW_MAX_ROW_SIZE };
 
 /* The entities that a chunk held at the last update. */
 typedef struct member_list {
@@ -233,12 +233,22 @@ static uint32_t find_named(const tw_play_shadow *shadow, const tw_rules *rules, 
     return state.named;
 }
 
+/* For components that changed at `changed_at`, and have not now. */
+static void note_others(tw_shadow_record *record, uint64_t components) {
+    if (record->changed_at - record->others_changed_at > RECENT_UPDATES) {
+        record->recent = 0;
+        record->recent_since = record->others_changed_at;
+    }
+    record->recent |= components;
+    record->others_changed_at = record->changed_at;
+}
+
 static void note_changes(tw_play_shadow *shadow, const tw_rules *rules, const member_list *members,
                          const uint64_t *changes) {
     for (uint32_t row = 0; row < members->count; row++) {
         if (!changes[row]) continue;
         tw_shadow_record *record = &shadow->records[members->indices[row]];
-        if (record->changed & ~changes[row]) record->others_changed_at = record->changed_at;
+        if (record->changed & ~changes[row]) note_others(record, record->changed & ~changes[row]);
         record->changed = changes[row];
         record->changed_at = shadow->update;
         if (changes[row] & rules->referring_components)

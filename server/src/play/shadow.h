@@ -18,7 +18,9 @@ typedef struct tw_shadow_record {
     uint64_t components; /* A bit for each that it has. */
     uint64_t changed;    /* Those that changed in the update `changed_at`. */
     uint64_t owner;      /* Its own, or else that of its linked group's root. */
+    uint64_t recent;     /* Others that changed after `recent_since`, and perhaps more. */
     uint32_t changed_at;
+    uint32_t recent_since;
     uint32_t others_changed_at; /* No component outside `changed` changed after this update. */
     float x, y;                 /* NaN without a position. */
     uint32_t team;              /* Its own. */
