@@ -4,14 +4,14 @@ FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
         ca-certificates cmake dpkg-dev file gcc libc6-dev ninja-build nodejs npm pkg-config \
         libdw-dev libjansson-dev libmsgpack-dev libsqlite3-dev libssl-dev libuv1-dev libwebsockets-dev \
-        libxxhash-dev libzstd-dev
+        libcurl4-openssl-dev libxxhash-dev libzstd-dev
 WORKDIR /source
 COPY . .
 RUN cmake -S . -B build -G Ninja -DTICKWIRE_TESTS=OFF && cmake --build build --target package
 
 FROM debian:12-slim
 COPY --from=build /source/build/tickwire_*.deb /tmp/
-RUN apt-get update && apt-get install -y --no-install-recommends curl /tmp/tickwire_*.deb \
+RUN apt-get update && apt-get install -y --no-install-recommends ca-certificates curl /tmp/tickwire_*.deb \
     && rm -rf /var/lib/apt/lists/* /tmp/tickwire_*.deb \
     && useradd --uid 10001 --no-create-home tickwire \
     && install -d -o tickwire -g tickwire /data

@@ -60,6 +60,7 @@ typedef enum tw_author_kind {
     TW_AUTHOR_COMMAND, /* A playback, applying a command that the system `id` recorded (0: the host did). */
     TW_AUTHOR_CLIENT,  /* `id` is whatever tw_edit_begin was given. */
     TW_AUTHOR_PLAYER,  /* Likewise. */
+    TW_AUTHOR_SERVICE, /* Likewise. */
 } tw_author_kind;
 
 /* Who wrote. */

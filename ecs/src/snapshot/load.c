@@ -35,7 +35,7 @@ static tw_reader read_part(const tw_part *part) { return (tw_reader){part->bytes
 
 static tw_stamp read_stamp(const loader *state, tw_reader *in) {
     tw_stamp stamp = {.version = tw_read_u64(in)};
-    stamp.author.kind = tw_read_below(in, TW_AUTHOR_PLAYER + 1);
+    stamp.author.kind = tw_read_below(in, TW_AUTHOR_SERVICE + 1);
     stamp.author.id = tw_read_u32(in);
     in->failed |= stamp.version > state->stored->version;
     if (stamp.author.kind == TW_AUTHOR_SYSTEM || stamp.author.kind == TW_AUTHOR_COMMAND) {

@@ -162,7 +162,8 @@ void tw_world_free(tw_world *world, void *memory) {
 
 tw_error tw_edit_begin(tw_world *world, tw_author author) {
     TW_TRY(tw_guard_idle(world, __func__));
-    if (author.kind > TW_AUTHOR_PLAYER) return tw_fail(world, TW_ERROR_INVALID, "%u is no kind of author", author.kind);
+    if (author.kind > TW_AUTHOR_SERVICE)
+        return tw_fail(world, TW_ERROR_INVALID, "%u is no kind of author", author.kind);
     tw_writer_begin(world, author);
     world->editing = true;
     return TW_OK;

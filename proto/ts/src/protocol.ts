@@ -12,7 +12,7 @@ export type EntityRef = number | string;
 /** A count of the world's writes. */
 export type Version = number;
 
-/** Who wrote: a system's name, `client 3`, `player bob` or `host`. */
+/** Who wrote: a system's name, `client 3`, `player bob`, `service backend` or `host`. */
 export type Author = string;
 
 /** A component or a field. An enum is its name. An integer beyond 2^53 - 1 is a decimal string, and in JSON so are `NaN`, `Infinity` and `-Infinity`. */
@@ -807,7 +807,7 @@ export type Players = Paged & {
 };
 
 /** A system, one of its commands, a client, a player, or the host program. */
-export type AuthorKind = "system" | "command" | "client" | "player" | "host";
+export type AuthorKind = "system" | "command" | "client" | "player" | "service" | "host";
 
 /** A change of a field. */
 export interface Write {
@@ -849,6 +849,60 @@ export interface Moment {
   /** The first 100. */
   entities: Entity[];
   total: number;
+}
+
+/** An HTTP service that the game declares, or that the server was given. */
+export interface Service {
+  name: string;
+  /** Null if the server was not given it. */
+  url: string | null;
+  declared: boolean;
+  /** That have ended. */
+  calls: number;
+  failures: number;
+  retries: number;
+  open: number;
+  /** The open calls that are durable. */
+  outbox: number;
+}
+
+/** One call to a service. */
+export interface ServiceCall {
+  id: number;
+  /** The call's own. */
+  entity: Entity;
+  target: Entity;
+  service: string;
+  method: string;
+  path: string;
+  durable: boolean;
+  /** Its Idempotency-Key. */
+  key: string | null;
+  /** After which it was found. */
+  tick: number;
+  /** Likewise, in milliseconds since 1970. */
+  time: number;
+  /** Until its answer was in the world; or so far. */
+  duration_us: number;
+  /** A durable call is saved first. An answer that has returned waits for the end of a tick. */
+  state: "saving" | "sending" | "returned" | "answered" | "cancelled";
+  /** While it is open, that of its last attempt. */
+  outcome:
+    | "ok"
+    | "refused"
+    | "absent"
+    | "unreachable"
+    | "timed_out"
+    | "too_large"
+    | "malformed"
+    | "invalid"
+    | "busy"
+    | null;
+  /** HTTP's, or 0. */
+  status: number;
+  /** That have ended. */
+  attempts: number;
+  message: string | null;
 }
 
 /** The `data` of an error. */
@@ -1571,6 +1625,15 @@ export interface Methods {
       to: number;
       /** The ticks that had to be run again. */
       replayed: number;
+    },
+  ];
+  /** Lists the game's services, and the live world's calls to them. */
+  "service.list": [
+    object,
+    {
+      services: Service[];
+      /** The first 200 that are open, and then the last 200 that have ended, newest first. */
+      calls: ServiceCall[];
     },
   ];
   /** Opens a stream on a websocket. It also takes the topic's own parameters. Messages follow the reply as `stream.data` notifications, in the encoding of this request. */

@@ -29,6 +29,15 @@ typedef enum tw_verbosity {
     TW_VERBOSITY_QUIET,
 } tw_verbosity;
 
+/* Where the services of service.h are. Each list ends with a null. */
+typedef struct tw_services_desc {
+    const char *const *urls; /* Each "NAME=URL". */
+    /* Each "NAME=FILE": a file with a secret header for that service. Default: TICKWIRE_SERVICE_NAME_HEADER, or none.
+     */
+    const char *const *header_files;
+    const char *ca_file; /* PEM certificates to trust, instead of the system's bundle. */
+} tw_services_desc;
+
 /* Zero means default in every field. The strings are copied. */
 typedef struct tw_server_desc {
     const tw_module *module;       /* A module that is linked into the program; or else */
@@ -47,6 +56,7 @@ typedef struct tw_server_desc {
     tw_play_port_desc play;        /* The player port. */
     tw_history_desc history;       /* The past, the world file and reloading. */
     void *reserved[8];             /* Must be zero. */
+    tw_services_desc services;     /* Those that the game may call. */
 } tw_server_desc;
 
 /* Builds the world and starts to listen. Null if that fails; the cause goes into `failure`, or if that is null, to

@@ -1,4 +1,2 @@
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET GLOBAL libcurl>=7.68)
-
 target_sources(tickwire_server PRIVATE exchange.c game_server.c lifecycle.c reservations.c sidecar.c)
 target_link_libraries(tickwire_server PRIVATE PkgConfig::CURL PkgConfig::JANSSON)

@@ -15,6 +15,7 @@
 #include "loop/pace.h"
 #include "play/port.h"
 #include "scene/scene.h"
+#include "services/dispatcher.h"
 
 struct tw_server {
     tw_settings settings;
@@ -27,6 +28,7 @@ struct tw_server {
     tw_rpc *rpc;
     tw_history *history;
     tw_play *play;
+    tw_dispatcher *services;
     tw_lifecycle *agones;
     tw_room_link *room_link;
     tw_gauges gauges;
@@ -178,7 +180,7 @@ static void check_shutdown_tags(void *context, tw_stage *stage) {
     tw_server *server = context;
     if (count_shutdown_tags(tw_stage_world(stage)) <= server->shutdown_tags) return;
     tw_logger_write(&server->settings.logger, TW_VERBOSITY_INFO, "the game has asked to shut down");
-    tw_server_stop(server);
+    if (!tw_dispatcher_delays_end(server->services)) tw_server_stop(server);
 }
 
 static bool has_type(const tw_archetype_info *archetype, const char *name) {
@@ -226,6 +228,17 @@ static bool join_cluster(tw_server *server, tw_problem *problem) {
     return server->room_link != NULL;
 }
 
+static void flush_history(void *history, tw_waiter waiter) { tw_history_flush(history, waiter); }
+
+/* A recording that is only being looked at is a past world, and calls nobody. */
+static bool open_to_services(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
+    if (desc->history.recording && !server->supervision.previous) return true;
+    tw_dispatcher_desc services = {desc->services, server->stage, server->rpc,
+                                   desc->history.data ? flush_history : NULL, server->history};
+    server->services = tw_dispatcher_create(&services, problem);
+    return server->services != NULL;
+}
+
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     if (!tw_settings_read(&server->settings, desc, problem)) return false;
     if (server->supervision.room) server->settings.logger.room = server->supervision.room->terms.name;
@@ -242,6 +255,7 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
                                       .after_tick = check_shutdown_tags,
                                       .on_swap = note_shutdown_tags});
     if (!open_to_players(server, &desc->play, problem)) return false;
+    if (!open_to_services(server, desc, problem)) return false;
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_rpc_add_metrics(server->rpc, write_metrics, server);
     tw_stage_beat(stage);
@@ -279,7 +293,9 @@ bool tw_server_finish(tw_server *server) {
     tw_room_link_stop(server->room_link);
     if (server->rpc) tw_rpc_stop(server->rpc);
     tw_play_destroy(server->play);
+    bool delivered = tw_dispatcher_stop(server->services);
     bool saved = tw_history_destroy(server->history);
+    tw_dispatcher_destroy(server->services);
     tw_spawner_stop(server->spawner);
     tw_lifecycle_stop(server->agones); /* Agones may end the pod at once, so all that must last is done by now. */
     server->settings.logger.tap = NULL;
@@ -290,7 +306,7 @@ bool tw_server_finish(tw_server *server) {
     tw_rescuer_stop(server->settings.config.rescuer);
     tw_settings_free(&server->settings);
     free(server);
-    return saved;
+    return saved && delivered;
 }
 
 void tw_server_destroy(tw_server *server) { tw_server_finish(server); }

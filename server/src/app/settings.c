@@ -12,6 +12,8 @@
 #include "play/port.h"
 #include "released.h"
 #include "search/methods.h"
+#include "services/dispatcher.h"
+#include "services/entry.h"
 #include "streams/topics.h"
 
 #define DEFAULT_HZ 60
@@ -22,31 +24,17 @@
 #define DEFAULT_COPY_STEP_SECONDS 10
 
 const tw_method_slice *const tw_server_slices[] = {
-    &tw_world_methods,
-    &tw_type_methods,
-    &tw_storage_methods,
-    &tw_system_methods,
-    &tw_explain_methods,
-    &tw_schedule_methods,
-    &tw_query_methods,
-    &tw_entity_methods,
-    &tw_control_methods,
-    &tw_crash_shapes,
-    &tw_status_topics,
-    &tw_archetype_topics,
-    &tw_chunk_topics,
-    &tw_system_topics,
-    &tw_query_topics,
-    &tw_play_slice,
-    &tw_history_methods,
-    &tw_search_methods,
-    NULL,
+    &tw_world_methods,    &tw_type_methods,     &tw_storage_methods, &tw_system_methods,  &tw_explain_methods,
+    &tw_schedule_methods, &tw_query_methods,    &tw_entity_methods,  &tw_control_methods, &tw_crash_shapes,
+    &tw_status_topics,    &tw_archetype_topics, &tw_chunk_topics,    &tw_system_topics,   &tw_query_topics,
+    &tw_play_slice,       &tw_history_methods,  &tw_search_methods,  &tw_service_methods, NULL,
 };
 
 static const tw_entry_handler entry_handlers[TW_ENTRY_KIND_COUNT] = {
     [TW_ENTRY_METHOD] = {tw_method_entry_apply, tw_method_entry_name_author, TW_AUTHOR_CLIENT},
     [TW_ENTRY_PLAYER] = {tw_action_apply, tw_action_name_author, TW_AUTHOR_PLAYER},
     [TW_ENTRY_WRITES] = {tw_writes_entry_apply},
+    [TW_ENTRY_SERVICE] = {tw_service_entry_apply, tw_service_entry_name_author, TW_AUTHOR_SERVICE},
 };
 
 static const tw_child_job_kind child_jobs[] = {

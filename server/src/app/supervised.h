@@ -35,7 +35,7 @@ typedef struct tw_supervision {
 tw_server *tw_server_create_supervised(const tw_server_desc *desc, const tw_supervision *supervision,
                                        tw_failure *failure);
 
-/* tw_server_destroy. False, which is logged, if the world file lacks something. */
+/* tw_server_destroy. False, which is logged, if the world file lacks something, or a durable call is lost. */
 bool tw_server_finish(tw_server *server);
 
 /* The log, for `on_crash` to write to. */

@@ -11,8 +11,9 @@
 #include <string.h>
 
 #include "base/nearest.h"
+#include "base/secret.h"
 
-enum { NAME_SIZE = 80, SECRET_SIZE = 4096, HELP_COLUMN = 30 };
+enum { NAME_SIZE = 80, HELP_COLUMN = 30 };
 
 /* A block that the settings point into. */
 typedef struct tw_flag_memory {
@@ -141,24 +142,11 @@ static bool add_joined(const setting *target, const char *text) {
     return true;
 }
 
-/* Takes the file as editors save it: a byte order mark and the space around the secret are dropped. */
 static bool read_secret(const setting *target, const char *path) {
-    char *secret = allocate(target, SECRET_SIZE + 1);
-    if (!secret) return false;
-    FILE *file = fopen(path, "rbe");
-    size_t size = file ? fread(secret, 1, SECRET_SIZE, file) : 0;
-    int error = !file || ferror(file) ? errno : 0;
-    if (file) fclose(file);
-    if (error) return tw_problem_set(target->problem, "%s: cannot read %s: %s", target->source, path, strerror(error));
-
-    bool plain = size < SECRET_SIZE && strlen(secret) == size;
-    while (size && isspace((unsigned char)secret[size - 1])) secret[--size] = '\0';
-    if (strncmp(secret, "\xEF\xBB\xBF", 3) == 0) secret += 3;
-    while (isspace((unsigned char)*secret)) secret++;
-    if (!plain || !*secret || strpbrk(secret, "\r\n")) {
-        return tw_problem_set(target->problem, "%s: %s must hold one line of UTF-8 text, under %d bytes",
-                              target->source, path, SECRET_SIZE);
-    }
+    char *room = allocate(target, TW_SECRET_SIZE);
+    if (!room) return false;
+    const char *secret = tw_secret_read(path, room, target->problem);
+    if (!secret) return tw_problem_set(target->problem, "%s: %s", target->source, target->problem->message);
     *(const char **)target->field = secret;
     return true;
 }

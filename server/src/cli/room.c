@@ -67,6 +67,7 @@ static void use_inlets(room *self, const char *name) {
 static void become_viewer(room *self) {
     tw_serve_settings *settings = &self->settings;
     settings->desc.play.listen = NULL;
+    settings->desc.services = (tw_services_desc){0};
     settings->desc.history.recording = self->recording;
     settings->desc.history.watch = settings->desc.history.verify = false;
     settings->desc.paused = true;

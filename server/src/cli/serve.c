@@ -24,6 +24,15 @@ static const tw_flag world_flags[] = {
     {0},
 };
 
+static const tw_flag service_flags[] = {
+    {"service", "NAME=URL", "an HTTP service that the game may call; repeatable", TW_FLAG_LIST, FIELD(services.urls)},
+    {"service-header-file", "NAME=FILE", "its secret header (or set TICKWIRE_SERVICE_NAME_HEADER)", TW_FLAG_LIST,
+     FIELD(services.header_files)},
+    {"service-ca-file", "FILE", "PEM certificates to trust for services, instead of the system's", TW_FLAG_TEXT,
+     FIELD(services.ca_file)},
+    {0},
+};
+
 static const tw_flag history_flags[] = {
     {"data", "FILE", "the world file: resume from it, or create it", TW_FLAG_TEXT, FIELD(history.data)},
     {"history-mb", "N", "what history may take, in MiB; 0 for none (256)", TW_FLAG_U32, FIELD(history.memory_mb)},
@@ -173,10 +182,15 @@ bool tw_serve_check(const tw_serve_settings *settings, tw_problem *problem) {
 
 void tw_serve_list_flags(tw_serve_settings *settings, tw_flag_group groups[TW_SERVE_FLAG_GROUPS]) {
     const tw_flag_group all[TW_SERVE_FLAG_GROUPS] = {
-        {"World", world_flags, settings},      {"History", history_flags, settings},
-        {"Crashes", crash_flags, settings},    {"Access", tw_serve_access_flags, settings},
-        {"Players", play_flags, settings},     {"Limits", tw_serve_limit_flags, settings},
-        {"Log", tw_serve_log_flags, settings}, {0},
+        {"World", world_flags, settings},
+        {"History", history_flags, settings},
+        {"Crashes", crash_flags, settings},
+        {"Access", tw_serve_access_flags, settings},
+        {"Players", play_flags, settings},
+        {"Services", service_flags, settings},
+        {"Limits", tw_serve_limit_flags, settings},
+        {"Log", tw_serve_log_flags, settings},
+        {0},
     };
     memcpy(groups, all, sizeof all);
 }

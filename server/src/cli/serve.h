@@ -16,7 +16,7 @@ typedef struct tw_serve_settings {
 extern const tw_flag tw_serve_access_flags[], tw_serve_limit_flags[], tw_serve_log_flags[];
 
 /* All the groups of `serve`, and the one of zeros that ends them. */
-#define TW_SERVE_FLAG_GROUPS 8
+#define TW_SERVE_FLAG_GROUPS 9
 void tw_serve_list_flags(tw_serve_settings *settings, tw_flag_group groups[TW_SERVE_FLAG_GROUPS]);
 /* Fills in what follows from the flags. */
 void tw_serve_complete(tw_serve_settings *settings);

@@ -212,6 +212,12 @@ bool tw_history_begin(tw_history *history, tw_problem *problem) {
     return true;
 }
 
+void tw_history_flush(tw_history *history, tw_waiter waiter) {
+    tw_stage_check_version(history->live);
+    if (history->recorder.interrupted) waiter.done(waiter.context, "the journal lacks a write of this tick");
+    else tw_file_writer_flush(history->recorder.writer, waiter);
+}
+
 bool tw_history_destroy(tw_history *history) {
     if (!history) return true;
     tw_pasts_stop(&history->pasts);

@@ -6,6 +6,7 @@
 
 #include "loop/stage.h"
 #include "process/spawner.h"
+#include "store/waiters.h"
 
 typedef struct tw_history tw_history;
 
@@ -35,6 +36,9 @@ bool tw_history_is_restored(const tw_history *history);
 bool tw_history_begin(tw_history *history, tw_problem *problem);
 /* It lasts as long as the history. */
 const tw_divergence *tw_history_divergence(const tw_history *history);
+
+/* With a world file, and between ticks: has all so far written to it, and tells the waiter. */
+void tw_history_flush(tw_history *history, tw_waiter waiter);
 
 /* After tw_rpc_stop, and just before the live stage goes. It ends every thread, and writes a last checkpoint. False
  * if the world file lacks something. */

@@ -11,10 +11,11 @@ typedef struct tw_stage tw_stage;
 
 /* World files store these numbers. */
 typedef enum tw_entry_kind {
-    TW_ENTRY_METHOD, /* A method that edits: the MessagePack array [name, parameters]. */
-    TW_ENTRY_PLAYER, /* Something that a player did, in the play folder's format. */
-    TW_ENTRY_WRITES, /* A transcript (tickwire/transcript.h): the host program's, or with a system as its author, that
-                        one's. */
+    TW_ENTRY_METHOD,  /* A method that edits: the MessagePack array [name, parameters]. */
+    TW_ENTRY_PLAYER,  /* Something that a player did, in the play folder's format. */
+    TW_ENTRY_WRITES,  /* A transcript (tickwire/transcript.h): the host program's, or with a system as its author, that
+                         one's. */
+    TW_ENTRY_SERVICE, /* A service's answer, or a durable call's key: a MessagePack map. */
     TW_ENTRY_KIND_COUNT,
 } tw_entry_kind;
 

@@ -13,6 +13,7 @@ typedef enum tw_hooks_slot {
     TW_HOOKS_SHUTDOWN, /* Counts its tags before the players' entries can add one. */
     TW_HOOKS_PLAYERS,
     TW_HOOKS_TICK_STARTS,
+    TW_HOOKS_SERVICES,
     TW_HOOKS_METRICS,
     TW_HOOKS_CLUSTER, /* Reports the players as they are after this turn. */
     TW_HOOKS_SLOT_COUNT,

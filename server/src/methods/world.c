@@ -74,7 +74,7 @@ static const tw_shape shapes[] = {
     {"Entity", "An entity's id; 0 is null.", .type = "uint"},
     {"EntityRef", "An entity's id or its name.", .type = "uint|string"},
     {"Version", "A count of the world's writes.", .type = "uint"},
-    {"Author", "Who wrote: a system's name, `client 3`, `player bob` or `host`.", .type = "string"},
+    {"Author", "Who wrote: a system's name, `client 3`, `player bob`, `service backend` or `host`.", .type = "string"},
     {"Value",
      "A component or a field. An enum is its name. An integer beyond 2^53 - 1 is a decimal string, and in JSON so are "
      "`NaN`, `Infinity` and `-Infinity`.",

@@ -116,7 +116,7 @@ static const tw_method methods[] = {
 
 static const tw_shape shapes[] = {
     {"AuthorKind", "A system, one of its commands, a client, a player, or the host program.",
-     .type = "'system'|'command'|'client'|'player'|'host'"},
+     .type = "'system'|'command'|'client'|'player'|'service'|'host'"},
     {"Write", "A change of a field.",
      TW_MEMBERS({"tick", "uint", "The tick that it was made in; for one between ticks, the tick before."},
                 {"version", "uint", "The world's, just after it. `history.open` and `history.cause` take it."},

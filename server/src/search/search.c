@@ -129,7 +129,7 @@ tw_search tw_search_begin(tw_child_job *job) {
 void tw_past_write_describe(const tw_past_write *write, tw_value *map) {
     static const char *const kinds[] = {
         [TW_AUTHOR_HOST] = "host",     [TW_AUTHOR_SYSTEM] = "system", [TW_AUTHOR_COMMAND] = "command",
-        [TW_AUTHOR_CLIENT] = "client", [TW_AUTHOR_PLAYER] = "player",
+        [TW_AUTHOR_CLIENT] = "client", [TW_AUTHOR_PLAYER] = "player", [TW_AUTHOR_SERVICE] = "service",
     };
     tw_value_put_uint(map, "tick", write->tick);
     tw_value_put_uint(map, "version", write->version);

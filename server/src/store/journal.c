@@ -57,10 +57,10 @@ static bool is_sound(const tw_record *record) {
     case TW_RECORD_CHECK: return record->size == sizeof(uint64_t);
     case TW_RECORD_CRASH_NAME: return record->size <= TW_MAX_NAME;
     case TW_RECORD_CRASH_REPORT: return record->size > 0;
-    case TW_RECORD_FATAL_ENTRY: return record->size > 1 && record->author.kind <= TW_AUTHOR_PLAYER;
+    case TW_RECORD_FATAL_ENTRY: return record->size > 1 && record->author.kind <= TW_AUTHOR_SERVICE;
     case TW_RECORD_CUT:
     case TW_RECORD_MARK: return record->size == 0;
-    default: return record->kind < TW_RECORD_MARK && record->author.kind <= TW_AUTHOR_PLAYER;
+    default: return record->kind < TW_RECORD_MARK && record->author.kind <= TW_AUTHOR_SERVICE;
     }
 }
 

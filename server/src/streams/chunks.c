@@ -47,18 +47,23 @@ typedef struct message {
     const tw_chunk_marks *entered; /* NULL without `system`. */
 } message;
 
-/* A system has its own id, whether it wrote itself or by a command. */
+/* The top two bits of a packed author choose its kind here. A system has its own id, whether it wrote itself or by a
+ * command, and the host is the system 0. */
+static const tw_author_kind packed_kinds[] = {TW_AUTHOR_SYSTEM, TW_AUTHOR_SERVICE, TW_AUTHOR_CLIENT, TW_AUTHOR_PLAYER};
+enum { ID_BITS = 30 };
+
 static uint32_t pack_author(tw_author author) {
     if (author.kind == TW_AUTHOR_HOST) return 0;
-    return author.kind <= TW_AUTHOR_COMMAND ? author.id : (author.kind == TW_AUTHOR_CLIENT ? 2u : 3u) << 30 | author.id;
+    uint32_t top = sizeof packed_kinds / sizeof *packed_kinds - 1;
+    while (top && packed_kinds[top] != author.kind) top--;
+    return top << ID_BITS | author.id;
 }
 
 static void name_author(const message *out, uint32_t packed) {
     char key[16];
     snprintf(key, sizeof key, "%u", packed);
     if (tw_value_get(out->authors, key)) return;
-    tw_author_kind kind = packed >> 30 == 3 ? TW_AUTHOR_PLAYER : packed >> 30 ? TW_AUTHOR_CLIENT : TW_AUTHOR_SYSTEM;
-    tw_author author = {kind, packed & ((1u << 30) - 1)};
+    tw_author author = {packed_kinds[packed >> ID_BITS], packed & ((1u << ID_BITS) - 1)};
     tw_value_put(out->authors, key, tw_stage_name_author(tw_call_stage(out->call), out->call->document, author));
 }
 

@@ -17,6 +17,7 @@ import { EntitiesView } from "../views/entities/EntitiesView.js";
 import { Inspector } from "../views/inspector/Inspector.js";
 import { PlayersView } from "../views/players/PlayersView.js";
 import { ScheduleView } from "../views/schedule/ScheduleView.js";
+import { ServicesView } from "../views/services/ServicesView.js";
 import { SystemsPanel } from "../views/systems/SystemsPanel.js";
 import { Timeline } from "../views/timeline/Timeline.js";
 import { TopBar } from "../views/topbar/TopBar.js";
@@ -38,6 +39,7 @@ const viewsById = new Map([
   ["world", WorldView],
   ["types", TypesView],
   ["players", PlayersView],
+  ["services", ServicesView],
 ]);
 
 /** Keeps a panel that fails to draw from taking the others with it. */

@@ -23,7 +23,7 @@ export interface Command {
   available?: () => boolean;
 }
 
-export const views = ["Chunks", "Schedule", "Entities", "World", "Types", "Players"].map((label) => ({
+export const views = ["Chunks", "Schedule", "Entities", "World", "Types", "Players", "Services"].map((label) => ({
   id: label.toLowerCase(),
   label,
 }));
