@@ -77,7 +77,9 @@ static void report_ending(const attempt *self, uint64_t tick) {
 static void report(const attempt *self, const tw_replay *replay, const tw_divergence *divergence) {
     tw_world_info info = tw_world_inspect(tw_stage_world(replay->stage));
     tw_migration_log(&self->migration, self->logger);
-    if (divergence->tick) tw_logger_write(self->logger, TW_VERBOSITY_ERROR, "%s", divergence->message);
+    tw_logger untapped = *self->logger; /* It is among the problems, which an event would repeat. */
+    untapped.tap = NULL;
+    if (divergence->tick) tw_logger_write(&untapped, TW_VERBOSITY_ERROR, "%s", divergence->message);
     if (replay->failed_entries) {
         tw_logger_write(self->logger, TW_VERBOSITY_WARN, "%" PRIu64 " recorded writes were dropped; the first: %s",
                         replay->failed_entries, replay->entry_failure.message);
