@@ -6,6 +6,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "play/rules.h"
 #include "values/lookup.h"
 #include "values/schema.h"
 
@@ -39,6 +40,8 @@ char *tw_origin_write(const tw_stage *stage, const tw_build *build) {
         const tw_type *type = tw_type_at(tw_stage_world(stage), i);
         if (tw_type_is_component(type)) tw_schema_describe(tw_stage_world(stage), type, tw_value_push_map(schema));
     }
+    const tw_rules *rules = tw_rules_find(tw_stage_world(stage));
+    if (rules) tw_value_put(description, "play", tw_rules_describe(rules, document));
     tw_bytes text = {0};
     if (tw_document_failed(document) || !tw_codec_encode(description, TW_ENCODING_JSON, &text)) tw_bytes_free(&text);
     tw_document_destroy(document);
@@ -54,6 +57,7 @@ bool tw_origin_read(tw_origin *origin, const char *description, const char *path
         .module = tw_value_get_text(map, "module", NULL),
         .build = tw_value_get_text(map, "build", NULL),
         .parameters = tw_value_get(map, "parameters"),
+        .play = tw_value_get(map, "play"),
     };
     bool sound =
         origin->game && origin->module && origin->build && tw_value_kind_of(origin->parameters) == TW_VALUE_MAP;

@@ -10,6 +10,7 @@ typedef struct tw_origin {
     const char *module; /* Its path, or empty if it was linked into the program. */
     const char *build;
     const tw_value *parameters; /* A map of strings. */
+    const tw_value *play;       /* The players' schema; NULL without players, and in older files. */
 } tw_origin;
 
 /* A checksum of a game's code and of the parameters that it was given, in hex. A journal replays exactly only under
