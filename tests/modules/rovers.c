@@ -116,8 +116,24 @@ static void count(tw_chunk *chunk) {
 }
 #endif
 
+typedef struct {
+    int32_t level;
+} Claims;
+TW_COMPONENT(Claims, (level));
+
+static const char *admit(tw_world *world, const char *name, const void *claims) {
+    (void)world, (void)name;
+    return ((const Claims *)claims)->level < 0 ? "banned" : NULL;
+}
+
+/* Those of a high level wait until someone takes their tag away. */
+static void arrive(tw_world *world, tw_entity player) {
+    if (TW_GET(world, player, Claims)->level < 9) TW_REMOVE(world, player, tw_player_hold);
+}
+
 static void setup(tw_world *world) {
     tw_type_register(world, &Record_type);
+    tw_type_register(world, &tw_player_dismissal_type);
 #ifdef GROWN
     TW_RENAMED_MEMBER(world, Stick, throttle, "dx");
     tw_system_add(world, &(tw_system_desc){.name = "Count", .query = &Unused_query, .each_chunk = count});
@@ -126,7 +142,12 @@ static void setup(tw_world *world) {
     tw_system_add(world, &(tw_system_desc){.name = "Records", .query = &Records_query, .each_chunk = keep_records});
     tw_system_add(world,
                   &(tw_system_desc){.name = "Arrive", .query = &Travellers_query, .each_chunk = notice_arrivals});
-    tw_play_setup(world, &(tw_play_desc){.input = {&Stick_type, {{THROTTLE_OPTIONS}}}, .on_join = join, .grace = 0.1});
+    tw_play_setup(world, &(tw_play_desc){.input = {&Stick_type, {{THROTTLE_OPTIONS}}},
+                                         .on_join = join,
+                                         .grace = 0.1,
+                                         .claims = &Claims_type,
+                                         .admit = admit,
+                                         .on_arrive = arrive});
     tw_play_replicate(world, &(tw_play_type){&Position_type});
     tw_play_replicate(world, &(tw_play_type){&Purse_type});
     tw_play_add_command(world, &(tw_play_type){&Earn_type, {{"amount", 1, 100}}}, earn);

@@ -1484,6 +1484,54 @@ export interface Methods {
       seen: Seen | null;
     },
   ];
+  /** Has a player join, or come back, whom a script then plays. */
+  "players.join": [
+    {
+      /** The player's name. */
+      player: string;
+      /** Those that their ticket would have. */
+      claims?: { [name: string]: unknown };
+    },
+    {
+      /** The player's own. */
+      entity: Entity;
+      avatar: Entity;
+      resumed: boolean;
+      /** The game has not let them in yet: step, and call this again. */
+      held: boolean;
+    },
+  ];
+  /** Sets a scripted player's input, which holds until the next. */
+  "players.input": [
+    {
+      /** The player's name. */
+      player: string;
+      /** Its fields. Without it, all are zero. */
+      input?: { [name: string]: unknown } | null;
+    },
+    object,
+  ];
+  /** Runs a command as a scripted player. */
+  "players.command": [
+    {
+      /** The player's name. */
+      player: string;
+      command: string;
+      arguments?: { [name: string]: unknown };
+    },
+    {
+      /** The game's reason, if it refused the command. */
+      refusal: string | null;
+    },
+  ];
+  /** Has a scripted player leave. */
+  "players.leave": [
+    {
+      /** The player's name. */
+      player: string;
+    },
+    object,
+  ];
   /** Which ticks can be opened, and what keeping them costs. */
   "history.info": [
     object,

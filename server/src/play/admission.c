@@ -4,21 +4,20 @@
 #include "play/action.h"
 #include "play/claims.h"
 
-static bool decode_claims(tw_rules *rules, const tw_player_connection *connection, tw_problem *refusal) {
+static bool decode_claims(tw_rules *rules, const tw_value *claims, tw_problem *refusal) {
     tw_document *document = tw_document_create(0);
-    const tw_value *selected = tw_claims_select(rules, connection->claims, document);
+    const tw_value *selected = tw_claims_select(rules, claims, document);
     bool decoded = tw_document_failed(document) ? tw_problem_refuse(refusal, TW_BYE_FULL, "out of memory")
                                                 : tw_claims_decode(rules, selected, refusal);
     tw_document_destroy(document);
     return decoded;
 }
 
-bool tw_admission_ask(tw_play *play, const tw_player_connection *connection, tw_problem *refusal) {
-    tw_rules *rules = play->rules;
-    if (rules->desc.claims && !decode_claims(rules, connection, refusal)) return false;
+bool tw_admission_ask(tw_rules *rules, const char *name, const tw_value *claims, tw_problem *refusal) {
+    if (rules->desc.claims && !decode_claims(rules, claims, refusal)) return false;
     if (!rules->desc.admit) return true;
     tw_crash_enter_hook("admit", NULL);
-    const char *reason = rules->desc.admit(rules->world, connection->name, rules->desc.claims ? rules->value : NULL);
+    const char *reason = rules->desc.admit(rules->world, name, rules->desc.claims ? rules->value : NULL);
     tw_crash_leave_hook();
     return !reason || tw_problem_refuse(refusal, TW_BYE_REFUSED, "%.*s", TW_MAX_REFUSAL, reason);
 }

@@ -6,7 +6,7 @@
 
 /* Whether the game takes the holder of a ticket, or a guest. It changes nothing. A refusal's code is a tw_bye_reason.
  */
-bool tw_admission_ask(tw_play *play, const tw_player_connection *connection, tw_problem *refusal);
+bool tw_admission_ask(tw_rules *rules, const char *name, const tw_value *claims, tw_problem *refusal);
 /* Gives the player the claims of their connection. */
 void tw_admission_give_claims(tw_play *play, const tw_player_connection *connection, tw_entity player);
 /* Starts to hold a player who has never joined, if the game does that. Returns whether they are held. */

@@ -6,6 +6,7 @@
 #include "loop/stream.h"
 #include "methods/page.h"
 #include "play/rewind.h"
+#include "play/script.h"
 #include "play/state.h"
 #include "values/lookup.h"
 
@@ -245,6 +246,9 @@ static const tw_shape shapes[] = {
     {0},
 };
 
+#define PLAYER \
+    { "player", "string", "The player's name." }
+
 static const tw_method methods[] = {
     {"players.list", "Lists the players, with their interest and traffic.", 0, TW_MEMBERS({"...", "Page"}),
      TW_MEMBERS({"...", "Players"}), "{}", list_players},
@@ -252,6 +256,20 @@ static const tw_method methods[] = {
      0, TW_MEMBERS({"player", "EntityRef", "The player's own entity."}),
      TW_MEMBERS({"seen", "Seen|null", "Null for a game without lag compensation."}), "{\"player\":\"player:ann\"}",
      describe_seen},
+    {"players.join", "Has a player join, or come back, whom a script then plays.", TW_METHOD_CONTROLS,
+     TW_MEMBERS(PLAYER, {"claims?", "any{}", "Those that their ticket would have."}),
+     TW_MEMBERS({"entity", "Entity", "The player's own."}, {"avatar", "Entity"}, {"resumed", "bool"},
+                {"held", "bool", "The game has not let them in yet: step, and call this again."}),
+     "{\"player\":\"ann\"}", tw_script_join},
+    {"players.input", "Sets a scripted player's input, which holds until the next.", TW_METHOD_CONTROLS,
+     TW_MEMBERS(PLAYER, {"input?", "any{}|null", "Its fields. Without it, all are zero."}), NULL,
+     "{\"player\":\"ann\",\"input\":{\"dx\":1}}", tw_script_input},
+    {"players.command", "Runs a command as a scripted player.", TW_METHOD_CONTROLS,
+     TW_MEMBERS(PLAYER, {"command", "string"}, {"arguments?", "any{}"}),
+     TW_MEMBERS({"refusal", "string|null", "The game's reason, if it refused the command."}),
+     "{\"player\":\"ann\",\"command\":\"Earn\",\"arguments\":{\"amount\":9}}", tw_script_command},
+    {"players.leave", "Has a scripted player leave.", TW_METHOD_CONTROLS, TW_MEMBERS(PLAYER), NULL,
+     "{\"player\":\"ann\"}", tw_script_leave},
     {0},
 };
 

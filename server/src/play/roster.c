@@ -105,6 +105,10 @@ static void remove_slot(tw_play *play, size_t place, tw_bye_reason reason, const
     memmove(&play->slots[place], &play->slots[place + 1], (--play->slot_count - place) * sizeof *play->slots);
 }
 
+void tw_roster_release(tw_play *play, tw_entity player) {
+    if (tw_roster_find(play, player)) remove_slot(play, find_place(play, player), TW_BYE_REPLACED, "a script plays");
+}
+
 static void drop(tw_play *play, tw_player_slot *slot) {
     hang_up(slot);
     slot->dropped_at = tw_world_inspect(tw_stage_world(play->stage)).tick;
@@ -262,7 +266,9 @@ static tw_player_slot *find_slot(tw_play *play, tw_player_connection *connection
     }
     tw_problem_refuse(refusal, TW_BYE_FULL, "the world has no room for the player");
     if (!*connection->name && !name_guest(play, connection->name)) return NULL;
-    if (!connection->has_token && !play->holds_for_crash && !tw_admission_ask(play, connection, refusal)) return NULL;
+    if (!connection->has_token && !play->holds_for_crash &&
+        !tw_admission_ask(play->rules, connection->name, connection->claims, refusal))
+        return NULL;
     tw_player_slot *slot = tw_roster_find(play, player);
     if (slot) return slot;
 

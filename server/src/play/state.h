@@ -126,6 +126,8 @@ void tw_roster_end_hold(tw_play *play);
 void tw_roster_dismiss(tw_play *play, tw_player_slot *slot, tw_bye_reason reason, const char *message);
 /* Says bye to all, and frees the slots. It leaves the world alone. */
 void tw_roster_close(tw_play *play, tw_bye_reason reason, const char *message);
+/* Stops waiting for a player, whom a script has taken over. It leaves the world alone. */
+void tw_roster_release(tw_play *play, tw_entity player);
 tw_player_slot *tw_roster_find(const tw_play *play, tw_entity player);
 void tw_totals_add_slot(tw_play_totals *totals, const tw_player_slot *slot);
 
