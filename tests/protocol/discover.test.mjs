@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { generate, withHost } from "../../proto/tools/generate.mjs";
 import { schemaChecker } from "../support/schema.mjs";
-import { ENCODINGS, ROOT, startServer, TICKWIRE, tempDir } from "../support/server.mjs";
+import { ENCODINGS, ROOT, startServer, TICKWIRE, tempDir, testModule } from "../support/server.mjs";
 
 const env = { TICKWIRE_TOKEN: "control", TICKWIRE_OBSERVE_TOKEN: "observe" };
 const probe = { entity: "probe" };
@@ -53,6 +53,13 @@ const SESSION = [
   ["rpc.cancel", { id: "none" }],
   ["session.auth", (_, token) => ({ token })],
 ];
+// These need a game with players, and have a test of their own.
+const PLAY_SESSION = [
+  ["players.join", { player: "ann" }],
+  ["players.input", { player: "ann", input: { dx: 1 } }],
+  ["players.command", { player: "ann", command: "Earn", arguments: { amount: 1 } }],
+  ["players.leave", { player: "ann" }],
+];
 const TOPIC_PARAMETERS = { query: { query: "Sample" } };
 
 /** At this rate no tick comes by itself, so every walk sees the same worlds. */
@@ -60,7 +67,9 @@ async function startWalk(t) {
   const args = ["versions", "--paused", "--hz", "0.01", "--data", join(tempDir(), "world.db")];
   const server = await startServer(t, args, { env });
   const description = await (await server.connect({ token: "observe" })).call("rpc.discover");
-  const rest = description.methods.filter(({ name }) => !SESSION.some(([listed]) => listed === name));
+  const rest = description.methods.filter(
+    ({ name }) => ![...SESSION, ...PLAY_SESSION].some(([listed]) => listed === name),
+  );
   const steps = [...SESSION, ...rest.map(({ name }) => [name])].map(([name, params = {}]) => ({
     method: description.methods.find((method) => method.name === name) ?? assert.fail(`rpc.discover lacks ${name}`),
     params: (results, token) => (typeof params === "function" ? params(results, token) : params),
@@ -135,6 +144,21 @@ test("the role observe can read everything and change nothing", async (t) => {
   const before = await stateOf(controller);
   for (const { name } of description["x-topics"]) await (await observer.stream(name, TOPIC_PARAMETERS[name])).next();
   assert.deepEqual(await stateOf(controller), before);
+});
+
+test("the methods that play give what they declare in both encodings, and are denied to an observer", async (t) => {
+  const server = await startServer(t, [testModule("rovers"), "--paused"], { env });
+  const observer = await server.connect({ token: "observe" });
+  const description = await observer.call("rpc.discover");
+  const check = schemaChecker(description);
+  for (const encoding of ENCODINGS) {
+    const client = await server.connect({ encoding, token: "control" });
+    for (const [name, params] of PLAY_SESSION) {
+      assert.equal((await observer.fail(name, params)).data.kind, "denied");
+      const { result } = description.methods.find((method) => method.name === name);
+      assert.deepEqual(check(result.schema, await client.call(name, params), name), []);
+    }
+  }
 });
 
 test("the examples fit their methods, and the generated types and reference are current", async (t) => {

@@ -1,12 +1,15 @@
 target_sources(tickwire_server PRIVATE
+    adapter.c
     child_job.c
     children.c
     copy.c
     crash_records.c
+    difference.c
     download.c
     excerpt.c
     history.c
     keyframe_pool.c
+    lockstep.c
     methods.c
     migration.c
     origin.c
