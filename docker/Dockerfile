@@ -4,7 +4,7 @@ FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
         ca-certificates cmake dpkg-dev file gcc libc6-dev ninja-build nodejs npm pkg-config \
         libdw-dev libjansson-dev libmsgpack-dev libsqlite3-dev libssl-dev libuv1-dev libwebsockets-dev \
-        libcurl4-openssl-dev libxxhash-dev libzstd-dev
+        libchipmunk-dev libcurl4-openssl-dev libxxhash-dev libzstd-dev
 WORKDIR /source
 COPY . .
 RUN cmake -S . -B build -G Ninja -DTICKWIRE_TESTS=OFF && cmake --build build --target package

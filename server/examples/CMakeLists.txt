@@ -12,6 +12,16 @@ tickwire_add_example(mystery mystery.c)
 tickwire_add_example(swarm swarm.c scene.c)
 tickwire_add_example(versions versions.c)
 
+find_path(CHIPMUNK_INCLUDE_DIR chipmunk/chipmunk.h)
+find_library(CHIPMUNK_LIBRARY chipmunk)
+if(CHIPMUNK_INCLUDE_DIR AND CHIPMUNK_LIBRARY)
+    tickwire_add_example(siege siege.c physics.c)
+    target_include_directories(siege SYSTEM PRIVATE ${CHIPMUNK_INCLUDE_DIR})
+    target_link_libraries(siege PRIVATE ${CHIPMUNK_LIBRARY})
+else()
+    message(STATUS "Chipmunk (libchipmunk-dev) was not found, so the example `siege` is left out.")
+endif()
+
 # The arena's page. The play port serves the folder NAME-www that lies beside a module.
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/arena/page)
 set(www ${PROJECT_BINARY_DIR}/lib/tickwire/examples/arena-www)

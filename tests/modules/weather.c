@@ -103,7 +103,7 @@ static void flicker(tw_chunk *chunk) {
 /* Deterministic, and it depends on the versions of rows. */
 static void soak(tw_chunk *chunk) {
     Showers view = Showers_view(chunk);
-    TW_EACH(chunk, i) station_of(chunk->world)->soaked += view.rain[i].drops;
+    TW_EACH(chunk, i) station_of(chunk->world)->soaked += view.rain[i].drops & 0xff;
 }
 
 static void check_fuse(tw_update *update) {
