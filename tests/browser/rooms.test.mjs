@@ -43,6 +43,7 @@ test("the table is live, puts trouble first, filters, opens a room's debugger an
 
   await rows.filter({ hasText: bobRoom }).getByText("crashed", { exact: true }).click();
   await page.getByRole("alert", { name: "Crash" }).getByText("SIGABRT").waitFor();
+  await page.getByText("This is a recording").waitFor();
   assert.equal(new URL(page.url()).pathname, `/rooms/${bobRoom}/`);
   await shoot("room.png");
   await page.getByRole("link", { name: "Rooms" }).click();

@@ -579,6 +579,8 @@ export interface Crash {
   backtrace: string[];
   /** Those of the chunk that was being run. */
   entities: number[];
+  /** It is from a recording that has been opened, and did not happen in this server. */
+  recorded?: boolean;
   /** The game's code has been replaced since. */
   reloaded?: boolean;
 }

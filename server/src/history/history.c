@@ -130,6 +130,7 @@ static bool open_file(tw_history *self, const tw_history_desc *desc, const tw_re
         .timeline = &self->timeline,
         .allow_data_loss = desc->allow_data_loss || desc->recording,
         .refuses_divergence = desc->refuse_divergence,
+        .is_recording = desc->recording && !rescued,
         .comes_back = rescued != NULL,
         .needs_checkpoint = desc->recording && desc->data && !rescued->file_is_whole,
     };

@@ -175,6 +175,10 @@ bool tw_recovery_run(tw_file *file, const tw_recovery_desc *desc, tw_recovery *r
         return false;
     }
     self.crash = tw_crash_records_read(&recording);
+    if (desc->is_recording && self.crash.report) {
+        tw_value *report = tw_value_copy(self.crash.document, self.crash.report);
+        if (tw_value_put_bool(report, "recorded", true)) self.crash.report = report;
+    }
     tw_timeline_adopt(desc->timeline, &recording);
     bool recovered = replay_tail(&self, recovery, problem);
     tw_document_destroy(self.crash.document);

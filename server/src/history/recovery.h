@@ -12,6 +12,7 @@ typedef struct tw_recovery_desc {
     tw_timeline *timeline; /* Gets the file's history. */
     bool allow_data_loss;
     bool refuses_divergence;
+    bool is_recording;     /* The file is only being looked at. */
     bool comes_back;       /* This process has just crashed, and has logged that. */
     bool needs_checkpoint; /* The journal cannot go on, even if the replay is exact. */
 } tw_recovery_desc;

@@ -1,4 +1,4 @@
-// The crash that the live world has come back from: what happened, and the ways on.
+// The crash that the live world has come back from, or that a recording ends in: what happened, and the ways on.
 
 import type { Crash } from "@tickwire/client";
 import type { JSX } from "preact";
@@ -12,7 +12,13 @@ import { EntityLink, Sentence } from "../../widgets/Links.js";
 import { Names } from "../../widgets/Parts.js";
 import "./crash.css";
 
-function NextSteps({ crash: { system, reloaded } }: { crash: Crash }): JSX.Element {
+function advise({ reloaded, recorded }: Crash): string {
+  if (reloaded) return "The code has been reloaded: resume to go on.";
+  if (recorded) return "This is a recording, paused before the crash. Step on or go back to see what led to it.";
+  return "The server has come back, paused before the crash. Mend the code and reload, or edit the world.";
+}
+
+function NextSteps({ crash: { system, reloaded, recorded } }: { crash: Crash }): JSX.Element {
   const arrived = !inCopy.value && nextSystem.value === system;
   const disabled = readOnly.value;
   return (
@@ -22,9 +28,11 @@ function NextSteps({ crash: { system, reloaded } }: { crash: Crash }): JSX.Eleme
           {arrived ? "Just before" : "Step to"} {system}
         </Button>
       )}
-      <Button title="Load the module again, once it is mended and built" disabled={disabled} onClick={reloadModule}>
-        Reload
-      </Button>
+      {!recorded && (
+        <Button title="Load the module again, once it is mended and built" disabled={disabled} onClick={reloadModule}>
+          Reload
+        </Button>
+      )}
       <Button
         icon="play"
         kind={reloaded ? "primary" : "plain"}
@@ -50,11 +58,7 @@ export function CrashBanner(): JSX.Element | null {
         <h2>
           <Sentence wrap text={message.replace(/^./, (letter) => letter.toUpperCase())} />
         </h2>
-        <p class="muted">
-          {reloaded
-            ? "The code has been reloaded: resume to go on."
-            : "The server has come back, paused before the crash. Mend the code and reload, or edit the world."}
-        </p>
+        <p class="muted">{advise(report)}</p>
         <NextSteps crash={report} />
         {entities.length > 0 && (
           <p>
