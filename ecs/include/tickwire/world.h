@@ -34,7 +34,8 @@ typedef enum tw_optimization {
     TW_OPTIMIZE_PLAIN_VISIT = 1 << 6,  /* Where no filter or enable bit applies, a visit makes no row masks. */
     TW_OPTIMIZE_TRANSPLANT = 1 << 7, /* A block that changes its archetype keeps its arrays instead of copying them. */
     TW_OPTIMIZE_WALK_BY_VALUE = 1 << 8, /* A filter on a rare shared value finds its chunks without a scan. */
-    TW_OPTIMIZE_SAMPLING = 1 << 9,      /* The smallest systems are timed together, and one by one only now and then. */
+    TW_OPTIMIZE_SAMPLING =
+        1 << 9, /* The quickest systems run and are timed together, and one by one only now and then. */
 } tw_optimization;
 
 /* The editions of all that decides ids, rows, versions and the order of systems. A snapshot holds its world's, so that

@@ -32,6 +32,7 @@ static void merge(tw_plan *plan, tw_step *steps, const tw_pass *passes) {
             cursors[i]++;
         }
     }
+    for (int i = 0; i < TW_STEPS_AHEAD; i++) steps[i] = (tw_step){0};
 }
 
 const tw_plan *tw_plan_for(const tw_pass *passes, uint32_t count) {
@@ -41,7 +42,7 @@ const tw_plan *tw_plan_for(const tw_pass *passes, uint32_t count) {
     size_t step_count = 0;
     for (uint32_t i = 0; i < count; i++) step_count += passes[i].selection.query->spans.count;
     size_t most_spans = TW_MIN(step_count, world->storage.blocks.count);
-    size_t size = sizeof(tw_plan) + most_spans * sizeof(tw_job_span) + step_count * sizeof(tw_step);
+    size_t size = sizeof(tw_plan) + most_spans * sizeof(tw_job_span) + (step_count + TW_STEPS_AHEAD) * sizeof(tw_step);
     if (!first->plan || tw_heap_size_of(first->plan) < size) {
         tw_heap_free(&world->heap, first->plan);
         first->plan = tw_heap_allocate(&world->heap, size + size / 2);

@@ -3,7 +3,10 @@
 
 #include "query/visit.h"
 
-enum { TW_MAX_FUSED = 16 };
+enum {
+    TW_MAX_FUSED = 64,
+    TW_STEPS_AHEAD = 2, /* So many empty steps follow the last, for whoever prefetches. */
+};
 
 /* One pass's visit of a block. */
 typedef struct tw_step {

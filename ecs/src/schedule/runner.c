@@ -2,6 +2,7 @@
 #include "schedule/runner.h"
 
 #include "base/copy.h"
+#include "schedule/quick.h"
 
 enum {
     SPANS_PER_WORKER = 8, /* So that none is left with a long tail of the work. */
@@ -131,9 +132,14 @@ static TW_NOINLINE void take_sampled_steps(worker_part *own, const tw_job_span *
     }
 }
 
+/* Each step's binding lies with its own query, so the CPU cannot foresee them. */
 static TW_NOINLINE void take_steps(worker_part *own, const tw_job_span *span, uint32_t begin, uint32_t end) {
-    for (const tw_step *step = span->steps, *last = step + span->step_count; step < last; step++)
+    for (const tw_step *step = span->steps, *last = step + span->step_count; step < last; step++) {
+        uintptr_t ahead = (uintptr_t)step[TW_STEPS_AHEAD].binding;
+        TW_PREFETCH((const void *)ahead);
+        TW_PREFETCH((const void *)(ahead + TW_CACHE_LINE));
         take_step(own, step, begin, end);
+    }
 }
 
 /* Every span is sampled, since systems differ in the archetypes that they match. */
@@ -181,11 +187,20 @@ static void credit(const worker_part *own, uint64_t cycles) {
     uint64_t sampled = 0;
     for (uint32_t i = 0; i < own->runner->pass_count; i++) sampled += own->samples[i];
     for (uint32_t i = 0; i < own->runner->pass_count; i++) {
-        tw_job_work *work = &own->runner->passes[i].task.system->job_work;
+        tw_system *system = own->runner->passes[i].task.system;
         double share = sampled ? (double)own->samples[i] / (double)sampled : 1.0 / own->runner->pass_count;
-        TW_FETCH_ADD(&work->cycles, (uint64_t)((double)cycles * share));
-        TW_FETCH_ADD(&work->entities, tw_visit_entity_count(&own->visits[i]));
-        TW_FETCH_ADD(&work->chunks, own->visits[i].chunk_count);
+        tw_work done = {(uint64_t)((double)cycles * share), tw_visit_entity_count(&own->visits[i]),
+                        own->visits[i].chunk_count};
+        tw_job_work *work = &system->job_work;
+        if (system->is_job && own->runner->node.batch_count <= 1) { /* This is all of its one job. */
+            TW_STORE(&work->cycles, done.cycles);
+            TW_STORE(&work->entities, done.entities);
+            TW_STORE(&work->chunks, done.chunks);
+        } else {
+            TW_FETCH_ADD(&work->cycles, done.cycles);
+            TW_FETCH_ADD(&work->entities, done.entities);
+            TW_FETCH_ADD(&work->chunks, done.chunks);
+        }
     }
 }
 

@@ -18,16 +18,6 @@ typedef struct tw_runner {
     uint32_t batch_size;
 } tw_runner;
 
-enum {
-    TW_QUICK_CYCLES = 1000, /* Work that takes fewer is not worth a reading of the clock in each tick. */
-    TW_TIMING_PERIOD = 16,  /* In ticks. */
-};
-
-/* Whether this tick may share out time by the figures of the last. */
-static inline bool tw_tick_may_estimate(const tw_world *world) {
-    return world->optimizations & TW_OPTIMIZE_SAMPLING && !world->trace.on && world->tick % TW_TIMING_PERIOD;
-}
-
 /* The functions for tw_node. */
 void tw_runner_index_spans(tw_node *node);
 void tw_runner_run_spans(tw_node *node, tw_worker *worker);

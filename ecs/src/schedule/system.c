@@ -152,6 +152,8 @@ static tw_error compile_conditions(tw_system *system) {
     }
     system->conditional = desc->require[0] || desc->require_any[0] || desc->require_types[0] ||
                           desc->require_matching || desc->require_changed;
+    system->is_bare =
+        system->each_chunk && !system->update && !system->is_job && system->query_count == 1 && !system->conditional;
     bool filters_changes = false;
     for (uint32_t i = 0; i < system->query_count; i++) filters_changes |= system->queries[i]->filters_changes;
     if (desc->require_changed && !filters_changes)

@@ -4,6 +4,7 @@
 #include "schedule/conditions.h"
 #include "schedule/job.h"
 #include "schedule/order.h"
+#include "schedule/quick.h"
 #include "schedule/runner.h"
 #include "schedule/system.h"
 #include "schedule/validate.h"
@@ -13,7 +14,6 @@
 #include "workers/trace.h"
 
 enum {
-    MAX_QUICK_SYSTEMS = 32,  /* That share one reading of the clock. */
     RECYCLER_PERIOD = 256,   /* In ticks. */
     VALIDATED_A_TICK = 2048, /* Entities. A larger world is validated less often. */
 };
@@ -28,16 +28,6 @@ TW_INLINE void reset_counters(tw_system *system, tw_skip skip) {
     system->commands = system->failed_commands = 0;
     system->fused = false;
     system->skip = skip;
-}
-
-/* The main thread's time since the last call, less what it spent on jobs. One reading of the clock thus both ends a
- * system and begins the next. */
-TW_INLINE uint64_t take_time(tw_world *world) {
-    uint64_t now = tw_cycles();
-    int64_t own = (int64_t)(now - world->schedule.mark - world->jobs.waited);
-    world->schedule.mark = now;
-    world->jobs.waited = 0;
-    return (uint64_t)TW_MAX(own, 1);
 }
 
 static void skip(tw_world *world, tw_system *system, tw_skip reason) {
@@ -176,38 +166,8 @@ TW_INLINE void take_step(tw_world *world, tw_system *system, bool fuse) {
     if (system->kind == TW_SYSTEM_PLAYBACK) play(world, system);
     else if (system->is_job) run_as_job(world, system, fuse);
     else run_on_main_thread(world, system);
-    system->work.cycles += take_time(world);
+    system->work.cycles += tw_schedule_take_time(world);
     world->schedule.place++;
-}
-
-/* Whether it has the short form, runs on the main thread, and took next to no time in the last tick. */
-TW_INLINE bool is_quick(const tw_system *system) {
-    return system->work.cycles - 1 < TW_QUICK_CYCLES && system->each_chunk && !system->is_job;
-}
-
-/* Runs neighbouring quick systems with one reading of the clock, and gives them the shares of that time which they had
- * in the last tick. One that meets more rows than then is the last of them, and gets all the time that is left over. */
-static void run_quick_systems(tw_world *world, tw_system *system) {
-    tw_schedule *schedule = &world->schedule;
-    uint32_t first = schedule->cursor;
-    uint64_t expected = 0;
-    bool grew;
-    do {
-        uint32_t entities = system->work.entities;
-        run_on_main_thread(world, system);
-        schedule->place++;
-        grew = system->work.entities > 2 * entities + TW_MAX_ROWS;
-        expected += system->last_cycles;
-        if (grew || schedule->cursor - first == MAX_QUICK_SYSTEMS) break;
-        system = schedule->order.items[schedule->cursor];
-    } while (is_quick(system) && !system->conditional && !tw_system_test(system));
-    uint64_t cycles = take_time(world), shared = grew ? TW_MIN(cycles, expected) : cycles;
-    float factor = (float)shared / (float)expected;
-    for (uint32_t i = first; i < schedule->cursor; i++) {
-        tw_system *ran = schedule->order.items[i];
-        ran->work.cycles = (uint64_t)(int64_t)((float)(int64_t)ran->last_cycles * factor) + 1;
-    }
-    if (grew) system->work.cycles += cycles - shared;
 }
 
 /* Begins a tick, or takes up one that was left between steps, whose clock stood still meanwhile. */
@@ -244,7 +204,7 @@ tw_error tw_world_tick(tw_world *world) {
     bool fuse = world->optimizations & TW_OPTIMIZE_FUSION && !world->observer.unfused;
     bool estimate = tw_tick_may_estimate(world);
     for (tw_system *system; (system = advance(world));) {
-        if (estimate && is_quick(system)) run_quick_systems(world, system);
+        if (estimate && tw_system_is_quick(system)) tw_quick_systems_run(world, system);
         else take_step(world, system, fuse);
     }
     return TW_OK;

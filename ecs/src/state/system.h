@@ -47,6 +47,7 @@ struct tw_system {
     bool started;
     bool conditional; /* It has run conditions. */
     bool is_job;      /* It has the short form, and is `parallel` or `on_worker`. */
+    bool is_bare;     /* It has the short form, on the main thread, with one query and no conditions. */
     bool fusable;
     bool fused;
     bool built_in;

@@ -14,7 +14,7 @@ enum {
     FEWEST_ROWS_A_TICK = 1024,
     ROWS_MOVED_ONE_IN = 128, /* Of a large world's, in a tick. */
     LOOK_COST = 4,           /* Of a chunk that is looked at, in rows. */
-    SPARE_ROWS_ONE_IN = 16,  /* That an archetype may keep, beyond those of one chunk. */
+    SPARE_ROWS_ONE_IN = 32,  /* That an archetype may keep, beyond those of one chunk. */
     GAPS_ONE_IN = 4,         /* Likewise for vacant slots. */
     THOROUGH_ONE_IN =
         8, /* The ticks in which it may keep none. In the others, a new chunk has the chance to take one. */

@@ -68,21 +68,49 @@ WORLD_TEST(lookups, of_many_give_null_for_what_is_missing_and_need_declaring) {
     EQUAL(take_errors(world), 3);
 }
 
-WORLD_TEST(quick_systems, have_their_own_counts_and_versions_in_every_tick) {
-    tw_system *systems[80];
-    SPAWN_MANY(world, 3, NULL, TW_ZERO(Sample));
-    for (uint32_t i = 0; i < LENGTH(systems); i++) {
+/* Each system does its own thing with all that it is given. */
+static void use_everything(tw_chunk *chunk) {
+    uint32_t number = *(const uint32_t *)chunk->context;
+    Sample *samples = chunk->columns[0];
+    chunk->unchanged = number % 5 == 0;
+    chunk->stop = number % 7 == 0;
+    if (!chunk->unchanged)
+        samples->value = (int32_t)(chunk->version * 3 + chunk->last_version + chunk->first_index + number);
+    if (number % 11) return;
+    tw_cmd_sort_key(chunk->commands, (uint32_t)chunk->tick % 2);
+    OK(TW_CMD_SET(chunk->commands, chunk->entities[0], A, {(int32_t)number}));
+}
+
+static tw_world *open_quick_systems(uint32_t disabled_optimizations) {
+    tw_world *world = open_world((tw_world_desc){.disabled_optimizations = disabled_optimizations});
+    TW_SPAWN(world, TW_ZERO(Sample), TW_ZERO(A));
+    TW_SPAWN(world, TW_ZERO(Sample), TW_ZERO(A), TW_ZERO(B));
+    for (uint32_t i = 0; i < 80; i++) {
         char name[16];
         snprintf(name, sizeof name, "System%u", i);
-        systems[i] = SYSTEM(world, name, .query = DESC(WRITE(Sample)), .each_chunk = ignore_chunk, .parallel = i >= 50);
+        SYSTEM(world, name, .query = i % 3 ? DESC(WRITE(Sample)) : DESC(WRITE(Sample), READ(B)),
+               .each_chunk = use_everything, .parallel = i >= 60, .every = i == 20 ? 2 : 1, .context = &i,
+               .context_size = sizeof i);
     }
+    return world;
+}
+
+Test(quick_systems, give_the_same_world_and_counts_as_when_each_is_timed) {
+    tw_world *worlds[] = {open_quick_systems(0), open_quick_systems(TW_OPTIMIZE_SAMPLING)};
     for (int tick = 0; tick < 40; tick++) {
-        if (tick == 21) SPAWN_MANY(world, 1000, NULL, TW_ZERO(Sample));
-        run_ticks(world, 1);
-        for (uint32_t i = 0; i < LENGTH(systems); i++) {
-            tw_system_info info = tw_system_inspect(systems[i]);
-            EQUAL(info.entities, tick < 21 ? 3 : 1003);
-            if (i) EQUAL(info.last_version, tw_system_inspect(systems[i - 1]).last_version + 1);
+        for (int w = 0; w < 2; w++) {
+            if (tick == 5 || tick == 21) SPAWN_MANY(worlds[w], tick == 5 ? 1 : 500, NULL, TW_ZERO(Sample), TW_ZERO(A));
+            tw_system_enable(tw_system_find(worlds[w], "System9"), tick % 4);
+            run_ticks(worlds[w], 1);
+        }
+        EQUAL(state_digest(worlds[0]), state_digest(worlds[1]));
+        for (uint32_t i = 0; i < tw_system_count(worlds[0]); i++) {
+            tw_system_info quick = tw_system_inspect(tw_system_at(worlds[0], i)),
+                           timed = tw_system_inspect(tw_system_at(worlds[1], i));
+            CHECK(quick.entities == timed.entities && quick.chunks == timed.chunks && quick.commands == timed.commands);
+            CHECK(quick.last_version == timed.last_version && !quick.skipped == !timed.skipped);
         }
     }
+    close_world(worlds[0]);
+    close_world(worlds[1]);
 }
