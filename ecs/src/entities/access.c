@@ -22,11 +22,11 @@ TW_INLINE cell find(const tw_world *world, tw_entity entity, const tw_type_recor
 /* The common case of `reach`: the type has been used before, and either no job is about, or this is one with a permit.
  * It gives no column in any other, and calls nothing, so a loop of lookups is short enough for the CPU to overlap their
  * cache misses. */
-TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_type *type, bool write) {
+TW_INLINE cell reach_quickly(const tw_world *world, tw_entity entity, const tw_type *type, const tw_task *task,
+                             bool write) {
     const tw_entity_record *record = TW_LIKELY(world) ? tw_record_find(&world->storage, entity) : NULL;
     if (TW_UNLIKELY(!record)) return (cell){0};
     uint64_t id = tw_registry_cached_id(&world->types, type);
-    const tw_task *task = tw_current_task;
     if (task) {
         uint64_t permit = task->permits->entries[id % TW_PERMITS] | !write;
         if (TW_UNLIKELY(permit != tw_permit(id, true) || task->world != world)) return (cell){0};
@@ -55,16 +55,14 @@ TW_INLINE void *value_of(cell found) {
     return found.column ? tw_column_at(found.column, found.place.slot, found.place.row) : NULL;
 }
 
-TW_INLINE void stamp_on_main_thread(tw_world *world, cell found) {
-    tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1, tw_world_stamp(world));
+/* `task` is null on the main thread. */
+TW_INLINE void stamp_as(tw_world *world, const tw_task *task, cell found) {
+    tw_place at = found.place;
+    if (task && task->parallel) tw_column_stamp_contended(found.column, at.slot, at.row, task->stamp);
+    else tw_column_stamp_rows(found.column, at.slot, at.row, 1, task ? task->stamp : tw_world_stamp(world));
 }
 
-TW_INLINE void stamp(tw_world *world, cell found) {
-    const tw_task *task = tw_task_of(world);
-    if (!task) stamp_on_main_thread(world, found);
-    else if (task->parallel) tw_column_stamp_contended(found.column, found.place.slot, found.place.row, task->stamp);
-    else tw_column_stamp_rows(found.column, found.place.slot, found.place.row, 1, task->stamp);
-}
+TW_INLINE void stamp(tw_world *world, cell found) { stamp_as(world, tw_task_of(world), found); }
 
 bool tw_entity_exists(const tw_world *world, tw_entity entity) {
     TW_NEED_WORLD(world, false);
@@ -87,12 +85,12 @@ static TW_NOINLINE const void *get_slowly(tw_world *world, tw_entity entity, con
 }
 
 const void *tw_entity_get(tw_world *world, tw_entity entity, const tw_type *type) {
-    cell found = reach_quickly(world, entity, type, false);
+    cell found = reach_quickly(world, entity, type, tw_current_task, false);
     return TW_LIKELY(found.column) ? value_of(found) : get_slowly(world, entity, type, false);
 }
 
 const void *tw_entity_try_get(tw_world *world, tw_entity entity, const tw_type *type) {
-    cell found = reach_quickly(world, entity, type, false);
+    cell found = reach_quickly(world, entity, type, tw_current_task, false);
     return found.column ? value_of(found) : get_slowly(world, entity, type, true);
 }
 
@@ -126,11 +124,20 @@ static TW_NOINLINE void *modify_slowly(tw_world *world, tw_entity entity, const 
     return value_of(found);
 }
 
-void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type) {
-    cell found = reach_quickly(world, entity, type, true);
+TW_INLINE void *modify(tw_world *world, tw_entity entity, const tw_type *type, const tw_task *task) {
+    cell found = reach_quickly(world, entity, type, task, true);
     if (TW_UNLIKELY(!found.column || !found.column->size)) return modify_slowly(world, entity, type);
-    stamp(world, found);
+    stamp_as(world, task, found);
     return value_of(found);
+}
+
+/* Jobs get copies of their own of this and of `set`, so that the main thread's need save no registers. */
+static TW_NOINLINE void *modify_in_job(tw_world *world, tw_entity entity, const tw_type *type) {
+    return modify(world, entity, type, tw_current_task);
+}
+
+void *tw_entity_modify(tw_world *world, tw_entity entity, const tw_type *type) {
+    return tw_current_task ? modify_in_job(world, entity, type) : modify(world, entity, type, NULL);
 }
 
 static tw_error set_shared(tw_world *world, const tw_targets *targets, const tw_type *type, const void *value) {
@@ -156,13 +163,21 @@ static TW_NOINLINE tw_error set_slowly(tw_world *world, tw_entity entity, const 
     return TW_OK;
 }
 
-tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
-    cell found = reach_quickly(world, entity, type, true);
+TW_INLINE tw_error set(tw_world *world, tw_entity entity, const tw_type *type, const void *value, const tw_task *task) {
+    cell found = reach_quickly(world, entity, type, task, true);
     if (TW_UNLIKELY(!found.column || !value || type->kind != TW_KIND_DATA))
         return set_slowly(world, entity, type, value);
-    stamp(world, found);
+    stamp_as(world, task, found);
     tw_copy(value_of(found), value, found.column->size);
     return TW_OK;
+}
+
+static TW_NOINLINE tw_error set_in_job(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
+    return set(world, entity, type, value, tw_current_task);
+}
+
+tw_error tw_entity_set(tw_world *world, tw_entity entity, const tw_type *type, const void *value) {
+    return tw_current_task ? set_in_job(world, entity, type, value) : set(world, entity, type, value, NULL);
 }
 
 static tw_error edit_buffer(tw_world *world, tw_entity entity, const tw_type *type, const void *items, uint32_t count,
@@ -213,10 +228,11 @@ static TW_NOINLINE tw_error enable_slowly(tw_world *world, tw_entity entity, con
 }
 
 tw_error tw_entity_enable(tw_world *world, tw_entity entity, const tw_type *type, bool enabled) {
-    cell found = tw_current_task ? (cell){0} : reach_quickly(world, entity, type, true);
+    if (TW_UNLIKELY(tw_current_task)) return enable_slowly(world, entity, type, enabled);
+    cell found = reach_quickly(world, entity, type, NULL, true);
     if (TW_UNLIKELY(!found.column || !found.column->enabled)) return enable_slowly(world, entity, type, enabled);
     tw_mask_put(&found.column->enabled[found.place.slot], found.place.row, enabled);
-    stamp_on_main_thread(world, found);
+    stamp_as(world, NULL, found);
     return TW_OK;
 }
 

@@ -66,7 +66,7 @@ bool tw_selection_walk_by_value(const tw_selection *selection, tw_span_function 
     uint32_t count = 0;
     for (const tw_bin_member *member = rarest->members; member; member = member->next) {
         tw_chunk_head *head = member->bin->first;
-        if (!head || !tw_query_find_span(selection->query, head->block)) continue;
+        if (!head) continue;
         do heads[count++] = head;
         while ((head = head->next) != member->bin->first);
     }
@@ -74,7 +74,8 @@ bool tw_selection_walk_by_value(const tw_selection *selection, tw_span_function 
     for (uint32_t i = 0; i < count; i++) {
         const tw_chunk_head *head = heads[i];
         const tw_span *whole = tw_query_find_span(selection->query, head->block);
-        if (!function(context, &(tw_span){whole->match, head->block, head->slot, head->slot + 1, whole->binding}))
+        if (whole &&
+            !function(context, &(tw_span){whole->match, head->block, head->slot, head->slot + 1, whole->binding}))
             break;
     }
     world->scratch.top = mark;

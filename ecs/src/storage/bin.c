@@ -241,7 +241,7 @@ void tw_chunk_close(tw_world *world, tw_chunk_head *head) {
     TW_ASSERT(!tw_head_count(head));
     leave_bin(&world->storage, head);
     tw_mask_put(&block->vacant, head->slot, true);
-    block->end = tw_block_find_end(block);
+    if (head->slot + 1 == block->end) block->end = tw_block_find_end(block);
     tw_block_offer_vacancy(block);
     block->archetype->chunk_count--;
     world->storage.chunk_count--;
