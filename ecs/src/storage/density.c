@@ -6,6 +6,7 @@
 #include "storage/density.h"
 
 #include "base/hash.h"
+#include "storage/archetype.h"
 #include "storage/block.h"
 #include "storage/rows.h"
 
@@ -18,8 +19,9 @@ enum {
     GAPS_ONE_IN = 4,         /* Likewise for vacant slots. */
     THOROUGH_ONE_IN =
         8, /* The ticks in which it may keep none. In the others, a new chunk has the chance to take one. */
-    SHRINK_PERIOD = 64, /* The ticks for which a block must not have needed its memory. */
-    SHRINK_ONE_IN = 8,  /* The least part of it that is worth giving back. */
+    SHRINK_PERIOD = 64,      /* The ticks for which a block must not have needed its memory. */
+    SHRINK_ONE_IN = 8,       /* The least part of it that is worth giving back. */
+    LEAST_SHRINK = 16 << 10, /* Likewise, in bytes. */
     SHRUNK_SLOTS_A_TICK = 128,
 };
 
@@ -110,6 +112,9 @@ static void shrink(effort *work, tw_block *block) {
     block->watched_since = world->tick;
     block->highest_end = block->end;
     if (needed > block->slot_count - TW_MAX(block->slot_count / SHRINK_ONE_IN, 1)) return;
+    if ((block->slot_count - needed) * tw_archetype_chunk_size(block->archetype, block->archetype->capacity) <
+        LEAST_SHRINK)
+        return;
     tw_block_resize(world, block, needed); /* Without the memory for a smaller copy, it keeps what it has. */
     work->slots_left -= needed;
 }

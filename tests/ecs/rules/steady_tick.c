@@ -44,7 +44,7 @@ WORLD_TEST(steady_tick, allocates_nothing) {
     SYSTEM(world, "List", .update = list_the_heated, .queries = {&Heated_query});
     /* With several workers, how many spans a trace has is up to chance. */
     tw_world_observe(world, &(tw_observer){.trace = tw_world_inspect(world).workers == 1, .audit = 16});
-    run_ticks(world, 150); /* Blocks have shrunk to what they need. */
+    run_ticks(world, 100);
     long allocations = rig_of(world)->memory.allocations;
     run_ticks(world, SANITIZED ? 20 : 700); /* Long enough for unused memory to be given back. */
     EQUAL(rig_of(world)->memory.allocations, allocations);
