@@ -59,8 +59,8 @@ tickwire_add_library(ecs
     src/schedule/observe.c
     src/schedule/order.c
     src/schedule/plan.c
-    src/schedule/recorded.c
     src/schedule/quick.c
+    src/schedule/recorded.c
     src/schedule/runner.c
     src/schedule/system.c
     src/schedule/tick.c
