@@ -149,5 +149,6 @@ test("they still run when every struct that may grow has grown", async () => {
 
   // The growth is real: the program crashes if it bypasses one conversion.
   const careless = buildHost("-Dtw_system_add=tw_system_add_abi2");
-  assert.equal(await sh("sh", ["-c", 'ulimit -c 0; "$0" "$1"; kill -l $?', careless, game], { env }), "SEGV\n");
+  const script = 'ulimit -c 0; LD_PRELOAD="$2" "$0" "$1"; kill -l $?';
+  assert.equal(await sh("sh", ["-c", script, careless, game, env.LD_PRELOAD]), "SEGV\n");
 });
