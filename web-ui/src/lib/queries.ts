@@ -18,9 +18,10 @@ export function queryForHolders(components: readonly string[]): string {
 export function queryForArchetype({ components }: Archetype, all: Iterable<Archetype>): string {
   const absent = new Set<string>();
   for (const other of all) {
+    if (other.components.length <= components.length) continue;
+    if (!components.every((name) => other.components.includes(name))) continue;
     const extra = other.components.filter((name) => !components.includes(name));
-    const isSuperset = other.components.length - extra.length === components.length;
-    if (isSuperset && extra[0] && !extra.some((name) => absent.has(name))) absent.add(extra[0]);
+    if (extra[0] && !extra.some((name) => absent.has(name))) absent.add(extra[0]);
   }
   return `${queryForHolders(components)}${absent.size > 0 ? `, absent(${[...absent].join(", ")})` : ""}`;
 }

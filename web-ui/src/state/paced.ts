@@ -1,21 +1,8 @@
-// Passes updates on once a frame, so that a page that falls behind skips states and catches up at once.
+// Passes a stream's updates on once a frame, so that a page that falls behind skips states and catches up at once.
 import type { StateOf, StreamHandlers, Topic, TopicParamsOf } from "@tickwire/client";
+import { paced } from "../lib/frames.js";
 import { client } from "./connection.js";
 import { type Moment, stamp } from "./moment.js";
-
-/** A function that has `show` run soon, once for however many calls. */
-export function paced(show: () => void): () => void {
-  let due = false;
-  const flush = (): void => {
-    due = false;
-    show();
-  };
-  return () => {
-    // In a task of its own, after the frame: within it, the redrawing would add to layout and painting.
-    if (!due) requestAnimationFrame(() => setTimeout(flush));
-    due = true;
-  };
-}
 
 /**
  * Opens a stream, and returns the function that closes it. `show` gets the state in a box that is new whenever the

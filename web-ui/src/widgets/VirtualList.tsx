@@ -3,6 +3,7 @@
 import { elementScroll, observeElementOffset, observeElementRect, Virtualizer } from "@tanstack/virtual-core";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
+import { paced } from "../lib/frames.js";
 import { clamp } from "../lib/numbers.js";
 
 const ROW_HEIGHT = 22;
@@ -35,17 +36,19 @@ function useVirtualizer(
   headingHeight: number,
 ): Virtualizer<HTMLDivElement, HTMLElement> {
   const [, redraw] = useReducer((count: number, _: unknown) => count + 1, 0);
+  // Drawn within the frame that scrolled, new rows would add to its layout and painting.
+  const redrawSoon = useMemo(() => paced(() => redraw(undefined)), []);
   const options = {
     count: heights.length,
     getScrollElement: () => scroller.current,
     estimateSize: (index: number) => heights[index] ?? ROW_HEIGHT,
-    overscan: (heights[0] ?? 0) > ROW_HEIGHT ? 1 : 3,
+    overscan: (heights[0] ?? 0) > ROW_HEIGHT ? 1 : 4,
     scrollMargin: headingHeight,
     scrollPaddingStart: headingHeight,
     observeElementRect,
     observeElementOffset,
     scrollToFn: elementScroll,
-    onChange: redraw,
+    onChange: (_: unknown, scrolling: boolean) => (scrolling ? redrawSoon() : redraw(undefined)),
   };
   const virtualizer = useMemo(() => new Virtualizer<HTMLDivElement, HTMLElement>(options), []);
   virtualizer.setOptions(options);

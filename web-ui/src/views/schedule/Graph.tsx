@@ -1,8 +1,8 @@
 // The jobs' dependency graph. A large schedule shows the part around the selected system or the critical path.
-import dagre from "@dagrejs/dagre";
+import type Dagre from "@dagrejs/dagre";
 import type { Job, Schedule } from "@tickwire/client";
 import type { JSX } from "preact";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { formatCount, plural } from "../../lib/format.js";
 import { clamp } from "../../lib/numbers.js";
 import { route, toSystem } from "../../state/route.js";
@@ -56,7 +56,7 @@ function choose({ jobs, edges }: Schedule, system: string | undefined): { jobs: 
   return { jobs: chosen, edges: withoutShortcuts(among).slice(0, MOST_EDGES) };
 }
 
-function layOut(jobs: Job[], edges: Edge[]): Layout {
+function layOut(dagre: typeof Dagre, jobs: Job[], edges: Edge[]): Layout {
   const graph = new dagre.graphlib.Graph().setGraph({
     rankdir: "LR",
     nodesep: 8,
@@ -92,10 +92,17 @@ function pathOf(points: Place[]): string {
 }
 
 export function Graph({ schedule }: { schedule: Schedule }): JSX.Element {
+  const [dagre, setLibrary] = useState<typeof Dagre | undefined>(undefined);
+  // The library takes a while to start, which the first view should not wait for.
+  useEffect(() => void import("@dagrejs/dagre").then((module) => setLibrary(module.default)), []);
+  return dagre ? <LaidOut dagre={dagre} schedule={schedule} /> : <div class="scroll graph" />;
+}
+
+function LaidOut({ dagre, schedule }: { dagre: typeof Dagre; schedule: Schedule }): JSX.Element {
   const selected = route.system.value;
   const { jobs, edges } = useMemo(() => choose(schedule, selected), [schedule, selected]);
   const shape = JSON.stringify([jobs.map((job) => [job.id, jobLabel(job)]), edges.map(({ from, to }) => [from, to])]);
-  const layout = useMemo(() => layOut(jobs, edges), [shape]);
+  const layout = useMemo(() => layOut(dagre, jobs, edges), [shape]);
   const scroller = useRef<HTMLDivElement>(null);
   const { width } = useSize(scroller);
   useEffect(
