@@ -38,6 +38,7 @@ static void put_frames(tw_value *data, tw_heartbeat *heartbeat, uint64_t *cursor
         tw_value *frame = tw_value_push_map(list);
         tw_value_put_uint(frame, "tick", frames[i].tick);
         tw_value_put_f64(frame, "duration_us", (double)frames[i].duration_ns / 1000);
+        if (frames[i].cpu_ns) tw_value_put_f64(frame, "cpu_us", (double)frames[i].cpu_ns / 1000);
         tw_value_put_uint(frame, "sync_points", frames[i].sync_points);
         tw_value_put_uint(frame, "structural_changes", frames[i].structural_changes);
         tw_value_put_uint(frame, "commands", frames[i].commands);
@@ -102,6 +103,9 @@ void tw_frames_send(tw_rpc *rpc) {
 static const tw_shape shapes[] = {
     {"Frame", "One tick.",
      TW_MEMBERS({"tick", "uint"}, {"duration_us", "number"},
+                {"cpu_us?", "number",
+                 "The simulation thread's processor time since the tick before, with requests and streams. Not for a "
+                 "stepped tick, or the first after a pause."},
                 {"sync_points", "uint", "Times that the simulation thread waited for all jobs."},
                 {"structural_changes", "uint", "Entities created, destroyed or moved."},
                 {"commands", "uint", "Commands played."}, {"edits", "uint", "Writes from outside."})},

@@ -32,6 +32,8 @@ struct tw_heartbeat {
     uint64_t first, next; /* The numbers of this epoch's first frame, and of the one to come. */
     tw_heartbeat_frame frames[KEPT_FRAMES];
     histogram durations;
+    int64_t
+        thread_time; /* The simulation thread's at the end of the last tick, or 0 after a pause. Only it uses this. */
 };
 
 tw_heartbeat *tw_heartbeat_create(void) {
@@ -55,13 +57,24 @@ void tw_heartbeat_beat(tw_heartbeat *heartbeat, const tw_heartbeat_state *state)
     heartbeat->state = *state;
     heartbeat->last_beat = now;
     pthread_mutex_unlock(&heartbeat->mutex);
+    if (state->paused) heartbeat->thread_time = 0;
+}
+
+/* Stepped ticks go without: they can follow each other faster than this clock is read. */
+static int64_t take_thread_time(tw_heartbeat *heartbeat) {
+    if (heartbeat->state.paused) return 0;
+    int64_t before = heartbeat->thread_time;
+    heartbeat->thread_time = tw_thread_time_ns();
+    return before && heartbeat->thread_time > before ? heartbeat->thread_time - before : 0;
 }
 
 void tw_heartbeat_record(tw_heartbeat *heartbeat, const tw_heartbeat_frame *frame) {
     size_t bucket = 0;
     while (frame->duration_ns / 1000 > buckets[bucket].microseconds) bucket++;
+    tw_heartbeat_frame whole = *frame;
+    whole.cpu_ns = take_thread_time(heartbeat);
     pthread_mutex_lock(&heartbeat->mutex);
-    heartbeat->frames[heartbeat->next++ % KEPT_FRAMES] = *frame;
+    heartbeat->frames[heartbeat->next++ % KEPT_FRAMES] = whole;
     heartbeat->durations.counts[bucket]++;
     heartbeat->durations.sum_ns += frame->duration_ns;
     pthread_mutex_unlock(&heartbeat->mutex);

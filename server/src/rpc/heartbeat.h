@@ -12,6 +12,7 @@ typedef struct tw_heartbeat tw_heartbeat;
 typedef struct tw_heartbeat_frame {
     uint64_t tick;
     int64_t duration_ns;
+    int64_t cpu_ns; /* The thread's, since the tick before; 0 if not known. tw_heartbeat_record fills it in. */
     uint32_t sync_points, structural_changes, commands, edits;
 } tw_heartbeat_frame;
 

@@ -1,5 +1,6 @@
 // observed: a swarm of a million at 60 Hz with history on and the debugger's streams open, against one with nothing on.
 // Two servers take turns to run, so that both meet the same machine. A tick's time includes its keyframe and hash.
+// The simulation thread's processor time also includes the streams and requests between ticks.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startServer } from "../../support/server.mjs";
@@ -13,21 +14,21 @@ const DEFAULT_STREAMS = [
   ["world", {}],
   ["frames", {}],
   ["events", {}],
-  ["systems", { packed: true, hz: 4 }],
-  ["archetypes", { compact: true, hz: 4 }],
-  ["chunks", { width: 24, hz: 5 }],
+  ["systems", { packed: true, hz: 4, dated: true }],
+  ["archetypes", { compact: true, hz: 4, dated: true }],
+  ["chunks", { width: 24, hz: 5, dated: true }],
 ];
 
 async function start(...flags) {
   const server = await startServer(null, ["swarm", "--paused", "--set", `entities=${ENTITIES}`, ...flags]);
   const client = await server.connect({ encoding: "msgpack" });
   await client.call("frame.step", { ticks: 30 });
-  return { server, client, durations: new Map(), elapsed: 0 };
+  return { server, client, durations: new Map(), cpuTimes: new Map(), elapsed: 0 };
 }
 
 /** The first message of `frames` has the latest ticks, so they can be fetched while the world stands still. */
 async function takeTurn(side) {
-  const { client, durations } = side;
+  const { client, durations, cpuTimes } = side;
   const start = performance.now();
   const from = (await client.call("frame.resume")).tick;
   do await sleep(500);
@@ -35,14 +36,16 @@ async function takeTurn(side) {
   await client.call("frame.pause");
   side.elapsed += performance.now() - start;
   const frames = await client.stream("frames");
-  for (const { tick, duration_us } of (await frames.next()).data.frames) {
-    if (tick > from + 1) durations.set(tick, duration_us / 1000);
+  for (const { tick, duration_us, cpu_us } of (await frames.next()).data.frames) {
+    if (tick <= from + 1) continue;
+    durations.set(tick, duration_us / 1000);
+    cpuTimes.set(tick, cpu_us / 1000);
   }
   await frames.close();
 }
 
-function summarise({ durations }) {
-  const sorted = [...durations.values()].sort((a, b) => a - b);
+function summarise(times) {
+  const sorted = [...times.values()].sort((a, b) => a - b);
   const mean = sorted.reduce((sum, each) => sum + each) / sorted.length;
   return { mean, p99: sorted[Math.floor(sorted.length * 0.99)], longest: sorted.at(-1) };
 }
@@ -66,7 +69,8 @@ assert.ok(keyframes > 2, "history took no keyframes");
 assert.equal((await observed.client.call("history.open", { tick: newest })).verified, true);
 for (const { server } of [bare, observed]) await server.close();
 
-const [on, off] = [observed, bare].map(summarise);
+const [on, off] = [observed.durations, bare.durations].map(summarise);
+const [cpuOn, cpuOff] = [observed.cpuTimes, bare.cpuTimes].map(summarise);
 const print = (name, ours, baseline, baseline_name, unit, target, more) =>
   console.log(
     JSON.stringify({
@@ -81,6 +85,7 @@ const print = (name, ours, baseline, baseline_name, unit, target, more) =>
       ...more,
     }),
   );
-print("observed", on.mean, off.mean, "nothing on", "ms", 1.05, { ticks: observed.durations.size });
+print("observed", cpuOn.mean, cpuOff.mean, "nothing on", "ms of CPU", 1.05, { ticks: observed.cpuTimes.size });
+print("observed_tick", on.mean, off.mean, "nothing on", "ms", 1.05);
 print("observed_p99", on.p99, off.p99, "nothing on", "ms", 1.5, { longest: on.longest, baseline_longest: off.longest });
 print("observed_traffic", kilobytesPerSecond, 100, "the limit", "KB/s", 1);

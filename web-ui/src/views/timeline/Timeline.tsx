@@ -29,6 +29,7 @@ function describeTick(tick: number, near: number): string[] {
     ...(frame
       ? [`${plural(frame.sync_points, "sync point")}, ${plural(frame.structural_changes, "structural change")}`]
       : []),
+    ...(frame?.cpu_us ? [`${formatDuration(frame.cpu_us * 1e3)} of CPU, with requests and streams`] : []),
     ...(foundTicks.peek().some((found) => Math.abs(found - tick) <= near) ? ["The query came to match"] : []),
     ...new Set(marks.slice(-3).map(({ message }) => formatSentence(message))),
     kept ? "Click or drag to go there; scroll to zoom" : "Not in the history",
@@ -102,6 +103,7 @@ function Load(): JSX.Element {
   const recent = heartbeat.value?.frames.slice(-60) ?? [];
   const mean = sum(recent, (frame) => frame.duration_us) / recent.length;
   const used = (mean * rate.value) / 1e6;
+  const cpuTimes = recent.flatMap(({ cpu_us }) => cpu_us ?? []);
   if (recent.length === 0) {
     const ticks = liveInfo.value?.tick ?? 0;
     return (
@@ -117,6 +119,11 @@ function Load(): JSX.Element {
       <span class="faint">
         {formatPercent(used)} of {formatDuration(1e9 / rate.value)}
       </span>
+      {cpuTimes.length > 0 && (
+        <span class="faint" title="The simulation thread's processor time for each tick, with requests and streams">
+          {formatDuration((1e3 * sum(cpuTimes, Number)) / cpuTimes.length)} of CPU
+        </span>
+      )}
     </div>
   );
 }
