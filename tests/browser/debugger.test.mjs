@@ -4,11 +4,14 @@ import { after, before, describe } from "node:test";
 import { launchBrowser } from "../support/browser.mjs";
 import { startRelay } from "../support/delay.mjs";
 import { startServer } from "../support/server.mjs";
+import { asking } from "./asking.mjs";
 import { crashes } from "./crashes.mjs";
 import { editing } from "./editing.mjs";
 import { health } from "./health.mjs";
 import { jobs } from "./jobs.mjs";
 import { keeping } from "./keeping.mjs";
+import { places } from "./places.mjs";
+import { random } from "./random.mjs";
 import { Screen } from "./screen.mjs";
 import { truth } from "./truth.mjs";
 import { views } from "./views.mjs";
@@ -31,7 +34,7 @@ describe("the debugger", () => {
    * Starts `tickwire serve ARGS`, lets `prepare` set the world up through a client, and opens the page. The test
    * fails on any console error that `tolerate` does not match. With `delay`, the page goes through a relay.
    */
-  async function open(t, args, { prepare, hash = "", token, tolerate, delay, ...options } = {}) {
+  async function open(t, args, { prepare, hash = "", token, tolerate, delay, url, ...options } = {}) {
     let screen;
     // The page closes before the server does, or it would complain of the lost connection.
     t.after(async () => {
@@ -43,10 +46,10 @@ describe("the debugger", () => {
     const client = await server.connect({ token });
     await prepare?.(client);
     const relay = delay === undefined ? undefined : await startRelay(t, server.url, delay);
-    screen = await Screen.open(context, (relay ?? server).url + hash);
+    screen = await Screen.open(context, url ?? (relay ?? server).url + hash);
     return { screen, server, client, relay };
   }
 
-  for (const suite of [jobs, views, editing, health, crashes, truth, keeping, ways])
+  for (const suite of [jobs, views, editing, health, crashes, truth, keeping, ways, asking, random, places])
     describe(suite.name, () => suite(open));
 });

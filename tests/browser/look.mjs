@@ -9,7 +9,8 @@ export function look() {
 
   const state = document.querySelector('[aria-label="State"]');
   const tick = state?.querySelector(".tick");
-  const [, world, epoch, version] = /(?:copy (\d+)|live world), epoch (\d+), version ([\d,]+)/i.exec(tick?.title) ?? [];
+  const [, world, epoch, version, edits] =
+    /(?:copy (\d+)|live world), epoch (\d+), version ([\d,]+), (\d+) edit/i.exec(tick?.title) ?? [];
   const bar = {
     mode: text(state?.querySelector(".mode")),
     running: text(document.querySelector(".controls .button:nth-child(2)")) === "Pause",
@@ -17,6 +18,7 @@ export function look() {
     world: Number(world ?? 0),
     epoch: Number(epoch),
     version: number(version),
+    edits: Number(edits),
   };
   if (bar.mode === "STALE") return { bar };
 

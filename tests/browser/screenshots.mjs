@@ -5,13 +5,13 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchBrowser } from "../support/browser.mjs";
-import { ROOT, startServer } from "../support/server.mjs";
+import { ROOT, startServer, testModule } from "../support/server.mjs";
 import { Screen } from "./screen.mjs";
 
 /** Long enough for the sparklines to have a shape. */
 const SETTLE_MS = 5000;
 
-/** What to do for each picture. The first is of the arena, and the others of the mystery. */
+/** What to do for each picture. The first is of the arena, the second of a game that crashes, and the others of the mystery. */
 const pictures = {
   async debugger(screen) {
     await screen.view.getByLabel("Sort by").selectOption("Entities");
@@ -20,11 +20,25 @@ const pictures = {
     await screen.drawer.getByText("Position.x").first().click();
     await screen.sees(screen.inspector, "Earlier writes");
   },
+  async crash(screen, client) {
+    await client.call("entity.set", { entity: "bomb", components: { Fuse: { mode: "NULL_WRITE" } } });
+    await screen.button("Step to Burn").click();
+    await screen.find("bomb");
+  },
   async "tutorial-nan"(screen) {
     await screen.tab("World");
     await screen.page.getByLabel("Break on NaN").click();
     await screen.sees(screen.state, "is NaN");
     await screen.tab("Breakpoints");
+  },
+  async "tutorial-cause"(screen) {
+    await screen.tab("Entities");
+    await screen.query("isnan(Velocity)");
+    await screen.button("When?").click();
+    await screen.button("Go to tick 600").click();
+    await screen.field("Velocity.x").getByRole("link").click();
+    await screen.button("From what?").first().click();
+    await screen.sees(screen.drawer, "beacon");
   },
   async "tutorial-blame"(screen) {
     await screen.tab("Entities");
@@ -32,7 +46,7 @@ const pictures = {
     await screen.find("player");
     await screen.field("Health.hp").getByRole("link").click();
     const reset = screen.inspector.locator(".writes li").filter({ hasText: "Checkpoint" }).first();
-    await reset.getByRole("button").click();
+    await reset.getByTitle("Go to this moment").click();
     await screen.sees(screen.state, "after a command of Checkpoint");
   },
   async "tutorial-ignored"(screen) {
@@ -65,9 +79,11 @@ const pictures = {
   },
 };
 
+const games = { debugger: ["arena"], crash: [testModule("fragile"), "--on-crash", "pause"] };
+
 async function take(browser, name, act) {
   const arena = name === "debugger";
-  const server = await startServer(null, [arena ? "arena" : "mystery", "--paused", "--workers", "2"]);
+  const server = await startServer(null, [...(games[name] ?? ["mystery"]), "--paused", "--workers", "2"]);
   const viewport = arena ? { width: 1600, height: 900 } : { width: 1280, height: 720 };
   const context = await browser.newContext({ viewport, colorScheme: "dark" });
   try {
@@ -76,7 +92,7 @@ async function take(browser, name, act) {
     await client.call("frame.resume");
     const screen = await Screen.open(context, server.url);
     await sleep(SETTLE_MS);
-    await act(screen);
+    await act(screen, client);
     await screen.page.mouse.move(0, 0);
     await sleep(1000);
     const picture = execFileSync("pngquant", ["--nofs", "--strip", "-"], { input: await screen.page.screenshot() });

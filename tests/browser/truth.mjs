@@ -27,6 +27,7 @@ export function truth(open) {
       assert.ok(!entity || bar.tick - entity.fields["Gear.tick"] <= 96, JSON.stringify({ bar, entity }));
       return entity?.fields["Gear.mark"] === "7" && entity.fields["Gear.tick"] > start + 30;
     });
+    await screen.sees(screen.timeline, /s a tick .* [\d.]+ [µm]s of CPU/);
   });
 
   it("drops the problems of a system that is off, and says when nothing was checked", async (t) => {
@@ -37,6 +38,10 @@ export function truth(open) {
     await screen.sees(screen.drawer, /Erode .*defeats the change filter of Minimap/);
     await screen.page.getByLabel("Minimap is on").click();
     await screen.sees(screen.drawer, /^(?!.*Minimap).*Erode takes/);
+    // A switch takes no version, and a paused world must notice it too.
+    await screen.button("Pause").click();
+    await screen.sees(screen.state, "PAUSED");
+    await screen.seesAge(screen.drawer, undefined);
     await screen.page.getByLabel("Erode is on").click();
     await screen.sees(screen.drawer, /^(?!.*Erode takes).*Clamp takes/);
   });

@@ -14,7 +14,9 @@ function findMisfits() {
     ...all(':is(main, .drawer) [role="tab"] .clip, .heading > *, .legend, .toolbar, .memory, .topbar, html').filter(
       isCut,
     ),
-    ...all(".archetype:not(.slanted) .heat-columns > *, .slanted .heat-columns a, .shares .row").filter(isCut),
+    ...all(".archetype:not(.slanted) .heat-columns > *, .slanted .heat-columns a, .shares .row, .facts dd").filter(
+      isCut,
+    ),
     ...all(".slanted .heat-columns > :nth-child(3)").filter(({ clientWidth }) => clientWidth < 12),
   ];
   return misfits.map((element) => `${element.className || element.tagName}: ${element.textContent.slice(0, 40)}`);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { assertHas, assertRefused } from "../support/lab.mjs";
-import { startServer, testModule } from "../support/server.mjs";
+import { startServer, testModule, until } from "../support/server.mjs";
 
 const start = async (t, module, ...args) => (await startServer(t, [module, "--paused", ...args])).connect();
 const CLOCKWORK = testModule("clockwork");
@@ -20,9 +20,11 @@ test("a dated stream gives each message's moment, and speaks of a new one though
 
   await client.call("entity.set", { entity: "gear-0", components: { Gear: { mark: 1 } } });
   const { version } = await client.call("world.info");
-  assertHas(await dated.next(), { epoch: 1, tick: 0, version, same: true, data: null });
+  assertHas(await dated.next(), { epoch: 1, tick: 0, version, edits: 1, same: true, data: null });
+  await client.call("system.enable", { system: "Fade", enabled: false });
+  assertHas(await dated.next(), { version, edits: 2, same: true });
   await client.call("entity.destroy", { entity: "hub" });
-  assertHas(await dated.next(), { version: version + 1, same: false });
+  assertHas(await dated.next(), { edits: 3, same: false });
   assertHas(await plain.next(), { seq: 1, version: undefined, same: undefined });
 });
 
@@ -41,6 +43,25 @@ test("the chunks stream says which versions are how many ticks old, as far back 
   );
   await client.call("world.reload");
   assert.deepEqual(await ages(), []);
+});
+
+test("a frame's processor time includes what was served since the tick before", async (t) => {
+  const client = await start(t, "mystery", "--hz", 10, "--workers", 1, "--history-mb", 0);
+  const stream = await client.stream("frames");
+  await client.call("frame.step");
+  await client.call("frame.resume");
+  const frames = () => stream.messages.flatMap(({ data }) => data.frames);
+  await until(() => frames().length > 3);
+  assert.deepEqual(
+    frames()
+      .slice(0, 3)
+      .map(({ cpu_us }) => cpu_us > 0),
+    [false, false, true],
+  );
+  await until(async () => {
+    await client.call("query.run", { select: ["*"], limit: 500 });
+    return frames().some(({ cpu_us, duration_us }) => cpu_us > duration_us + 3000);
+  });
 });
 
 test("a query takes ids as the debugger writes them", async (t) => {

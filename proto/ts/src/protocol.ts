@@ -53,6 +53,8 @@ export interface WorldInfo {
   /** Ticks completed. */
   tick: number;
   version: Version;
+  /** By clients, since the last tick. Some take no version, such as `system.enable`. */
+  edits: number;
   hz: number;
   /** From frame.speed. */
   speed: number;
@@ -932,9 +934,10 @@ export interface StreamData<T> {
   reset: boolean;
   /** The update goes on in the next message. */
   more: boolean;
-  /** This and the next two come with `dated`. */
+  /** This and the next three come with `dated`, and are as in WorldInfo. */
   epoch?: number;
   version?: number;
+  edits?: number;
   /** The state so far still holds, and `data` is null. */
   same?: boolean;
   /** As the topic says. */
@@ -959,6 +962,8 @@ export interface RpcProgress {
 export interface Frame {
   tick: number;
   duration_us: number;
+  /** The simulation thread's processor time since the tick before, with requests and streams. Not for a stepped tick, or the first after a pause. */
+  cpu_us?: number;
   /** Times that the simulation thread waited for all jobs. */
   sync_points: number;
   /** Entities created, destroyed or moved. */

@@ -9,7 +9,7 @@ export interface StreamHandlers<T extends Topic> {
   /** Called after each whole update. `reset` says that it replaced the state, as after a reconnection. */
   onUpdate?: (state: StateOf<T>, update: { tick: number; reset: boolean }) => void;
   /** For a `dated` stream: called after each update, and when the world has moved on and the state still holds. */
-  onMoment?: (moment: { epoch: number; tick: number; version: number }) => void;
+  onMoment?: (moment: { epoch: number; tick: number; version: number; edits: number }) => void;
   /** Called once if the server refuses or ends the stream, or the client closes for good. */
   onEnd?: (error: TickwireError) => void;
 }
@@ -96,8 +96,8 @@ export class Subscription<T extends Topic> implements Stream<T>, Subscriber {
 
   receive(message: StreamData<unknown>): void {
     if (!message.same) this.#gather(message);
-    const { epoch, tick, version, more } = message;
-    if (epoch !== undefined && version !== undefined && !more) this.handlers.onMoment?.({ epoch, tick, version });
+    const { epoch, tick, version = 0, edits = 0, more } = message;
+    if (epoch !== undefined && !more) this.handlers.onMoment?.({ epoch, tick, version, edits });
   }
 
   #gather(message: StreamData<unknown>): void {

@@ -308,6 +308,7 @@ void tw_stage_describe(tw_stage *stage, tw_value *map) {
     tw_value_put_string(map, "standing", tw_stage_status_name(stage->status));
     tw_value_put_uint(map, "tick", info.tick);
     tw_value_put_uint(map, "version", info.version);
+    tw_value_put_uint(map, "edits", stage->edits);
     tw_value_put_f64(map, "hz", info.hz);
     tw_value_put_f64(map, "speed", stage->pace.speed);
     tw_value_put_bool(map, "paused", stage->paused);

@@ -43,7 +43,7 @@ static uint64_t clock_of(const tw_stage *stage) { return stage->revision + tw_ev
 
 static tw_outlet_moment moment_of(const tw_stage *stage) {
     tw_world_info info = tw_world_inspect(stage->world);
-    return (tw_outlet_moment){stage->epoch, info.tick, info.version};
+    return (tw_outlet_moment){stage->epoch, info.tick, info.version, stage->edits};
 }
 
 static tw_time_budget *time_of(const tw_open_stream *stream) { return tw_inbox_time(stream->stage->inbox); }

@@ -91,6 +91,7 @@ static const char *send_data(const data_delivery *delivery) {
     if (delivery->flags & TW_OUTLET_DATED) {
         tw_value_put_uint(params, "epoch", delivery->moment.epoch);
         tw_value_put_uint(params, "version", delivery->moment.version);
+        tw_value_put_uint(params, "edits", delivery->moment.edits);
         tw_value_put_bool(params, "same", same);
     }
     tw_value_put(params, "data", same ? tw_value_null(delivery->document) : delivery->data);

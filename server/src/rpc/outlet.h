@@ -27,7 +27,7 @@ typedef enum tw_outlet_flags {
 
 /* What a message is of. */
 typedef struct tw_outlet_moment {
-    uint64_t epoch, tick, version;
+    uint64_t epoch, tick, version, edits;
 } tw_outlet_moment;
 
 /* Sends `data`, and takes its document. The network thread does the encoding. A failed document ends the stream. */

@@ -254,7 +254,7 @@ static void take_reply(exchange *about, const tw_value *reply) {
 
 static void pass_on_data(relayed_call *relayed, const tw_value *params) {
     tw_outlet_moment moment = {tw_value_get_uint(params, "epoch", 0), tw_value_get_uint(params, "tick", 0),
-                               tw_value_get_uint(params, "version", 0)};
+                               tw_value_get_uint(params, "version", 0), tw_value_get_uint(params, "edits", 0)};
     unsigned flags = 0;
     if (tw_value_get_bool(params, "reset", false)) flags |= TW_OUTLET_RESET;
     if (tw_value_get_bool(params, "more", false)) flags |= TW_OUTLET_MORE;

@@ -40,5 +40,12 @@ const client: Client = await connect(process.argv[2] ?? "");
 assert.equal((await client.call("query.run", { query: "Sample, Marked" })).total, 16);
 await checkEditing(client);
 await checkStepping(client);
+await new Promise<void>((resolve) => {
+  const onMoment = (moment: { epoch: number; tick: number; version: number; edits: number }): void => {
+    assert.ok(moment.epoch > 0 && moment.version > 0);
+    resolve();
+  };
+  client.stream("archetypes", { dated: true }, { onMoment });
+});
 client.close();
 console.log("ok");

@@ -21,5 +21,9 @@ export function ageOf(fetched: Fetched<unknown>): string | undefined {
   const { value, of } = fetched;
   if (value === undefined || holds(fetched)) return undefined;
   if (!of) return "an earlier answer";
-  return sameHistory(of, info.value) ? `as of tick ${formatCount(tickInBar(of))}` : "from an earlier world";
+  const shown = info.value;
+  if (!shown || !sameHistory(of, shown)) return "from an earlier world";
+  const tick = tickInBar(of);
+  const sameTick = sameWorld(of, now.value) && tick === tickInBar(shown) && of.version <= shown.version;
+  return `${sameTick ? "earlier in" : "as of"} tick ${formatCount(tick)}`;
 }

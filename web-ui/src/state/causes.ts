@@ -4,7 +4,11 @@ import type { Progress, Value, Write } from "@tickwire/client";
 import { client } from "./connection.js";
 import { info } from "./cursor.js";
 import { type Moment, sameHistory, sameWorld } from "./moment.js";
+import { drawerHeight } from "./preferences.js";
 import { go } from "./route.js";
+
+/** Room in the drawer for a write and its first inputs. */
+const TREE_HEIGHT = 230;
 
 /** A value and the write that set it. */
 export interface Written {
@@ -80,6 +84,7 @@ export function traceCause(written: Written): void {
   if (earlier) closeCause(earlier.root);
   const root = closed(written);
   traced.value = { root, of, recorded: of.standing === "live" || of.standing === "recorded" };
+  drawerHeight.value = Math.max(drawerHeight.peek(), TREE_HEIGHT);
   go({ drawer: "cause" }, "replace");
   if (hasInputs(root)) void openCause(root);
 }

@@ -1,8 +1,8 @@
 // Where one world stands: the newest of all that its stream and the answers to requests have said.
 import type { Signal } from "@preact/signals";
 import type { StateOf, WorldInfo } from "@tickwire/client";
+import { paced } from "../lib/frames.js";
 import { type Moment, sameWorld, stamp } from "./moment.js";
-import { paced } from "./paced.js";
 
 export type Info = StateOf<"world"> & Moment;
 
@@ -11,7 +11,7 @@ export type InfoReport = WorldInfo & Partial<StateOf<"world">>;
 
 function precedes(a: Moment, b: Moment): boolean {
   if (a.session !== b.session) return false;
-  return a.epoch === b.epoch ? a.version < b.version || a.tick < b.tick : a.epoch < b.epoch;
+  return (a.epoch - b.epoch || a.tick - b.tick || a.version - b.version || a.edits - b.edits) < 0;
 }
 
 /** Returns the function that takes reports of one world into `shown`. */

@@ -10,6 +10,8 @@ export interface Moment {
   /** Ticks completed. */
   tick: number;
   version: number;
+  /** Since the last tick. Some take no version. */
+  edits: number;
   /** Within a tick. A stream does not say. */
   next_system?: string | null;
 }
@@ -39,7 +41,7 @@ export function sameWorld(a: Moment | undefined, b: Moment | undefined): boolean
 }
 
 export function sameMoment(a: Moment | undefined, b: Moment | undefined): boolean {
-  return sameWorld(a, b) && a?.tick === b?.tick && a?.version === b?.version;
+  return sameWorld(a, b) && a?.tick === b?.tick && a?.version === b?.version && a?.edits === b?.edits;
 }
 
 /** Part of the way through a tick, the number that matters is that of the tick being run. */

@@ -87,7 +87,11 @@ export function Causes(): JSX.Element {
     if (open !== undefined && "cause" in line) toggle(line.cause, open);
     return open !== undefined;
   };
-  const heading = ["Input", "Value then", "Set by", "Tick"].map((label) => <span key={label}>{label}</span>);
+  const heading = ["Input", "Value then", "Set by", "Tick"].map((label) => (
+    <span key={label} class={label === "Tick" ? "number" : ""}>
+      {label}
+    </span>
+  ));
   return (
     <div class="stack causes">
       <p class="drawer-note clip">These are candidates: all that the system could read, whether or not it used it.</p>

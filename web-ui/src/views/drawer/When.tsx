@@ -66,7 +66,11 @@ export function When(): JSX.Element {
     );
   }
   const { query, progress, error } = shown;
-  const heading = ["Tick", "After", "Came to match"].map((label) => <span key={label}>{label}</span>);
+  const heading = ["Tick", "After", "Came to match"].map((label) => (
+    <span key={label} class={label === "Tick" ? "number" : ""}>
+      {label}
+    </span>
+  ));
   return (
     <div class="panels">
       <div class="drawer-side">

@@ -1,7 +1,7 @@
 // The top bar: which state the world is in and why, and the controls that change it.
 
 import type { JSX } from "preact";
-import { formatBytes, formatCount, formatSentence } from "../../lib/format.js";
+import { formatBytes, formatCount, formatSentence, plural } from "../../lib/format.js";
 import { breaksOnNan, toggleBreakpoint } from "../../state/breakpoints.js";
 import { bytesPerSecond, observing, readOnly } from "../../state/connection.js";
 import { setSpeed, stepSystem, stepTick, togglePause } from "../../state/control.js";
@@ -80,8 +80,9 @@ function Situation(): JSX.Element | null {
   return pause?.tick === tick && pause.client ? <span class="muted">by {pause.client}</span> : null;
 }
 
-function describeMoment({ world, epoch, version }: Moment): string {
-  return `${world ? `Copy ${world}` : "The live world"}, epoch ${epoch}, version ${formatCount(version)}`;
+function describeMoment({ world, epoch, version, edits }: Moment): string {
+  const name = world ? `Copy ${world}` : "The live world";
+  return `${name}, epoch ${epoch}, version ${formatCount(version)}, ${plural(edits, "edit")} since the last tick`;
 }
 
 function State(): JSX.Element {
