@@ -13,7 +13,7 @@ target_link_libraries(headers_alone PRIVATE tickwire::server tickwire::proto)
 target_compile_options(headers_alone PRIVATE -Werror)
 
 if(TICKWIRE_INSTALL AND NOT TICKWIRE_SANITIZE)
-    foreach(name IN ITEMS abi api client csharp dev fetch install symbols)
+    foreach(name IN ITEMS abi api client csharp dev fetch install surface symbols)
         tickwire_add_node_test(package/${name} ${name}.test.mjs)
     endforeach()
 endif()

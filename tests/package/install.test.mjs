@@ -4,6 +4,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSy
 import { join } from "node:path";
 import { test } from "node:test";
 import { BUILD_DIR, Command, connect, ROOT, run, startServer, tempDir, until } from "../support/server.mjs";
+import { startService } from "../support/service.mjs";
+import { play } from "./pinned/game.mjs";
 import { cmake, PINNED, sh } from "./shell.mjs";
 
 const home = tempDir();
@@ -109,4 +111,15 @@ test("the pinned program builds with pkg-config's flags, and runs", async () => 
     await sh("pkg-config", ["--static", "--libs", "tickwire-server"], { env }),
     /-ltickwire-proto.*-lwebsockets/,
   );
+});
+
+test("the pinned game builds against the installed headers, and its script passes", async (t) => {
+  const game = join(home, "game.so");
+  const flags = ["-std=c11", "-Wall", "-Wpedantic", "-Werror", "-shared", "-fPIC", `-I${prefix}/include`];
+  await sh("cc", [...flags, join(PINNED, "game.c"), "-o", game]);
+  const service = await startService(t, (_, reply) => reply(200, { level: 7 }));
+  const server = await startServer(t, [game, "--paused", "--service", `backend=${service.url}`], { program });
+  const client = await server.connect();
+  await play((method, params) => client.call(method, params), until);
+  assert.match((await server.stop()).stdout, /live: 1\n.*live: 0\n/s);
 });

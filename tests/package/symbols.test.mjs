@@ -1,10 +1,10 @@
 // The exported symbols are a promise. After adding one on purpose: UPDATE=1 node tests/package/symbols.test.mjs
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { BUILD_DIR, ROOT } from "../support/server.mjs";
-import { PINNED, sh } from "./shell.mjs";
+import { checkPinned, sh } from "./shell.mjs";
 
 async function symbols(file, ...options) {
   const table = await sh("nm", ["--defined-only", "--format=posix", ...options, join(BUILD_DIR, file)]);
@@ -21,9 +21,7 @@ function declared(part) {
 for (const part of ["ecs", "proto", "server"]) {
   test(`${part} exports the listed symbols, which are those of its headers`, async () => {
     const exported = await symbols(`lib/libtickwire-${part}.so`, "--dynamic");
-    const list = join(PINNED, `${part}.symbols`);
-    if (process.env.UPDATE) writeFileSync(list, `${exported.join("\n")}\n`);
-    assert.deepEqual(exported, readFileSync(list, "utf8").trim().split("\n"));
+    checkPinned(`${part}.symbols`, exported);
     assert.deepEqual(exported, declared(part));
   });
 
