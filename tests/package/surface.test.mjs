@@ -1,6 +1,5 @@
 // Flags, methods and their parameters are a promise. After adding one on purpose:
 // UPDATE=1 node tests/package/surface.test.mjs
-import assert from "node:assert/strict";
 import { test } from "node:test";
 import { run, startServer } from "../support/server.mjs";
 import { checkPinned } from "./shell.mjs";
