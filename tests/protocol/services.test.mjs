@@ -300,6 +300,27 @@ test("a durable call is on disk before it is sent, and waits there for a server 
   assert.equal(new Set(service.requests.map(({ headers }) => headers["idempotency-key"])).size, 1);
 });
 
+for (const place of ["before a crash", "within a tick"]) {
+  test(`a server without a world file that is stopped ${place} still delivers its outbox`, async (t) => {
+    let status = 500;
+    const service = await startService(t, (_, reply) => reply(status));
+    const patron = await startPatron(t, service.url, ["--paused", "--on-crash", "pause"]);
+    await patron.place({ path: "/results", posts_result: true, durable: true });
+    await patron.client.call("frame.step");
+    await until(() => service.requests.length);
+    if (place === "within a tick") {
+      await patron.client.call("frame.step_system");
+    } else {
+      process.kill(patron.server.pid, "SIGABRT");
+      await until(() => patron.server.stderr.includes("came back at"));
+      assert.ok((await (await patron.server.connect()).call("world.info")).crash);
+    }
+    status = 200;
+    assert.equal((await patron.server.stop()).status, 0);
+    assert.equal(new Set(service.requests.map(({ headers }) => headers["idempotency-key"])).size, 1);
+  });
+}
+
 test("through kills at random moments, each result arrives under exactly one key", async () => {
   const { killed } = await playKilledMatch({ results: 15, kills: 6, random: seededRandom(1) });
   assert.ok(killed > 0);

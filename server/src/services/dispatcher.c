@@ -297,14 +297,18 @@ static void end_match(tw_dispatcher *self) {
     else if (!tw_stage_is_paused(self->stage)) tw_stage_pause(self->stage, 0);
 }
 
+static void advance_calls(tw_dispatcher *self) {
+    find_new_calls(self);
+    if (self->open) end_calls(self);
+    if (self->open) save_outbox(self);
+}
+
 static void on_turn(void *context, tw_stage *stage) {
     tw_dispatcher *self = context;
     /* A world that stands before its crash must run into it just as it did. */
     bool holds_for_crash = tw_stage_crash(stage) && tw_stage_is_paused(stage);
     if (holds_for_crash || tw_world_inspect(world_of(self)).place) return;
-    find_new_calls(self);
-    if (self->open) end_calls(self);
-    if (self->open) save_outbox(self);
+    advance_calls(self);
     if (self->match_ended) end_match(self);
 }
 
@@ -390,7 +394,7 @@ bool tw_dispatcher_stop(tw_dispatcher *dispatcher) {
     int64_t deadline = tw_monotonic_ns() + (dispatcher->flush ? 0 : STOP_PATIENCE);
     uint32_t left;
     while ((left = search_world(dispatcher).outbox) && tw_monotonic_ns() < deadline) {
-        on_turn(dispatcher, dispatcher->stage);
+        advance_calls(dispatcher); /* Also within a tick or before a crash, as this world will never go on. */
         nanosleep(&(struct timespec){.tv_nsec = TW_MILLISECOND}, NULL);
     }
     if (left) log_outbox(dispatcher, left);
