@@ -182,7 +182,7 @@ for (const signal of ["SIGTERM", "SIGKILL"]) {
 test("a server that comes back from a crash leaves none of its old processes, and has copies again", async (t) => {
   const game = await startFragile(t, ["--on-crash", "pause"]);
   await game.client.call("frame.step", { ticks: 5 });
-  await game.client.call("history.open", { tick: 1 });
+  const { world } = await game.client.call("history.open", { tick: 1 });
   const old = [...childrenOf(game.server.pid), ...copiesOf(game.server)];
   await game.arm("NULL_WRITE");
   game.step();
@@ -193,6 +193,7 @@ test("a server that comes back from a crash leaves none of its old processes, an
   );
   assert.equal((await game.client.fail("schedule.get")).data.system, "Burn");
   assert.equal((await game.client.call("history.open", { tick: 5 })).verified, true);
+  assert.equal((await game.client.fail("history.resume", { world })).kind, "not_found");
 });
 
 test("without the process that starts copies, the live world goes on and says why there are none", async (t) => {

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { download, hashOf, inPast, newPath, startLedger } from "../support/ledger.mjs";
 import { join } from "../support/player.mjs";
-import { run, testModule, until } from "../support/server.mjs";
+import { run, startServer, testModule, until } from "../support/server.mjs";
 
 const start = (t, args, options) => startLedger(t, args, { module: testModule("weather"), ...options });
 const stationOf = async (client, world) =>
@@ -100,6 +100,19 @@ test("a crash after it comes back at the end of the tick before", async (t) => {
   client.call("frame.step").catch(() => {});
   await until(() => server.stderr.includes("came back at"));
   assert.deepEqual(await stateOf(await server.connect()), states.get(5));
+});
+
+test("a comeback makes a live world live again, and never a recording's", async (t) => {
+  const { server, client } = await start(t, ["--on-crash", "pause", "--set", "crash_at=3"]);
+  await client.call("frame.step", { ticks: 2 });
+  const viewer = await startServer(t, [await download(server), "--serve"], { command: "replay" });
+  for (const each of [server, viewer]) {
+    (await each.connect()).call("frame.step").catch(() => {});
+    await until(() => each.stderr.includes("came back at"));
+    await each.connect();
+  }
+  assert.match((await server.stop()).stderr, /came back at.*\n.* live at tick 2/);
+  assert.doesNotMatch((await viewer.stop()).stderr, /live at tick/);
 });
 
 test("a structural change made directly costs a keyframe, says so, and loses nothing", async (t) => {

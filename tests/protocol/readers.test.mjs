@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { startFragile } from "../support/fragile.mjs";
+import { isRunning } from "../support/processes.mjs";
 import { ENCODINGS, SANITIZER, startServer, testModule, until } from "../support/server.mjs";
 
 const ENTITIES = 60_000;
@@ -111,6 +113,20 @@ test("a long read ends with its request, and its death is an error of that reque
   const last = await server.connect();
   last.send(endless(last));
   await until(() => forksOf(server).length); // The server must stop cleanly all the same.
+});
+
+test("the fork of a read that a crash cut off does not stay behind", async (t) => {
+  const game = await startFragile(t, ["--on-crash", "pause", "--set", `entities=${ENTITIES}`]);
+  await game.client.call("frame.resume");
+  const reader = await game.server.connect();
+  reader.send(Array.from({ length: 256 }, () => reader.request("query.run", { query: SLOW_QUERY })));
+  const fork = await until(() => forksOf(game.server)[0]);
+  game.arm("NULL_WRITE").catch(() => {});
+  await game.comeback();
+  await until(() => !isRunning(fork));
+  game.step();
+  await game.comeback(2);
+  assert.deepEqual(forksOf(game.server), []);
 });
 
 test("a batch with edits cannot move to a fork, so its reads end early", async (t) => {

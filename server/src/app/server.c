@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <tickwire/inspect.h>
 #include <tickwire/server.h>
 
@@ -68,9 +69,15 @@ static void on_crash(void *context, tw_value *report) {
     if (supervision->on_crash) supervision->on_crash(supervision->context, server, report, &remains);
 }
 
+/* The server before also leaves the forks of its long reads. One that is still dying is left for the next comeback. */
+static void reap_children(const tw_remains *previous) {
+    tw_spawner_await(previous->spawner_process);
+    while (waitpid(-1, NULL, WNOHANG) > 0) continue;
+}
+
 /* A program that may not fork still gets a server, though one without copies. */
 static void start_spawner(tw_server *server, const tw_server_desc *desc) {
-    if (server->supervision.previous) tw_spawner_await(server->supervision.previous->spawner_process);
+    if (server->supervision.previous) reap_children(server->supervision.previous);
     tw_problem problem;
     server->spawner = tw_settings_start_spawner(&server->settings, desc, &problem);
     if (!server->spawner) tw_logger_write(&server->settings.logger, TW_VERBOSITY_WARN, "%s", problem.message);
@@ -232,7 +239,7 @@ static void flush_history(void *history, tw_waiter waiter) { tw_history_flush(hi
 
 /* A recording that is only being looked at is a past world, and calls nobody. */
 static bool open_to_services(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
-    if (desc->history.recording && !server->supervision.previous) return true;
+    if (tw_history_is_recording(server->history)) return true;
     tw_dispatcher_desc services = {desc->services, server->stage, server->rpc,
                                    desc->history.data ? flush_history : NULL, server->history};
     server->services = tw_dispatcher_create(&services, problem);
@@ -259,9 +266,8 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
     tw_gauges_attach(&server->gauges, stage, server->rpc);
     tw_rpc_add_metrics(server->rpc, write_metrics, server);
     tw_stage_beat(stage);
-    bool came_back = server->supervision.previous != NULL;
-    if (came_back) announce_comeback(stage);
-    if (came_back || !desc->history.recording) tw_stage_go_live(stage);
+    if (server->supervision.previous) announce_comeback(stage);
+    if (!tw_history_is_recording(server->history)) tw_stage_go_live(stage);
     server->is_serving = tw_rpc_start(server->rpc, problem) && join_cluster(server, problem);
     return server->is_serving;
 }

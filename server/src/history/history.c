@@ -130,7 +130,7 @@ static bool open_file(tw_history *self, const tw_history_desc *desc, const tw_re
         .timeline = &self->timeline,
         .allow_data_loss = desc->allow_data_loss || desc->recording,
         .refuses_divergence = desc->refuse_divergence,
-        .is_recording = desc->recording && !rescued,
+        .is_recording = self->is_recording,
         .comes_back = rescued != NULL,
         .needs_checkpoint = desc->recording && desc->data && !rescued->file_is_whole,
     };
@@ -140,7 +140,7 @@ static bool open_file(tw_history *self, const tw_history_desc *desc, const tw_re
         tw_file_close(file);
         file = NULL;
     }
-    if (desc->recording && !rescued) self->timeline.budget += tw_timeline_inspect(&self->timeline).size;
+    if (self->is_recording) self->timeline.budget += tw_timeline_inspect(&self->timeline).size;
     if (desc->recording && opened && !recovery.stage) opened = tw_problem_set(problem, "%s holds no world", path);
     if (desc->data && opened) opened = start_writer(self, file, desc->data, problem);
     if (!opened && recovery.stage) tw_stage_destroy(recovery.stage);
@@ -185,7 +185,11 @@ tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_hist
         .live = live,
         .allow_data_loss = desc->allow_data_loss,
         .watches = desc->watch,
-        .pasts = {.recorder = &self->recorder, .children = &self->children, .rpc = rpc},
+        .is_recording = rescued ? rescued->is_recording : desc->recording != NULL,
+        .pasts = {.recorder = &self->recorder,
+                  .children = &self->children,
+                  .rpc = rpc,
+                  .last_id = rescued ? rescued->last_past : 0},
         .children = {.spawner = spawner,
                      .timeline = &self->timeline,
                      .config = tw_stage_inspect(live).config,
@@ -204,6 +208,8 @@ tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_hist
 }
 
 bool tw_history_is_restored(const tw_history *history) { return history->restored; }
+
+bool tw_history_is_recording(const tw_history *history) { return history->is_recording; }
 
 const tw_divergence *tw_history_divergence(const tw_history *history) { return &history->divergence; }
 

@@ -17,6 +17,8 @@ typedef struct tw_rescued_history {
     int recording;      /* A file without a name, or -1; */
     tw_problem problem; /* and then why, if one was wanted. */
     bool file_is_whole; /* The world file has everything up to the crash. */
+    bool is_recording;  /* As tw_history_is_recording. */
+    uint64_t last_past; /* A client may still hold a past world's id, which must not come to mean another. */
 } tw_rescued_history;
 
 /* How the world that was recovered from a file differs from the one that wrote it. All zeros if it does not. */
@@ -34,6 +36,8 @@ tw_history *tw_history_create(const tw_history_desc *desc, const tw_rescued_hist
 /* Whether the live world came from a file. If not, populate it and then call tw_history_begin. */
 bool tw_history_is_restored(const tw_history *history);
 bool tw_history_begin(tw_history *history, tw_problem *problem);
+/* Whether its world is that of a recording that is only being looked at. A comeback does not change that. */
+bool tw_history_is_recording(const tw_history *history);
 /* It lasts as long as the history. */
 const tw_divergence *tw_history_divergence(const tw_history *history);
 

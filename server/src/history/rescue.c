@@ -24,7 +24,8 @@ static int export_recording(tw_history *history, tw_timeline_info kept, const tw
 }
 
 tw_rescued_history tw_history_rescue(tw_history *history, const tw_value *report, bool wants_recording) {
-    tw_rescued_history rescued = {.recording = -1};
+    tw_rescued_history rescued = {
+        .recording = -1, .is_recording = history->is_recording, .last_past = history->pasts.last_id};
     tw_timeline_info kept = tw_timeline_inspect(&history->timeline);
     tw_bytes crash = {0};
     tw_crash_records_write(&crash, kept.end, report, tw_stage_entry_in_hand(history->live));

@@ -10,7 +10,7 @@
 
 struct tw_history {
     tw_stage *live;
-    bool allow_data_loss, watches, restored;
+    bool allow_data_loss, watches, restored, is_recording;
     tw_divergence divergence; /* Of the recovery. */
     tw_timeline timeline;
     tw_recorder recorder;
