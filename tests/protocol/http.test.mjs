@@ -8,7 +8,7 @@ import { after, before, describe, test } from "node:test";
 import { decode, encode } from "@msgpack/msgpack";
 import { makeCertificate } from "../support/certificate.mjs";
 import { HAS_IPV6, rawSocket } from "../support/raw.mjs";
-import { connect, inTime, request, run, startServer, until } from "../support/server.mjs";
+import { connect, inTime, request, run, startServer, testModule, until } from "../support/server.mjs";
 
 const INFO = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "world.info" });
 const head = (first, ...fields) => [`${first} HTTP/1.1`, "Host: localhost", ...fields, "", ""].join("\r\n");
@@ -37,13 +37,12 @@ for (const secure of [false, true]) {
   describe(secure ? "with TLS" : "without TLS", () => {
     let server;
     let ca;
+    let flags;
     before(async () => {
       const certificate = secure && makeCertificate();
       ca = certificate.ca;
-      server = await startServer(null, [
-        "--paused",
-        ...(secure ? ["--tls-cert", certificate.cert, "--tls-key", certificate.key] : []),
-      ]);
+      flags = ["--paused", ...(secure ? ["--tls-cert", certificate.cert, "--tls-key", certificate.key] : [])];
+      server = await startServer(null, flags);
     });
     after(() => server.close());
 
@@ -84,7 +83,7 @@ for (const secure of [false, true]) {
 
     test("an offer of another protocol is passed over, on any request of a socket", async (t) => {
       const others = ["TLS/1.2", "TLS/1.0, h2c", "SPDY/3.1"].map((name) => ["Connection: Upgrade", `Upgrade: ${name}`]);
-      for (const offer of secure ? [H2C] : [H2C, ...others]) {
+      for (const offer of [H2C, ...others]) {
         const socket = await rawSocket(t, server, { ca });
         for (const text of [
           post("/rpc", ...offer),
@@ -106,33 +105,55 @@ for (const secure of [false, true]) {
       }
       assert.equal(await exchange(await rawSocket(t, server, { ca }), handshake("/ws")), 101);
     });
+
+    test("a target may be absolute, and its host is the one that counts", async (t) => {
+      const server = await startServer(t, [...flags, "--path-prefix", "/a"]);
+      const socket = await rawSocket(t, server, { ca });
+      for (const [text, status] of [
+        [head(`GET http://localhost:${server.port}/a/healthz?x=1`), 200],
+        [post("HTTP://127.0.0.1/a/rpc"), 200],
+        [head("GET https://localhost"), 404],
+        [head("GET http://other.example/a/healthz"), 403],
+        [head("GET /b/..//a/./%68ealthz"), 200],
+        [head(`GET /a/${"x".repeat(2000)}`), 414],
+        [handshake("http://localhost/a/ws"), 101],
+      ]) {
+        assert.equal(await exchange(socket, text), status, text);
+      }
+      await server.stop();
+      assert.match(await socket.ended, /the server is stopping$/);
+    });
+
+    test("requests are answered in order, sent all at once or a byte at a time", async (t) => {
+      const round = `${post("/rpc")}\r\n${head("GET /missing")}${head("OPTIONS /rpc")}`;
+      const socket = await rawSocket(t, server, { ca, noDelay: true });
+      socket.write(round.repeat(300));
+      for (const character of round) await new Promise((done) => socket.write(character, () => setImmediate(done)));
+      await until(() => statuses(socket).length === 903);
+      assert.deepEqual(statuses(socket), Array(301).fill([200, 404, 204]).flat());
+    });
   });
 }
 
-test("a target may be absolute, and its host is the one that counts", async (t) => {
-  const server = await startServer(t, ["--paused", "--path-prefix", "/a"]);
-  const socket = await rawSocket(t, server);
+test("the player port with TLS keeps a socket, passes over h2c, and closes when asked to", async (t) => {
+  const { cert, key, ca } = makeCertificate();
+  const play = ["--play-listen", "127.0.0.1:0", "--play-tls-cert", cert, "--play-tls-key", key];
+  const server = await startServer(t, [testModule("meadow"), "--anonymous", ...play]);
+  const open = () => rawSocket(t, { port: Number(new URL(server.playUrl).port) }, { ca });
+  const socket = await open();
   for (const [text, status] of [
-    [head(`GET http://localhost:${server.port}/a/healthz?x=1`), 200],
-    [post("HTTP://127.0.0.1/a/rpc"), 200],
-    [head("GET http://localhost"), 404],
-    [head("GET http://other.example/a/healthz"), 403],
-    [head("GET /b/..//a/./%68ealthz"), 200],
-    [head(`GET /a/${"x".repeat(2000)}`), 414],
-    [handshake("http://localhost/a/ws"), 101],
+    [head("GET /missing", ...H2C), 404],
+    [post("/missing", ...H2C), 405],
+    [head("OPTIONS /match"), 204],
+    [post("/missing"), 405],
+    [handshake("/ws"), 101],
   ]) {
     assert.equal(await exchange(socket, text), status, text);
   }
-});
-
-test("requests are answered in order, sent all at once or a byte at a time", async (t) => {
-  const server = await startServer(t, ["--paused"]);
-  const round = `${post("/rpc")}\r\n${head("GET /missing")}${head("OPTIONS /rpc")}`;
-  const socket = await rawSocket(t, server, { noDelay: true });
-  socket.write(round.repeat(300));
-  for (const character of round) await new Promise((done) => socket.write(character, () => setImmediate(done)));
-  await until(() => statuses(socket).length === 903);
-  assert.deepEqual(statuses(socket), Array(301).fill([200, 404, 204]).flat());
+  assert.equal(await exchange(await open(), handshake("/ws", 99)), 426);
+  const closing = await open();
+  closing.write(post("/missing", "Connection: close"));
+  assert.match(await inTime(closing.ended, "the close"), /^HTTP\/1.1 405.*Connection: close/s);
 });
 
 test("a head that is malformed, or could be read in two ways, is refused and ends its socket", async (t) => {

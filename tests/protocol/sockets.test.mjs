@@ -100,6 +100,16 @@ test("sockets that never start TLS are shed too", async (t) => {
   assert.ok((await server.metrics({ ...TOKEN, ca })).tickwire_play_shed_total > 50);
 });
 
+test("clients with TLS fill their port before they use up its descriptors", async (t) => {
+  const { cert, key, ca } = makeCertificate();
+  const server = await serve(t, 256, ["--tls-cert", cert, "--tls-key", key]);
+  const places = Number(await until(() => server.stderr.match(/https:.* room for only (\d+) clients/)?.[1]));
+  for (let i = 0; i < places; i++) await (await server.connect({ ca })).call("session.auth", { token: "secret" });
+  await assert.rejects(server.connect({ ca }), /503/);
+  assert.equal((await server.request("recording", { ...TOKEN, ca })).status, 200);
+  await enter(t, server);
+});
+
 test("players who fill their port leave descriptors for the other", async (t) => {
   const server = await serve(t, 256);
   let joined = 0;

@@ -164,7 +164,7 @@ static bool create_context(tw_listener *listener, tw_problem *problem) {
         .user = listener,
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,
         .protocols = listener->protocols,
-        .fd_limit_per_thread = vast ? (unsigned)listener->max_sockets + 64 : 0,
+        .fd_limit_per_thread = vast ? (unsigned)listener->max_descriptors + 64 : 0,
         .pt_serv_buf_size = 16384,
         .max_http_header_data = TW_HEAD_MAX_BYTES,
         .timeout_secs = TW_HEAD_PATIENCE / TW_SECOND,
@@ -202,13 +202,14 @@ static const char *keep_prefix(tw_listener *listener, const char *given) {
     return tw_value_text(tw_value_format(listener->strings, "%s%.*s", length ? "/" : "", (int)length, prefix));
 }
 
-/* The listener's own desc keeps the files only if TLS is libwebsockets' job. */
+/* The listener's own desc keeps the files only if TLS is libwebsockets' job. It is where many players stay in this
+ * process, for whom a tunnel would cost more than the library's stricter reading of HTTP does. */
 static bool load_tls(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
     listener->desc.tls_cert = listener->desc.tls_key = NULL;
     if (!desc->tls_cert && !desc->tls_key) return true;
     SSL_CTX *context = tw_tls_load(desc->tls_cert, desc->tls_key, problem);
     if (!context) return false;
-    if (desc->handlers.route) {
+    if (desc->handlers.route || !desc->is_public) {
         listener->tunnel_context = context;
         return true;
     }

@@ -12,6 +12,7 @@ enum {
     SPARE_SOCKETS = 256,   /* Beyond max_clients: for files, probes, handshakes and refusals. */
     ACCEPTS_PER_TURN = 16, /* Few enough that a newcomer is read before later ones can have it shed. */
     MOST_LEFT_OVER = 1024,
+    TUNNEL_DESCRIPTORS = 2,
     OWN_DESCRIPTORS = 64, /* For the server itself: its loops, its module, its world file and its children. */
 };
 #define PROTECTION TW_SECOND
@@ -26,15 +27,17 @@ void tw_sockets_set_budget(tw_listener *listener) {
     size_t descriptors = getrlimit(RLIMIT_NOFILE, &files) == 0 ? smaller(files.rlim_cur, INT32_MAX) : INT32_MAX;
     size_t available =
         descriptors - smaller(descriptors / 4, MOST_LEFT_OVER) - smaller(descriptors / 4, OWN_DESCRIPTORS);
-    size_t spare = smaller(SPARE_SOCKETS, descriptors / 8);
-    if (desc->max_clients > available - spare / 2) {
-        desc->max_clients = available - spare / 2;
+    /* A public port has tunnels only for the sockets that it passes on, and its max_clients allows for those. */
+    size_t each = listener->tunnel_context && !desc->is_public ? 1 + TUNNEL_DESCRIPTORS : 1;
+    size_t places = available / each, spare = smaller(SPARE_SOCKETS, descriptors / 8 / each);
+    if (desc->max_clients > places - spare / 2) {
+        desc->max_clients = places - spare / 2;
         tw_logger_write(desc->logger, TW_VERBOSITY_WARN,
                         "%s has room for only %zu clients, as the process may have %zu descriptors (ulimit -n)",
                         listener->url, desc->max_clients, descriptors);
     }
-    listener->max_sockets = smaller(desc->max_clients + spare, available);
-    listener->max_waiting = desc->is_public ? listener->max_sockets : spare;
+    listener->max_descriptors = each * smaller(desc->max_clients + spare, places);
+    listener->max_waiting = desc->is_public ? listener->max_descriptors : spare;
 }
 
 /* ---- Shedding ---- */
@@ -107,9 +110,9 @@ bool tw_net_socket_assign(tw_net_socket *socket, const char *forwarded_for) {
 
 /* ---- A socket's life ---- */
 
-/* A tunnel has two descriptors. */
 static bool is_full(const tw_listener *listener) {
-    return listener->sockets.count + 2 * (size_t)listener->tunnels.count >= listener->max_sockets ||
+    return listener->sockets.count + TUNNEL_DESCRIPTORS * (size_t)listener->tunnels.count >=
+               listener->max_descriptors ||
            listener->waiting.count >= listener->max_waiting;
 }
 

@@ -1,7 +1,8 @@
 /* The insides of a listener, shared by the files of this folder only.
  *
  * A listener has sockets, and a socket carries one connection at a time: any number of HTTP requests, and then perhaps
- * a websocket. libwebsockets has a socket if it is for TLS, or once it asks for a websocket. Until then plain.c has. */
+ * a websocket. libwebsockets has a socket once it asks for a websocket, and until then plain.c has. TLS ends in a
+ * tunnel before them, or else the library has the socket from the start. */
 #pragma once
 
 #include <libwebsockets.h>
@@ -28,7 +29,7 @@ struct tw_listener {
     tw_proxies proxies;
     tw_binding binding;
 
-    struct ssl_ctx_st *tunnel_context; /* If it has both TLS and `route`. */
+    struct ssl_ctx_st *tunnel_context; /* If it has TLS, and that is not libwebsockets' job. */
     lws_dll2_owner_t tunnels;
     struct lws_context *lws;
     struct lws_vhost *vhost;
@@ -48,7 +49,7 @@ struct tw_listener {
     lws_dll2_owner_t waiting;  /* Those that it is up to the client to move on, the longest silent first. */
     lws_dll2_owner_t finished; /* Those whose HTTP request is answered, but whose owner has yet to hear of it. */
     tw_net_socket *adopting;   /* The one that libwebsockets is just being given. */
-    size_t max_sockets, max_waiting;
+    size_t max_descriptors, max_waiting;
     size_t connections, clients;
     uint8_t *scratch;
     size_t scratch_size;

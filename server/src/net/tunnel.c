@@ -1,5 +1,6 @@
-/* TLS for a listener that passes sockets on. A TLS session cannot move to another process, so it ends here: a tunnel
- * joins it to one of a pair of local sockets, and the other is served, or passed on, as a plain client's would be.
+/* TLS outside libwebsockets. A TLS session can move neither to another process nor from plain.c to the library, so it
+ * ends here: a tunnel joins it to one of a pair of local sockets, and the other is served, or passed on, as a plain
+ * client's would be.
  *
  * A tunnel keeps no bytes. Each direction peeks at one side, and takes only as much as the other side has accepted. */
 #include <errno.h>
@@ -132,5 +133,10 @@ int tw_tunnel_open(tw_listener *listener, int descriptor) {
 }
 
 void tw_tunnels_close(tw_listener *listener) {
-    while (listener->tunnels.head) close_tunnel(lws_container_of(listener->tunnels.head, tunnel, in_tunnels));
+    uint8_t record[RECORD_BYTES];
+    while (listener->tunnels.head) {
+        tunnel *self = lws_container_of(listener->tunnels.head, tunnel, in_tunnels);
+        carry_outward(self, record); /* The word that the server is stopping. */
+        close_tunnel(self);
+    }
 }
