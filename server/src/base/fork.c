@@ -35,24 +35,30 @@ struct tw_fork {
     int status;
 };
 
+bool tw_fork_subordinate(pid_t parent, const char *name, bool lowers_priority) {
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) return false;
+    prctl(PR_SET_NAME, name);
+    if (lowers_priority) setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    if (score >= 0) {
+        dprintf(score, "1000");
+        close(score);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    return true;
+}
+
 /* Leaves the child with nothing of the server's but its memory: no lock on the world file, no client's socket, and no
  * handler that would report a crash of the live world. The pipe becomes its standard output. */
 static bool detach(int pipe, pid_t parent) {
     for (int number = 1; number < NSIG; number++) signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || dup2(pipe, STDOUT_FILENO) < 0) return false;
+    if (dup2(pipe, STDOUT_FILENO) < 0) return false;
     closefrom(STDERR_FILENO + 1);
-    prctl(PR_SET_NAME, "tickwire-read");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_CPU, &(struct rlimit){TW_FORK_SECONDS, TW_FORK_SECONDS + 1});
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
-
-    /* When the machine runs out of memory, the kernel is to end this process rather than the world's. */
-    int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    if (score >= 0) dprintf(score, "1000");
-    return true;
+    return tw_fork_subordinate(parent, "tickwire-read", true);
 }
 
 static bool send_bytes(const void *data, size_t size) {

@@ -5,6 +5,7 @@
  * another thread could hold, log, or run the game's code. */
 #pragma once
 
+#include <sys/types.h>
 #include <tickwire/codec.h>
 
 #include "base/problem.h"
@@ -24,3 +25,7 @@ bool tw_fork_has_ended(const tw_fork *fork);
 void tw_fork_cancel(tw_fork *fork);
 /* Waits for its end, and frees it. The parts are the caller's to free, and empty after a failure. */
 bool tw_fork_finish(tw_fork *fork, tw_bytes parts[TW_FORK_PARTS], tw_problem *problem);
+
+/* For any process that was just forked: it takes signals again, dies with its parent, and is the first that the kernel
+ * ends when memory runs out. False if the parent has gone already. */
+bool tw_fork_subordinate(pid_t parent, const char *name, bool lowers_priority);

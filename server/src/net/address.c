@@ -58,7 +58,8 @@ bool tw_address_host_is_loopback(const char *host) {
            tw_address_is_loopback(&address);
 }
 
-void tw_address_format(const tw_address *address, char *text, size_t size) {
+/* Writes "HOST:PORT". */
+static void format_address(const tw_address *address, char *text, size_t size) {
     char host[INET6_ADDRSTRLEN];
     if (address->any.sa_family == AF_INET) {
         inet_ntop(AF_INET, &address->v4.sin_addr, host, sizeof host);
@@ -81,7 +82,7 @@ static int add_socket(tw_binding *binding, tw_address *address, tw_problem *prob
     }
     int error = errno;
     char text[64];
-    tw_address_format(address, text, sizeof text);
+    format_address(address, text, sizeof text);
     tw_problem_set(problem, "cannot listen on %s: %s", text,
                    error == EADDRINUSE ? "the port is already in use" : strerror(error));
     if (fd >= 0) close(fd);
@@ -104,7 +105,7 @@ bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem)
         tw_address bound = wanted;
         *binding = (tw_binding){0};
         if (add_socket(binding, &bound, problem) != 0) return false;
-        tw_address_format(&bound, binding->name, sizeof binding->name);
+        format_address(&bound, binding->name, sizeof binding->name);
         if (strncasecmp(text, "localhost:", 10) != 0) return true;
 
         /* If another program had the port on ::1, clients that ask for localhost would reach that one. */

@@ -19,8 +19,6 @@ bool tw_address_parse(const char *text, tw_address *address, tw_problem *problem
 bool tw_address_is_loopback(const tw_address *address);
 /* Whether a Host header, with or without a port, names this machine. */
 bool tw_address_host_is_loopback(const char *host);
-/* Writes "HOST:PORT". */
-void tw_address_format(const tw_address *address, char *text, size_t size);
 
 enum { TW_BINDING_SOCKETS = 2 };
 

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/packet.h"
+
 /* A host program's files and sockets must not stay open here, nor be written by a copy of its game. Their numbers stay
  * taken, so that code which remembers one cannot write into a channel. */
 static void shed_files(int kept) {
@@ -36,7 +38,7 @@ static void shed_signals(void) {
 tw_spawner *tw_spawner_start(const tw_spawner_desc *desc, tw_problem *problem) {
     tw_spawner *self = malloc(sizeof *self);
     int ends[2] = {-1, -1};
-    bool connected = self && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0;
+    bool connected = self && tw_packet_pair_open(ends);
     fflush(NULL); /* Or a child could write again what is buffered. */
     pid_t process = connected ? fork() : -1;
     if (process == 0) {
@@ -71,18 +73,9 @@ void tw_spawner_stop(tw_spawner *spawner) {
 
 bool tw_spawner_request(tw_spawner *spawner, tw_spawn_request request, const int files[TW_SPAWN_FILE_COUNT],
                         tw_problem *problem) {
-    size_t size = (TW_SPAWN_FILE_COUNT - (files[TW_SPAWN_FILE] < 0)) * sizeof *files;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(TW_SPAWN_FILE_COUNT * sizeof(int))] = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = CMSG_SPACE(size)};
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-    rights->cmsg_len = CMSG_LEN(size);
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(rights), files, size);
-    if (sendmsg(spawner->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0) return true;
+    request.has_file = files[TW_SPAWN_FILE] >= 0;
+    size_t count = request.has_file ? TW_SPAWN_FILE_COUNT : TW_SPAWN_FILE;
+    if (tw_packet_send_many(spawner->socket, &request, sizeof request, files, count)) return true;
     const char *cause = errno == EPIPE || errno == ECONNRESET
                             ? "the process that starts them was killed; restart the server"
                             : strerror(errno);

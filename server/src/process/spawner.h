@@ -42,6 +42,7 @@ struct tw_spawner {
 typedef struct tw_spawn_request {
     bool is_observers; /* Such children may take half of the memory against the others. */
     bool is_urgent;    /* It keeps the server's priority, since the server waits for it. */
+    bool has_file;     /* Set by tw_spawner_request. */
 } tw_spawn_request;
 
 /* The descriptors that come with a request. The lifeline stays with the spawner, which kills the child when the server

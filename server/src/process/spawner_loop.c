@@ -5,22 +5,21 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fork.h"
+#include "base/packet.h"
 #include "process/spawner.h"
 
 enum {
     MAX_CHILDREN = 64, /* Well above what the server asks for, since some may still be dying. */
     WEIGHING_PERIOD_MS = 20,
     IDLE_PERIOD_MS = 1000,
-    NICENESS = 5,
 };
 
 typedef struct child {
@@ -40,25 +39,9 @@ typedef struct spawner {
 
 /* ---- Starting ---- */
 
-static void ask_to_be_killed_first(void) {
-    int score = open("/proc/self/oom_score_adj", O_WRONLY);
-    if (score < 0) return;
-    ssize_t written = write(score, "1000", 4);
-    (void)written; /* It is only a wish. */
-    close(score);
-}
-
 static _Noreturn void become_child(const spawner *self, pid_t parent, tw_spawn_request request, const int *files) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(EXIT_FAILURE);
-    prctl(PR_SET_NAME, "tickwire-copy");
+    if (!tw_fork_subordinate(parent, "tickwire-copy", !request.is_urgent)) _exit(EXIT_FAILURE);
     setpgid(0, 0); /* So that whatever it starts is killed with it. */
-    if (!request.is_urgent) setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
-    ask_to_be_killed_first();
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-
     close(self->socket);
     close(self->exits);
     close(files[TW_SPAWN_LIFELINE]);
@@ -85,16 +68,11 @@ static void spawn(spawner *self, tw_spawn_request request, const int *files) {
 /* False once the server has gone. */
 static bool take_request(spawner *self) {
     tw_spawn_request request;
-    int files[TW_SPAWN_FILE_COUNT] = {-1, -1, -1, -1};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof files)];
-    struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
-                             .msg_iovlen = 1,
-                             .msg_control = control,
-                             .msg_controllen = sizeof control};
-    if (recvmsg(self->socket, &message, MSG_CMSG_CLOEXEC) <= 0) return false;
-    const struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-    if (rights) memcpy(files, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
-    if (message.msg_flags & MSG_CTRUNC) tell_fate(files[TW_SPAWN_LIFELINE], (tw_child_fate){.fork_error = EMFILE});
+    int files[TW_SPAWN_FILE_COUNT];
+    ssize_t size = tw_packet_receive_many(self->socket, &request, sizeof request, files, TW_SPAWN_FILE_COUNT);
+    if (size <= 0) return size < 0;
+    int last = request.has_file ? TW_SPAWN_FILE : TW_SPAWN_SIDE_CHANNEL;
+    if (files[last] < 0) tell_fate(files[TW_SPAWN_LIFELINE], (tw_child_fate){.fork_error = EMFILE});
     else spawn(self, request, files);
     for (int i = TW_SPAWN_CHANNEL; i < TW_SPAWN_FILE_COUNT; i++) {
         if (files[i] >= 0) close(files[i]);

@@ -179,6 +179,16 @@ static void gather(tw_chunk *chunk) {
     tw_bytes_append(&selector->storage, &match, sizeof match);
 }
 
+bool tw_selector_reads(const tw_selector *selector, const tw_type *type) {
+    tw_field_place whole = tw_place_of_type(type);
+    for (uint32_t i = 0; i < selector->predicate_count; i++) {
+        const tw_predicate *predicate = &selector->predicates[i];
+        bool seeks_any_nan = !predicate->type && predicate->subject == TW_SUBJECT_NAN;
+        if (predicate->type == type || (seeks_any_nan && tw_place_has_float(&whole))) return true;
+    }
+    return false;
+}
+
 bool tw_selector_scan(tw_selector *selector, tw_problem *problem) {
     if (selector->storage.failed) tw_bytes_free(&selector->storage);
     selector->storage.size = 0;

@@ -50,6 +50,9 @@ tw_selector *tw_selector_copy(tw_problem *problem, tw_world *world, const tw_que
 
 void tw_selector_destroy(tw_selector *selector);
 
+/* Whether one of its predicates reads values of that type. */
+bool tw_selector_reads(const tw_selector *selector, const tw_type *type);
+
 /* Finds what matches now. It fails when out of memory or of time. */
 bool tw_selector_scan(tw_selector *selector, tw_problem *problem);
 

@@ -23,14 +23,7 @@ static bool tests_column(const tw_selector *selector, const tw_type *type) {
     for (uint32_t i = 0; i < selector->term_count; i++) {
         if (selector->terms[i].type == type && selector->terms[i].flags & TW_CHANGED) return true;
     }
-    tw_field_place whole = tw_place_of_type(type);
-    for (uint32_t i = 0; i < selector->predicate_count; i++) {
-        const tw_predicate *predicate = &selector->predicates[i];
-        if (predicate->type ? predicate->type == type
-                            : predicate->subject == TW_SUBJECT_NAN && tw_place_has_float(&whole))
-            return true;
-    }
-    return false;
+    return tw_selector_reads(selector, type);
 }
 
 static bool tests_names(const tw_selector *selector) {

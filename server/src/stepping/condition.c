@@ -35,14 +35,7 @@ static const tw_term *find_term(const tw_selector *selector, const tw_type *type
 
 static bool is_tested(void *context, const tw_type *type) {
     const tw_selector *selector = context;
-    tw_field_place whole = tw_place_of_type(type);
-    for (uint32_t i = 0; i < selector->predicate_count; i++) {
-        const tw_predicate *predicate = &selector->predicates[i];
-        if (predicate->type ? predicate->type == type
-                            : predicate->subject == TW_SUBJECT_NAN && tw_place_has_float(&whole))
-            return true;
-    }
-    return find_term(selector, type) != NULL;
+    return tw_selector_reads(selector, type) || find_term(selector, type);
 }
 
 static bool was_stamped(void *shadow, uint32_t chunk) { return tw_shadow_lags_chunk(shadow, chunk); }
