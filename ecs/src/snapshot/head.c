@@ -153,6 +153,7 @@ tw_error tw_stored_read(tw_stored *stored) {
 }
 
 void tw_stored_free(tw_stored *stored) {
-    for (uint32_t i = 0; i < stored->type_count; i++) tw_plan_free(&stored->types[i].plan, &stored->world->heap);
+    for (uint32_t i = 0; i < stored->type_count; i++)
+        tw_conversion_plan_free(&stored->types[i].plan, &stored->world->heap);
     tw_registry_free(&stored->world->heap, &stored->registry);
 }

@@ -25,7 +25,7 @@ static tw_error plan_type(tw_world *world, tw_differences *differences, tw_store
         tw_differences_report(differences, drops, "became another kind of type");
         if (!tw_type_is_component(to)) type->target = NULL;
     }
-    if (!tw_plan_make(&type->plan, &world->heap, differences, same_kind ? from : NULL, to))
+    if (!tw_conversion_plan_make(&type->plan, &world->heap, differences, same_kind ? from : NULL, to))
         return tw_fail_memory(world);
     uint32_t lost = from->flags & ~to->flags;
     if (lost & TW_ENABLEABLE) tw_differences_report(differences, true, "no longer enableable");
@@ -112,7 +112,7 @@ tw_error tw_stored_match_types(tw_stored *stored, const tw_restore_desc *desc) {
 
 void tw_stored_convert(const tw_stored_type *type, void *to, const void *from, size_t count) {
     if (type->identical) memcpy(to, from, count * type->target->type.size);
-    else tw_plan_apply(&type->plan, to, from, count);
+    else tw_conversion_plan_apply(&type->plan, to, from, count);
 }
 
 /* Gives a type, with its defaults, to each entity that has `holder`. */

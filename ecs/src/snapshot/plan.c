@@ -9,7 +9,7 @@
 enum { MAX_DRAFT_SIZE = 1 << 28 };
 
 typedef struct planner {
-    tw_plan *plan;
+    tw_conversion_plan *plan;
     tw_heap *heap;
     tw_differences *differences;
     bool out_of_memory;
@@ -180,7 +180,7 @@ static void plan_fields(planner *state, const tw_element *from, const tw_element
 
 /* The function gets every stored field, so nothing counts as lost that today's type has no place for. */
 static void plan_function(planner *state, const tw_element *from, const tw_element *to, const tw_migration_desc *desc) {
-    tw_plan *plan = state->plan;
+    tw_conversion_plan *plan = state->plan;
     tw_element former = {.type = desc->from,
                          .offset = TW_ROUND_UP(plan->draft_size, tw_record_of(desc->from)->alignment)};
     state->out_of_memory |= former.offset > MAX_DRAFT_SIZE;
@@ -206,8 +206,9 @@ static void plan_struct(planner *state, const tw_element *from, const tw_element
     else plan_fields(state, from, to);
 }
 
-bool tw_plan_make(tw_plan *plan, tw_heap *heap, tw_differences *differences, const tw_type *from, const tw_type *to) {
-    *plan = (tw_plan){.from_size = from ? from->size : 0, .to_size = to->size, .draft_size = to->size};
+bool tw_conversion_plan_make(tw_conversion_plan *plan, tw_heap *heap, tw_differences *differences, const tw_type *from,
+                             const tw_type *to) {
+    *plan = (tw_conversion_plan){.from_size = from ? from->size : 0, .to_size = to->size, .draft_size = to->size};
     planner state = {plan, heap, differences};
     if (from) plan_struct(&state, &(tw_element){.type = from}, &(tw_element){.type = to});
     size_t defaults_offset = TW_ROUND_UP(plan->draft_size, TW_MAX_ALIGNMENT);
@@ -218,12 +219,12 @@ bool tw_plan_make(tw_plan *plan, tw_heap *heap, tw_differences *differences, con
     return true;
 }
 
-void tw_plan_free(tw_plan *plan, tw_heap *heap) {
+void tw_conversion_plan_free(tw_conversion_plan *plan, tw_heap *heap) {
     tw_heap_free(heap, plan->steps.items);
     tw_heap_free(heap, plan->draft);
 }
 
-void tw_plan_apply(const tw_plan *plan, void *to, const void *from, size_t count) {
+void tw_conversion_plan_apply(const tw_conversion_plan *plan, void *to, const void *from, size_t count) {
     unsigned char *draft = plan->draft;
     for (size_t i = 0; i < count; i++) {
         memcpy(draft, plan->defaults, plan->to_size);

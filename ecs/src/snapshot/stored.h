@@ -15,7 +15,7 @@ typedef struct tw_stored_type {
     bool adopted;           /* The world lacked it, and takes it as it was stored. */
     tw_type_record *target; /* The world's type; null if it is gone. */
     bool identical;         /* Values can be copied as they are. Otherwise they go by the plan. */
-    tw_plan plan;
+    tw_conversion_plan plan;
 } tw_stored_type;
 
 typedef struct tw_stored_system {

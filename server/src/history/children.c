@@ -9,20 +9,20 @@
 
 #define CANCEL_POLL_PERIOD (20 * TW_MILLISECOND)
 
-bool tw_children_start(tw_children *children, tw_child *child, const tw_game *game, tw_spawn_request request,
+bool tw_children_start(tw_children *children, tw_child_process *child, const tw_game *game, tw_spawn_request request,
                        tw_problem *problem) {
     if (!tw_child_start(child, children->spawner, request, game->copy, problem)) return false;
     children->running++;
     return true;
 }
 
-void tw_children_close(tw_children *children, tw_child *child) {
+void tw_children_close(tw_children *children, tw_child_process *child) {
     tw_child_close(child);
     children->running--;
 }
 
 /* If it cannot be sent, the child has ended or soon will, and the next wait says why. */
-void tw_children_send_order(tw_children *children, tw_child *child, const tw_game *game, const tw_call *call,
+void tw_children_send_order(tw_children *children, tw_child_process *child, const tw_game *game, const tw_call *call,
                             tw_message *order) {
     tw_value_put_string(order->value, "module", game->path);
     tw_value_put_string(order->value, "play_url", children->config->play_url);
@@ -33,7 +33,7 @@ void tw_children_send_order(tw_children *children, tw_child *child, const tw_gam
     tw_channel_send(&child->channel, order);
 }
 
-tw_child_event tw_children_await(tw_children *children, tw_child *child, int64_t deadline, tw_message *message,
+tw_child_event tw_children_await(tw_children *children, tw_child_process *child, int64_t deadline, tw_message *message,
                                  tw_child_failure *failure) {
     tw_problem end = {0};
     tw_child_event event;
@@ -70,7 +70,7 @@ static void take_answer(tw_children *self, tw_call *call, const tw_value *answer
         tw_events_add(self->events, (tw_event){.kind = "divergence", .level = TW_VERBOSITY_ERROR}, problem.message);
 }
 
-bool tw_children_await_answer(tw_children *children, tw_child *child, tw_call *call, tw_tasks *tasks) {
+bool tw_children_await_answer(tw_children *children, tw_child_process *child, tw_call *call, tw_tasks *tasks) {
     tw_child_failure failure = {0};
     for (bool answered = false; !answered && !call->problem.fault && !tw_tasks_give_up(tasks, call);) {
         tw_message message;
@@ -108,7 +108,7 @@ static void destroy_delegation(delegation *self) {
 static void run_delegation(void *context) {
     delegation *self = context;
     tw_call *call = self->call;
-    tw_child child;
+    tw_child_process child;
     tw_spawn_request request = {.is_observers = !tw_session_controls(call->session)};
     if (tw_children_start(self->children, &child, self->game, request, &call->problem)) {
         tw_children_send_order(self->children, &child, self->game, call, &self->order);

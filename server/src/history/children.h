@@ -25,20 +25,20 @@ typedef struct tw_child_failure {
 } tw_child_failure;
 
 /* Asks for a process that will run that game, and does not wait. End it with tw_children_close. */
-bool tw_children_start(tw_children *children, tw_child *child, const tw_game *game, tw_spawn_request request,
+bool tw_children_start(tw_children *children, tw_child_process *child, const tw_game *game, tw_spawn_request request,
                        tw_problem *problem);
-void tw_children_close(tw_children *children, tw_child *child);
+void tw_children_close(tw_children *children, tw_child_process *child);
 
 /* Sends a child its order, with the parameters of the call unless that is NULL. It may wait. */
-void tw_children_send_order(tw_children *children, tw_child *child, const tw_game *game, const tw_call *call,
+void tw_children_send_order(tw_children *children, tw_child_process *child, const tw_game *game, const tw_call *call,
                             tw_message *order);
 
 /* As tw_child_await, but it answers questions about the timeline meanwhile, and takes a crash for an end. */
-tw_child_event tw_children_await(tw_children *children, tw_child *child, int64_t deadline, tw_message *message,
+tw_child_event tw_children_await(tw_children *children, tw_child_process *child, int64_t deadline, tw_message *message,
                                  tw_child_failure *failure);
 
 /* Fills or fails a held call with its child's answer, unless the call is given up first. True for a result. */
-bool tw_children_await_answer(tw_children *children, tw_child *child, tw_call *call, tw_tasks *tasks);
+bool tw_children_await_answer(tw_children *children, tw_child_process *child, tw_call *call, tw_tasks *tasks);
 
 /* Has a new child answer a call, and takes the order. One that has no snapshot is a search: it is told which segments
  * are kept, and refused if its `tick` is before those. */

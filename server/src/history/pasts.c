@@ -17,7 +17,7 @@ typedef struct tw_past {
     tw_game *game;
     tw_session *opener;
     bool opened_by_observer;
-    tw_child child;
+    tw_child_process child;
 
     /* Under the mutex. */
     struct tw_past *next;

@@ -34,7 +34,7 @@ typedef enum twin_state { TWIN_NONE, TWIN_IN_STEP, TWIN_LATE } twin_state;
 
 struct tw_verifier {
     tw_children *children;
-    tw_child twin;
+    tw_child_process twin;
     twin_state state;
     uint64_t tick;           /* In progress. */
     uint64_t next_twin_tick; /* At which a new twin is due. */

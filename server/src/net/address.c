@@ -71,7 +71,7 @@ static void format_address(const tw_address *address, char *text, size_t size) {
 }
 
 /* Adds a socket, and fills in the port that it got. Returns 0, or errno's value. */
-static int add_socket(tw_binding *binding, tw_address *address, tw_problem *problem) {
+static int add_socket(tw_port_binding *binding, tw_address *address, tw_problem *problem) {
     struct sockaddr *raw = &address->any;
     socklen_t size = raw->sa_family == AF_INET ? sizeof address->v4 : sizeof address->v6;
     int on = 1, fd = socket(raw->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -93,17 +93,17 @@ bool tw_address_is_inlet(const char *text) {
     return strncmp(text, "inlet:", strlen("inlet:")) == 0 && strchr(text, ' ');
 }
 
-bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem) {
+bool tw_port_binding_open(tw_port_binding *binding, const char *text, tw_problem *problem) {
     if (tw_address_is_inlet(text)) {
         *binding =
-            (tw_binding){.sockets = {(int)strtol(strchr(text, ':') + 1, NULL, 10)}, .count = 1, .is_inlet = true};
+            (tw_port_binding){.sockets = {(int)strtol(strchr(text, ':') + 1, NULL, 10)}, .count = 1, .is_inlet = true};
         return true;
     }
     tw_address wanted;
     if (!tw_address_parse(text, &wanted, problem)) return false;
     for (int tries = 1;; tries++) {
         tw_address bound = wanted;
-        *binding = (tw_binding){0};
+        *binding = (tw_port_binding){0};
         if (add_socket(binding, &bound, problem) != 0) return false;
         format_address(&bound, binding->name, sizeof binding->name);
         if (strncasecmp(text, "localhost:", 10) != 0) return true;
@@ -113,11 +113,11 @@ bool tw_binding_open(tw_binding *binding, const char *text, tw_problem *problem)
             .v6 = {.sin6_family = AF_INET6, .sin6_port = bound.v4.sin_port, .sin6_addr = in6addr_loopback}};
         tw_problem cause;
         if (add_socket(binding, &other, &cause) != EADDRINUSE) return true;
-        tw_binding_close(binding);
+        tw_port_binding_close(binding);
         if (wanted.v4.sin_port || tries == PORT_TRIES) return tw_problem_set(problem, "%s", cause.message);
     }
 }
 
-void tw_binding_close(tw_binding *binding) {
+void tw_port_binding_close(tw_port_binding *binding) {
     while (binding->count) close(binding->sockets[--binding->count]);
 }

@@ -230,7 +230,7 @@ static bool open_port(tw_listener *listener, const tw_listener_desc *desc, tw_pr
     listener->desc.allow_origins = keep(listener, desc->allow_origins);
     if (tw_document_failed(listener->strings)) return tw_problem_set(problem, "out of memory");
 
-    if (!tw_binding_open(&listener->binding, desc->address, problem)) return false;
+    if (!tw_port_binding_open(&listener->binding, desc->address, problem)) return false;
     listener->url = tw_value_text(tw_value_format(listener->strings, "%s://%s%s/", desc->tls_cert ? "https" : "http",
                                                   listener->binding.name, listener->desc.path_prefix));
     if (listener->binding.is_inlet) listener->url = keep(listener, strchr(desc->address, ' ') + 1);
@@ -308,7 +308,7 @@ void tw_listener_destroy(tw_listener *listener) {
     if (!listener) return;
     tw_listener_stop(listener);
     if (listener->has_loop) close_loop(listener);
-    tw_binding_close(&listener->binding);
+    tw_port_binding_close(&listener->binding);
     SSL_CTX_free(listener->tunnel_context);
     tw_document_destroy(listener->strings);
     free(listener->scratch);

@@ -74,7 +74,7 @@ typedef struct tw_listener_handlers {
 
 /* The strings are copied. */
 typedef struct tw_listener_desc {
-    const char *address;     /* As for tw_binding_open. */
+    const char *address;     /* As for tw_port_binding_open. */
     const char *subprotocol; /* A websocket must offer this one, or none. */
     const char *tls_cert, *tls_key;
     const char *path_prefix;

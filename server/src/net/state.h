@@ -27,7 +27,7 @@ struct tw_listener {
     tw_document *strings;
     const char *url;
     tw_proxies proxies;
-    tw_binding binding;
+    tw_port_binding binding;
 
     struct ssl_ctx_st *tunnel_context; /* If it has TLS, and that is not libwebsockets' job. */
     lws_dll2_owner_t tunnels;
@@ -35,7 +35,7 @@ struct tw_listener {
     struct lws_vhost *vhost;
     struct lws_protocols protocols[2];
     uv_loop_t loop;
-    uv_poll_t acceptors[TW_BINDING_SOCKETS];
+    uv_poll_t acceptors[TW_PORT_SOCKETS];
     uv_async_t waker;
     uv_timer_t timer;
     uv_idle_t finisher; /* Runs while `finished` has any. */

@@ -13,7 +13,8 @@
 #define STALL_PATIENCE (30 * TW_SECOND) /* Within a message. */
 enum { FATE_PATIENCE_MS = 2000, SOCKET_COUNT = TW_SPAWN_FILE };
 
-bool tw_child_start(tw_child *child, tw_spawner *spawner, tw_spawn_request request, int file, tw_problem *problem) {
+bool tw_child_start(tw_child_process *child, tw_spawner *spawner, tw_spawn_request request, int file,
+                    tw_problem *problem) {
     if (!spawner)
         return tw_problem_fail(problem, TW_FAULT_UNAVAILABLE, "there can be no copies: this server could not fork");
     int ours[SOCKET_COUNT], theirs[TW_SPAWN_FILE_COUNT] = {[TW_SPAWN_FILE] = file}, made = 0;
@@ -40,21 +41,21 @@ bool tw_child_start(tw_child *child, tw_spawner *spawner, tw_spawn_request reque
     return true;
 }
 
-void tw_child_kill(tw_child *child) {
+void tw_child_kill(tw_child_process *child) {
     child->was_killed = true;
     shutdown(child->lifeline, SHUT_RDWR);
     shutdown(child->channel.socket, SHUT_RDWR);
     shutdown(child->side_channel.socket, SHUT_RDWR);
 }
 
-void tw_child_close(tw_child *child) {
+void tw_child_close(tw_child_process *child) {
     tw_child_kill(child);
     close(child->lifeline);
     tw_channel_close(&child->channel);
     tw_channel_close(&child->side_channel);
 }
 
-static void explain_end(const tw_child *child, tw_problem *problem) {
+static void explain_end(const tw_child_process *child, tw_problem *problem) {
     tw_child_fate fate;
     poll(&(struct pollfd){child->lifeline, POLLIN}, 1, FATE_PATIENCE_MS);
     if (recv(child->lifeline, &fate, sizeof fate, MSG_DONTWAIT) != sizeof fate) {
@@ -80,7 +81,7 @@ static int milliseconds_until(int64_t deadline) {
 }
 
 /* What a child sent before it ended is read first. */
-tw_child_event tw_child_await(tw_child *child, int64_t deadline, tw_message *message, tw_problem *problem) {
+tw_child_event tw_child_await(tw_child_process *child, int64_t deadline, tw_message *message, tw_problem *problem) {
     enum { CHANNEL, SIDE_CHANNEL, LIFELINE, COUNT };
     struct pollfd files[COUNT] = {
         {child->channel.socket, POLLIN}, {child->side_channel.socket, POLLIN}, {child->lifeline, POLLIN}};

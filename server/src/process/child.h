@@ -6,20 +6,21 @@
 #include "process/channel.h"
 #include "process/spawner.h"
 
-typedef struct tw_child {
+typedef struct tw_child_process {
     tw_channel channel, side_channel;
     int lifeline;
     atomic_bool was_killed;
     uint32_t memory_mb; /* The spawner's limit, for messages. */
-} tw_child;
+} tw_child_process;
 
 /* Asks for a child, and does not wait for it. It gets a duplicate of `file`, unless that is -1. Without a spawner it
  * fails. */
-bool tw_child_start(tw_child *child, tw_spawner *spawner, tw_spawn_request request, int file, tw_problem *problem);
+bool tw_child_start(tw_child_process *child, tw_spawner *spawner, tw_spawn_request request, int file,
+                    tw_problem *problem);
 /* Kills it, and so ends every wait on it. Any thread, until it is closed. */
-void tw_child_kill(tw_child *child);
+void tw_child_kill(tw_child_process *child);
 /* Kills it too. */
-void tw_child_close(tw_child *child);
+void tw_child_close(tw_child_process *child);
 
 typedef enum tw_child_event {
     TW_CHILD_SILENT,  /* The deadline has passed. */
@@ -30,4 +31,4 @@ typedef enum tw_child_event {
 
 /* Waits for a message, which the caller frees. If the child has ended instead, `problem` says how, in words that can
  * follow "the copy". */
-tw_child_event tw_child_await(tw_child *child, int64_t deadline, tw_message *message, tw_problem *problem);
+tw_child_event tw_child_await(tw_child_process *child, int64_t deadline, tw_message *message, tw_problem *problem);
