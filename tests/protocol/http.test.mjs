@@ -1,6 +1,6 @@
 // What ordinary clients send, and the standards allow: offers of other protocols, kept connections, IPv6, large ids.
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { on, once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import net from "node:net";
@@ -232,7 +232,9 @@ test("an id comes back as it was sent, however large", async (t) => {
   socket.removeAllListeners("message");
   const exchangePacked = async (message) => {
     socket.send(encode({ jsonrpc: "2.0", ...message }, { useBigInt64: true }));
-    return decode((await once(socket, "message"))[0], { useBigInt64: true });
+    // The step's progress comes in between, as text.
+    for await (const [data, isBinary] of on(socket, "message"))
+      if (isBinary) return decode(data, { useBigInt64: true });
   };
   for (const id of numbers.map(BigInt)) assert.equal((await exchangePacked({ id, method: "world.hash" })).id, id);
 
