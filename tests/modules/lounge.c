@@ -59,6 +59,8 @@ static const char *begin(tw_world *world, tw_entity player, const void *argument
 
 static void setup(tw_world *world) {
     tw_type_register(world, &tw_room_property_type);
+    tw_type_register(world, &tw_room_locked_type);
+    tw_type_register(world, &tw_shutdown_type);
     tw_play_setup(world, &(tw_play_desc){0});
     tw_play_add_command(world, &(tw_play_type){&Lock_type}, lock);
     tw_play_add_command(world, &(tw_play_type){&Begin_type}, begin);

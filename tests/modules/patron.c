@@ -1,6 +1,6 @@
 /* A game that calls the service "backend". Spawn an Order, and a job makes that call; the order's entity then gets a
  * Receipt, and with `typed` a Profile. With `--set results=N` it posts a durable result at every third tick instead,
- * and ends with the last. */
+ * and ends with the last. With `--set greets=1` it posts one as it is populated. It logs when it goes live. */
 #include <stdio.h>
 #include <string.h>
 #include <tickwire/server.h>
@@ -94,4 +94,15 @@ static void setup(tw_world *world) {
     if (post) *(uint32_t *)tw_system_context(post) = (uint32_t)tw_parameter_integer(world, "results", 0, 0, 1000000);
 }
 
-TW_MODULE(.name = "patron", .setup = setup);
+static void populate(tw_world *world) {
+    if (!tw_parameter_integer(world, "greets", 0, 0, 1)) return;
+    tw_service_ask(world, NULL,
+                   &(tw_service_request){.service = "backend", .method = "POST", .path = "/hello", .durable = true});
+}
+
+static void on_live(tw_world *world, bool live) {
+    (void)world;
+    if (live) fputs("patron is live\n", stderr);
+}
+
+TW_MODULE(.name = "patron", .setup = setup, .populate = populate, .on_live = on_live);

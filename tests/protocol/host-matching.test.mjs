@@ -183,6 +183,7 @@ test("room.create names a room, gives it parameters, and holds seats for named p
     [{ name: "Final_7" }, "conflict", /already/],
     [{ name: "../etc" }, "invalid", /letters, digits/],
     [{ name: "" }, "invalid", /letters, digits/],
+    [{ name: "lounge", seats: ["ann"] }, "invalid", /another name/],
     [{ seats: 17 }, "invalid", /1 to 16/],
     [{ seats: ["ann", "ann"] }, "invalid", /twice/],
     [{ seats: ["a\nb"] }, "invalid", /control characters/],
@@ -195,6 +196,11 @@ test("room.create names a room, gives it parameters, and holds seats for named p
     (await host.rooms()).map(({ room: name }) => name),
     ["Final_7"],
   );
+
+  await host.client.call("room.close", { room: "Final_7" });
+  await until(async () => !(await host.room("Final_7")));
+  await host.client.call("room.create", { kind: "lounge", name: "Final_7", seats: ["cat"] });
+  assert.equal(await refusalOf(t, room.play, { ticket: room.tickets[0] }), "bad_ticket", "it is for the earlier room");
 });
 
 test("both ports work with TLS, a prefix and a token", async (t) => {

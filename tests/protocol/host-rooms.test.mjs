@@ -195,6 +195,24 @@ test("SIGTERM stops new matches, and waits for the running ones, but only so lon
   assert.equal((await slow.ended()).reason, "stopping");
 });
 
+test("a prefab neither locks nor finishes a room, and a new room does not take over a world file", async (t) => {
+  const folder = tempDir();
+  writeFileSync(joinPath(folder, "taken.tickwire"), "someone's world");
+  const host = await startHost(t, ["--anonymous", "--data", folder]);
+  assert.equal((await host.client.fail("room.create", { kind: "lounge", name: "taken" })).kind, "conflict");
+
+  const player = await host.play();
+  const { room } = player.match;
+  await (await host.debug(room)).call("entity.spawn", { components: { Prefab: {}, Shutdown: {}, RoomLocked: {} } });
+  assert.equal((await host.match()).room, room);
+  await host.server.stop();
+  assert.equal((await player.ended()).reason, "stopping");
+  assert.deepEqual(
+    readdirSync(folder).sort(),
+    [`${room}.room`, `${room}.tickwire`, "host.lock", "taken.tickwire"].sort(),
+  );
+});
+
 test("a host that cannot start says why", async () => {
   const lounge = testModule("lounge");
   for (const [args, status, message] of [
@@ -202,6 +220,7 @@ test("a host that cannot start says why", async () => {
     [["./none.so"], 1, /cannot load the module/],
     [[lounge, lounge], 1, /both named 'lounge'/],
     [[lounge, "--set", "baner=1"], 1, /no parameter "baner"/],
+    [[lounge, "--service", "backend=nowhere"], 1, /must start with http/],
     [[lounge, "--max-players", 3], 2, /--room-players/],
     [[lounge, "--data", lounge], 1, /cannot use the folder/],
   ]) {

@@ -17,6 +17,7 @@
 #include "play/port.h"
 #include "scene/scene.h"
 #include "services/dispatcher.h"
+#include "services/endpoint.h"
 
 struct tw_server {
     tw_settings settings;
@@ -183,36 +184,24 @@ static void note_shutdown_tags(void *context, tw_stage *stage) {
     ((tw_server *)context)->shutdown_tags = count_shutdown_tags(tw_stage_world(stage));
 }
 
+static void end_match(tw_server *server) {
+    if (!tw_dispatcher_delays_end(server->services)) tw_server_stop(server);
+}
+
 static void check_shutdown_tags(void *context, tw_stage *stage) {
     tw_server *server = context;
     if (count_shutdown_tags(tw_stage_world(stage)) <= server->shutdown_tags) return;
     tw_logger_write(&server->settings.logger, TW_VERBOSITY_INFO, "the game has asked to shut down");
-    if (!tw_dispatcher_delays_end(server->services)) tw_server_stop(server);
-}
-
-static bool has_type(const tw_archetype_info *archetype, const char *name) {
-    for (uint32_t i = 0; i < archetype->type_count; i++) {
-        if (strcmp(archetype->types[i]->name, name) == 0) return true;
-    }
-    return false;
-}
-
-static bool has_ended(const tw_world *world) {
-    for (uint32_t id = 0; id < tw_archetype_count(world); id++) {
-        tw_archetype_info archetype = tw_archetype_inspect(world, id);
-        if (archetype.entities && has_type(&archetype, tw_shutdown_type.name) &&
-            !has_type(&archetype, tw_prefab_type.name))
-            return true;
-    }
-    return false;
+    end_match(server);
 }
 
 static void judge_restored_world(tw_server *server) {
     tw_stage *stage = server->stage;
     const tw_divergence *divergence = tw_history_divergence(server->history);
     if (divergence->tick) tw_stage_set_divergence(stage, divergence->tick, divergence->message);
-    if (!has_ended(tw_stage_world(stage))) return;
+    if (!tw_stage_has_tag(stage, &tw_shutdown_type)) return;
     tw_stage_pause(stage, 0);
+    if (server->supervision.room) return;
     tw_logger_write(tw_stage_logger(stage), TW_VERBOSITY_WARN,
                     "the match has ended, as an entity has the tag Shutdown, so it opens paused; a new match needs a "
                     "new world file");
@@ -230,20 +219,43 @@ static bool open_to_players(tw_server *server, const tw_play_port_desc *desc, tw
 static bool join_cluster(tw_server *server, tw_problem *problem) {
     const tw_room_desc *room = server->supervision.room;
     if (!room) return tw_lifecycle_start(&server->agones, server->stage, server->supervision.previous != NULL, problem);
-    bool is_new = !tw_history_is_restored(server->history);
-    server->room_link = tw_room_link_start(room, server->stage, server->play, server->rpc, is_new, problem);
+    tw_room_parts parts = {server->stage, server->play, server->rpc, server->services};
+    server->room_link = tw_room_link_start(room, &parts, !tw_history_is_restored(server->history), problem);
     return server->room_link != NULL;
 }
 
 static void flush_history(void *history, tw_waiter waiter) { tw_history_flush(history, waiter); }
 
-/* A recording that is only being looked at is a past world, and calls nobody. */
+static bool is_room_for(const tw_server *server, tw_room_role role) {
+    return server->supervision.room && server->supervision.room->role == role;
+}
+
+static bool check_services(const tw_services_desc *desc, tw_problem *problem) {
+    tw_endpoints endpoints = {0};
+    bool good = tw_endpoints_read(&endpoints, desc, problem);
+    tw_endpoints_free(&endpoints);
+    return good;
+}
+
+/* A recording that is only being looked at is a past world, and calls nobody. Nor does a host's trial. */
 static bool open_to_services(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
     if (tw_history_is_recording(server->history)) return true;
-    tw_dispatcher_desc services = {desc->services, server->stage, server->rpc,
-                                   desc->history.data ? flush_history : NULL, server->history};
+    if (is_room_for(server, TW_ROOM_FOR_TRIAL)) return check_services(&desc->services, problem);
+    tw_dispatcher_desc services = {.services = desc->services,
+                                   .stage = server->stage,
+                                   .rpc = server->rpc,
+                                   .flush = desc->history.data ? flush_history : NULL,
+                                   .context = server->history,
+                                   .is_last_start = is_room_for(server, TW_ROOM_FOR_OUTBOX)};
     server->services = tw_dispatcher_create(&services, problem);
     return server->services != NULL;
+}
+
+/* Whether a room has been started from its file with nothing left to do but to empty its outbox. */
+static bool is_room_over(const tw_server *server, const tw_server_desc *desc) {
+    bool is_from_file = tw_history_is_restored(server->history) && !desc->history.recording;
+    return is_room_for(server, TW_ROOM_FOR_OUTBOX) || (is_room_for(server, TW_ROOM_FOR_MATCH) && is_from_file &&
+                                                       tw_stage_has_tag(server->stage, &tw_shutdown_type));
 }
 
 static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *problem) {
@@ -267,7 +279,9 @@ static bool start(tw_server *server, const tw_server_desc *desc, tw_problem *pro
     tw_rpc_add_metrics(server->rpc, write_metrics, server);
     tw_stage_beat(stage);
     if (server->supervision.previous) announce_comeback(stage);
-    if (!tw_history_is_recording(server->history)) tw_stage_go_live(stage);
+    if (is_room_over(server, desc)) end_match(server);
+    else if (!is_room_for(server, TW_ROOM_FOR_TRIAL) && !tw_history_is_recording(server->history))
+        tw_stage_go_live(stage);
     server->is_serving = tw_rpc_start(server->rpc, problem) && join_cluster(server, problem);
     return server->is_serving;
 }

@@ -75,6 +75,15 @@ static void become_viewer(room *self) {
     settings->crash.folder = NULL;
 }
 
+static void become_courier(room *self) {
+    tw_serve_settings *settings = &self->settings;
+    self->desc.role = TW_ROOM_FOR_OUTBOX;
+    settings->desc.play.listen = NULL;
+    settings->desc.history.watch = settings->desc.history.verify = false;
+    settings->desc.paused = true;
+    settings->crash.on_crash = TW_ON_CRASH_EXIT;
+}
+
 static bool configure(room *self, tw_problem *problem) {
     tw_flag_group groups[TW_SERVE_FLAG_GROUPS];
     tw_serve_list_flags(&self->settings, groups);
@@ -94,6 +103,7 @@ static bool configure(room *self, tw_problem *problem) {
 
     bool has_module = tw_value_get_bool(self->given, "has_module", false);
     self->desc = (tw_room_desc){
+        .role = name ? TW_ROOM_FOR_MATCH : TW_ROOM_FOR_TRIAL,
         .terms = {.name = name ? name : "trial",
                   .seat_key = tw_value_get_text(self->given, "seat_key", ""),
                   .is_exclusive = tw_value_get_bool(spec, "exclusive", false)},
@@ -101,6 +111,7 @@ static bool configure(room *self, tw_problem *problem) {
         .module_copy = has_module ? fcntl(TW_ROOM_MODULE, F_DUPFD_CLOEXEC, 0) : -1,
         .properties = tw_value_get(spec, "properties"),
     };
+    if (tw_value_get_bool(self->given, "is_courier", false)) become_courier(self);
     if (!tw_value_get_bool(self->given, "is_viewer", false)) return true;
     become_viewer(self);
     return tw_recording_name(TW_ROOM_RECORDING, self->recording, problem);
@@ -124,7 +135,7 @@ static int serve(room *self) {
     if (*self->recording) unlink(self->recording);
     if (!server) return report_failure(failure.message);
     tw_signals_watch(stop, server);
-    if (self->desc.module_path) tw_server_run(server);
+    if (self->desc.role != TW_ROOM_FOR_TRIAL) tw_server_run(server);
     tw_signals_unwatch();
     return tw_server_finish(server) ? TW_EXIT_OK : TW_EXIT_FAILURE;
 }

@@ -80,7 +80,7 @@ tw_value *tw_booking_write_ticket(const tw_host *host, const tw_booking *booking
                         .is_for_seat = true,
                         .others = tw_value_at(booking->claims, player)};
     tw_bytes ticket = {0};
-    tw_value *text = tw_ticket_sign(&claims, host->seat_key, &ticket, NULL)
+    tw_value *text = tw_ticket_sign(&claims, booking->room->seat_key, &ticket, NULL)
                          ? tw_value_string_sized(document, (const char *)ticket.data, ticket.size)
                          : NULL;
     tw_bytes_free(&ticket);

@@ -3,7 +3,7 @@
  * The process starts as `tickwire room`, with the descriptors below. Messages are maps with a `type`:
  *     to the room    book      id, players, seconds: hold seats for all of them, or for none
  *     to the host    started   kind, path, files; with a descriptor of the module's code, if it was copied
- *                    status    players, taken, seats, debuggers, locked, finished, paused, tick, tick_ms,
+ *                    status    players, taken, seats, debuggers, locked, finished, outbox, paused, tick, tick_ms,
  *                              slowest_tick_ms, ticks_dropped; and properties and crash if it has them
  *                    booked    id, and `refusal` if the seats are not held
  *                    crashed   crash; with a descriptor of its recording

@@ -1,4 +1,5 @@
-/* The data folder. A room has NAME.room, its spec as JSON, and its world file NAME.tickwire. */
+/* The data folder. A room has NAME.room, its spec as JSON, and its world file NAME.tickwire. Once it has
+ * ended, and for as long as it has an outbox, the spec is named NAME.ended. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +12,8 @@
 #include "host/state.h"
 
 #define SPEC_ENDING ".room"
+#define ENDED_SPEC_ENDING ".ended"
+#define WORLD_ENDING ".tickwire"
 
 enum { FORMAT = 1, MAX_SPEC_BYTES = 512 << 10, FILE_NAME_SIZE = TW_MAX_ROOM_NAME + 32 };
 
@@ -34,6 +37,10 @@ static const char *name_file(char name[FILE_NAME_SIZE], const char *room, const 
 
 bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *problem) {
     if (host->data_folder < 0) return true;
+    char draft[FILE_NAME_SIZE], name[FILE_NAME_SIZE];
+    if (faccessat(host->data_folder, name_file(name, room->name, WORLD_ENDING), F_OK, 0) == 0)
+        return tw_problem_fail(problem, TW_FAULT_CONFLICT, "the data folder has an earlier world of that name, %s",
+                               name);
     tw_document *document = tw_document_create(0);
     tw_value *stored = tw_value_copy(document, room->spec);
     tw_value_put_uint(stored, "format", FORMAT);
@@ -41,7 +48,6 @@ bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *pro
     bool encoded = !tw_document_failed(document) && tw_codec_encode(stored, TW_ENCODING_JSON, &text);
     tw_document_destroy(document);
 
-    char draft[FILE_NAME_SIZE], name[FILE_NAME_SIZE];
     errno = ENOMEM;
     int file = encoded ? openat(host->data_folder, name_file(draft, room->name, ".part"),
                                 O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
@@ -59,9 +65,17 @@ bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *pro
     return saved;
 }
 
+void tw_host_data_mark_ended(const tw_host *host, const tw_room *room) {
+    char before[FILE_NAME_SIZE], after[FILE_NAME_SIZE];
+    if (host->data_folder < 0) return;
+    renameat(host->data_folder, name_file(before, room->name, SPEC_ENDING), host->data_folder,
+             name_file(after, room->name, ENDED_SPEC_ENDING));
+}
+
 /* The spec goes first, so that a host which is killed here does not bring back a room without its world. */
 void tw_host_data_delete(const tw_host *host, const tw_room *room) {
-    static const char *const endings[] = {SPEC_ENDING, ".tickwire", ".tickwire-wal", ".tickwire-shm"};
+    static const char *const endings[] = {SPEC_ENDING, ENDED_SPEC_ENDING, WORLD_ENDING, WORLD_ENDING "-wal",
+                                          WORLD_ENDING "-shm"};
     char name[FILE_NAME_SIZE];
     for (size_t i = 0; host->data_folder >= 0 && i < sizeof endings / sizeof *endings; i++)
         unlinkat(host->data_folder, name_file(name, room->name, endings[i]), 0);
@@ -85,13 +99,15 @@ static const tw_value *read_spec(const tw_host *host, const char *file_name, tw_
 
 static void restore_room(tw_host *host, const char *file_name) {
     char name[NAME_MAX + 1];
-    snprintf(name, sizeof name, "%.*s", (int)(strlen(file_name) - strlen(SPEC_ENDING)), file_name);
+    const char *ending = strrchr(file_name, '.');
+    snprintf(name, sizeof name, "%.*s", (int)(ending - file_name), file_name);
+    tw_room_origin origin = strcmp(ending, SPEC_ENDING) == 0 ? TW_ROOM_RESTORED : TW_ROOM_RESTORED_FOR_OUTBOX;
     tw_problem problem = {0};
     tw_document *document = tw_document_create(0);
     const tw_value *stored = read_spec(host, file_name, document, &problem);
     tw_room_kind *kind = stored ? tw_room_kind_find(host, tw_value_get_text(stored, "kind", ""), &problem) : NULL;
     tw_value *spec = kind ? tw_room_spec_create(host, kind, stored, &problem) : NULL;
-    if (!spec || !tw_room_create(host, kind, name, spec, true, &problem))
+    if (!spec || !tw_room_create(host, kind, name, spec, origin, &problem))
         tw_logger_write(&host->logger, TW_VERBOSITY_ERROR, "the room of %s is not started, and its files stay: %s",
                         file_name, problem.message);
     tw_document_destroy(document);
@@ -99,7 +115,7 @@ static void restore_room(tw_host *host, const char *file_name) {
 
 static int is_spec(const struct dirent *entry) {
     const char *ending = strrchr(entry->d_name, '.');
-    return ending && strcmp(ending, SPEC_ENDING) == 0;
+    return ending && (strcmp(ending, SPEC_ENDING) == 0 || strcmp(ending, ENDED_SPEC_ENDING) == 0);
 }
 
 void tw_host_data_restore(tw_host *host) {

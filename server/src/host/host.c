@@ -13,7 +13,6 @@
 #include "base/clock.h"
 #include "host/state.h"
 #include "methods/methods.h"
-#include "play/ticket.h"
 
 #define TEND_PERIOD (100 * TW_MILLISECOND)
 /* A process is waited for this soon after its control socket has closed. */
@@ -184,7 +183,6 @@ static bool start(tw_host *host, tw_problem *problem) {
     host->heartbeat = tw_heartbeat_create();
     host->inbox = tw_inbox_create(host, NULL);
     if (!host->heartbeat || !host->inbox) return tw_problem_set(problem, "out of memory");
-    if (!tw_token_create(host->seat_key)) return tw_problem_set(problem, "cannot make a random key");
     host->verifier = tw_ticket_verifier_create(&host->desc.server->play, &host->logger, problem);
     if (!host->verifier) return false;
     if (!tw_host_data_open(host, problem) || !open_ports(host, problem) || !start_doorbell(host, problem) ||

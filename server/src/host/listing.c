@@ -7,9 +7,11 @@
 /* A room reports every second. */
 #define HUNG_AFTER (3 * TW_SECOND)
 
+bool tw_room_is_open(const tw_room *room) { return !room->ended && !room->kill_time && !room->has_courier; }
+
 tw_room_state tw_room_read_state(const tw_room *room) {
     if (room->ended) return TW_ROOM_CRASHED;
-    if (room->kill_time) return TW_ROOM_CLOSING;
+    if (!tw_room_is_open(room)) return TW_ROOM_CLOSING;
     if (!room->has_started) return TW_ROOM_STARTING;
     if (room->is_unresponsive || tw_monotonic_ns() - room->heard > HUNG_AFTER) return TW_ROOM_HUNG;
     if (tw_value_get_bool(room->status.value, "paused", false)) return TW_ROOM_PAUSED;

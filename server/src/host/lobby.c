@@ -142,8 +142,7 @@ static void refresh_listing(tw_host *host) {
     tw_value *map = tw_value_map(document), *list = tw_value_put_array(map, "rooms");
     for (size_t i = 0; i < host->room_count; i++) {
         const tw_room *room = host->rooms[i];
-        bool is_open = room->has_started && !room->ended && !room->kill_time;
-        if (is_open && !tw_value_get_bool(room->spec, "private", false))
+        if (room->has_started && tw_room_is_open(room) && !tw_value_get_bool(room->spec, "private", false))
             tw_room_describe_publicly(room, tw_value_push_map(list));
     }
     tw_bytes_free(&host->listing);

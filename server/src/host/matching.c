@@ -139,7 +139,7 @@ static bool may_create(const tw_host *host, const tw_creator *creator, tw_proble
     uint32_t of_player = 0, of_address = 0;
     for (size_t i = 0; i < host->room_count; i++) {
         const tw_room *room = host->rooms[i];
-        if (!room->creator.is_player || room->ended || room->kill_time) continue;
+        if (!room->creator.is_player || !tw_room_is_open(room)) continue;
         of_player += *creator->name && strcmp(room->creator.name, creator->name) == 0;
         bool is_exempt = tw_ip_is_loopback(&creator->address) && room->was_entered;
         of_address += !is_exempt && tw_ip_is_same_client(&room->creator.address, &creator->address);
@@ -155,7 +155,7 @@ static tw_room *create_room(tw_host *host, tw_match_request *request) {
     if (!may_create(host, &request->creator, &request->refusal)) return NULL;
     tw_problem problem = {0};
     tw_value *spec = tw_room_spec_create(host, request->kind, request->wanted, &problem);
-    tw_room *room = spec ? tw_room_create(host, request->kind, NULL, spec, false, &problem) : NULL;
+    tw_room *room = spec ? tw_room_create(host, request->kind, NULL, spec, TW_ROOM_NEW, &problem) : NULL;
     if (room) room->creator = request->creator;
     else tw_problem_refuse(&request->refusal, 503, "%s", problem.message);
     request->has_created = room != NULL;

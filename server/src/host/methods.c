@@ -52,6 +52,11 @@ static tw_value *read_spec(tw_host *host, tw_call *call, tw_room_kind *kind, con
         tw_problem_fail(&call->problem, TW_FAULT_INVALID, "a room has 1 to %u seats (--room-players)", most);
     if (code && tw_room_find_by_code(host, kind, code))
         tw_problem_fail(&call->problem, TW_FAULT_CONFLICT, "a room has that code already");
+    const char *audience = host->desc.server->play.world ? host->desc.server->play.world : kind->name;
+    if (names_players && strcmp(tw_value_get_text(call->params, "name", ""), audience) == 0)
+        tw_problem_fail(&call->problem, TW_FAULT_INVALID,
+                        "every player's ticket names '%.64s', so a room for named players needs another name",
+                        audience);
     if (call->problem.fault || !check_players(*players, &call->problem)) return NULL;
 
     tw_value *wanted = tw_value_map(call->document);
@@ -73,7 +78,7 @@ static void create_room(tw_call *call) {
         self ? tw_room_kind_find(host, tw_value_get_text(call->params, "kind", NULL), &call->problem) : NULL;
     tw_value *spec = kind ? read_spec(host, call, kind, &self->booking.players) : NULL;
     const char *name = tw_value_get_text(call->params, "name", NULL);
-    tw_room *room = spec ? tw_room_create(host, kind, name, spec, false, &call->problem) : NULL;
+    tw_room *room = spec ? tw_room_create(host, kind, name, spec, TW_ROOM_NEW, &call->problem) : NULL;
     if (!room) {
         free(self);
         return;

@@ -17,7 +17,7 @@
 
 /* What the host hears of at once. All are of one size, so that two can be compared as bytes. */
 typedef struct standing {
-    uint32_t players, taken, seats, locked, paused, property_count;
+    uint32_t players, taken, seats, locked, paused, outbox, property_count;
     tw_room_property properties[TW_MAX_ROOM_PROPERTIES];
 } standing;
 
@@ -25,15 +25,11 @@ struct tw_room_link {
     tw_stage *stage;
     tw_play *play;
     tw_rpc *rpc;
+    tw_dispatcher *services;
     standing reported;
     int64_t report_time;
     uint64_t ticks, total_ns, slowest_ns; /* Since the last report. */
 };
-
-static bool has_entity_with(const tw_world *world, const tw_type *declared) {
-    const tw_type *type = tw_type_find(world, declared->name);
-    return type && tw_type_count_entities(world, type) > 0;
-}
 
 static void copy_properties(tw_chunk *chunk) {
     standing *now = chunk->context;
@@ -51,8 +47,9 @@ static const tw_type *find_property_type(const tw_world *world) {
 
 static void read_standing(tw_room_link *self, standing *now) {
     tw_world *world = tw_stage_world(self->stage);
-    *now =
-        (standing){.locked = has_entity_with(world, &tw_room_locked_type), .paused = tw_stage_is_paused(self->stage)};
+    *now = (standing){.locked = tw_stage_has_tag(self->stage, &tw_room_locked_type),
+                      .paused = tw_stage_is_paused(self->stage),
+                      .outbox = tw_dispatcher_has_outbox(self->services)};
     if (self->play) {
         tw_play_occupancy occupancy = tw_play_read_occupancy(self->play);
         now->players = occupancy.connected;
@@ -87,7 +84,8 @@ static void report(tw_room_link *self, const standing *now) {
     tw_value_put_uint(status, "seats", now->seats);
     tw_value_put_uint(status, "debuggers", tw_rpc_count_clients(self->rpc));
     tw_value_put_bool(status, "locked", now->locked);
-    tw_value_put_bool(status, "finished", has_entity_with(world, &tw_shutdown_type));
+    tw_value_put_bool(status, "finished", tw_stage_has_tag(self->stage, &tw_shutdown_type));
+    tw_value_put_bool(status, "outbox", now->outbox);
     tw_value_put_bool(status, "paused", now->paused);
     tw_value_put_uint(status, "tick", tw_world_inspect(world).tick);
     tw_value_put_uint(status, "ticks_dropped", beat.ticks_dropped);
@@ -166,8 +164,9 @@ static void announce(const tw_room_link *self) {
     tw_control_send(TW_ROOM_CONTROL, message, game->copy);
 }
 
-tw_room_link *tw_room_link_start(const tw_room_desc *desc, tw_stage *stage, tw_play *play, tw_rpc *rpc, bool is_new,
+tw_room_link *tw_room_link_start(const tw_room_desc *desc, const tw_room_parts *parts, bool is_new,
                                  tw_problem *problem) {
+    tw_stage *stage = parts->stage;
     if (is_new && find_property_type(tw_stage_world(stage)) && !spawn_properties(stage, desc->properties, problem))
         return NULL;
     tw_room_link *self = malloc(sizeof *self);
@@ -175,7 +174,11 @@ tw_room_link *tw_room_link_start(const tw_room_desc *desc, tw_stage *stage, tw_p
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    *self = (tw_room_link){.stage = stage, .play = play, .rpc = rpc, .report_time = -STATUS_PERIOD};
+    *self = (tw_room_link){.stage = stage,
+                           .play = parts->play,
+                           .rpc = parts->rpc,
+                           .services = parts->services,
+                           .report_time = -STATUS_PERIOD};
     tw_stage_attach(stage, TW_HOOKS_CLUSTER,
                     &(tw_stage_hooks){.context = self, .on_turn = on_turn, .after_tick = after_tick});
     announce(self);

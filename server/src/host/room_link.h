@@ -3,9 +3,17 @@
 #pragma once
 
 #include "play/port.h"
+#include "services/dispatcher.h"
+
+typedef enum tw_room_role {
+    TW_ROOM_FOR_MATCH,  /* Or to show its crash. */
+    TW_ROOM_FOR_TRIAL,  /* It only starts, and does nothing outside itself. */
+    TW_ROOM_FOR_OUTBOX, /* It opens the file of a room that has ended, paused, and stops once the outbox is empty. */
+} tw_room_role;
 
 /* It must outlive the server. */
 typedef struct tw_room_desc {
+    tw_room_role role;
     tw_room_terms terms;
     const char *module_path;    /* Of the code that the host has given it; NULL to load the desc's as usual. */
     int module_copy;            /* As for tw_game_adopt. */
@@ -14,8 +22,15 @@ typedef struct tw_room_desc {
 
 typedef struct tw_room_link tw_room_link;
 
-/* `play` is NULL in a room that only shows a crash. `is_new` says that the world did not come from a file. */
-tw_room_link *tw_room_link_start(const tw_room_desc *desc, tw_stage *stage, tw_play *play, tw_rpc *rpc, bool is_new,
+typedef struct tw_room_parts {
+    tw_stage *stage;
+    tw_play *play; /* NULL in a room that takes no players. */
+    tw_rpc *rpc;
+    tw_dispatcher *services; /* NULL in one that calls nobody. */
+} tw_room_parts;
+
+/* `is_new` says that the world did not come from a file. */
+tw_room_link *tw_room_link_start(const tw_room_desc *desc, const tw_room_parts *parts, bool is_new,
                                  tw_problem *problem);
 /* Sends a last status. Takes NULL. */
 void tw_room_link_stop(tw_room_link *link);

@@ -21,10 +21,12 @@ enum { PAIR_COUNT = 3 }; /* The control socket and the two inlets. */
 static void put_room(const tw_host *host, const tw_room *room, tw_value *settings) {
     tw_document *document = tw_value_document(settings);
     tw_value_put_string(settings, "name", room->name);
+    tw_value_put_string(settings, "seat_key", room->seat_key);
     tw_value_put(settings, "spec", tw_value_copy(document, room->spec));
     tw_value_put_string(settings, "module", room->version->path);
     tw_value_put_bool(settings, "has_module", room->version->copy >= 0);
     tw_value_put_bool(settings, "is_viewer", room->ended != 0);
+    tw_value_put_bool(settings, "is_courier", room->has_courier);
     tw_value_put(settings, "debugger", tw_room_format_link(document, tw_host_url(host), room->name));
     tw_value_put(settings, "play", tw_room_format_link(document, tw_host_play_url(host), room->name));
     const char *token = strstr(tw_host_url(host), "#token="), *folder = host->desc.server->history.data;
@@ -39,7 +41,6 @@ static int write_settings(const tw_host *host, const tw_room_launch *launch) {
     tw_value *settings = tw_value_map(document);
     tw_value_put(settings, "flags", tw_value_copy(document, host->desc.flags));
     tw_value_put_uint(settings, "host", (uint64_t)getpid());
-    tw_value_put_string(settings, "seat_key", host->seat_key);
     if (launch->room && settings) put_room(host, launch->room, settings);
     else tw_value_put_string(settings, "trial", launch->kind->module);
 

@@ -30,7 +30,7 @@ tw_room *tw_room_find(const tw_host *host, const char *name) {
 tw_room *tw_room_find_by_code(const tw_host *host, const tw_room_kind *kind, const char *code) {
     for (size_t i = 0; i < host->room_count; i++) {
         tw_room *room = host->rooms[i];
-        bool is_open = room->kind == kind && !room->ended && !room->kill_time;
+        bool is_open = room->kind == kind && tw_room_is_open(room);
         if (is_open && *code && strcmp(tw_value_get_text(room->spec, "code", ""), code) == 0) return room;
     }
     return NULL;
@@ -46,7 +46,7 @@ static void free_room(tw_room *room) {
 }
 
 static void remove_room(tw_host *host, tw_room *room) {
-    if (room->is_unwanted) tw_host_data_delete(host, room);
+    if (room->is_unwanted && !room->may_have_outbox) tw_host_data_delete(host, room);
     size_t index = 0;
     while (host->rooms[index] != room) index++;
     memmove(&host->rooms[index], &host->rooms[index + 1], (--host->room_count - index) * sizeof *host->rooms);
@@ -72,7 +72,8 @@ static bool has_place(const tw_host *host, tw_problem *problem) {
 /* One that is made up cannot be guessed, which is what keeps a private room private. */
 static bool name_room(const tw_host *host, tw_room *room, const char *name, tw_problem *problem) {
     char random[TW_TOKEN_SIZE];
-    if (!name && !tw_token_create(random)) return tw_problem_fail(problem, TW_FAULT_INTERNAL, "no random numbers");
+    if (!tw_token_create(random) || !tw_token_create(room->seat_key))
+        return tw_problem_fail(problem, TW_FAULT_INTERNAL, "no random numbers");
     if (name && !tw_room_check_name(name, problem)) return false;
     snprintf(room->name, sizeof room->name, "%.*s", name ? TW_MAX_ROOM_NAME : MADE_UP_DIGITS, name ? name : random);
     return !tw_room_find(host, room->name) ||
@@ -88,7 +89,7 @@ static bool start(tw_host *host, tw_room *room, const char *name, tw_problem *pr
     return false;
 }
 
-tw_room *tw_room_create(tw_host *host, tw_room_kind *kind, const char *name, tw_value *spec, bool is_restored,
+tw_room *tw_room_create(tw_host *host, tw_room_kind *kind, const char *name, tw_value *spec, tw_room_origin origin,
                         tw_problem *problem) {
     tw_room *room = malloc(sizeof *room);
     if (!room) {
@@ -101,7 +102,8 @@ tw_room *tw_room_create(tw_host *host, tw_room_kind *kind, const char *name, tw_
                       .version = kind->version,
                       .spec = spec,
                       .created = now,
-                      .was_restored = is_restored,
+                      .was_restored = origin != TW_ROOM_NEW,
+                      .has_courier = origin == TW_ROOM_RESTORED_FOR_OUTBOX,
                       .heard = now,
                       .empty_since = now,
                       .status.descriptor = -1,
@@ -195,11 +197,57 @@ void tw_room_stop(tw_room *room) {
     kill(room->process.id, SIGTERM);
 }
 
+static bool is_drain_over(const tw_host *host) {
+    return host->drain_deadline && tw_monotonic_ns() >= host->drain_deadline;
+}
+
+static void leave_outbox(tw_host *host, tw_room *room, const char *cause) {
+    tw_room_log(host, room, TW_VERBOSITY_WARN, "its files stay for the next start, as its outbox may not be empty: %s",
+                cause);
+    room->may_have_outbox = true;
+    remove_room(host, room);
+}
+
+/* For a room without a process. If it is to go with its files, a courier empties their outbox first. */
+static void retire(tw_host *host, tw_room *room) {
+    if (!room->is_unwanted || !room->may_have_outbox) {
+        remove_room(host, room);
+        return;
+    }
+    tw_host_data_mark_ended(host, room);
+    tw_control_free(&room->status);
+    room->has_courier = true;
+    room->has_started = room->has_crash_to_explain_end = room->is_over_memory = false;
+    room->ended = 0;
+    room->heard = tw_monotonic_ns();
+    tw_problem problem = {0};
+    if (is_drain_over(host)) leave_outbox(host, room, "the host is stopping");
+    else if (!tw_room_process_start(host, &(tw_room_launch){room->kind, room}, &room->process, &problem))
+        leave_outbox(host, room, problem.message);
+}
+
+static void end_courier(tw_host *host, tw_room *room, int status) {
+    if (WIFEXITED(status) && WEXITSTATUS(status) == 0 && !tw_value_get_bool(room->status.value, "outbox", true)) {
+        tw_host_data_delete(host, room);
+        remove_room(host, room);
+        return;
+    }
+    const char *cause = "it was stopped, or a call's service is not given";
+    leave_outbox(host, room, room->has_crash_to_explain_end ? tw_value_get_text(room->crash, "message", "") : cause);
+}
+
+/* A crash may come between a call and the status that tells of it. */
+static bool may_have_left_outbox(const tw_host *host, const tw_room *room, bool is_clean) {
+    const char *const *services = host->desc.server->services.urls;
+    return host->data_folder >= 0 &&
+           (tw_value_get_bool(room->status.value, "outbox", false) || (!is_clean && services && *services));
+}
+
 void tw_room_close(tw_host *host, tw_room *room) {
     room->is_unwanted = true;
     host->revision++;
     if (room->process.id) tw_room_stop(room);
-    else remove_room(host, room);
+    else retire(host, room);
 }
 
 /* It has ended without a word, as by SIGKILL or a call of exit. */
@@ -218,8 +266,12 @@ void tw_room_end(tw_host *host, tw_room *room, int status) {
     bool was_asked = room->kill_time != 0, is_finished = tw_value_get_bool(room->status.value, "finished", false);
     room->kill_time = 0;
     host->revision++;
+    if (room->has_courier) {
+        end_courier(host, room, status);
+        return;
+    }
     if (room->ended) {
-        if (room->is_unwanted) remove_room(host, room);
+        if (room->is_unwanted) retire(host, room);
         return;
     }
     bool is_clean = WIFEXITED(status) && WEXITSTATUS(status) == 0 && (was_asked || is_finished);
@@ -234,8 +286,9 @@ void tw_room_end(tw_host *host, tw_room *room, int status) {
     else tw_room_log(host, room, TW_VERBOSITY_ERROR, "ended: %s", refusal.message);
     bool never_had_a_world = !room->has_started && !room->was_restored;
     if (never_had_a_world) tw_host_data_delete(host, room);
+    else room->may_have_outbox = may_have_left_outbox(host, room, is_clean);
     room->is_unwanted |= is_clean && is_finished;
-    if (is_clean || room->is_unwanted) remove_room(host, room);
+    if (is_clean || room->is_unwanted) retire(host, room);
 }
 
 /* ---- Limits ---- */
@@ -261,12 +314,16 @@ static bool is_empty(const tw_room *room) {
 static void tend_running(tw_host *host, tw_room *room, int64_t now) {
     const tw_host_limits *limits = &host->desc.limits;
     limit_memory(host, room);
-    if (!room->has_started && now - room->created > START_PATIENCE) kill(room->process.id, SIGKILL);
+    if (!room->has_started && now - room->heard > START_PATIENCE) kill(room->process.id, SIGKILL);
     if (!room->has_started || !is_empty(room) || tw_room_read_count(room, "debuggers")) room->empty_since = now;
 
+    /* Without a world file, the outbox lasts only as long as the process. */
+    bool is_needed =
+        room->has_courier || (host->data_folder < 0 && tw_value_get_bool(room->status.value, "outbox", false));
     if (host->drain_deadline) {
-        if (now >= host->drain_deadline || (room->has_started && is_empty(room))) tw_room_stop(room);
-    } else if (limits->empty_seconds > 0 && (double)(now - room->empty_since) > limits->empty_seconds * TW_SECOND) {
+        if (is_drain_over(host) || (room->has_started && is_empty(room) && !is_needed)) tw_room_stop(room);
+    } else if (!is_needed && limits->empty_seconds > 0 &&
+               (double)(now - room->empty_since) > limits->empty_seconds * TW_SECOND) {
         tw_room_close(host, room);
     }
 }

@@ -27,7 +27,8 @@ static bool start_viewer(tw_host *host, tw_room *room, tw_problem *refusal) {
 
 static bool pass(tw_host *host, const char *name, bool is_player, tw_net_socket *socket, tw_problem *refusal) {
     tw_room *room = tw_room_find(host, name);
-    if (!room) return tw_problem_refuse(refusal, 404, "there is no such room, or it has ended");
+    if (!room || (room->has_courier && is_player))
+        return tw_problem_refuse(refusal, 404, "there is no such room, or it has ended");
     if (room->ended && is_player) return tw_problem_refuse(refusal, 410, "this room has crashed");
     if (room->ended && !start_viewer(host, room, refusal)) return false;
     return tw_net_socket_pass(socket, is_player ? room->process.play_inlet : room->process.debug_inlet) ||

@@ -70,6 +70,7 @@ typedef struct tw_creator {
 
 typedef struct tw_room {
     char name[TW_MAX_ROOM_NAME + 1];
+    char seat_key[TW_TOKEN_SIZE]; /* Signs the tickets that hold its seats, which no later room of its name takes. */
     tw_room_kind *kind;
     tw_module_version *version;
     /* What it was created with, as the data folder keeps it: kind, seats, parameters, properties, private, exclusive,
@@ -82,7 +83,9 @@ typedef struct tw_room {
     bool has_started;
     bool was_entered;     /* By a player. */
     bool was_restored;    /* From the data folder. */
-    bool is_unwanted;     /* Its files go with it. */
+    bool is_unwanted;     /* Its files go with it, unless they may have an outbox. */
+    bool may_have_outbox; /* In its world file, as its last process left that. */
+    bool has_courier;     /* It is over, and its process only empties the outbox. */
     bool is_unresponsive; /* It has let a booking wait, and has not been heard since. */
     int64_t kill_time;    /* 0 unless it has been told to end. */
     bool is_over_memory;  /* It has been made to crash for that. */
@@ -125,7 +128,6 @@ typedef enum tw_match_outcome {
 struct tw_host {
     tw_host_desc desc;
     tw_logger logger;
-    char seat_key[TW_TOKEN_SIZE]; /* Signs the tickets that hold seats. */
     pthread_mutex_t mutex;
     atomic_bool stop_asked;
     int64_t drain_deadline; /* 0 until it is stopping. */
@@ -198,14 +200,16 @@ tw_value *tw_room_spec_create(const tw_host *host, const tw_room_kind *kind, con
 
 /* ---- rooms.c ---- */
 
+typedef enum tw_room_origin { TW_ROOM_NEW, TW_ROOM_RESTORED, TW_ROOM_RESTORED_FOR_OUTBOX } tw_room_origin;
+
 /* Starts a room. It takes the spec, also if it fails. Without a name it makes one up. */
-tw_room *tw_room_create(tw_host *host, tw_room_kind *kind, const char *name, tw_value *spec, bool is_restored,
+tw_room *tw_room_create(tw_host *host, tw_room_kind *kind, const char *name, tw_value *spec, tw_room_origin origin,
                         tw_problem *problem);
 tw_room *tw_room_find(const tw_host *host, const char *name);
 tw_room *tw_room_find_by_code(const tw_host *host, const tw_room_kind *kind, const char *code);
 /* Asks its process to stop cleanly. */
 void tw_room_stop(tw_room *room);
-/* Ends it for good, with its files. The room may be freed. */
+/* Ends it for good, with its files once their outbox is empty. The room may be freed. */
 void tw_room_close(tw_host *host, tw_room *room);
 /* Take in what its process has sent, and its end. After the second, the room may be freed. */
 void tw_room_receive(tw_host *host, tw_room *room);
@@ -218,6 +222,8 @@ void tw_rooms_free(tw_host *host);
 /* ---- listing.c ---- */
 
 tw_room_state tw_room_read_state(const tw_room *room);
+/* Whether it has neither crashed nor begun to close. */
+bool tw_room_is_open(const tw_room *room);
 const char *tw_room_state_name(tw_room_state state);
 /* A count from its last status; 0 if it has none, or has crashed. */
 uint64_t tw_room_read_count(const tw_room *room, const char *key);
@@ -259,6 +265,8 @@ void tw_lobby_close(tw_host *host);
 bool tw_host_data_open(tw_host *host, tw_problem *problem);
 void tw_host_data_restore(tw_host *host);
 bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *problem);
+/* From then on, a host that starts only empties its outbox. */
+void tw_host_data_mark_ended(const tw_host *host, const tw_room *room);
 void tw_host_data_delete(const tw_host *host, const tw_room *room);
 
 /* ---- cluster.c ---- */

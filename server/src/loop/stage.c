@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tickwire/inspect.h>
 
 #include "base/clock.h"
@@ -174,6 +175,24 @@ static void tell_module(tw_stage *stage, bool live) {
 void tw_stage_go_live(tw_stage *stage) {
     stage->is_live = true;
     tell_module(stage, true);
+}
+
+static bool has_type(const tw_archetype_info *archetype, const char *name) {
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        if (strcmp(archetype->types[i]->name, name) == 0) return true;
+    }
+    return false;
+}
+
+bool tw_stage_has_tag(const tw_stage *stage, const tw_type *declared) {
+    const tw_type *tag = tw_type_find(stage->world, declared->name);
+    if (!tag || !tw_type_count_entities(stage->world, tag)) return false;
+    for (uint32_t id = 0; id < tw_archetype_count(stage->world); id++) {
+        tw_archetype_info archetype = tw_archetype_inspect(stage->world, id);
+        if (archetype.entities && has_type(&archetype, tag->name) && !has_type(&archetype, tw_prefab_type.name))
+            return true;
+    }
+    return false;
 }
 
 void tw_stage_mute(tw_stage *stage, bool muted) { stage->log->muted = muted; }

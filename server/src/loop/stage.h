@@ -60,6 +60,9 @@ void tw_stage_settle(tw_stage *stage);
 /* Tells the module that its world is live, and from then on of every swap. */
 void tw_stage_go_live(tw_stage *stage);
 
+/* Whether an entity that is no prefab has the world's type of that name. */
+bool tw_stage_has_tag(const tw_stage *stage, const tw_type *declared);
+
 /* Keeps the world's errors out of the log while the caller reports them itself, from tw_world_last_error. */
 void tw_stage_mute(tw_stage *stage, bool muted);
 

@@ -260,8 +260,7 @@ tw_play *tw_play_create(const tw_play_port_desc *desc, tw_room_terms room, tw_st
 
 void tw_play_destroy(tw_play *play) {
     if (!play) return;
-    const tw_type *shutdown = tw_type_find(tw_stage_world(play->stage), tw_shutdown_type.name);
-    bool over = shutdown && tw_type_count_entities(tw_stage_world(play->stage), shutdown);
+    bool over = tw_stage_has_tag(play->stage, &tw_shutdown_type);
     if (play->rules && play->attached && is_between_ticks(play)) tw_play_send_frames(play, true);
     if (over) tw_roster_close(play, TW_BYE_MATCH_OVER, "the match is over");
     else tw_roster_close(play, TW_BYE_STOPPING, "the server is stopping");

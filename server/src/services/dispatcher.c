@@ -290,7 +290,7 @@ static void log_outbox(const tw_dispatcher *self, uint32_t count) {
 }
 
 static void end_match(tw_dispatcher *self) {
-    bool is_kept = self->flush && tw_monotonic_ns() - self->match_ended > END_PATIENCE;
+    bool is_kept = self->flush && !self->is_last_start && tw_monotonic_ns() - self->match_ended > END_PATIENCE;
     for (const tw_open_call *open = self->open; open; open = open->next)
         if (open->record.state == TW_DISPATCH_UNSAVED || open->record.state == TW_DISPATCH_SAVING) is_kept = false;
     if (is_kept || !search_world(self).outbox) tw_stage_quit(self->stage);
@@ -305,9 +305,9 @@ static void advance_calls(tw_dispatcher *self) {
 
 static void on_turn(void *context, tw_stage *stage) {
     tw_dispatcher *self = context;
-    /* A world that stands before its crash must run into it just as it did. */
+    /* A world that stands before its crash must run into it just as it did, if it is ever to go on. */
     bool holds_for_crash = tw_stage_crash(stage) && tw_stage_is_paused(stage);
-    if (holds_for_crash || tw_world_inspect(world_of(self)).place) return;
+    if (!self->is_last_start && (holds_for_crash || tw_world_inspect(world_of(self)).place)) return;
     advance_calls(self);
     if (self->match_ended) end_match(self);
 }
@@ -366,8 +366,11 @@ tw_dispatcher *tw_dispatcher_create(const tw_dispatcher_desc *desc, tw_problem *
         tw_problem_set(problem, "out of memory");
         return NULL;
     }
-    *self =
-        (tw_dispatcher){.stage = desc->stage, .flush = desc->flush, .context = desc->context, .open_end = &self->open};
+    *self = (tw_dispatcher){.stage = desc->stage,
+                            .flush = desc->flush,
+                            .context = desc->context,
+                            .is_last_start = desc->is_last_start,
+                            .open_end = &self->open};
     bool good = tw_endpoints_read(&self->endpoints, &desc->services, problem);
     if (good && self->endpoints.count)
         good = (self->transport = tw_transport_start(&self->endpoints, wake, self, problem)) != NULL;
@@ -387,6 +390,12 @@ bool tw_dispatcher_delays_end(tw_dispatcher *dispatcher) {
     if (!dispatcher->match_ended) dispatcher->match_ended = tw_monotonic_ns();
     tw_logger_write(tw_stage_logger(dispatcher->stage), TW_VERBOSITY_INFO, "the match waits for its outbox");
     return true;
+}
+
+bool tw_dispatcher_has_outbox(tw_dispatcher *dispatcher) {
+    if (!dispatcher) return false;
+    search state = search_world(dispatcher);
+    return state.outbox || state.strays;
 }
 
 bool tw_dispatcher_stop(tw_dispatcher *dispatcher) {

@@ -19,6 +19,7 @@ typedef struct tw_dispatcher_desc {
     /* Has all that was journaled written to disk, and tells the waiter. NULL without a world file. */
     void (*flush)(void *context, tw_waiter waiter);
     void *context;
+    bool is_last_start; /* Of that file: a match that has ended leaves nothing for the next. */
 } tw_dispatcher_desc;
 
 /* Before tw_rpc_start. */
@@ -27,6 +28,8 @@ tw_dispatcher *tw_dispatcher_create(const tw_dispatcher_desc *desc, tw_problem *
 /* These take NULL. The first is for a game that has asked to shut down. If its outbox is not empty it returns true, and
  * will pause the stage, and make it quit once the outbox is empty or can be left for the next start. */
 bool tw_dispatcher_delays_end(tw_dispatcher *dispatcher);
+/* Whether the world has a durable call that has not been taken, be its service given or not. */
+bool tw_dispatcher_has_outbox(tw_dispatcher *dispatcher);
 /* After tw_rpc_stop. An outbox that no file keeps gets a few seconds more. False if a durable call is lost. */
 bool tw_dispatcher_stop(tw_dispatcher *dispatcher);
 /* Once no waiter of `flush` is left. */

@@ -71,6 +71,7 @@ struct tw_dispatcher {
     int64_t next_flush, next_warning;
     uint64_t searched_revision; /* The stage's, when it last had no call that was not known. */
     int64_t match_ended;        /* When, or 0. */
+    bool is_last_start;
 };
 
 /* methods.c */
