@@ -55,7 +55,7 @@ test("a seat that is not taken is given up, and a ticket is for its room alone",
   const host = await startHost(t, ["--anonymous", "--room-players", 1, "--seat-seconds", 0.5]);
   const other = await host.client.call("room.create", { kind: "lounge", private: true });
   const match = await host.match();
-  assert.match(await refusalOf(t, other.play, { ticket: match.ticket }), /wrong_world|expired_ticket/);
+  assert.equal(await refusalOf(t, other.play, { ticket: match.ticket }), "bad_ticket");
   await host.roomWhere(match.room, ({ free_seats }) => free_seats === 1);
   assert.equal((await host.match()).room, match.room);
 });
@@ -181,8 +181,7 @@ test("room.create names a room, gives it parameters, and holds seats for named p
 
   for (const [params, kind, message] of [
     [{ name: "Final_7" }, "conflict", /already/],
-    [{ name: "../etc" }, "invalid", /letters, digits/],
-    [{ name: "" }, "invalid", /letters, digits/],
+    ...["../etc", "..", "", "a\nb", "é".repeat(33)].map((name) => [{ name }, "invalid", /a room's name/]),
     [{ name: "lounge", seats: ["ann"] }, "invalid", /another name/],
     [{ seats: 17 }, "invalid", /1 to 16/],
     [{ seats: ["ann", "ann"] }, "invalid", /twice/],

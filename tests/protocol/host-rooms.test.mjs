@@ -159,6 +159,26 @@ test("when the host is killed its rooms end, and with --data they come back with
   );
 });
 
+test("a room's name is text in its links, its files and the log", async (t) => {
+  const folder = tempDir();
+  const names = ['..Café <b>"1"+%2F?#&;=\\', "戦".repeat(21)];
+  const before = await startHost(t, ["--anonymous", "--data", folder]);
+  for (const name of names) await before.client.call("room.create", { kind: "lounge", name });
+  await before.server.stop();
+
+  const host = await startHost(t, ["--anonymous", "--data", folder, "--room-players", 1]);
+  for (const name of names) {
+    const { play } = await host.roomWhere(name, ({ state, tick }) => state === "waiting" && tick);
+    const redirect = await request(play.slice(0, -1));
+    assert.equal(new URL(redirect.headers.location, play.slice(0, -1)).href, play);
+  }
+  const players = [await host.play(), await host.play()];
+  assert.deepEqual(players.map(({ match }) => match.room).sort(), names);
+  assert.equal((await (await host.debug(names[0])).call("world.info")).name, "lounge");
+  for (const player of players) player.command("Finish", {});
+  await until(() => readdirSync(folder).length === 1 && host.server.stderr.includes(`[${names[0]}] the game has asked`));
+});
+
 test("new rooms get a new module, running matches keep the old, and a broken file is not taken", async (t) => {
   const module = joinPath(tempDir(), "lounge.so");
   const edition2 = buildModule(joinPath(ROOT, "tests/modules/lounge.c"), { defines: { EDITION: 2 } });

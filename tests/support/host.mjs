@@ -39,7 +39,7 @@ export async function startHost(t, args = [], { modules = [testModule("lounge")]
       until(async () => [await host.room(name)].find((room) => room && accept(room)), `room ${name} with ${accept}`),
     /** A client on a room's own inspection link. */
     async debug(name) {
-      const debugging = await connect(new URL(`rooms/${name}/`, server.url).href, options.connect);
+      const debugging = await connect(new URL(`rooms/${encodeURIComponent(name)}/`, server.url).href, options.connect);
       t.after(() => debugging.close());
       return debugging;
     },

@@ -28,9 +28,9 @@ export async function checkMatching(t, find) {
     properties: { map: "ice" },
     party: ["x".repeat(9000)],
   };
-  const seat = { room: "r7", ticket: "seat", tickets: ["y".repeat(90_000)] };
+  const seat = { room: "r7 é?#%", ticket: "seat", tickets: ["y".repeat(90_000)] };
   const found = await ask([200, { ...seat, url: "http://0.0.0.0/" }], request, `${link.replace("http", "ws")}ws`);
-  assert.deepEqual(found, { ...seat, url: `${link}rooms/r7/` });
+  assert.deepEqual(found, { ...seat, url: `${link}rooms/r7%20%C3%A9%3F%23%25/` });
   assert.deepEqual(asked, ["POST", "/behind/proxy/match", request]);
 
   const plain = { room: null, url: link, ticket: "own", tickets: [] };

@@ -39,15 +39,27 @@ static unsigned post(const tw_link *link, const tw_match_desc *desc, exchange *s
     return status;
 }
 
+/* NULL without memory. */
+static tw_value *format_link(tw_document *document, const char *base, const char *room) {
+    static const char unreserved[] = "-._~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    if (!room) return tw_value_string(document, base);
+    tw_bytes escaped = {0};
+    tw_bytes_format(&escaped, "%srooms/", base);
+    for (const char *at = room; *at; at++)
+        tw_bytes_format(&escaped, strchr(unreserved, *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    tw_value *link = escaped.failed ? NULL : tw_value_format(document, "%s/", (const char *)escaped.data);
+    tw_bytes_free(&escaped);
+    return link;
+}
+
 /* The link is not the answer's own: the one that reached the host is right behind any proxy. */
 static tw_value *describe(tw_document *document, const char *base, const tw_value *request, const tw_value *answer) {
     const char *room = tw_value_get_text(answer, "room", NULL);
     const tw_value *party = tw_value_get(answer, "tickets");
     if (!party) party = tw_value_get(request, "party");
-    tw_value *match = tw_value_map(document);
+    tw_value *link = format_link(document, base, room), *match = link ? tw_value_map(document) : NULL;
     tw_value_put_string(match, "room", room);
-    tw_value_put(match, "url",
-                 room ? tw_value_format(document, "%srooms/%s/", base, room) : tw_value_string(document, base));
+    tw_value_put(match, "url", link);
     tw_value_put_string(match, "ticket",
                         tw_value_get_text(answer, "ticket", tw_value_get_text(request, "ticket", NULL)));
     bool has_party = tw_value_kind_of(party) == TW_VALUE_ARRAY;
@@ -74,7 +86,7 @@ const tw_value *tw_play_find_match(tw_document *document, const tw_match_desc *d
     /* A server from before there were rooms takes no POST. */
     if (status == 405 || (status == 200 && tw_value_get(self.answer, "room"))) {
         const tw_value *match = describe(document, base, desc->request, self.answer);
-        if (!tw_document_failed(document)) return match;
+        if (match && !tw_document_failed(document)) return match;
         tw_client_fail(error, "limit", "out of memory");
     } else if (refusal) {
         tw_client_fail(error, refusal, "%s", tw_value_get_text(self.answer, "message", refusal));

@@ -1753,7 +1753,7 @@ export interface Methods {
     {
       /** A module's name. */
       kind: string;
-      /** Up to 64 ASCII letters, digits, - and _. By default one that cannot be guessed. */
+      /** Up to 64 bytes, with no slash or control character. By default one that cannot be guessed. */
       name?: string;
       /** For the module, over those of --set. */
       parameters?: { [name: string]: Parameter };

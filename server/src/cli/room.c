@@ -48,6 +48,13 @@ static const char *const *join_parameters(room *self, const tw_value *own) {
     return all;
 }
 
+/* The path of a room's link, as a request has it once that is decoded. */
+static const char *find_prefix(room *self, const char *link, const char *name) {
+    const char *path = strchr(strstr(link, "://") + strlen("://"), '/');
+    const char *before_name = memrchr(path, '/', strlen(path) - strlen("/"));
+    return tw_value_text(tw_value_format(self->document, "%.*s/%s", (int)(before_name - path), path, name));
+}
+
 /* The host has ended TLS, and passes sockets on with the whole of their path. */
 static void use_inlets(room *self, const char *name) {
     tw_access_desc *access = &self->settings.desc.access;
@@ -58,8 +65,8 @@ static void use_inlets(room *self, const char *name) {
                                                    fcntl(TW_ROOM_DEBUG_INLET, F_DUPFD_CLOEXEC, 0), debugger_link));
     play->listen = tw_value_text(
         tw_value_format(self->document, TW_INLET_FORMAT, fcntl(TW_ROOM_PLAY_INLET, F_DUPFD_CLOEXEC, 0), play_link));
-    access->path_prefix = name ? strchr(strstr(debugger_link, "://") + strlen("://"), '/') : NULL;
-    play->path_prefix = name ? strchr(strstr(play_link, "://") + strlen("://"), '/') : NULL;
+    access->path_prefix = name ? find_prefix(self, debugger_link, name) : NULL;
+    play->path_prefix = name ? find_prefix(self, play_link, name) : NULL;
     access->tls_cert = access->tls_key = play->tls_cert = play->tls_key = NULL;
     access->token = tw_value_get_text(self->given, "token", access->token);
 }

@@ -1,5 +1,5 @@
 /* The data folder. A room has NAME.room, its spec as JSON, and its world file NAME.tickwire. Once it has
- * ended, and for as long as it has an outbox, the spec is named NAME.ended. */
+ * ended, and for as long as it has an outbox, the spec is named NAME.ended. NAME is percent-encoded. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #define ENDED_SPEC_ENDING ".ended"
 #define WORLD_ENDING ".tickwire"
 
-enum { FORMAT = 1, MAX_SPEC_BYTES = 512 << 10, FILE_NAME_SIZE = TW_MAX_ROOM_NAME + 32 };
+enum { FORMAT = 1, MAX_SPEC_BYTES = 512 << 10, FILE_NAME_SIZE = TW_ESCAPED_ROOM_NAME_SIZE + 32 };
 
 bool tw_host_data_open(tw_host *host, tw_problem *problem) {
     const char *folder = host->desc.server->history.data;
@@ -38,24 +38,25 @@ static const char *name_file(char name[FILE_NAME_SIZE], const char *room, const 
 bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *problem) {
     if (host->data_folder < 0) return true;
     char draft[FILE_NAME_SIZE], name[FILE_NAME_SIZE];
-    if (faccessat(host->data_folder, name_file(name, room->name, WORLD_ENDING), F_OK, 0) == 0)
+    if (faccessat(host->data_folder, name_file(name, room->escaped_name, WORLD_ENDING), F_OK, 0) == 0)
         return tw_problem_fail(problem, TW_FAULT_CONFLICT, "the data folder has an earlier world of that name, %s",
                                name);
     tw_document *document = tw_document_create(0);
     tw_value *stored = tw_value_copy(document, room->spec);
     tw_value_put_uint(stored, "format", FORMAT);
+    tw_value_put_string(stored, "name", room->name);
     tw_bytes text = {0};
     bool encoded = !tw_document_failed(document) && tw_codec_encode(stored, TW_ENCODING_JSON, &text);
     tw_document_destroy(document);
 
     errno = ENOMEM;
-    int file = encoded ? openat(host->data_folder, name_file(draft, room->name, ".part"),
+    int file = encoded ? openat(host->data_folder, name_file(draft, room->escaped_name, ".part"),
                                 O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
                        : -1;
     if (file >= 0) errno = ENOSPC; /* What a short write means. */
     /* A spec that is there already is that of a room which could not be restored, and whose world must stay its own. */
     bool saved = file >= 0 && write(file, text.data, text.size) == (ssize_t)text.size && fsync(file) == 0 &&
-                 linkat(host->data_folder, draft, host->data_folder, name_file(name, room->name, SPEC_ENDING), 0) == 0;
+                 linkat(host->data_folder, draft, host->data_folder, name_file(name, room->escaped_name, SPEC_ENDING), 0) == 0;
     if (!saved)
         tw_problem_fail(problem, errno == EEXIST ? TW_FAULT_CONFLICT : TW_FAULT_UNAVAILABLE,
                         "cannot save the room in the data folder: %s", strerror(errno));
@@ -68,8 +69,8 @@ bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *pro
 void tw_host_data_mark_ended(const tw_host *host, const tw_room *room) {
     char before[FILE_NAME_SIZE], after[FILE_NAME_SIZE];
     if (host->data_folder < 0) return;
-    renameat(host->data_folder, name_file(before, room->name, SPEC_ENDING), host->data_folder,
-             name_file(after, room->name, ENDED_SPEC_ENDING));
+    renameat(host->data_folder, name_file(before, room->escaped_name, SPEC_ENDING), host->data_folder,
+             name_file(after, room->escaped_name, ENDED_SPEC_ENDING));
 }
 
 /* The spec goes first, so that a host which is killed here does not bring back a room without its world. */
@@ -78,7 +79,7 @@ void tw_host_data_delete(const tw_host *host, const tw_room *room) {
                                           WORLD_ENDING "-shm"};
     char name[FILE_NAME_SIZE];
     for (size_t i = 0; host->data_folder >= 0 && i < sizeof endings / sizeof *endings; i++)
-        unlinkat(host->data_folder, name_file(name, room->name, endings[i]), 0);
+        unlinkat(host->data_folder, name_file(name, room->escaped_name, endings[i]), 0);
 }
 
 static const tw_value *read_spec(const tw_host *host, const char *file_name, tw_document *document,
@@ -97,15 +98,24 @@ static const tw_value *read_spec(const tw_host *host, const char *file_name, tw_
     return NULL;
 }
 
+/* NULL unless it is the one that the file is named for. */
+static const char *read_name(const tw_value *stored, const char *file_name, tw_problem *problem) {
+    const char *name = tw_value_get_text(stored, "name", "");
+    char escaped[TW_ESCAPED_ROOM_NAME_SIZE], expected[FILE_NAME_SIZE];
+    if (!tw_room_escape_name(name, escaped, problem)) return NULL;
+    if (strcmp(name_file(expected, escaped, strrchr(file_name, '.')), file_name) == 0) return name;
+    tw_problem_set(problem, "by its `name`, the file must be %s", expected);
+    return NULL;
+}
+
 static void restore_room(tw_host *host, const char *file_name) {
-    char name[NAME_MAX + 1];
-    const char *ending = strrchr(file_name, '.');
-    snprintf(name, sizeof name, "%.*s", (int)(ending - file_name), file_name);
-    tw_room_origin origin = strcmp(ending, SPEC_ENDING) == 0 ? TW_ROOM_RESTORED : TW_ROOM_RESTORED_FOR_OUTBOX;
+    bool has_ended = strcmp(strrchr(file_name, '.'), ENDED_SPEC_ENDING) == 0;
+    tw_room_origin origin = has_ended ? TW_ROOM_RESTORED_FOR_OUTBOX : TW_ROOM_RESTORED;
     tw_problem problem = {0};
     tw_document *document = tw_document_create(0);
     const tw_value *stored = read_spec(host, file_name, document, &problem);
-    tw_room_kind *kind = stored ? tw_room_kind_find(host, tw_value_get_text(stored, "kind", ""), &problem) : NULL;
+    const char *name = stored ? read_name(stored, file_name, &problem) : NULL;
+    tw_room_kind *kind = name ? tw_room_kind_find(host, tw_value_get_text(stored, "kind", ""), &problem) : NULL;
     tw_value *spec = kind ? tw_room_spec_create(host, kind, stored, &problem) : NULL;
     if (!spec || !tw_room_create(host, kind, name, spec, origin, &problem))
         tw_logger_write(&host->logger, TW_VERBOSITY_ERROR, "the room of %s is not started, and its files stay: %s",

@@ -41,10 +41,10 @@ const tw_value *tw_room_read_properties(const tw_room *room) {
                                                                               : tw_value_get(room->spec, "properties");
 }
 
-tw_value *tw_room_format_link(tw_document *document, const char *host_link, const char *room) {
+tw_value *tw_room_format_link(tw_document *document, const char *host_link, const tw_room *room) {
     int length = (int)strcspn(host_link, "#");
     return tw_value_format(document, "%.*s%srooms/%s/", length, host_link, host_link[length - 1] == '/' ? "" : "/",
-                           room);
+                           room->escaped_name);
 }
 
 void tw_room_describe_publicly(const tw_room *room, tw_value *map) {
@@ -77,6 +77,6 @@ void tw_room_describe(const tw_host *host, const tw_room *room, tw_value *map) {
     tw_value_put_bool(map, "has_debugger", !room->ended || room->recording >= 0);
     tw_value_put(map, "play",
                  tw_room_format_link(document, host->desc.public_url ? host->desc.public_url : tw_host_play_url(host),
-                                     room->name));
-    tw_value_put(map, "debugger", tw_room_format_link(document, tw_host_url(host), room->name));
+room));
+    tw_value_put(map, "debugger", tw_room_format_link(document, tw_host_url(host), room));
 }

@@ -175,7 +175,7 @@ static void fill_answer(const tw_host *host, tw_match_request *request) {
     tw_document *document = tw_value_document(request->answer);
     const tw_booking *booking = &request->booking;
     tw_value_put_string(request->answer, "room", booking->room->name);
-    tw_value_put(request->answer, "url", tw_room_format_link(document, request->link, booking->room->name));
+    tw_value_put(request->answer, "url", tw_room_format_link(document, request->link, booking->room));
     tw_value_put(request->answer, "ticket", tw_booking_write_ticket(host, booking, 0, document));
     tw_value *others = tw_value_count(booking->players) > 1 ? tw_value_put_array(request->answer, "tickets") : NULL;
     for (size_t i = 1; i < tw_value_count(booking->players); i++)

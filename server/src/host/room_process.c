@@ -27,12 +27,12 @@ static void put_room(const tw_host *host, const tw_room *room, tw_value *setting
     tw_value_put_bool(settings, "has_module", room->version->copy >= 0);
     tw_value_put_bool(settings, "is_viewer", room->ended != 0);
     tw_value_put_bool(settings, "is_courier", room->has_courier);
-    tw_value_put(settings, "debugger", tw_room_format_link(document, tw_host_url(host), room->name));
-    tw_value_put(settings, "play", tw_room_format_link(document, tw_host_play_url(host), room->name));
+    tw_value_put(settings, "debugger", tw_room_format_link(document, tw_host_url(host), room));
+    tw_value_put(settings, "play", tw_room_format_link(document, tw_host_play_url(host), room));
     const char *token = strstr(tw_host_url(host), "#token="), *folder = host->desc.server->history.data;
     if (token) tw_value_put_string(settings, "token", token + strlen("#token="));
     if (folder && !room->ended)
-        tw_value_put(settings, "data", tw_value_format(document, "%s/%s.tickwire", folder, room->name));
+        tw_value_put(settings, "data", tw_value_format(document, "%s/%s.tickwire", folder, room->escaped_name));
 }
 
 /* A file in memory, so that no secret is on a command line or in an environment. */

@@ -2,17 +2,31 @@
 #include <string.h>
 #include <tickwire/room.h>
 
+#include "base/escape.h"
 #include "host/state.h"
 
 enum { MAX_CODE = 64, MAX_PARAMETERS = 64, MAX_PARAMETER_BYTES = 4096 };
 
-/* A name goes into links, file names and the log as it is, so it has nothing that any of those could misread. */
-bool tw_room_check_name(const char *name, tw_problem *problem) {
-    size_t length = strspn(name, "-_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz");
-    if (length && length <= TW_MAX_ROOM_NAME && !name[length]) return true;
-    return tw_problem_fail(problem, TW_FAULT_INVALID,
-                           "a room's name is 1 to %d ASCII letters, digits, - and _; other text can be a property",
-                           TW_MAX_ROOM_NAME);
+/* No escape saves a slash or a name of dots from the browsers and proxies that tidy a path. */
+static bool is_name(const char *name) {
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at < ' ' || *at == 0x7F || *at == '/') return false;
+    }
+    return *name && strlen(name) <= TW_MAX_ROOM_NAME && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+}
+
+bool tw_room_escape_name(const char *name, char escaped[TW_ESCAPED_ROOM_NAME_SIZE], tw_problem *problem) {
+    if (!is_name(name))
+        return tw_problem_fail(problem, TW_FAULT_INVALID,
+                               "a room's name has 1 to %d bytes, without a slash or a control character, and is "
+                               "neither '.' nor '..'",
+                               TW_MAX_ROOM_NAME);
+    tw_bytes text = {0};
+    tw_escape_append(&text, name);
+    bool is_whole = !text.failed;
+    if (is_whole) memcpy(escaped, text.data, text.size + 1);
+    tw_bytes_free(&text);
+    return is_whole || tw_problem_fail_memory(problem);
 }
 
 /* The text of a string that has no NUL within it, and fits `size` bytes with the one at its end. */

@@ -74,8 +74,10 @@ static bool name_room(const tw_host *host, tw_room *room, const char *name, tw_p
     char random[TW_TOKEN_SIZE];
     if (!tw_token_create(random) || !tw_token_create(room->seat_key))
         return tw_problem_fail(problem, TW_FAULT_INTERNAL, "no random numbers");
-    if (name && !tw_room_check_name(name, problem)) return false;
-    snprintf(room->name, sizeof room->name, "%.*s", name ? TW_MAX_ROOM_NAME : MADE_UP_DIGITS, name ? name : random);
+    random[MADE_UP_DIGITS] = '\0';
+    if (!name) name = random;
+    if (!tw_room_escape_name(name, room->escaped_name, problem)) return false;
+    snprintf(room->name, sizeof room->name, "%s", name);
     return !tw_room_find(host, room->name) ||
            tw_problem_fail(problem, TW_FAULT_CONFLICT, "there is a room '%s' already", room->name);
 }

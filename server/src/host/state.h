@@ -18,6 +18,7 @@
 #include "rpc/rpc.h"
 
 enum { TW_MAX_ROOM_NAME = 64, TW_MAX_KINDS = 32, TW_MAX_PARTY = 64 };
+enum { TW_ESCAPED_ROOM_NAME_SIZE = 3 * TW_MAX_ROOM_NAME + 1 };
 
 /* A child process that runs one server. All descriptors are -1 without one. */
 typedef struct tw_room_process {
@@ -70,6 +71,7 @@ typedef struct tw_creator {
 
 typedef struct tw_room {
     char name[TW_MAX_ROOM_NAME + 1];
+    char escaped_name[TW_ESCAPED_ROOM_NAME_SIZE]; /* For links and the names of files. */
     char seat_key[TW_TOKEN_SIZE]; /* Signs the tickets that hold its seats, which no later room of its name takes. */
     tw_room_kind *kind;
     tw_module_version *version;
@@ -192,7 +194,8 @@ void tw_module_version_release(tw_module_version *version);
 
 /* ---- room_spec.c ---- */
 
-bool tw_room_check_name(const char *name, tw_problem *problem);
+/* Checks a name, and writes it percent-encoded. */
+bool tw_room_escape_name(const char *name, char escaped[TW_ESCAPED_ROOM_NAME_SIZE], tw_problem *problem);
 bool tw_room_check_properties(const tw_value *properties, tw_problem *problem);
 /* A spec in a document of its own, from any map that has some of a spec's members; or NULL. */
 tw_value *tw_room_spec_create(const tw_host *host, const tw_room_kind *kind, const tw_value *wanted,
@@ -235,7 +238,7 @@ const tw_value *tw_room_read_properties(const tw_room *room);
 void tw_room_describe_publicly(const tw_room *room, tw_value *map);
 void tw_room_describe(const tw_host *host, const tw_room *room, tw_value *map);
 /* A room's link, under one of the host's. */
-tw_value *tw_room_format_link(tw_document *document, const char *host_link, const char *room);
+tw_value *tw_room_format_link(tw_document *document, const char *host_link, const tw_room *room);
 
 /* ---- routing.c: the `route` handlers of the two ports ---- */
 

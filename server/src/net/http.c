@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/escape.h"
 #include "net/state.h"
 
 enum { PIECE_BYTES = 256 * 1024 };
@@ -250,6 +251,18 @@ static bool begin_post(tw_connection *connection, tw_problem *refusal) {
     return true;
 }
 
+/* The page's links are relative to a folder. So is this one, in case a proxy has changed the path. */
+static bool redirect_to_folder(tw_connection *connection, tw_problem *refusal) {
+    tw_bytes location = {0};
+    tw_bytes_format(&location, "Location: ./");
+    tw_escape_append(&location, strrchr(connection->listener->desc.path_prefix, '/') + 1);
+    tw_bytes_format(&location, "/\r\n");
+    bool is_whole = !location.failed;
+    if (is_whole) respond(connection, &(tw_http_response){.status = 308}, (const char *)location.data);
+    tw_bytes_free(&location);
+    return is_whole || tw_problem_refuse(refusal, 503, "out of memory");
+}
+
 static bool route(tw_connection *connection, tw_problem *refusal) {
     tw_http_exchange *http = connection->http;
     tw_http_method method = http->request.method;
@@ -260,12 +273,8 @@ static bool route(tw_connection *connection, tw_problem *refusal) {
     http->path = tw_guard_strip_prefix(connection->listener, http->request.path);
     if (!http->path) return tw_problem_refuse(refusal, 404, "nothing is served at this path");
 
-    if (!*http->path) {
-        /* The page's links are relative to a folder. So is this one, in case a proxy has changed the path. */
-        char location[TW_HEAD_PATH_SIZE];
-        snprintf(location, sizeof location, "Location: .%s/\r\n", strrchr(connection->listener->desc.path_prefix, '/'));
-        respond(connection, &(tw_http_response){.status = 308}, location);
-    } else if (method == TW_HTTP_OPTIONS) {
+    if (!*http->path) return redirect_to_folder(connection, refusal);
+    if (method == TW_HTTP_OPTIONS) {
         respond(connection, &(tw_http_response){.status = 204},
                 "Access-Control-Allow-Methods: GET, POST\r\n"
                 "Access-Control-Allow-Headers: Authorization, Content-Type\r\n");

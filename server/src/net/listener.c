@@ -220,7 +220,9 @@ static bool load_tls(tw_listener *listener, const tw_listener_desc *desc, tw_pro
 }
 
 static bool open_port(tw_listener *listener, const tw_listener_desc *desc, tw_problem *problem) {
-    if (!tw_guard_check_origins(desc->allow_origins, problem) || !tw_guard_check_prefix(desc->path_prefix, problem) ||
+    /* An inlet's prefix may be any text, since its link is given and not made from that. */
+    if (!tw_address_is_inlet(desc->address) && !tw_guard_check_prefix(desc->path_prefix, problem)) return false;
+    if (!tw_guard_check_origins(desc->allow_origins, problem) ||
         !tw_proxies_parse(desc->trusted_proxies, &listener->proxies, problem) || !load_tls(listener, desc, problem)) {
         return false;
     }

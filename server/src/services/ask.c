@@ -6,12 +6,12 @@
 #include <strings.h>
 #include <tickwire/codec.h>
 
+#include "base/escape.h"
 #include "services/declared.h"
 #include "values/lookup.h"
 #include "values/read.h"
 
-#define UNRESERVED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~"
-#define PATH_CHARACTERS UNRESERVED "!$&'()*+,;=:@/?%"
+#define PATH_CHARACTERS TW_UNRESERVED "!$&'()*+,;=:@/?%"
 enum { DEFAULT_ATTEMPTS = 3, MOST_ATTEMPTS = 100, DEFAULT_TIMEOUT = 10, LONGEST_TIMEOUT = 3600 };
 
 static bool has_only(const char *text, const char *characters) { return !text[strspn(text, characters)]; }
@@ -23,7 +23,7 @@ static bool is_method(const char *method) {
     return false;
 }
 
-static bool is_content_type(const char *text) { return has_only(text, UNRESERVED "/+;=, "); }
+static bool is_content_type(const char *text) { return has_only(text, TW_UNRESERVED "/+;=, "); }
 
 /* Servers resolve "." and "..", escaped or not, which would let a player's name reach another route. */
 static bool has_dot_segment(const char *path) {
@@ -49,17 +49,10 @@ const char *tw_service_call_check(tw_service_call *call) {
     if (*call->path != '/' || !has_only(call->path, PATH_CHARACTERS)) return "the path is not a URL's path";
     if (has_dot_segment(call->path)) return "the path has a segment '.' or '..'";
     if (!is_method(call->method)) return "the method is unknown";
-    if (!is_content_type(call->content_type) || !has_only(call->key, UNRESERVED)) return "a header is malformed";
+    if (!is_content_type(call->content_type) || !has_only(call->key, TW_UNRESERVED)) return "a header is malformed";
     if (!(call->timeout > 0 && call->timeout <= LONGEST_TIMEOUT) || call->attempts > MOST_ATTEMPTS)
         return "its timeout or its attempts are out of range";
     return NULL;
-}
-
-static void append_argument(tw_bytes *path, const char *argument) {
-    for (const char *at = argument; *at; at++) {
-        if (strchr(UNRESERVED, *at)) tw_bytes_append(path, at, 1);
-        else tw_bytes_format(path, "%%%02X", (unsigned char)*at);
-    }
 }
 
 /* Returns what is wrong with the request's path, or NULL. */
@@ -74,7 +67,7 @@ static const char *fill_path(const tw_service_request *request, tw_bytes *path) 
         if (at[0] != '{' || at[1] != '}')
             return "`path` has a character that a URL cannot: pass such text in `arguments`";
         if (used == TW_MAX_SERVICE_ARGUMENTS || !request->arguments[used]) return "`path` has more {} than `arguments`";
-        append_argument(path, request->arguments[used++]);
+        tw_escape_append(path, request->arguments[used++]);
         at++;
     }
     return used < TW_MAX_SERVICE_ARGUMENTS && request->arguments[used] ? "`path` has fewer {} than `arguments`" : NULL;

@@ -177,7 +177,8 @@ function Traffic(): JSX.Element {
 }
 
 /** A host serves each room's debugger at rooms/NAME/. */
-const roomName = /\/rooms\/([\w-]+)\/(index\.html)?$/.exec(location.pathname)?.[1];
+const escapedRoomName = /\/rooms\/([^/]+)\/(index\.html)?$/.exec(location.pathname)?.[1];
+const roomName = escapedRoomName && decodeURIComponent(escapedRoomName);
 
 export function TopBar(): JSX.Element {
   return (
