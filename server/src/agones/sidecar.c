@@ -115,7 +115,7 @@ static int64_t note_failure(const tw_sidecar *sidecar, duty_name name, unsigned 
     if (status) snprintf(answer, sizeof answer, "status %u", status);
     bool is_counter = name <= ROOMS;
     bool is_refused =
-        is_counter && (strstr(text, "counter not found") || strstr(text, "not enabled") || status / 100 == 4);
+        is_counter && (strcasestr(text, "counter not found") || strstr(text, "not enabled") || status / 100 == 4);
     if (is_refused) snprintf(advice, sizeof advice, "declare the counter \"%s\" in the Fleet", counter_names[name]);
     bool is_out_of_range = is_counter && strstr(text, "out of range"); /* The watch is about to give the capacity. */
     if (!failed->failing && !is_out_of_range) {
