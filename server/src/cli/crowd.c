@@ -304,7 +304,10 @@ static bool play(crowd *all, tw_problem *problem) {
     tw_crowd_report *report = all->report;
     double patience = read_clock() + JOIN_SECONDS + all->desc->count / 100.0;
     do {
+        uint32_t started = all->started;
         if (!turn(all, problem)) return false;
+        /* Bots ask for their matches one by one, which takes as long as their rooms take to start. */
+        if (all->desc->match && all->started > started) patience = read_clock() + JOIN_SECONDS;
     } while (all->settled < all->desc->count && read_clock() < patience && !*all->desc->stop);
     if (!report->joins) {
         return tw_problem_set(problem, "no bot could join %s (%s)", all->desc->url,
