@@ -176,7 +176,9 @@ test("a room's name is text in its links, its files and the log", async (t) => {
   assert.deepEqual(players.map(({ match }) => match.room).sort(), names);
   assert.equal((await (await host.debug(names[0])).call("world.info")).name, "lounge");
   for (const player of players) player.command("Finish", {});
-  await until(() => readdirSync(folder).length === 1 && host.server.stderr.includes(`[${names[0]}] the game has asked`));
+  await until(
+    () => readdirSync(folder).length === 1 && host.server.stderr.includes(`[${names[0]}] the game has asked`),
+  );
 });
 
 test("new rooms get a new module, running matches keep the old, and a broken file is not taken", async (t) => {

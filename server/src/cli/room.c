@@ -1,4 +1,5 @@
 /* `tickwire room`, which only a host runs: one room's server, from the descriptors of host/control.h. */
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -124,6 +125,16 @@ static bool configure(room *self, tw_problem *problem) {
     return tw_recording_name(TW_ROOM_RECORDING, self->recording, problem);
 }
 
+/* So that no world is on the disk without the spec that brings it back. A room that has ended has no such file. */
+static bool sync_spec(const room *self, tw_problem *problem) {
+    const char *path = tw_value_get_text(self->given, "spec_file", "");
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return true;
+    bool is_synced = fsync(file) == 0 || tw_problem_set(problem, "cannot save %s: %s", path, strerror(errno));
+    close(file);
+    return is_synced;
+}
+
 static void stop(void *server) { tw_server_stop(server); }
 
 static int report_failure(const char *message) {
@@ -161,7 +172,8 @@ static int run(const tw_subcommand *command, int argc, char **argv) {
         prctl(PR_SET_NAME, "tickwire-room");
         for (int descriptor = TW_ROOM_CONTROL; descriptor < TW_ROOM_DESCRIPTORS_END; descriptor++)
             fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-        status = configure(&self, &problem) ? serve(&self) : report_failure(problem.message);
+        bool is_ready = configure(&self, &problem) && sync_spec(&self, &problem);
+        status = is_ready ? serve(&self) : report_failure(problem.message);
     }
     tw_flags_free(&self.flags);
     tw_document_destroy(self.document);

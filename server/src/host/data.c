@@ -11,9 +11,7 @@
 
 #include "host/state.h"
 
-#define SPEC_ENDING ".room"
 #define ENDED_SPEC_ENDING ".ended"
-#define WORLD_ENDING ".tickwire"
 
 enum { FORMAT = 1, MAX_SPEC_BYTES = 512 << 10, FILE_NAME_SIZE = TW_ESCAPED_ROOM_NAME_SIZE + 32 };
 
@@ -38,7 +36,7 @@ static const char *name_file(char name[FILE_NAME_SIZE], const char *room, const 
 bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *problem) {
     if (host->data_folder < 0) return true;
     char draft[FILE_NAME_SIZE], name[FILE_NAME_SIZE];
-    if (faccessat(host->data_folder, name_file(name, room->escaped_name, WORLD_ENDING), F_OK, 0) == 0)
+    if (faccessat(host->data_folder, name_file(name, room->escaped_name, TW_ROOM_WORLD_ENDING), F_OK, 0) == 0)
         return tw_problem_fail(problem, TW_FAULT_CONFLICT, "the data folder has an earlier world of that name, %s",
                                name);
     tw_document *document = tw_document_create(0);
@@ -55,8 +53,9 @@ bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *pro
                        : -1;
     if (file >= 0) errno = ENOSPC; /* What a short write means. */
     /* A spec that is there already is that of a room which could not be restored, and whose world must stay its own. */
-    bool saved = file >= 0 && write(file, text.data, text.size) == (ssize_t)text.size && fsync(file) == 0 &&
-                 linkat(host->data_folder, draft, host->data_folder, name_file(name, room->escaped_name, SPEC_ENDING), 0) == 0;
+    bool saved = file >= 0 && write(file, text.data, text.size) == (ssize_t)text.size &&
+                 linkat(host->data_folder, draft, host->data_folder,
+                        name_file(name, room->escaped_name, TW_ROOM_SPEC_ENDING), 0) == 0;
     if (!saved)
         tw_problem_fail(problem, errno == EEXIST ? TW_FAULT_CONFLICT : TW_FAULT_UNAVAILABLE,
                         "cannot save the room in the data folder: %s", strerror(errno));
@@ -69,14 +68,14 @@ bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *pro
 void tw_host_data_mark_ended(const tw_host *host, const tw_room *room) {
     char before[FILE_NAME_SIZE], after[FILE_NAME_SIZE];
     if (host->data_folder < 0) return;
-    renameat(host->data_folder, name_file(before, room->escaped_name, SPEC_ENDING), host->data_folder,
+    renameat(host->data_folder, name_file(before, room->escaped_name, TW_ROOM_SPEC_ENDING), host->data_folder,
              name_file(after, room->escaped_name, ENDED_SPEC_ENDING));
 }
 
 /* The spec goes first, so that a host which is killed here does not bring back a room without its world. */
 void tw_host_data_delete(const tw_host *host, const tw_room *room) {
-    static const char *const endings[] = {SPEC_ENDING, ENDED_SPEC_ENDING, WORLD_ENDING, WORLD_ENDING "-wal",
-                                          WORLD_ENDING "-shm"};
+    static const char *const endings[] = {TW_ROOM_SPEC_ENDING, ENDED_SPEC_ENDING, TW_ROOM_WORLD_ENDING,
+                                          TW_ROOM_WORLD_ENDING "-wal", TW_ROOM_WORLD_ENDING "-shm"};
     char name[FILE_NAME_SIZE];
     for (size_t i = 0; host->data_folder >= 0 && i < sizeof endings / sizeof *endings; i++)
         unlinkat(host->data_folder, name_file(name, room->escaped_name, endings[i]), 0);
@@ -125,7 +124,7 @@ static void restore_room(tw_host *host, const char *file_name) {
 
 static int is_spec(const struct dirent *entry) {
     const char *ending = strrchr(entry->d_name, '.');
-    return ending && (strcmp(ending, SPEC_ENDING) == 0 || strcmp(ending, ENDED_SPEC_ENDING) == 0);
+    return ending && (strcmp(ending, TW_ROOM_SPEC_ENDING) == 0 || strcmp(ending, ENDED_SPEC_ENDING) == 0);
 }
 
 void tw_host_data_restore(tw_host *host) {

@@ -75,8 +75,8 @@ void tw_room_describe(const tw_host *host, const tw_room *room, tw_value *map) {
     tw_value_put_uint(map, "pid", room->ended ? 0 : (uint64_t)room->process.id);
     tw_value_put(map, "crash", room->crash ? tw_value_copy(document, room->crash) : tw_value_null(document));
     tw_value_put_bool(map, "has_debugger", !room->ended || room->recording >= 0);
-    tw_value_put(map, "play",
-                 tw_room_format_link(document, host->desc.public_url ? host->desc.public_url : tw_host_play_url(host),
-room));
+    tw_value_put(
+        map, "play",
+        tw_room_format_link(document, host->desc.public_url ? host->desc.public_url : tw_host_play_url(host), room));
     tw_value_put(map, "debugger", tw_room_format_link(document, tw_host_url(host), room));
 }

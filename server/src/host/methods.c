@@ -169,7 +169,8 @@ static const tw_method methods[] = {
      .flags = TW_METHOD_CONTROLS | TW_METHOD_LIVE,
      .params = TW_MEMBERS(
          {"kind", "string", "A module's name."},
-         {"name?", "string", "Up to 64 bytes, with no slash or control character. By default one that cannot be guessed."},
+         {"name?", "string",
+          "Up to 64 bytes, with no slash or control character. By default one that cannot be guessed."},
          {"parameters?", "Parameter{}", "For the module, over those of --set."},
          {"seats?", "uint|string[]", "How many players it takes; or their names, and then it takes only them."},
          {"properties?", "string{}"}, {"private?", "bool", "Neither listed for players, nor matched."},

@@ -31,8 +31,10 @@ static void put_room(const tw_host *host, const tw_room *room, tw_value *setting
     tw_value_put(settings, "play", tw_room_format_link(document, tw_host_play_url(host), room));
     const char *token = strstr(tw_host_url(host), "#token="), *folder = host->desc.server->history.data;
     if (token) tw_value_put_string(settings, "token", token + strlen("#token="));
-    if (folder && !room->ended)
-        tw_value_put(settings, "data", tw_value_format(document, "%s/%s.tickwire", folder, room->escaped_name));
+    if (!folder || room->ended) return;
+    const char *name = room->escaped_name;
+    tw_value_put(settings, "data", tw_value_format(document, "%s/%s" TW_ROOM_WORLD_ENDING, folder, name));
+    tw_value_put(settings, "spec_file", tw_value_format(document, "%s/%s" TW_ROOM_SPEC_ENDING, folder, name));
 }
 
 /* A file in memory, so that no secret is on a command line or in an environment. */

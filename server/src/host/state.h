@@ -265,8 +265,12 @@ void tw_lobby_close(tw_host *host);
 
 /* ---- data.c. All do nothing without a data folder. ---- */
 
+#define TW_ROOM_SPEC_ENDING ".room"
+#define TW_ROOM_WORLD_ENDING ".tickwire"
+
 bool tw_host_data_open(tw_host *host, tw_problem *problem);
 void tw_host_data_restore(tw_host *host);
+/* It does not wait for the disk, which would hold up every room's sockets. The room's process does, as it starts. */
 bool tw_host_data_save(const tw_host *host, const tw_room *room, tw_problem *problem);
 /* From then on, a host that starts only empties its outbox. */
 void tw_host_data_mark_ended(const tw_host *host, const tw_room *room);

@@ -22,7 +22,7 @@
 #define LONGEST_NEGLECT (250 * TW_MILLISECOND)
 /* frame.step runs this long before it lets other requests in. */
 #define STEP_SLICE (10 * TW_MILLISECOND)
-#define DOZE_TIME (250 * TW_MILLISECOND)
+#define DOZE_TIME (400 * TW_MILLISECOND)
 #define LONGEST_SLEEP (100 * TW_MILLISECOND)
 /* A late loop catches up on this many ticks, or on this much time if that is more, and drops the rest. */
 #define CATCH_UP_TICKS 8
@@ -181,6 +181,8 @@ static void doze(tw_stage *stage, int64_t now) {
     for (int64_t time = end; !stage->paused && !pace->quit && pace->deadline <= end && time < end + DOZE_TIME;
          pace->deadline += period)
         time = tick_on_time(stage, period);
+    /* It may have been woken for something that only a tick takes in, such as a player's hello. */
+    if (end < now + DOZE_TIME) pace->awake_until = pace->deadline;
 }
 
 void tw_stage_run(tw_stage *stage) {
@@ -202,7 +204,7 @@ void tw_stage_run(tw_stage *stage) {
         if (!stage->paused) wake = earlier(wake, pace->deadline);
         if (pace->steps) run_steps(stage);
         else if (!stage->paused && now >= pace->deadline) tick_and_reschedule(stage);
-        else if (pace->dozes) doze(stage, now);
+        else if (pace->dozes && now >= pace->awake_until) doze(stage, now);
         else tw_inbox_wait(stage->inbox, earlier(wake, now + LONGEST_SLEEP));
     }
 }

@@ -14,6 +14,7 @@ typedef struct tw_pace {
     int64_t overrun_reported;
     tw_tick_task *steps; /* Calls of frame.step that are not done, oldest first. */
     bool dozes;
+    int64_t awake_until;
     atomic_bool quit;
 } tw_pace;
 
