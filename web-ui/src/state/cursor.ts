@@ -17,6 +17,9 @@ interface Place {
 }
 
 interface Copy {
+  place: Place;
+  /** Where that place turned out to be. */
+  opened: Info;
   info: Signal<Info | undefined>;
   note: (report: InfoReport) => void;
   close: () => void;
@@ -41,6 +44,14 @@ const wantedPlace = computed<Place | "">(() =>
 
 /** What the bar shows. */
 export const info = computed(() => copy.value?.info.value ?? liveInfo.value);
+
+/**
+ * The version that the copy on screen was opened for, until it moves. The copy's own may be later, since a command's
+ * version lies within its playback.
+ */
+export const soughtVersion = computed(() =>
+  sameMoment(copy.value?.opened, info.value) ? copy.value?.place.version : undefined,
+);
 
 /** The moment in the bar. There is none while the cursor moves or the connection is down. */
 export const now = computed(() =>
@@ -95,7 +106,7 @@ async function openCopy(place: Place): Promise<Copy> {
     if (opened.session === session.peek()) closeWorld(world);
     else if (shown.peek()?.standing === "departed") notify("The edited copy was lost with the connection", true);
   };
-  return { info: shown, note, close };
+  return { place, opened, info: shown, note, close };
 }
 
 function mustMove(): boolean {

@@ -3,7 +3,7 @@ import { batch, computed, effect, type ReadonlySignal, signal } from "@preact/si
 import type { Archetype, Component, StateOf, Stop, System, Topic, TopicParamsOf, WorldInfo } from "@tickwire/client";
 import { GRACE_MS } from "./age.js";
 import { call } from "./calls.js";
-import { info, now, shownWorld, wantedTick } from "./cursor.js";
+import { info, now, shownWorld, soughtVersion, wantedTick } from "./cursor.js";
 import { liveInfo, staleness } from "./live.js";
 import { type Fetched, type Moment, sameHistory, sameWorld } from "./moment.js";
 import { openPaced } from "./paced.js";
@@ -55,8 +55,8 @@ export const rate = computed(() => liveInfo.value?.hz ?? 60);
 /** The write that the cursor was last sent to, told as a breakpoint would tell it. */
 export const visit = signal<{ stop: Stop; of: Moment } | undefined>(undefined);
 export const visiting = computed(() => {
-  const [shown, of] = [info.value, visit.value?.of];
-  return shown?.standing === "recorded" && sameHistory(shown, of) && shown.version === of?.version;
+  const of = visit.value?.of;
+  return sameHistory(info.value, of) && soughtVersion.value === of?.version;
 });
 
 /** Why the world stands here: a breakpoint, or the write that the cursor was sent to. */
