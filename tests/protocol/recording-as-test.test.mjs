@@ -1,11 +1,11 @@
 // A recording against code that has changed: what differs first, and whether its inputs still lead to the right end.
 import assert from "node:assert/strict";
-import { copyFileSync, rmSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { join as joinPath } from "node:path";
 import { test } from "node:test";
-import { download, newPath } from "../support/ledger.mjs";
+import { download } from "../support/ledger.mjs";
 import { join, SECRET, ticket } from "../support/player.mjs";
-import { buildModule, ROOT, run, startServer, testModule } from "../support/server.mjs";
+import { buildModule, ROOT, run, startServer, tempDir, testModule } from "../support/server.mjs";
 
 const ROVERS = testModule("rovers");
 const roversWith = (defines) => buildModule(joinPath(ROOT, "tests/modules/rovers.c"), { defines });
@@ -34,7 +34,7 @@ async function record(module) {
 }
 
 const path = await record(ROVERS);
-const replay = (module, ...args) => run(["replay", path, "--module", module, ...args]);
+const replay = (module, ...args) => run(["replay", path, "--module", module, "--old-module", ROVERS, ...args]);
 const END = ["--expect", "name == ann, Position.x == 13, Arrived", "--expect", "Purse.gold == 9, Position.x == -1.5"];
 
 test("a difference is named by its first tick, system, entity and field, with both values", async () => {
@@ -63,15 +63,25 @@ test("what only one build has is no difference", async () => {
   );
 });
 
-test("without the old module, only hashes can differ, and it can be given", async () => {
-  const module = newPath("rovers.so");
-  copyFileSync(ROVERS, module);
-  const args = ["replay", await record(module), "--module", FASTER];
-  rmSync(module);
-  assert.match((await run(args)).stderr, /diverged at tick 4: its hash .* --old-module\n/);
-  assert.match((await run([...args, "--old-module", ROVERS])).stderr, /at tick 4, in Drive/);
-  assert.match((await run([...args, "--old-module", FASTER])).stderr, /under the old module too/);
-  assert.match((await replay(FASTER, "--old-module", "none")).stderr, /its hash is \w+, but \w+ was recorded\n/);
+test("the module that a file names is run unasked only beside the new one, and any can be given", async () => {
+  const folder = tempDir();
+  const [old, beside] = ["old.so", "new.so"].map((name) => joinPath(folder, name));
+  copyFileSync(ROVERS, old);
+  copyFileSync(FASTER, beside);
+  const file = await record(old);
+  const against = async (...args) => (await run(["replay", file, "--module", ...args])).stderr;
+  assert.match(await against(beside), /at tick 4, in Drive/);
+  assert.match(await against(beside, "--old-module", "none"), /its hash is \w+, but \w+ was recorded\n/);
+  assert.match(await against(FASTER, "--old-module", old), /at tick 4, in Drive/);
+  assert.match(await against(FASTER, "--old-module", FASTER), /under the old module too/);
+
+  const loud = joinPath(folder, "loud.c");
+  writeFileSync(loud, '#include <stdio.h>\n__attribute__((constructor)) void run(void) { fputs("it ran", stderr); }');
+  buildModule(loud, { output: old });
+  assert.match(await against(beside), /it ran/);
+  const apart = await against(FASTER);
+  assert.match(apart, /diverged at tick 4: its hash .* --old-module PATH\n/);
+  assert.doesNotMatch(apart, /it ran/);
 });
 
 test("its inputs reach players who have other ids, as inputs and commands that have other fields", async () => {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "app/settings.h"
@@ -27,7 +28,7 @@ typedef struct replay_settings {
 static const tw_flag replay_flags[] = {
     {"module", "MODULE", "the code to run, instead of what made the file", TW_FLAG_TEXT,
      offsetof(replay_settings, serve.desc.module_path)},
-    {"old-module", "MODULE", "what made the file, to name a difference by; or none (the path in the file)",
+    {"old-module", "MODULE", "what made the file, to name a difference by; or none (its path, if beside --module)",
      TW_FLAG_TEXT, offsetof(replay_settings, old_module)},
     {"inputs-only", NULL, "feed it what came from outside, and compare no hash", TW_FLAG_SWITCH,
      offsetof(replay_settings, inputs_only)},
@@ -117,19 +118,37 @@ static bool made_the_file(const trial *self, const tw_game *game) {
     return strcmp(tw_origin_build(game, &self->config->world).text, self->source->origin.build) == 0;
 }
 
+static bool stat_folder(const char *file, struct stat *folder) {
+    char path[PATH_MAX];
+    const char *slash = strrchr(file, '/');
+    return slash && snprintf(path, sizeof path, "%.*s/", (int)(slash - file), file) < PATH_MAX &&
+           stat(path, folder) == 0;
+}
+
+/* Loading a module runs it, and the file may be a stranger's. So it gets to choose only among the examples, and the
+ * neighbours of the module that is running already. */
+static const char *find_trusted_original(const trial *self) {
+    const char *path = find_recorded_module(&self->source->origin);
+    if (!path || tw_game_is_example(path)) return path;
+    struct stat its, ours;
+    bool is_beside = stat_folder(path, &its) && stat_folder(self->game->path, &ours) && its.st_dev == ours.st_dev &&
+                     its.st_ino == ours.st_ino;
+    return is_beside ? path : NULL;
+}
+
 /* One that the user names may have been built again from the old source, so only its replay can vouch for it. */
 static tw_game *load_original(void *context) {
     trial *self = context;
     const char *named = self->settings->old_module;
     if (named ? strcmp(named, "none") == 0 : made_the_file(self, self->game)) return NULL;
-    const char *path = named ? named : find_recorded_module(&self->source->origin);
+    const char *path = named ? named : find_trusted_original(self);
     tw_game *game = path ? tw_game_load(path, &self->hint) : NULL;
     if (game && (named ? tw_origin_check_game(&self->source->origin, game, self->source->path, &self->hint)
                        : made_the_file(self, game)))
         return game;
     if (!named)
         tw_problem_set(&self->hint,
-                       "to have the system and the field named, give the build that made the file as --old-module");
+                       "to have the system and the field named, give the build that made the file: --old-module PATH");
     tw_game_release(game);
     return NULL;
 }
