@@ -37,6 +37,7 @@ tickwire_add_library(ecs
     src/entities/create.c
     src/entities/instantiate.c
     src/entities/linked.c
+    src/entities/notes.c
     src/entities/structure.c
     src/entities/values.c
     src/commands/playback.c

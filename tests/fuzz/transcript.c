@@ -1,5 +1,5 @@
-/* Any bytes as a transcript, the host's and then a recorded system's: they are refused and change nothing, or they
- * leave a world that goes on ticking. */
+/* Any bytes as a transcript, the host's and then a recorded system's: they leave a valid world that goes on
+ * ticking, and change nothing without taking a version. */
 #include <tickwire/transcript.h>
 
 #include "../modules/weather.c" /* NOLINT(bugprone-suspicious-include): a fuzz target is one file. */
@@ -22,8 +22,10 @@ static tw_transcript fetch(void *input, tw_system *system) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tw_world *world = create_world();
-    uint64_t hash = tw_world_hash(world);
-    if (tw_transcript_apply(world, data, size) && tw_world_hash(world) != hash) abort();
+    uint64_t hash = tw_world_hash(world), version = tw_world_inspect(world).version;
+    tw_transcript_apply(world, data, size);
+    if (tw_world_validate(world)) abort();
+    if (tw_world_inspect(world).version == version && tw_world_hash(world) != hash) abort();
     tw_world_destroy(world);
 
     world = create_world();

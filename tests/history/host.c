@@ -27,6 +27,15 @@ static void write_gold(tw_world *world, int32_t gold) {
     CHECK(tw_entity_set(world, tw_entity_find(world, "vault"), tw_type_find(world, "Vault"), &gold) == TW_OK);
 }
 
+/* The newest account takes the name, and the one before it goes. */
+static void open_account(tw_world *world, int32_t branch) {
+    tw_entity former = tw_entity_find(world, "newest");
+    if (former.id) CHECK(tw_entity_destroy(world, former) == TW_OK);
+    tw_entity account = tw_entity_create(world, &(tw_component){tw_type_find(world, "Account")}, 1);
+    CHECK(tw_entity_add(world, account, tw_type_find(world, "Branch"), &branch) == TW_OK);
+    CHECK(tw_entity_set_name(world, account, "newest") == TW_OK);
+}
+
 static const tw_value *call(run *self, const char *method, const char *format, uint64_t number) {
     char text[256];
     snprintf(text, sizeof text, format, (unsigned long long)number);
@@ -49,6 +58,8 @@ static uint64_t open_tick(run *self, uint64_t tick) {
 }
 
 static void check_past(run *self) {
+    const tw_value *history = call(self, "history.info", "{}", 0);
+    CHECK(tw_value_get_uint(history, "keyframes", UINT64_MAX) < tw_value_get_uint(history, "newest", 0) / 10);
     for (uint64_t tick = WRITE_PERIOD - 1; tick <= TICKS; tick += tick % WRITE_PERIOD == 1 ? WRITE_PERIOD - 2 : 1) {
         uint64_t world = open_tick(self, tick);
         CHECK(hash_of(self, world) == self->hashes[tick]);
@@ -110,6 +121,7 @@ int main(void) {
     for (int tick = 1; tick <= TICKS; tick++) {
         CHECK(tw_server_tick(self.server));
         self.hashes[tick] = tw_world_hash(tw_server_world(self.server));
+        if (tick < TICKS) open_account(tw_server_world(self.server), tick % 3);
         if (tick % WRITE_PERIOD == 0) write_gold(tw_server_world(self.server), 1000 + tick);
     }
 

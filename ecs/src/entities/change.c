@@ -3,6 +3,7 @@
 #include "entities/change.h"
 
 #include "entities/linked.h"
+#include "entities/notes.h"
 #include "storage/archetype.h"
 #include "storage/block.h"
 #include "storage/names.h"
@@ -237,9 +238,10 @@ static bool copy_to_scratch(tw_world *world, const void **bytes, size_t size) {
 }
 
 /* The caller's ids and values may lie in the very rows that are about to move or be written. One value for one row is
- * read first. */
+ * read first, but a note reads it again. */
 static bool detach_arguments(plan *change, tw_targets *targets) {
-    if (!targets->chunk_count && targets->entity_count <= 1 && change->add_count <= 1) return true;
+    bool is_single = !targets->chunk_count && targets->entity_count <= 1 && change->add_count <= 1;
+    if (is_single && !change->world->takes_notes) return true;
     for (tw_given *added = change->add; added < change->add + change->add_count; added++) {
         size_t count = added->type->type.kind == TW_KIND_BUFFER ? added->count : 1;
         if (!copy_to_scratch(change->world, &added->value, count * added->type->type.size)) return false;
@@ -248,6 +250,14 @@ static bool detach_arguments(plan *change, tw_targets *targets) {
     if (!copy_to_scratch(change->world, &entities, targets->entity_count * sizeof(tw_entity))) return false;
     targets->entities = entities;
     return true;
+}
+
+static void take_note(const plan *change, const tw_targets *targets) {
+    if (targets->chunk_count || change->keeps_chunk_values) tw_notes_end(change->world);
+    tw_notes_add(change->world,
+                 &(tw_note){change->destroy ? TW_NOTE_DESTROY : TW_NOTE_CHANGE, .entities = targets->entities,
+                            .entity_count = targets->entity_count, .add = change->add, .add_count = change->add_count,
+                            .remove = change->remove, .remove_count = change->remove_count});
 }
 
 static tw_error carry_out(plan *change, tw_targets *targets) {
@@ -264,6 +274,7 @@ static tw_error carry_out(plan *change, tw_targets *targets) {
     tw_error error = reserve_chunks(change, targets);
     if (!error) error = reserve_entities(change, targets);
     if (!error) commit(change, targets);
+    if (world->takes_notes && (change->stamp.version || targets->chunk_count)) take_note(change, targets);
     for (uint32_t i = 0; error && i < targets->chunk_count; i++)
         if (change->transplants[i])
             tw_block_discard_columns(world, change->transplants[i],
@@ -300,6 +311,14 @@ tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_
     return carry_out(&change, &all);
 }
 
+tw_error tw_targets_destroy_alone(tw_world *world, tw_targets targets) {
+    plan change;
+    change.world = world;
+    change.destroy = true;
+    change.add_count = change.remove_count = 0;
+    return carry_out(&change, &targets);
+}
+
 tw_error tw_targets_destroy(tw_world *world, const tw_targets *targets) {
     tw_targets all = *targets;
     if (tw_storage_archetypes_with(&world->storage, TW_TYPE_LINKED).count) {
@@ -307,9 +326,5 @@ tw_error tw_targets_destroy(tw_world *world, const tw_targets *targets) {
         all.entities = world->gathered.items;
         all.entity_count = world->gathered.count;
     }
-    plan change;
-    change.world = world;
-    change.destroy = true;
-    change.add_count = change.remove_count = 0;
-    return carry_out(&change, &all);
+    return tw_targets_destroy_alone(world, all);
 }

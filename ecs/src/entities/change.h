@@ -17,3 +17,6 @@ tw_error tw_targets_change(tw_world *world, const tw_targets *targets, const tw_
 
 /* It follows the linked groups of the entities, but not those of the chunks. */
 tw_error tw_targets_destroy(tw_world *world, const tw_targets *targets);
+
+/* It follows no linked group. */
+tw_error tw_targets_destroy_alone(tw_world *world, tw_targets targets);

@@ -1,6 +1,7 @@
 /* Creating entities from lists of components. */
 #include "entities/create.h"
 
+#include "entities/notes.h"
 #include "storage/archetype.h"
 #include "storage/arrivals.h"
 #include "workers/guard.h"
@@ -45,6 +46,8 @@ static tw_error create(tw_world *world, const tw_component *components, uint32_t
     tw_bin *bin;
     tw_error error = tw_creation_reserve(world, given, count, rows, &bin);
     if (!error) tw_creation_commit(world, given, count, rows, bin, tw_world_stamp(world), out);
+    if (!error && world->takes_notes)
+        tw_notes_add(world, &(tw_note){TW_NOTE_CREATE, .copies = rows, .add = given, .add_count = count});
     tw_given_free(world, given, count);
     return tw_world_settle(world, error);
 }
@@ -76,7 +79,7 @@ static void remember(tw_world *world, tw_archetype *archetype) {
 TW_INLINE tw_entity create_quickly(tw_world *world, const tw_component *components, uint32_t count) {
     tw_storage *storage = &world->storage;
     uint32_t columns[FAST_COMPONENTS], sum = 0, seen = 0;
-    if (count > FAST_COMPONENTS || !components) return (tw_entity){0};
+    if (count > FAST_COMPONENTS || !components || world->takes_notes) return (tw_entity){0};
     for (uint32_t i = 0; i < count; i++) {
         uint64_t id = tw_registry_cached_id(&world->types, components[i].type);
         if (id >= TW_MAX_TYPES || components[i].per_entity) return (tw_entity){0};

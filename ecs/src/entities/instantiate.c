@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "entities/create.h"
 #include "entities/linked.h"
+#include "entities/notes.h"
 #include "workers/guard.h"
 
 #include <tickwire/declare.h>
@@ -207,13 +208,26 @@ static void commit(tw_world *world, const group *all, uint32_t copies, tw_entity
         for (uint32_t copy = 0; copy < copies; copy++) redirect_row(world, all, &all->members[i], copy);
 }
 
+/* Whether the group that was gathered may have had other members at the transcript's mark. */
+static bool is_relinked(const tw_world *world) {
+    for (uint32_t i = 0; i < world->gathered.count; i++) {
+        tw_place place = tw_entity_place(&world->storage, world->gathered.items[i]);
+        const tw_column *links = tw_block_column(place.block, TW_TYPE_LINKED);
+        if (links && links->stamps[place.slot].version > world->transcripts.host_start.version) return true;
+    }
+    return false;
+}
+
 static tw_error instantiate(tw_world *world, tw_entity original, group all, uint32_t copies, tw_entity *out) {
     TW_TRY(tw_linked_gather(world, &original, 1));
     if (tw_entity_place(&world->storage, original).block->archetype->remnant) return tw_fail_dead(world, original);
     if (!copies) return TW_OK;
+    if (world->takes_notes && is_relinked(world)) tw_notes_end(world);
     tw_arena_mark mark = world->scratch.top;
     tw_error error = reserve(world, &all, copies);
     if (!error) commit(world, &all, copies, out);
+    if (!error && world->takes_notes)
+        tw_notes_add(world, &(tw_note){TW_NOTE_INSTANTIATE, copies, &original, 1, all.extras, all.extra_count});
     for (uint32_t i = 0; i < all.count; i++) tw_given_free(world, all.members[i].given, all.members[i].given_count);
     world->scratch.top = mark;
     return tw_world_settle(world, error);

@@ -4,11 +4,16 @@
 #include "base/text.h"
 #include "entities/change.h"
 #include "entities/linked.h"
+#include "entities/notes.h"
 #include "storage/archetype.h"
 #include "storage/names.h"
 #include "workers/guard.h"
 
 #include <tickwire/declare.h>
+
+TW_INLINE bool takes_fast_paths(const tw_world *world) {
+    return world->optimizations & TW_OPTIMIZE_FAST_PATHS && !world->takes_notes;
+}
 
 /* Moves a row between two plain archetypes that differ in one type. Their columns are in the same order, so the two
  * lists are walked side by side. */
@@ -55,7 +60,7 @@ TW_INLINE tw_error add_or_remove(tw_world *world, tw_entity entity, const tw_typ
                                  bool adding) {
     tw_entity_record *record = tw_record_find(&world->storage, entity);
     tw_type_record *known = tw_registry_resolve(&world->types, type);
-    if (TW_LIKELY(record && known && is_bare(world, known) && world->optimizations & TW_OPTIMIZE_FAST_PATHS)) {
+    if (TW_LIKELY(record && known && is_bare(world, known) && takes_fast_paths(world))) {
         tw_place from = tw_record_place(&world->storage, record);
         tw_archetype *source = from.block->archetype;
         if (TW_LIKELY(source->plain && (tw_archetype_column(source, known->id) < 0) == adding)) {
@@ -94,7 +99,7 @@ tw_error tw_entity_destroy(tw_world *world, tw_entity entity) {
     if (!record) return tw_fail_dead(world, entity);
     tw_place place = tw_record_place(&world->storage, record);
     const tw_archetype *archetype = place.block->archetype;
-    if (TW_UNLIKELY(!ends_outright(archetype) || !(world->optimizations & TW_OPTIMIZE_FAST_PATHS)))
+    if (TW_UNLIKELY(!ends_outright(archetype) || !takes_fast_paths(world)))
         return tw_targets_destroy(world, &(tw_targets){.entities = &entity, .entity_count = 1});
     if (TW_LIKELY(archetype->plain && !(record->state & TW_RECORD_NAMED))) {
         tw_record_release(&world->storage, entity);
@@ -138,6 +143,9 @@ tw_error tw_entity_set_name(tw_world *world, tw_entity entity, const char *name)
         TW_TRY(tw_name_give(world, entity, name));
     }
     tw_chunk_stamp_order(head, tw_world_stamp(world));
+    if (world->takes_notes)
+        tw_notes_add(world, &(tw_note){TW_NOTE_NAME, .entities = &entity, .entity_count = 1,
+                                       .name = tw_entity_name(world, entity)});
     return TW_OK;
 }
 

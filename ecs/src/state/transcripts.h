@@ -5,6 +5,8 @@
 
 #include <tickwire/transcript.h>
 
+enum { TW_TRANSCRIPT_TYPE = 1, TW_TRANSCRIPT_COLUMN, TW_TRANSCRIPT_COMMAND, TW_TRANSCRIPT_NOTE };
+
 /* Where a transcript starts. All but the first two tell of things that it cannot hold. */
 typedef struct tw_transcript_start {
     uint64_t version;
@@ -20,8 +22,10 @@ typedef TW_ARRAY(tw_column_key) tw_column_keys;
 typedef struct tw_transcript_state {
     tw_transcriber transcriber;
     tw_transcript_start host_start;
-    uint64_t switches;              /* Of systems, ever. */
-    TW_ARRAY(unsigned char) bytes;  /* The latest transcript. */
-    TW_ARRAY(unsigned char) images; /* What the columns that a system is expected to write held before it ran. */
-    tw_column_keys written;         /* Those that it did write. */
+    TW_ARRAY(unsigned char) notes;         /* Of the host's structural changes since then, */
+    TW_ARRAY(const tw_type *) noted_types; /* and the types that they number. */
+    uint64_t switches;                     /* Of systems, ever. */
+    TW_ARRAY(unsigned char) bytes;         /* The latest transcript. */
+    TW_ARRAY(unsigned char) images;        /* What the columns that a system is expected to write held before it ran. */
+    tw_column_keys written;                /* Those that it did write. */
 } tw_transcript_state;

@@ -59,6 +59,7 @@ struct tw_world {
     tw_stamp writer;       /* What writes are stamped with. Version 0: the next write takes a new one. */
     uint32_t writer_holds; /* While there is one, that version then serves later writes too. */
     bool editing;          /* Between tw_edit_begin and tw_edit_end. */
+    bool takes_notes;      /* See entities/notes.h. */
     uint32_t iterating;    /* The depth of the main thread's iterations. */
     uint32_t optimizations;
     tw_rules_edition rules;

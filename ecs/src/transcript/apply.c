@@ -1,5 +1,8 @@
-/* Applies transcripts. Each is read twice: first only to see that all of it fits the world, and then to write. */
+/* Applies transcripts. Each is read twice: first to see that all of it fits the world, and then to write. The host's
+ * structural changes are made in the first reading, since its columns fit only the world that they leave. */
 #include "base/reader.h"
+#include "entities/change.h"
+#include "entities/notes.h"
 #include "storage/versions.h"
 #include "transcript/transcript.h"
 #include "types/registry.h"
@@ -11,7 +14,7 @@ typedef struct applier {
     tw_world *world;
     tw_system *system; /* Null for the host. */
     tw_reader in;
-    bool writes;
+    bool writes, has_columns;
     uint64_t start, span; /* The version before its first, and how many it takes. */
     tw_type_record *types[TW_MAX_TRANSCRIPT_TYPES];
     uint32_t type_count;
@@ -47,6 +50,14 @@ static tw_type_record *read_type(applier *self) {
     return number && !self->in.failed ? self->types[number - 1] : NULL;
 }
 
+/* A copy in the world's scratch; null on failure. */
+static void *read_aligned(applier *self, size_t size) {
+    const void *bytes = tw_read(&self->in, size);
+    void *copy = bytes ? tw_arena_allocate(&self->world->scratch, size) : NULL;
+    require(self, copy != NULL);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
 static void apply_type(applier *self) {
     tw_type_record *type = tw_registry_find(&self->world->types, tw_read_text(&self->in));
     uint64_t signature = tw_read_u64(&self->in);
@@ -76,6 +87,7 @@ static void apply_row_versions(applier *self, tw_row_versions *versions, uint32_
 }
 
 static void apply_column(applier *self) {
+    self->has_columns = true;
     const tw_type_record *type = read_type(self);
     const tw_chunk_head *head = tw_storage_chunk(&self->world->storage, tw_read_u32(&self->in));
     tw_column *column =
@@ -110,12 +122,8 @@ static tw_entity read_entity(applier *self) { return resolve(self, (tw_entity){t
 /* A copy in the world's scratch, with this world's placeholders. */
 static const void *read_values(applier *self, const tw_type_record *type, uint32_t count) {
     size_t size = type ? (size_t)count * type->type.size : 0;
-    const void *bytes = tw_read(&self->in, size);
-    unsigned char *values = bytes ? tw_arena_allocate(&self->world->scratch, size) : NULL;
-    require(self, values != NULL);
-    if (!values) return NULL;
-    memcpy(values, bytes, size);
-    for (size_t at = 0; at < size; at += type->type.size)
+    unsigned char *values = read_aligned(self, size);
+    for (size_t at = 0; values && at < size; at += type->type.size)
         for (uint32_t i = 0; i < type->entity_offsets.count; i++) {
             tw_entity entity;
             memcpy(&entity, values + at + type->entity_offsets.items[i], sizeof entity);
@@ -146,8 +154,7 @@ static void apply_creation(applier *self, tw_command_kind kind, uint32_t count) 
     self->creation_count++;
 }
 
-static const char *read_name(applier *self) {
-    uint32_t size = tw_read_u32(&self->in);
+static const char *read_name(applier *self, uint32_t size) {
     const char *name = (const char *)tw_read(&self->in, size);
     require(self, name && size && !name[size - 1]);
     return name;
@@ -179,7 +186,7 @@ static void apply_command(applier *self) {
         apply_creation(self, kind, argument);
     } else {
         const void *values = NULL;
-        if (kind == TW_COMMAND_SET_NAME && argument) values = read_name(self);
+        if (kind == TW_COMMAND_SET_NAME && argument) values = read_name(self, tw_read_u32(&self->in));
         if (tw_command_has_values(kind)) values = read_values(self, type, argument);
         if (self->writes && !self->in.failed)
             record_again(&self->world->commands.main, kind, target, type ? &type->type : NULL, argument, values);
@@ -187,11 +194,86 @@ static void apply_command(applier *self) {
     self->world->scratch.top = mark;
 }
 
+/* ---- The host's structural changes ---- */
+
+typedef struct noted_call {
+    tw_note_kind kind;
+    tw_stamp stamp;
+    uint32_t copies;
+    tw_targets targets;
+    tw_change change;
+    const char *name;
+    tw_component add[TW_MAX_COMPONENTS];
+    const tw_type *remove[TW_MAX_COMPONENTS];
+} noted_call;
+
+static uint32_t read_type_count(applier *self) {
+    uint32_t count = (uint32_t)tw_read_number(&self->in, 2);
+    require(self, count <= TW_MAX_COMPONENTS);
+    return self->in.failed ? 0 : count;
+}
+
+static const tw_type *read_component_type(applier *self) {
+    const tw_type_record *record = read_type(self);
+    require(self, record != NULL);
+    return record ? &record->type : NULL;
+}
+
+static void read_note(applier *self, noted_call *call) {
+    call->kind = tw_read_u8(&self->in);
+    call->stamp = (tw_stamp){read_version(self), {TW_AUTHOR_HOST}};
+    call->copies = tw_read_u32(&self->in);
+    call->targets = (tw_targets){.entity_count = tw_read_u32(&self->in)};
+    call->targets.entities = read_aligned(self, call->targets.entity_count * sizeof(tw_entity));
+    call->change = (tw_change){.add = call->add, .add_count = read_type_count(self), .remove = call->remove};
+    for (uint32_t i = 0; i < call->change.add_count; i++) {
+        const tw_type *type = read_component_type(self);
+        bool has_value = tw_read_u8(&self->in) && type;
+        call->add[i] = (tw_component){type, has_value ? read_aligned(self, type->size) : NULL};
+    }
+    call->change.remove_count = read_type_count(self);
+    for (uint32_t i = 0; i < call->change.remove_count; i++) call->remove[i] = read_component_type(self);
+    uint32_t name_size = tw_read_u32(&self->in);
+    call->name = name_size ? read_name(self, name_size) : NULL;
+}
+
+static bool make_call(tw_world *world, const noted_call *call) {
+    tw_entity first = call->targets.entity_count ? *call->targets.entities : (tw_entity){0};
+    uint32_t add_count = call->change.add_count;
+    switch (call->kind) {
+    case TW_NOTE_CREATE: return !tw_entities_create(world, call->add, add_count, call->copies, NULL);
+    case TW_NOTE_INSTANTIATE:
+        if (add_count) return tw_entity_instantiate_with(world, first, call->add, add_count).id != 0;
+        return !tw_entities_instantiate(world, first, call->copies, NULL);
+    case TW_NOTE_CHANGE: return !tw_targets_change(world, &call->targets, &call->change);
+    case TW_NOTE_DESTROY: return !tw_targets_destroy_alone(world, call->targets);
+    case TW_NOTE_NAME: return !tw_entity_set_name(world, first, call->name);
+    default: return false;
+    }
+}
+
+static void apply_note(applier *self) {
+    tw_world *world = self->world;
+    tw_arena_mark mark = world->scratch.top;
+    noted_call call;
+    read_note(self, &call);
+    require(self, !self->system && !self->has_columns && (self->writes || call.stamp.version > world->version));
+    if (!self->writes && !self->in.failed) {
+        tw_stamp outer = world->writer;
+        world->writer = call.stamp;
+        world->version = call.stamp.version;
+        require(self, make_call(world, &call));
+        world->writer = outer;
+    }
+    world->scratch.top = mark;
+}
+
 /* ---- A whole transcript ---- */
 
 static bool read_through(applier *self, const void *data, size_t size) {
     self->in = (tw_reader){data, size, !data};
     self->type_count = self->creation_count = 0;
+    self->has_columns = false;
     require(self, tw_read_u64(&self->in) == (self->system ? self->system->name_hash : 0));
     self->span = tw_read_u32(&self->in);
     require(self, !self->system || self->span == 1);
@@ -200,6 +282,7 @@ static bool read_through(applier *self, const void *data, size_t size) {
         if (tag == TW_TRANSCRIPT_TYPE) apply_type(self);
         else if (tag == TW_TRANSCRIPT_COLUMN) apply_column(self);
         else if (tag == TW_TRANSCRIPT_COMMAND) apply_command(self);
+        else if (tag == TW_TRANSCRIPT_NOTE) apply_note(self);
         else self->in.failed = true;
     }
     return !self->in.failed;

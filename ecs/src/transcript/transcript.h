@@ -12,13 +12,15 @@
  *             for a creation: u64 original, and for each component a type, u8 whether given, u32 count, the values
  *             for a name: u32 size, and the bytes with their NUL
  *             otherwise: so many values as the argument says, unless that is a switch
- * A placeholder is TW_PLACEHOLDER_BIT and the number of creations before its own. */
+ *   NOTE      only the host's, and before any column: u8 kind as in entities/notes.h, version, u32 copies;
+ *             u32 count, the entities; u16 count, and for each addition a type, u8 whether a shared value follows,
+ * that; u16 count, the types removed; u32 size, and the bytes of a name with their NUL A placeholder is
+ * TW_PLACEHOLDER_BIT and the number of creations before its own. */
 #pragma once
 
 #include "state/system.h"
 #include "storage/storage.h"
 
-enum { TW_TRANSCRIPT_TYPE = 1, TW_TRANSCRIPT_COLUMN, TW_TRANSCRIPT_COMMAND };
 enum { TW_MAX_TRANSCRIPT_TYPES = 1024 };
 
 uint64_t tw_transcript_signature(const tw_type *type);

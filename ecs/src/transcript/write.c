@@ -13,6 +13,7 @@ typedef struct writer {
     tw_world *world;
     tw_system *system; /* Null for the host. */
     const tw_transcript_start *start;
+    bool has_notes; /* Of every structural change. */
     const char *refusal;
     const tw_type *types[TW_MAX_TRANSCRIPT_TYPES];
     uint32_t type_count;
@@ -158,6 +159,7 @@ static void put_row_versions(writer *self, const tw_row_versions *versions, uint
 
 static void put_column(writer *self, const tw_block *block, const tw_column *column, uint32_t slot) {
     tw_stamp stamp = column->stamps[slot];
+    if (self->has_notes && column->type->type.kind == TW_KIND_SHARED) return;
     if (!self->system && (stamp.author.kind != TW_AUTHOR_HOST || stamp.author.id))
         refuse(self, "the writes have another author");
     if (column->type->type.kind == TW_KIND_SHARED) refuse(self, "it changed a shared value directly");
@@ -314,26 +316,39 @@ static tw_transcript_start start_here(const tw_world *world, uint64_t version) {
                                  .playbacks = world->commands.playbacks};
 }
 
-static const char *find_refusal(const tw_world *world, const tw_transcript_start *start) {
+static const char *find_refusal(const writer *self) {
+    const tw_world *world = self->world;
+    const tw_transcript_start *start = self->start;
     tw_transcript_start now = start_here(world, world->version);
     if (now.lineage != start->lineage || now.rules != start->rules) return "it replaced the world";
     if (now.tick != start->tick || now.place != start->place) return "it ran systems";
     if (now.type_count != start->type_count) return "it used a type that `setup` has not registered";
     if (now.system_count != start->system_count || now.switches != start->switches)
         return "it added or switched a system";
+    if (now.playbacks != start->playbacks) return "it played commands back";
+    if (self->has_notes) return NULL;
     bool restructured = now.change_serial != start->change_serial || now.archetype_count != start->archetype_count ||
-                        now.chunk_count != start->chunk_count || now.playbacks != start->playbacks;
+                        now.chunk_count != start->chunk_count;
     for (uint32_t i = 0; i < now.archetype_count; i++)
         restructured |= world->storage.archetypes.items[i]->order_version > start->version;
     return restructured ? "it made a structural change directly, and not by a command" : NULL;
 }
 
+/* Their types come first, and so get the numbers that the notes gave them. */
+static void put_notes(writer *self) {
+    const tw_transcript_state *state = &self->world->transcripts;
+    for (uint32_t i = 0; i < state->noted_types.count; i++) list_type(self, state->noted_types.items[i]);
+    put(self, state->notes.items, state->notes.count);
+}
+
 static tw_transcript transcribe(tw_world *world, tw_system *system, const tw_transcript_start *start) {
-    writer self = {.world = world, .system = system, .start = start, .refusal = find_refusal(world, start)};
+    writer self = {.world = world, .system = system, .start = start, .has_notes = !system && world->takes_notes};
+    self.refusal = find_refusal(&self);
     tw_transcript_state *state = &world->transcripts;
     state->bytes.count = state->written.count = 0;
     put_number(&self, system ? system->name_hash : 0, 8);
     put_version(&self, world->version);
+    if (self.has_notes) put_notes(&self);
     put_columns(&self);
     if (world->commands.used_size) put_commands(&self);
     return self.refusal ? (tw_transcript){.refusal = self.refusal}
@@ -359,7 +374,11 @@ void tw_world_transcribe(tw_world *world, const tw_transcriber *transcriber) {
 }
 
 void tw_transcript_mark(tw_world *world) {
-    if (!tw_guard_main(world, __func__)) world->transcripts.host_start = start_here(world, world->version);
+    if (tw_guard_main(world, __func__)) return;
+    tw_transcript_state *state = &world->transcripts;
+    state->host_start = start_here(world, world->version);
+    state->notes.count = state->noted_types.count = 0;
+    world->takes_notes = true;
 }
 
 tw_transcript tw_transcript_take(tw_world *world) {
@@ -369,6 +388,8 @@ tw_transcript tw_transcript_take(tw_world *world) {
 }
 
 void tw_transcripts_free(tw_world *world) {
+    tw_heap_free(&world->heap, world->transcripts.notes.items);
+    tw_heap_free(&world->heap, (void *)world->transcripts.noted_types.items);
     tw_heap_free(&world->heap, world->transcripts.bytes.items);
     tw_heap_free(&world->heap, world->transcripts.images.items);
     tw_heap_free(&world->heap, world->transcripts.written.items);

@@ -1,6 +1,7 @@
 /* Compaction: rows move towards the start of each archetype, so that chunks fill and the last blocks empty. */
 #include "commands/stream.h"
 #include "entities/buffer.h"
+#include "entities/notes.h"
 #include "schedule/validate.h"
 #include "storage/block.h"
 #include "storage/density.h"
@@ -89,6 +90,7 @@ tw_error tw_world_compact(tw_world *world) {
     const tw_archetype_list *archetypes = &world->storage.archetypes;
     for (uint32_t i = 0; i < archetypes->count; i++)
         if (!reserve_packing(world, archetypes->items[i])) return tw_world_settle(world, tw_fail_memory(world));
+    tw_notes_end(world);
     tw_writer_hold(world);
     for (uint32_t i = 0; i < archetypes->count; i++) compact(world, archetypes->items[i]);
     tw_writer_release(world);
