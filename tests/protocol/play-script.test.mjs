@@ -58,10 +58,14 @@ test("what a client could not send is refused, and changes nothing", async (t) =
   const { client, ann } = await start(t);
   await assert.rejects(ann("input"), { message: /call players.join first/ });
   await assert.rejects(ann("join", { claims: { level: -1 } }), { message: /refuses ann: banned/ });
+  await assert.rejects(ann("join", { claims: { level: "high" } }), { message: /claim `level` does not fit/ });
+  await assert.rejects(ann("join", { claims: [3] }), { message: /claims/ });
+  assert.equal((await client.call("query.run", { query: "Player" })).total, 0);
   await ann("join");
   const before = await hashOf(client);
   for (const [method, params, message] of [
     ["join", { player: "x".repeat(64) }, /1 to 63 bytes/],
+    ["join", { claims: { level: 2 ** 40 } }, /claim `level` does not fit/],
     ["input", { input: { dy: 1 } }, /Stick.dy: .*did you mean 'dx'/],
     ["input", { input: { dx: "NaN" } }, /NaN/],
     ["command", { command: "Earm" }, /did you mean 'Earn'/],
@@ -81,8 +85,10 @@ test("the game can hold a scripted player, and dismiss them", async (t) => {
   const { client, ann, get } = await start(t);
   const { entity, held } = await ann("join", { claims: { level: 9 } });
   assert.deepEqual([held, (await ann("join")).held], [true, true]);
+  await assert.rejects(ann("join", { claims: { level: -1 } }), { message: /refuses ann: banned/ });
+  assert.equal((await ann("join", { claims: { level: 10, iss: "elsewhere" } })).held, true);
   await client.call("entity.remove", { entity, components: ["PlayerHold"] });
-  assert.deepEqual([(await ann("join")).held, (await get(entity)).Claims.level], [false, 9]);
+  assert.deepEqual([(await ann("join")).held, (await get(entity)).Claims], [false, { level: 10 }]);
   await client.call("entity.add", { entity, components: { PlayerDismissal: { reason: "too slow" } } });
   await assert.rejects(ann("input"), { message: /removed ann: too slow/ });
   assert.equal((await client.call("players.list")).total, 0);

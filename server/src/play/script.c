@@ -124,19 +124,22 @@ static bool give_claims(script *self, const tw_value *claims) {
     if (!self->rules->desc.claims) return true;
     tw_action_begin(&self->action, TW_ACTION_CLAIMS, self->player);
     tw_codec_encode(tw_claims_select(self->rules, claims, self->call->document), TW_ENCODING_MSGPACK, &self->action);
+    self->action.failed |= tw_document_failed(self->call->document);
     return submit(self);
 }
 
-/* All that comes before a welcome. A player who exists but has never joined has been through it already. */
+/* All that comes before a welcome. A player who exists but has never joined has been through it, and keeps their claims
+ * unless there are new ones. */
 static bool admit(script *self, bool has_joined) {
-    if (self->player.id && !has_joined) return true;
     const tw_value *claims = tw_value_get(self->call->params, "claims");
+    bool is_new = !self->player.id;
+    if (!is_new && !has_joined && tw_value_kind_of(claims) == TW_VALUE_NULL) return true;
     tw_problem refusal = {0};
     if (!tw_admission_ask(self->rules, self->name, claims, &refusal))
         return tw_problem_fail(&self->call->problem, TW_FAULT_CONFLICT, "the game refuses %s: %s", self->name,
                                refusal.message);
-    if ((!self->player.id && !create_player(self)) || !give_claims(self, claims)) return false;
-    return has_joined || !self->rules->desc.on_arrive || submit_plain(self, TW_ACTION_HOLD);
+    if ((is_new && !create_player(self)) || !give_claims(self, claims)) return false;
+    return !is_new || !self->rules->desc.on_arrive || submit_plain(self, TW_ACTION_HOLD);
 }
 
 void tw_script_join(tw_call *call) {
