@@ -5,7 +5,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { inTime, run, startServer, tempDir, testModule, until } from "../support/server.mjs";
-import { playKilledMatch, seededRandom, startService } from "../support/service.mjs";
+import { patronMatch, playKilledMatch, seededRandom, startService } from "../support/service.mjs";
 
 const PATRON = testModule("patron");
 
@@ -322,6 +322,6 @@ for (const place of ["before a crash", "within a tick"]) {
 }
 
 test("through kills at random moments, each result arrives under exactly one key", async () => {
-  const { killed } = await playKilledMatch({ results: 15, kills: 6, random: seededRandom(1) });
+  const { killed } = await playKilledMatch(patronMatch(15), { kills: 6, random: seededRandom(1) });
   assert.ok(killed > 0);
 });

@@ -25,6 +25,17 @@ async function profileOf(player) {
   return [Team.color, Profile.level];
 }
 
+/** A match whose result is not taken. It waits 10 s for its outbox, so it runs beside the tests, and the last judges it. */
+async function playUnheardMatch() {
+  const service = await startService(null, (_, reply) => reply(503));
+  const args = ["--set", "seconds=1", "--data", newPath()];
+  const others = ["--workers", 1, "--listen", "127.0.0.1:0", "--service", `backend=${service.url}`];
+  const began = performance.now();
+  const outcome = await run(["serve", "siege", ...args, ...others], { patience: 60_000 }).finally(service.close);
+  return { ...outcome, args, requests: service.requests, lasted: performance.now() - began };
+}
+const unheardMatch = playUnheardMatch();
+
 test("a service that is slow, fails, hangs and changes its answers holds up no frame, and spoils no tick", async (t) => {
   let level = 7;
   let answerBob;
@@ -122,4 +133,17 @@ test("the bundled backend gives levels, and gets the result as the match ends", 
   client.call("frame.step").catch(() => {});
   await inTime(server.exited, "the match to end");
   assert.deepEqual(await (await fetch(`${url}/results`)).json(), [components.Score]);
+});
+
+test("a match waits 10 s for a result that is not taken, and leaves it for the next start", async (t) => {
+  const { status, stderr, args, requests, lasted } = await unheardMatch;
+  assert.equal(status, 0, stderr);
+  assert.match(stderr, /1 durable call has not been taken, and the world file keeps the outbox/);
+  assert.ok(lasted >= 10_000 && requests.length > 1);
+
+  const service = await startService(t, (_, reply) => reply(200));
+  const { client } = await startSiege(t, [...args, "--service", `backend=${service.url}`]);
+  await until(async () => (await client.call("service.list")).calls[0]?.outcome === "ok");
+  const forms = [...requests, ...service.requests].map(({ headers, body }) => headers["idempotency-key"] + body);
+  assert.equal(new Set(forms).size, 1);
 });

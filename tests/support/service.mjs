@@ -1,4 +1,4 @@
-// A mock HTTP service on loopback, and matches of tests/modules/patron.c that are killed while they post to one.
+// A mock HTTP service on loopback, and matches that are killed while they post to one.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import http from "node:http";
@@ -33,33 +33,54 @@ export async function startService(t, answer, tls) {
   return { url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`, requests, close };
 }
 
+/** Matches for `playKilledMatch`. `identify` tells one result's body from another's, and `life` is in milliseconds. */
+export const patronMatch = (results) => ({
+  args: [testModule("patron"), "--set", `results=${results}`, "--hz", 120],
+  results,
+  identify: (body) => JSON.parse(body).number,
+  life: 120,
+});
+export const SIEGE_MATCH = {
+  args: ["siege", "--set", "seconds=1"],
+  results: 1,
+  identify: () => "the score",
+  life: 600,
+};
+
 /**
- * Plays one match of `results` results to its end, against a service that is slow, fails and hangs up, and kills the
- * server up to `kills` times on the way. Asserts that each result was taken, under one key of its own. Returns the kills
- * and the requests that there were. `random(n)` gives a whole number below n.
+ * Plays a match to its end, against a service that is slow, fails, hangs and hangs up, and kills the server up to `kills`
+ * times on the way: within its `life`, or as a request arrives. Asserts that each result was taken, under one key of its
+ * own and with one body. Returns the kills and the requests that there were. `random(n)` gives a whole number below n.
  */
-export async function playKilledMatch({ results, kills, random }) {
+export async function playKilledMatch({ args: game, results, identify, life }, { kills, random }) {
   const taken = new Set();
+  let killed = 0;
+  let killSoon;
   const service = await startService(null, async ({ body, socket }, reply) => {
     const luck = random(10);
+    if (random(results) === 0) killSoon?.();
     await sleep(random(20));
     if (luck === 0) return reply(500);
-    taken.add(JSON.parse(body).number);
-    if (luck === 1) socket.destroy();
+    if (luck === 1 && killed < kills - 1) return;
+    taken.add(identify(body));
+    if (luck === 2) socket.destroy();
     else reply(204);
   });
-  const args = ["serve", testModule("patron"), "--set", `results=${results}`, "--hz", 120, "--listen", "127.0.0.1:0"];
-  args.push("--workers", 1, "--data", join(tempDir(), "match.tw"), "--service", `backend=${service.url}`);
-  let killed = 0;
+  const args = ["serve", ...game, "--listen", "127.0.0.1:0", "--workers", 1];
+  args.push("--data", join(tempDir(), "match.tw"), "--service", `backend=${service.url}`);
   try {
     for (let ended = false; !ended; ) {
       const server = new Command(args);
       await server.printed("debugger");
       if (killed < kills) {
-        await Promise.race([sleep(random(120)), server.exited]);
-        ended = server.outcome !== null;
-        if (!ended) killed++;
-        await server.kill();
+        const asked = new Promise((resolve) => {
+          killSoon = resolve;
+        });
+        await Promise.race([sleep(random(life)), asked.then(() => sleep(random(30))), server.exited]);
+        const { signal, status, stderr } = await server.kill();
+        assert.ok(signal === "SIGKILL" || status === 0, stderr);
+        if (signal) killed++;
+        ended = !signal || (taken.size === results && /has ended/.test(server.stderr));
       } else {
         // A match that had ended before the last kill opens paused, and only empties its outbox.
         await until(
@@ -74,14 +95,15 @@ export async function playKilledMatch({ results, kills, random }) {
   } finally {
     service.close();
   }
-  const keys = new Map();
+  const forms = new Map();
   for (const { body, headers } of service.requests) {
-    const { number } = JSON.parse(body);
-    keys.set(number, (keys.get(number) ?? new Set()).add(headers["idempotency-key"]));
+    const result = identify(body);
+    forms.set(result, (forms.get(result) ?? new Set()).add(`${headers["idempotency-key"]} ${body}`));
   }
   assert.equal(taken.size, results, "every result is taken");
-  for (const [number, used] of keys) assert.equal(used.size, 1, `result ${number} came under ${[...used]}`);
-  assert.equal(new Set([...keys.values()].flatMap((used) => [...used])).size, results, "no two results share a key");
+  for (const [result, seen] of forms) assert.equal(seen.size, 1, `${result} came as ${[...seen]}`);
+  const keys = new Set(service.requests.map(({ headers }) => headers["idempotency-key"]));
+  assert.equal(keys.size, results, "no two results share a key");
   return { killed, requests: service.requests.length };
 }
 
