@@ -63,8 +63,9 @@ static const char *order(tw_world *world, tw_entity player, const void *argument
     return NULL;
 }
 
+/* As a game may, it counts on the player being there. */
 static bool can_see(tw_world *world, tw_entity player, tw_entity entity) {
-    return TW_TRY_GET(world, player, tw_player) && !TW_HAS(world, entity, Cloak);
+    return TW_GET(world, player, tw_player)->connected && !TW_HAS(world, entity, Cloak);
 }
 
 static void setup(tw_world *world) {

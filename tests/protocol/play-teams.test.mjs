@@ -132,6 +132,24 @@ test("events arrive in the order raised, and a removed player gets the last ones
   }
 });
 
+test("a removed player's last frame asks can_see nothing, and shows nothing new", async (t) => {
+  const game = await start(t);
+  const ann = await game.enlist("ann", at(0));
+  const neighbour = await game.spawn(at(1));
+  await game.spawn({ ...at(2), Cloak: {} });
+  await game.step(3, ann);
+  await game.spawn({ Opened: { n: 1 }, Audience: { near: neighbour } });
+  ann.command("Kick");
+  await ann.flush();
+  await game.step(1);
+  assert.equal((await ann.ended()).reason, "removed");
+  assert.deepEqual([...ann.entities.keys()], [neighbour]);
+  assert.deepEqual(
+    ann.events.messages.map(({ n }) => n),
+    [1, 99],
+  );
+});
+
 test("a command can take stale ids as null", async (t) => {
   const game = await start(t);
   const ann = await game.enlist("ann", at(0));

@@ -18,6 +18,7 @@ uint32_t tw_player_read_team(const tw_rules *rules, tw_entity player) {
 void tw_interest_read(tw_interest *interest, const tw_rules *rules, tw_entity player) {
     const tw_player *state = TW_TRY_GET(rules->world, player, tw_player);
     interest->player = player;
+    interest->gone = !state;
     if (!state) return;
     const tw_spectator *spectator = rules->desc.spectators ? TW_TRY_GET(rules->world, player, tw_spectator) : NULL;
     interest->avatar = state->avatar.id ? state->avatar : player;

@@ -6,6 +6,7 @@
 typedef struct tw_interest {
     tw_entity player, avatar;
     uint32_t team;
+    bool gone;       /* The game has destroyed the player, and cannot be asked about them. */
     bool everything; /* A spectator whom nothing is hidden from. */
     bool placed;     /* `center` is known. */
     tw_vec3 center;
@@ -13,7 +14,7 @@ typedef struct tw_interest {
 } tw_interest;
 
 /* Leaves `center` and `placed` as they were if the avatar has no position, so the view stays where it died. For a
- * player who is gone it leaves all as it was. */
+ * player who is gone it sets `gone`, and leaves all else as it was. */
 void tw_interest_read(tw_interest *interest, const tw_rules *rules, tw_entity player);
 
 /* In a game with teams: that of a player's own entity, or else of their avatar. */

@@ -16,8 +16,10 @@ typedef struct tw_candidate {
     uint32_t index;
 } candidate;
 
-/* `reach` is the square of a radius. */
-static inline bool is_visible(const tw_frame_builder *builder, const tw_shadow_record *record, float reach) {
+/* `reach` is the square of a radius. `was_visible` stands in for `can_see` in the last frame of a player who is gone.
+ */
+static inline bool is_visible(const tw_frame_builder *builder, const tw_shadow_record *record, float reach,
+                              bool was_visible) {
     const tw_play_desc *desc = &builder->rules->desc;
     const tw_interest *interest = builder->interest;
     if (record->owner == interest->player.id) return true;
@@ -31,6 +33,7 @@ static inline bool is_visible(const tw_frame_builder *builder, const tw_shadow_r
     bool in_range = !desc->position || (interest->placed && tw_record_distance_squared(builder, record) <= reach) ||
                     tw_marks_read(builder, (uint32_t)record->id) & TW_MARK_ALLIED;
     if (!in_range || !desc->can_see) return in_range;
+    if (interest->gone) return was_visible;
     tw_crash_enter_hook("can_see", NULL);
     bool sees = desc->can_see(builder->rules->world, interest->player, (tw_entity){record->id});
     tw_crash_leave_hook();
@@ -49,7 +52,7 @@ bool tw_view_survey(tw_view *view, tw_frame_builder *builder) {
         tw_visible_entity *visible = &view->entities[i];
         uint32_t index = (uint32_t)visible->id;
         const tw_shadow_record *record = tw_play_shadow_find(builder->shadow, visible->id);
-        if (record && is_visible(builder, record, reach)) {
+        if (record && is_visible(builder, record, reach, !visible->lapsed)) {
             tw_marks_add(builder, index, TW_MARK_SEEN);
             visible->lapsed = false;
             continue;
@@ -102,7 +105,7 @@ static bool offer(tw_frame_builder *builder, uint32_t index, bool found_by_posit
     if (tw_marks_read(builder, index) & (TW_MARK_SEEN | TW_MARK_OFFERED)) return true;
     /* Only an ally's radius lets an entity in, not their leave radius. */
     if (!found_by_position && builder->allied_count) builder->marks[index] &= ~(uint32_t)TW_MARK_ALLIED;
-    if (!is_visible(builder, record, found_by_position ? INFINITY : -1)) return true;
+    if (!is_visible(builder, record, found_by_position ? INFINITY : -1, false)) return true;
     if (!TW_GROW(builder->candidates, builder->candidate_capacity, builder->candidate_count + 1)) return false;
     tw_marks_add(builder, index, TW_MARK_OFFERED);
 
