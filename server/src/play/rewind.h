@@ -33,7 +33,7 @@ typedef struct tw_rewind_page {
     uint64_t tick;
     uint32_t count;
     uint32_t buckets; /* Of each table: a power of two. */
-    double stride;    /* No entity moved further than this since the tick before. */
+    double stride;    /* No entity moved further than this since the tick before, but by a teleport. */
     uint32_t links[]; /* The tables. A link is an entry's index plus one, and leads only to earlier entries. */
 } tw_rewind_page;
 

@@ -36,6 +36,19 @@ typedef struct writer {
     const tw_rewind_page *previous;
 } writer;
 
+/* How far a client draws an entity moving on either axis, which for a teleport is not at all. */
+static double measure_stride(const tw_rewind *rewind, const tw_rewind_entry *before, const tw_rewind_entry *after) {
+    const tw_row_type *type = &rewind->layouts[rewind->position]->row;
+    const uint8_t *from = before->rows + rewind->offsets[rewind->position];
+    const uint8_t *to = after->rows + rewind->offsets[rewind->position];
+    double stride = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        double halfway = tw_row_blend(type, rewind->axes[axis], from, to, 0.5);
+        stride = fmax(stride, 2 * fabs(halfway - tw_row_get(rewind->axes[axis], from)));
+    }
+    return stride;
+}
+
 static void place_entry(const writer *out, tw_rewind_entry *entry, uint32_t link) {
     const tw_rewind *rewind = out->rewind;
     uint32_t *by_id = &out->page->links[tw_rewind_id_link(out->page, entry->id)];
@@ -51,8 +64,9 @@ static void place_entry(const writer *out, tw_rewind_entry *entry, uint32_t link
     *by_cell = link;
     const tw_rewind_entry *before = tw_rewind_find_entry(rewind, out->previous, entry->id);
     if (!before) return;
-    double moved = fmax(fabs((double)entry->x - before->x), fabs((double)entry->y - before->y));
-    if (moved > out->page->stride) out->page->stride = moved;
+    double distance = fmax(fabs((double)entry->x - before->x), fabs((double)entry->y - before->y));
+    if (distance > out->page->stride)
+        out->page->stride = fmax(out->page->stride, measure_stride(rewind, before, entry));
 }
 
 static void record_chunk(tw_chunk *chunk) {
