@@ -135,11 +135,9 @@ static void serve_group(void *context, uint32_t group, uint32_t worker_index) {
 static void serve_all(tw_play *play) {
     const tw_frame_round *round = &play->round;
     const tw_play_desc *desc = &play->rules->desc;
-    if (round->turn_count > FEW_PLAYERS && (!desc->can_see || desc->can_see_on_workers)) {
-        tw_world_read_parallel(play->rules->world, (uint32_t)round->group_count, serve_group, play);
-    } else {
-        for (uint32_t group = 0; group < round->group_count; group++) serve_group(play, group, 0);
-    }
+    bool served = round->turn_count > FEW_PLAYERS && (!desc->can_see || desc->can_see_on_workers) &&
+                  tw_world_read_parallel(play->rules->world, (uint32_t)round->group_count, serve_group, play) == TW_OK;
+    for (uint32_t group = 0; !served && group < round->group_count; group++) serve_group(play, group, 0);
     for (const turn *done = round->turns; done < round->turns + round->turn_count; done++) {
         if (done->outcome == TW_FRAME_NO_MEMORY) tw_roster_dismiss(play, done->slot, TW_BYE_FULL, "out of memory");
         if (done->outcome == TW_FRAME_OVERFLOW) {
