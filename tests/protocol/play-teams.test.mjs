@@ -150,6 +150,16 @@ test("a removed player's last frame asks can_see nothing, and shows nothing new"
   );
 });
 
+test("a player who takes the index of one who left is not named for their writes", async (t) => {
+  const { tool } = await start(t);
+  const ann = await tool.call("players.join", { player: "ann" });
+  await tool.call("players.command", { player: "ann", command: "Kick" });
+  const bob = await tool.call("players.join", { player: "bob" });
+  assert.equal(bob.entity % 2 ** 32, ann.entity % 2 ** 32);
+  const author = async (name) => (await tool.call("chunk.list", { query: name })).chunks[0].authors[name];
+  assert.deepEqual([await author("Closed"), await author("Player")], ["players", "player bob"]);
+});
+
 test("a command can take stale ids as null", async (t) => {
   const game = await start(t);
   const ann = await game.enlist("ann", at(0));

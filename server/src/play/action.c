@@ -15,8 +15,12 @@ void tw_action_begin(tw_bytes *action, tw_action_kind kind, tw_entity player) {
     tw_bytes_append(action, &player, sizeof player);
 }
 
-/* An author's id is the index of the player's entity, plus one. 0 stands for no player in particular. */
-static uint32_t author_of(tw_entity player) { return player.id ? (uint32_t)player.id + 1 : 0; }
+/* Folds the player's entity into the 30 bits that streams have for an author. The generation is part of it, so that
+ * a later player with the same index is not named for this one's writes. 0 stands for no player in particular. */
+static uint32_t author_of(tw_entity player) {
+    uint64_t index = (uint32_t)player.id, generation = player.id >> 32;
+    return player.id ? (uint32_t)((index + (generation << 20)) % ((1u << 30) - 1)) + 1 : 0;
+}
 
 bool tw_action_submit(tw_stage *stage, tw_bytes *action) {
     if (action->failed) {
