@@ -1,6 +1,6 @@
 // The C# client as users get it: a library with a pinned API, a Unity package, and the samples of its manual.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { compile, generateTypes, RUNTIME, runMono } from "../support/csharp.mjs";
@@ -51,11 +51,14 @@ test("every public member is pinned, and none is gone", async () => {
     );
 });
 
-test("the console sample plays the arena", async (t) => {
-  const program = await build("arena.exe", types, join(PACKAGE, "Samples~/Arena/Program.cs"));
+test("the console sample, built as the manual says, plays the arena", async (t) => {
+  const cwd = tempDir();
+  symlinkSync(join(ROOT, "proto"), join(cwd, "proto"));
+  copyFileSync(types, join(cwd, "ArenaTypes.cs"));
+  await sh("sh", ["-c", `${read(ROOT, "docs/csharp-client.md").match(/^mcs .*/m)[0]} -warnaserror`], { cwd });
   const server = await startServer(t, ARENA);
   assert.match(
-    await runMono(program, [server.playUrl, 1]),
+    await runMono(join(cwd, "arena.exe"), [server.playUrl, 1]),
     /^Playing\n.*Sharp has \d+ kills, and sees [1-9].*Closed the player left\n$/s,
   );
 });
