@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { encode } from "@msgpack/msgpack";
-import { compile, generateTypes, RUNTIME, runMono, sourcesIn } from "../support/csharp.mjs";
+import { compile, generateTypes, MONO_FOLDER, RUNTIME, runMono, sourcesIn } from "../support/csharp.mjs";
 import { checkMatching } from "../support/matching.mjs";
 import { join as joinGame } from "../support/player.mjs";
 import { buildModule, Command, inTime, ROOT, startServer, tempDir, testModule } from "../support/server.mjs";
@@ -50,7 +50,10 @@ test("a player predicts, survives kill -9 and a reload, and ends with the server
   const module = buildModule(source, { output: join(folder, "meadow.so") });
   const args = [module, "--anonymous", "--data", join(folder, "world.tw"), "--set", "critters=300", "--set", "churn=8"];
   const first = await startServer(t, [...args, "--play-listen", "127.0.0.1:0"]);
-  const client = new Command(["--debug", program, "survival", first.playUrl, first.url], { program: "mono" });
+  const client = new Command(["--debug", program, "survival", first.playUrl, first.url], {
+    program: "mono",
+    cwd: MONO_FOLDER,
+  });
 
   await client.printed("waiting");
   await first.kill();

@@ -6,6 +6,9 @@ import { ROOT, run, tempDir } from "./server.mjs";
 
 const PATIENCE = 120_000;
 
+/** Where Mono runs, as its compiler does too: when it crashes, it leaves a dump in its working folder. */
+export const MONO_FOLDER = tempDir();
+
 /** The .cs files in a folder of the repository and below it. */
 export function sourcesIn(folder) {
   return readdirSync(join(ROOT, folder), { withFileTypes: true }).flatMap((entry) => {
@@ -20,14 +23,20 @@ export const RUNTIME = sourcesIn("proto/csharp/Runtime");
 export async function compile(args, output = join(tempDir(), "program.exe")) {
   const target = output.endsWith(".dll") ? "library" : "exe";
   const flags = ["-langversion:7.2", "-warnaserror", "-optimize", "-debug", `-target:${target}`, `-out:${output}`];
-  const { status, stdout, stderr } = await run([...flags, ...args], { program: "mcs", patience: PATIENCE });
+  const options = { program: "mcs", cwd: MONO_FOLDER, patience: PATIENCE };
+  const { status, stdout, stderr } = await run([...flags, ...args], options);
   assert.equal(status, 0, stdout + stderr);
   return output;
 }
 
 /** Runs a program to its end, and returns what it printed. */
 export async function runMono(program, args = [], options = {}) {
-  const outcome = await run(["--debug", program, ...args], { program: "mono", patience: PATIENCE, ...options });
+  const outcome = await run(["--debug", program, ...args], {
+    program: "mono",
+    cwd: MONO_FOLDER,
+    patience: PATIENCE,
+    ...options,
+  });
   assert.equal(outcome.status, 0, outcome.stdout + outcome.stderr);
   return outcome.stdout;
 }
