@@ -73,6 +73,9 @@ static void file_receipts(tw_chunk *chunk) {
 
 static void post_results(tw_update *update) {
     uint32_t last = *(const uint32_t *)update->context;
+#ifdef RESTLESS /* Its calls get other ids. */
+    TW_SPAWN(update->world, TW_ZERO(Placed));
+#endif
     const Result result = {(uint32_t)(update->tick / 3), "blue"};
     if (update->tick % 3 || result.number > last) return;
     tw_service_ask(

@@ -4,7 +4,8 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { inTime, run, startServer, tempDir, testModule, until } from "../support/server.mjs";
+import { download } from "../support/ledger.mjs";
+import { buildModule, inTime, ROOT, run, startServer, tempDir, testModule, until } from "../support/server.mjs";
 import { patronMatch, playKilledMatch, seededRandom, startService } from "../support/service.mjs";
 
 const PATRON = testModule("patron");
@@ -217,6 +218,28 @@ test("a call goes on through a reload, and a recording that is served sends noth
   await viewer.call("frame.step", { ticks: 20 });
   assert.equal((await viewer.call("query.run", { query: "ServiceCall, !ServiceAnswer" })).total, 1);
   assert.equal(service.requests.length, 2);
+});
+
+test("a recording's answers reach the same requests under code that gives them other ids", async (t) => {
+  const service = await startService(t, ({ url }, reply) => reply(200, { level: Number(url.at(-1)) }));
+  const { server, client, calls } = await startPatron(t, service.url, ["--paused"]);
+  for (const level of [1, 2]) {
+    await client.call("entity.spawn", { components: { Order: { path: `/${level}`, attempts: level, typed: true } } });
+  }
+  await client.call("frame.step");
+  await until(async () => (await calls()).filter(({ state }) => state === "answered").length === 2);
+  await client.call("frame.step");
+  const module = buildModule(join(ROOT, "tests/modules/patron.c"), { defines: { RESTLESS: 1 } });
+  const expected = [1, 2].flatMap((level) => ["--expect", `Order.attempts == ${level}, Profile.level == ${level}`]);
+  const { status, stderr } = await run([
+    "replay",
+    await download(server),
+    "--module",
+    module,
+    "--inputs-only",
+    ...expected,
+  ]);
+  assert.deepEqual([status, stderr], [0, ""]);
 });
 
 test("TLS is verified, and a header may come from a file", async (t) => {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "loop/journal.h"
 #include "services/ask.h"
@@ -21,6 +22,20 @@ const tw_service_call *tw_service_find_open_call(tw_world *world, tw_entity enti
     return tw_entity_get(world, entity, &tw_service_call_type);
 }
 
+static uint64_t hash_request(const tw_service_call *call) {
+    uint64_t hash = XXH3_64bits(call->service, strnlen(call->service, sizeof call->service));
+    hash = XXH3_64bits_withSeed(call->method, strnlen(call->method, sizeof call->method), hash);
+    return XXH3_64bits_withSeed(call->path, strnlen(call->path, sizeof call->path), hash);
+}
+
+static tw_value *begin_entry(tw_stage *stage, tw_document *document, tw_entity entity) {
+    const tw_service_call *call = tw_service_find_open_call(tw_stage_world(stage), entity);
+    tw_value *map = tw_value_map(document);
+    tw_value_put_uint(map, "call", entity.id);
+    if (call) tw_value_put_uint(map, "request", hash_request(call));
+    return map;
+}
+
 /* Takes the map's document. */
 static bool enter(tw_stage *stage, uint32_t service, tw_document *document, const tw_value *map, tw_problem *problem) {
     tw_bytes bytes = {0};
@@ -36,8 +51,7 @@ static bool enter(tw_stage *stage, uint32_t service, tw_document *document, cons
 
 bool tw_service_enter_key(tw_stage *stage, uint32_t service, tw_entity call, const char *key, tw_problem *problem) {
     tw_document *document = tw_document_create(0);
-    tw_value *map = tw_value_map(document);
-    tw_value_put_uint(map, "call", call.id);
+    tw_value *map = begin_entry(stage, document, call);
     tw_value_put_string(map, "key", key);
     return enter(stage, service, document, map, problem);
 }
@@ -45,8 +59,7 @@ bool tw_service_enter_key(tw_stage *stage, uint32_t service, tw_entity call, con
 bool tw_service_enter_answer(tw_stage *stage, uint32_t service, tw_entity call, const tw_service_answer *answer,
                              const tw_bytes *body, tw_problem *problem) {
     tw_document *document = tw_document_create(0);
-    tw_value *map = tw_value_map(document);
-    tw_value_put_uint(map, "call", call.id);
+    tw_value *map = begin_entry(stage, document, call);
     tw_value_put_uint(map, "outcome", answer->outcome);
     tw_value_put_uint(map, "status", answer->status);
     tw_value_put_uint(map, "attempts", answer->attempts);
@@ -132,10 +145,36 @@ static bool apply_answer(tw_world *world, tw_entity entity, const tw_service_cal
            tw_problem_set(problem, "%s", tw_world_last_error(world).message);
 }
 
+typedef struct search {
+    uint64_t request;
+    tw_entity found;
+} search;
+
+static void search_chunk(tw_chunk *chunk) {
+    search *wanted = chunk->context;
+    const tw_service_call *calls = chunk->columns[0];
+    TW_EACH(chunk, i) {
+        if (!wanted->found.id && hash_request(&calls[i]) == wanted->request) wanted->found = chunk->entities[i];
+    }
+}
+
+/* Changed code may have given the call another id. Then an open call that asks the same stands in for it. */
+static tw_entity find_addressee(tw_world *world, const tw_value *map) {
+    tw_entity recorded = {tw_value_get_uint(map, "call", 0)};
+    search wanted = {tw_value_get_uint(map, "request", 0)};
+    const tw_service_call *call = tw_service_find_open_call(world, recorded);
+    if (call && hash_request(call) == wanted.request) return recorded;
+    const tw_term terms[] = {{.type = &tw_service_call_type}, {.type = &tw_service_answer_type, .clause = TW_NONE}};
+    tw_query *query = tw_query_create(world, &(tw_query_desc){.terms = terms, .term_count = 2});
+    if (query) tw_query_each(query, search_chunk, &wanted);
+    tw_query_destroy(query);
+    return wanted.found.id ? wanted.found : recorded;
+}
+
 static bool apply(tw_world *world, const tw_value *map, tw_problem *problem) {
-    tw_entity entity = {tw_value_get_uint(map, "call", 0)};
-    const tw_service_call *open =
-        tw_declared_services_of(world)->count ? tw_service_find_open_call(world, entity) : NULL;
+    if (!tw_declared_services_of(world)->count) return tw_problem_set(problem, "the game declares no service");
+    tw_entity entity = find_addressee(world, map);
+    const tw_service_call *open = tw_service_find_open_call(world, entity);
     if (!open)
         return tw_problem_set(problem, "a service's entry is for entity %" PRIu64 ", which is no open call", entity.id);
     tw_service_call call = *open;
