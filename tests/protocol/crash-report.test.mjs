@@ -31,8 +31,8 @@ const WAYS = [
     new RegExp(`write_to_null at \\S*fragile.c:${FAULT_LINE}\n.* burn at \\S*fragile.c:\\d+`),
   ],
   ["IN_UPDATE", "Inspect", "SIGSEGV", /inspect at \S*fragile.c:\d+/],
-  ["OVERFLOW", "Burn", "SIGSEGV", /descend at \S*fragile.c:\d+ \(\d+ times\)\n[^]* burn at \S*\n$/],
-  ["ABORT", "Burn", "SIGABRT", /abort[^]* burn(\.cold)? at \S*fragile.c:\d+/],
+  ["OVERFLOW", "Burn", "SIGSEGV", /descend at \S*fragile.c:\d+ \(\d+ times\)\n[\s\S]* burn at \S*\n$/],
+  ["ABORT", "Burn", "SIGABRT", /abort[\s\S]* burn(\.cold)? at \S*fragile.c:\d+/],
   ["NULL_CALL", "Burn", "SIGSEGV", /address 0x0\n.* burn at \S*fragile.c:\d+/],
   // These die with a lock of the C library's held. A sanitizer would report them first.
   ...(SANITIZER
@@ -61,7 +61,7 @@ test("among busy workers, the one that faulted or hangs is named", async (t) => 
     game.step();
     const { stderr } = await inTime(game.server.exited, "the crash");
     assert.equal(reportsIn(stderr).length, 1, stderr);
-    assert.match(stderr, /the system Burn (crashed|hung) in tick 1[^]* burn at \S*fragile.c:\d+/);
+    assert.match(stderr, /the system Burn (crashed|hung) in tick 1[\s\S]* burn at \S*fragile.c:\d+/);
   }
 });
 
@@ -112,7 +112,7 @@ for (const [mode, data] of [
     for (const file of data ? [...files, world] : files) {
       const again = await replay(file, testModule("fragile"));
       assert.deepEqual([again.status, again.stdout], [1, ""]);
-      assert.match(again.stderr, /the system Burn (crashed|hung) in tick 71[^]*fragile.c:\d+/);
+      assert.match(again.stderr, /the system Burn (crashed|hung) in tick 71[\s\S]*fragile.c:\d+/);
       const mended = await replay(file, fragileWith("MENDED"));
       assert.equal(mended.status, 0, mended.stderr);
       assert.match(mended.stdout, /tick 71, in which the recorded run crashed, now runs/);
@@ -136,7 +136,7 @@ test("a player's command that crashes is named and kept", async (t) => {
 
   const file = joinPath(folder, readdirSync(folder)[0]);
   const again = await replay(file, testModule("fragile"));
-  assert.deepEqual([again.status, /the hook command Boom crashed[^]* boom at/.test(again.stderr)], [1, true]);
+  assert.deepEqual([again.status, /the hook command Boom crashed[\s\S]* boom at/.test(again.stderr)], [1, true]);
   assert.equal((await replay(file, fragileWith("MENDED"))).status, 0);
 });
 
