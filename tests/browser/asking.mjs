@@ -21,6 +21,11 @@ export function asking(open) {
     await screen.sees(screen.drawer, /These are candidates.* Velocity\.x drone-7 NaN Steer 600/);
     await screen.sees(screen.drawer, /Position drone-7 \{x: \S+, y: \S+\} Move 599/);
     await screen.sees(screen.drawer, /Position beacon (by lookup|singleton) \{x: 0, y: 0\} before the history/);
+
+    await screen.page.getByLabel("Break on NaN").click();
+    await screen.tab("Breakpoints");
+    await screen.drawer.getByRole("button", { name: "When?" }).click();
+    await screen.sees(screen.drawer, /isnan\(\*\) First true in tick 600/);
   });
 
   it("opens inputs into theirs, back to an edit, and goes to each", async (t) => {
@@ -54,6 +59,10 @@ export function asking(open) {
       await track.hover({ position: { x: (await track.boundingBox()).width / 4 + Math.random(), y: 20 } });
       return (await screen.page.getByRole("tooltip").allInnerTexts()).join().includes("The query came to match");
     });
+    await client.call("frame.step", { ticks: 800 });
+    await screen.query("Spark");
+    await screen.button("When?").click();
+    await screen.sees(screen.drawer, "More than 200 times in ticks 0 to 1,100; the last in tick 1,096");
     await resumeAt(client, 100);
     await screen.sees(screen.drawer, "No search in this history");
   });

@@ -1,6 +1,6 @@
-// What the page shows without a mark of age, read in one go.
+// What a user would notice on the page, read in one go.
 
-/** Runs in the page. A part is undefined while it is hidden or marked. */
+/** Runs in the page: what it shows without a mark of age. A part is undefined while it is hidden or marked. */
 export function look() {
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const current = (selector) => all(selector).filter((element) => !element.closest("[data-age]"));
@@ -51,4 +51,23 @@ export function look() {
       after: text(writes.querySelector(".mono")).split(" → ")[1],
     },
   };
+}
+
+/** Runs in the page: what is cut short, printed over its neighbour, or beyond the window's edge. */
+export function findMisfits() {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const mustFit = [
+    ':is(main, .drawer) [role="tab"] .clip',
+    ".heading > *, .legend, .toolbar, .toolbar > span, .topbar, html",
+    ".memory, .memory > *, .archetype:not(.slanted) .heat-columns > *, .slanted .heat-columns a",
+    '.shares .row, .facts dd, [aria-label="Calls"], aside .scroll',
+  ];
+  const misfits = [
+    ...all(mustFit.join()).filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth + 1),
+    ...all(".slanted .heat-columns > :nth-child(3)").filter(({ clientWidth }) => clientWidth < 12),
+    ...all(".archetype:not(.long-title) h3").filter(
+      ({ scrollHeight, clientHeight }) => scrollHeight > clientHeight + 4,
+    ),
+  ];
+  return misfits.map((element) => `${element.className || element.tagName}: ${element.textContent.slice(0, 40)}`);
 }

@@ -1,25 +1,21 @@
 // The main paths in other places: in Firefox, far away behind a proxy, and on a page that is not on loopback.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { createServer } from "node:https";
 import { connect } from "node:net";
-import { join } from "node:path";
 import { it } from "node:test";
 import { launchFirefox, TEST_HOST } from "../support/browser.mjs";
-import { startServer, tempDir, until } from "../support/server.mjs";
+import { makeCertificate } from "../support/certificate.mjs";
+import { startServer, until } from "../support/server.mjs";
 import { after, CLOCKWORK, CONTROL_TOKEN, componentsOf, TOKENS } from "./worlds.mjs";
 
 const GUARDED = { env: TOKENS, token: CONTROL_TOKEN, ...after(50), url: "about:blank" };
 
 /** A proxy that ends TLS, and passes what lies under `prefix` on to `port` without it. Resolves to its own port. */
 async function startProxy(t, prefix, port) {
-  const folder = tempDir();
-  const [key, cert] = [join(folder, "key.pem"), join(folder, "cert.pem")];
-  const options = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=${TEST_HOST}`;
-  execFileSync("openssl", [...options.split(" "), "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const { key, cert } = makeCertificate(`DNS:${TEST_HOST}`);
   const proxy = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (asked, answer) => {
     if (!asked.url.startsWith(`${prefix}/`)) return answer.writeHead(404).end();
     const onward = { host: "127.0.0.1", port, path: asked.url.slice(prefix.length), headers: asked.headers };

@@ -203,7 +203,7 @@ export function random(open) {
       const hash = "#view=entities&query=Gear&entity=hub&field=Gear.tick&drawer=diff";
       const run = new Run(
         t,
-        await open(t, CLOCKWORK, { ...after(200, hash), delay: 4, tolerate: /WebSocket connection/ }),
+        await open(t, CLOCKWORK, { ...after(200, hash), delay: 4, ownTab: true, tolerate: /WebSocket connection/ }),
       );
       await run.screen.page.addInitScript(`(${watchFrames})(${look})`);
       await run.screen.page.reload();

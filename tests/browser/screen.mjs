@@ -1,7 +1,7 @@
 // The debugger as a user sees it: its panels, found by their roles and labels, and the moves that tests repeat.
 import assert from "node:assert/strict";
 import { PATIENCE_MS, until } from "../support/wait.mjs";
-import { look } from "./look.mjs";
+import { findMisfits, look } from "./look.mjs";
 
 export class Screen {
   /** Console errors and uncaught exceptions. */
@@ -64,6 +64,21 @@ export class Screen {
 
   look() {
     return this.page.evaluate(look);
+  }
+
+  /** Fails if anything is cut at 1,024 px or at 900, and leaves the window as it was. */
+  async fitsNarrowWindows() {
+    const size = this.page.viewportSize();
+    for (const width of [1024, 900]) {
+      await this.page.setViewportSize({ ...size, width });
+      let misfits;
+      const fits = async () => {
+        misfits = await this.page.evaluate(findMisfits);
+        return misfits.length === 0;
+      };
+      await until(fits).catch(() => assert.deepEqual(misfits, [], `${misfits} at ${width} px`));
+    }
+    await this.page.setViewportSize(size);
   }
 
   /** Follows a link within the page. */

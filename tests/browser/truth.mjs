@@ -156,7 +156,9 @@ export function truth(open) {
 
   it("shows what a player saw in the past, finds them by their name in the game, and keeps to the chosen one", async (t) => {
     const running = ARENA.filter((flag) => flag !== "--paused");
-    const { screen, client, server } = await open(t, [...running, ...PLAY], { hash: "#view=players" });
+    // Others have names too, and come first.
+    const prepare = (client) => client.call("entity.spawn", { count: 5000, components: { Pilot: {} } });
+    const { screen, client, server } = await open(t, [...running, ...PLAY], { prepare, hash: "#view=players" });
     await screen.sees(screen.view, "Nobody is playing");
     for (const player of await Promise.all([hello(t, server.playUrl), hello(t, server.playUrl)])) player.flush();
     const listed = async () => (await client.call("players.list")).players.filter(({ visible }) => visible > 0);

@@ -6,22 +6,6 @@ import { hello } from "../support/player.mjs";
 import { until } from "../support/server.mjs";
 import { ARENA, after, CLOCKWORK, CONTROL_TOKEN, MYSTERY, OBSERVE_TOKEN, PLAY, setMark, TOKENS } from "./worlds.mjs";
 
-/** In the page: what is cut short, printed over its neighbour, or beyond the window's edge. */
-function findMisfits() {
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const isCut = (element) => element.scrollWidth > element.clientWidth + 1;
-  const misfits = [
-    ...all(':is(main, .drawer) [role="tab"] .clip, .heading > *, .legend, .toolbar, .memory, .topbar, html').filter(
-      isCut,
-    ),
-    ...all(".archetype:not(.slanted) .heat-columns > *, .slanted .heat-columns a, .shares .row, .facts dd").filter(
-      isCut,
-    ),
-    ...all(".slanted .heat-columns > :nth-child(3)").filter(({ clientWidth }) => clientWidth < 12),
-  ];
-  return misfits.map((element) => `${element.className || element.tagName}: ${element.textContent.slice(0, 40)}`);
-}
-
 export function ways(open) {
   it("takes an observer to any write, also to each of two edits in one pause", async (t) => {
     const prepare = async (client) => {
@@ -137,7 +121,10 @@ export function ways(open) {
 
   it("fits every view into a narrow window", async (t) => {
     const prepare = (client) => client.call("frame.resume");
-    const { screen, client, server } = await open(t, [...ARENA, ...PLAY], { prepare, hash: "#drawer=log" });
+    const { screen, client, server } = await open(t, [...ARENA, ...PLAY], {
+      prepare,
+      hash: "#drawer=log&entity=bot-0",
+    });
     await hello(t, server.playUrl);
     await until(async () => (await client.call("players.list")).players[0]?.bytes > 0);
     await client.call("frame.pause");
@@ -150,16 +137,8 @@ export function ways(open) {
     };
     for (const [view, selector] of Object.entries({ ...evidence, Players: ".shares .row" })) {
       await screen.tab(view);
-      for (const width of [1024, 900]) {
-        await screen.page.setViewportSize({ width, height: 720 });
-        await screen.view.locator(selector).first().waitFor();
-        let misfits;
-        const fits = async () => {
-          misfits = await screen.page.evaluate(findMisfits);
-          return misfits.length === 0;
-        };
-        await until(fits).catch(() => assert.deepEqual(misfits, [], `${view} at ${width}`));
-      }
+      await screen.view.locator(selector).first().waitFor();
+      await screen.fitsNarrowWindows();
     }
   });
 }

@@ -13,6 +13,17 @@ async function start(t, module, ticks) {
 const outline = (inputs) =>
   inputs.map(({ name, component, via, write }) => [name, component, via, write && [write.tick, write.author]]);
 
+/** The authors of the writes from outside that an answer's inputs lead back to. */
+async function sourcesOf(cause, { write, inputs }) {
+  if (!["system", "command"].includes(write.author_kind)) return [write.author];
+  const sources = [];
+  for (const input of inputs.filter((input) => input.write)) {
+    const opened = await cause(input.entity, input.component, { version: input.write.version });
+    sources.push(...(await sourcesOf(cause, opened)));
+  }
+  return [...new Set(sources)];
+}
+
 test("a system's inputs are its row, its lookups and its singletons, and lead back to an edit", async (t) => {
   const { client, cause } = await start(t, testModule("hunt"), 5);
   await client.call("entity.set", { entity: "weather", components: { Wind: { speed: 7 } } });
@@ -58,6 +69,14 @@ test("a write through a lookup, and a command, lead to the chunk that made them"
   assert.deepEqual([howl.write.tick, howl.write.author, howl.write.author_kind], [25, "Cry", "command"]);
   const lastChunk = Array.from({ length: 44 }, (_, i) => [`hound-${257 + i}`, "Jaws", "chunk", null]);
   assert.deepEqual(outline(howl.inputs), lastChunk);
+});
+
+test("a chain ends at a player's input", async (t) => {
+  const { client, cause } = await start(t, testModule("rovers"), 1);
+  const { avatar } = await client.call("players.join", { player: "ann" });
+  await client.call("players.input", { player: "ann", input: { dx: 0.5 } });
+  await client.call("frame.step", { ticks: 3 });
+  assert.deepEqual(await sourcesOf(cause, await cause(avatar, "Position")), ["player ann"]);
 });
 
 test("without a write there are no inputs, and a tick must have come", async (t) => {

@@ -33,6 +33,11 @@ export function formatDuration(nanoseconds: number): string {
   return `${threeDigits(nanoseconds / 1e9)} s`;
 }
 
+/** Milliseconds since 1970 as the local "14:05:09". */
+export function formatClock(time: number): string {
+  return new Date(time).toTimeString().slice(0, 8);
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1000) return `${Math.round(bytes)} B`;
   const power = Math.min(3, Math.floor(Math.log(bytes * 1.024) / Math.log(1024)));

@@ -3,7 +3,7 @@ import { computed, type Signal, signal } from "@preact/signals";
 import type { Progress, Value, Write } from "@tickwire/client";
 import { client } from "./connection.js";
 import { info } from "./cursor.js";
-import { type Moment, sameHistory, sameWorld } from "./moment.js";
+import { type Moment, sameHistory } from "./moment.js";
 import { drawerHeight } from "./preferences.js";
 import { go } from "./route.js";
 
@@ -36,13 +36,10 @@ export interface Cause extends Written {
   opening: Signal<Opening | undefined>;
 }
 
-const traced = signal<{ root: Cause; of: Moment; recorded: boolean } | undefined>(undefined);
+const traced = signal<{ root: Cause; of: Moment } | undefined>(undefined);
 
-/** The write that is being traced. One from the record stands with its history; one from an edited copy, with that. */
-export const tracedCause = computed(() => {
-  const { root, of, recorded } = traced.value ?? {};
-  return (recorded ? sameHistory : sameWorld)(of, info.value) ? root : undefined;
-});
+/** The write that is being traced, while the history that records it stands. */
+export const tracedCause = computed(() => (sameHistory(traced.value?.of, info.value) ? traced.value?.root : undefined));
 
 /** Only a system has inputs. An edit, a player's input or a service's answer is where a chain begins. */
 export function hasInputs({ write }: Written): boolean {
@@ -66,8 +63,8 @@ export async function openCause({ entity, component, field, write, opening }: Ca
   const show = (next: Opening): void => {
     if (!controller.signal.aborted) opening.value = { ...next, cancel };
   };
-  const { of, recorded } = traced.peek() ?? {};
-  const params = { entity, component, field, version: write?.version, world: recorded ? 0 : of?.world };
+  // Every listed write is from the record, which the live world has whichever copy is on screen.
+  const params = { entity, component, field, version: write?.version };
   show({ progress: { done: 0, total: 1 } });
   try {
     const options = { signal: controller.signal, onProgress: (progress: Progress) => show({ progress }) };
@@ -83,7 +80,7 @@ export function traceCause(written: Written): void {
   if (!of) return;
   if (earlier) closeCause(earlier.root);
   const root = closed(written);
-  traced.value = { root, of, recorded: of.standing === "live" || of.standing === "recorded" };
+  traced.value = { root, of };
   drawerHeight.value = Math.max(drawerHeight.peek(), TREE_HEIGHT);
   go({ drawer: "cause" }, "replace");
   if (hasInputs(root)) void openCause(root);

@@ -55,7 +55,7 @@ export interface CardShape {
 export function shapeOf(archetype: Archetype, chunks: number, width: number): CardShape {
   const columns = heatColumns(archetype);
   const columnWidth = (width - 20 - LABEL_WIDTH - FILL_WIDTH) / (columns.length + 1);
-  const longTitle = archetype.components.join(", ").length * 6.2 > width - 50;
+  const longTitle = archetype.components.join(", ").length * 7.2 > width - 50;
   const slanted = columns.some((name) => name.length * 5.8 > columnWidth);
   const heat = chunks === 0 ? 0 : (slanted ? 56 : 19) + Math.min(chunks, MOST_FULL_ROWS) * CHUNK_ROW_HEIGHT;
   return { longTitle, slanted, height: 75 + (longTitle ? 17 : 0) + heat };
@@ -92,7 +92,7 @@ function Memory({ archetype }: { archetype: Archetype }): JSX.Element {
   const query = useMemo(() => queryForArchetype(archetype, known.values()), [archetype.components, known.size]);
   const fill = entities / (chunks * capacity);
   const wasteful = isWasteful(archetype);
-  const waste = `waste ${formatBytes(wasted_rows)} empty rows + ${formatBytes(wasted_padding)} padding`;
+  const parts = `${formatBytes(wasted_rows)} of empty rows, ${formatBytes(wasted_padding)} of padding`;
   return (
     <div class="memory">
       <Link to={toQuery(query)} title="List these entities">
@@ -105,8 +105,8 @@ function Memory({ archetype }: { archetype: Archetype }): JSX.Element {
         <Meter fraction={fill} color={wasteful ? "var(--paused)" : "var(--live)"} />
         {formatPercent(fill)} full
       </span>
-      <span class={`clip grow number ${wasteful ? "wasteful" : "faint"}`} title={waste}>
-        {waste}
+      <span class={`clip grow number ${wasteful ? "wasteful" : "faint"}`} title={parts}>
+        {formatBytes(archetype.bytes_wasted)} wasted<span class="waste-parts">: {parts}</span>
       </span>
     </div>
   );

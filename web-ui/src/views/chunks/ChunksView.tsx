@@ -143,7 +143,7 @@ function Archetypes({ width }: { width: number }): JSX.Element {
           type="search"
           class="grow"
           aria-label="Filter archetypes"
-          placeholder="Filter by component"
+          placeholder="Filter by type"
           value={filter}
           onInput={({ currentTarget }) => go({ filter: currentTarget.value }, "replace")}
         />

@@ -56,11 +56,11 @@ export function Breakpoints(): JSX.Element {
             items={breakpoints.value}
             columns="14px minmax(0, 1fr) auto auto 22px"
           >
-            {({ id, text: label, hits, where }) => (
+            {({ id, kind, text: label, hits, where }) => (
               <div class={`row ${stop.value?.break === id ? "hit" : ""}`}>
                 <Icon name="breakpoint" />
                 <Sentence text={label} />
-                {where ? <WhenButton query={where} kind="quiet" /> : <span />}
+                {where || kind === "nan" ? <WhenButton query={where ?? "isnan(*)"} kind="quiet" /> : <span />}
                 <span class="muted">{plural(hits, "hit")}</span>
                 <Button
                   icon="close"

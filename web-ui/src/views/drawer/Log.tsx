@@ -2,7 +2,7 @@
 import type { WorldEvent } from "@tickwire/client";
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { formatCount, formatSentence, plural } from "../../lib/format.js";
+import { formatClock, formatCount, formatSentence, plural } from "../../lib/format.js";
 import { events, standingEvents } from "../../state/live.js";
 import { EntityLink, Link, Sentence } from "../../widgets/Links.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
@@ -15,7 +15,7 @@ function LogRow({ event, standing }: { event: WorldEvent; standing: boolean }): 
   const { time, tick, kind, level, client, entity } = event;
   return (
     <div class="row">
-      <span class="faint">{new Date(time).toTimeString().slice(0, 8)}</span>
+      <span class="faint">{formatClock(time)}</span>
       {standing ? (
         <Link to={{ tick }} class="number muted" title="Go to this tick">
           {formatCount(tick)}

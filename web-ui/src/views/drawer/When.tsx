@@ -20,7 +20,7 @@ function visit(query: string, moment: Found): Promise<void> {
   return goToHappening(moment, { entity, reason: `${formatEntities(moment.total)} came to match ${query}` });
 }
 
-function Answer({ search: { found, progress, error } }: { search: Search }): JSX.Element {
+function Answer({ search: { found, last, progress, error } }: { search: Search }): JSX.Element {
   const [first] = found?.moments ?? [];
   if (!found) return <p class="muted">{error ? "No answer" : "Searching the history…"}</p>;
   const range = `ticks ${formatCount(found.from)} to ${formatCount(found.to)}`;
@@ -34,6 +34,7 @@ function Answer({ search: { found, progress, error } }: { search: Search }): JSX
       {!progress && !error && (
         <p class="muted">
           {count} in {range}
+          {typeof last?.tick === "number" && `; the last in tick ${formatCount(last.tick)}`}
         </p>
       )}
     </>

@@ -88,12 +88,14 @@ export function Tree(): JSX.Element {
 
   if (error || lines?.length === 0) {
     return (
-      <Empty title="No hierarchy">
-        <p>
-          {(error && messageOf(error)) ??
-            "An entity shows here when another names it in a Parent component, and the hierarchy module has run."}
-        </p>
-      </Empty>
+      <Dated shows={[fetched]}>
+        <Empty title="No hierarchy">
+          <p>
+            {(error && messageOf(error)) ??
+              "An entity shows here when another names it in a Parent component, and the hierarchy module has run."}
+          </p>
+        </Empty>
+      </Dated>
     );
   }
 

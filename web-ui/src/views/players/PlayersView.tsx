@@ -194,31 +194,33 @@ function Roster({
           onInput={({ currentTarget }) => setFilter(currentTarget.value)}
         />
       </div>
-      <VirtualList
-        label="Players"
-        items={players}
-        keyOf={({ entity }) => entity}
-        columns={`repeat(2, minmax(68px, 2fr)) ${columns.map(({ width }) => `minmax(${width}px, 1fr)`).join(" ")}`}
-        minWidth={160 + sum(columns, ({ width }) => width + 8)}
-        heading={heading}
-        selected={shown ? players.indexOf(shown) : -1}
-        onPick={pick}
-      >
-        {(player) => (
-          <div class={`row ${player.connected ? "" : "faint"}`}>
-            <span class="clip" title={player.name}>
-              {player.name}
-              {!player.connected && " (away)"}
-            </span>
-            <EntityLink entity={player.avatar || player.entity} name={gameNameOf(player)} />
-            {columns.map(({ label, of, format }) => (
-              <span key={label} class={`number ${label === "Dropped" && of(player) > 0 ? "danger" : ""}`}>
-                {format(of(player))}
+      <div class="roster" style={{ "--players": state.players.length }}>
+        <VirtualList
+          label="Players"
+          items={players}
+          keyOf={({ entity }) => entity}
+          columns={`repeat(2, minmax(68px, 2fr)) ${columns.map(({ width }) => `minmax(${width}px, 1fr)`).join(" ")}`}
+          minWidth={160 + sum(columns, ({ width }) => width + 8)}
+          heading={heading}
+          selected={shown ? players.indexOf(shown) : -1}
+          onPick={pick}
+        >
+          {(player) => (
+            <div class={`row ${player.connected ? "" : "faint"}`}>
+              <span class="clip" title={player.name}>
+                {player.name}
+                {!player.connected && " (away)"}
               </span>
-            ))}
-          </div>
-        )}
-      </VirtualList>
+              <EntityLink entity={player.avatar || player.entity} name={gameNameOf(player)} />
+              {columns.map(({ label, of, format }) => (
+                <span key={label} class={`number ${label === "Dropped" && of(player) > 0 ? "danger" : ""}`}>
+                  {format(of(player))}
+                </span>
+              ))}
+            </div>
+          )}
+        </VirtualList>
+      </div>
       {shown && <PlayerDetails player={shown} position={state.position} past={past} />}
       {chosen !== undefined && !shown && (
         <div class="player-details">

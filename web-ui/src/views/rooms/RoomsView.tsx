@@ -53,7 +53,7 @@ const figures: Figure[] = [
   { label: "Age", title: "Since it was started", of: (room) => room.seconds, format: formatAge, lasts: true },
 ];
 
-const COLUMNS = "minmax(130px, 180px) minmax(60px, 110px) 70px 62px 62px 62px 70px 52px minmax(160px, 1fr) 48px";
+const COLUMNS = "minmax(116px, 2fr) minmax(60px, 1fr) 66px 56px 56px 56px 62px 44px minmax(160px, 7fr) 48px";
 
 function labelsOf(room: Room): string[] {
   const flags = (["private", "locked", "draining"] as const).filter((flag) => room[flag]);
@@ -208,7 +208,7 @@ export function RoomsView(): JSX.Element {
         items={entries}
         keyOf={({ room }) => room.room}
         columns={COLUMNS}
-        minWidth={880}
+        minWidth={812}
         heading={<Heading sort={sort} onSort={setSort} />}
         selected={entries.findIndex(({ room }) => room.room === picked)}
         onPick={pick}

@@ -63,7 +63,7 @@ export function ScheduleView(): JSX.Element {
   return (
     <Dated shows={[fetched]}>
       <div class="toolbar">
-        <span class="clip grow">
+        <span class="grow">
           <strong>Tick {formatCount(tick)}</strong>
           <span class="muted">
             {note && ` (${note})`} · {formatDuration(duration_us * 1e3)} · {plural(jobs.length, "job")} ·{" "}

@@ -1,11 +1,15 @@
 // The Services view: the live world's calls to HTTP services, with their time, status and retries.
+import { computed } from "@preact/signals";
 import type { ResultOf } from "@tickwire/client";
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { formatCount, formatDuration, messageOf, plural } from "../../lib/format.js";
-import { call } from "../../state/calls.js";
-import { shownWorld } from "../../state/cursor.js";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { formatClock, formatCount, formatDuration, messageOf, plural } from "../../lib/format.js";
+import { client } from "../../state/connection.js";
+import { info } from "../../state/cursor.js";
 import { isDisconnection } from "../../state/hooks.js";
+import { type Fetched, sameHistory } from "../../state/moment.js";
+import { inCopy } from "../../state/world.js";
+import { Dated } from "../../widgets/Dated.js";
 import { EntityLink } from "../../widgets/Links.js";
 import { Empty, Fact, Section } from "../../widgets/Parts.js";
 import { VirtualList } from "../../widgets/VirtualList.js";
@@ -18,16 +22,16 @@ type Call = Listing["calls"][number];
 const PERIOD_MS = 500;
 
 /** Calls go on while the world is paused, so this asks by the clock and not by the world's moment. */
-function useListing(): { listing?: Listing; error?: unknown } {
-  const [state, setState] = useState<{ listing?: Listing; error?: unknown }>({});
+function useListing(): Fetched<Listing> {
+  const [state, setState] = useState<Fetched<Listing>>({});
   useEffect(() => {
     let timer: ReturnType<typeof setTimeout> | undefined;
     let stopped = false;
     const ask = async (): Promise<void> => {
       try {
-        if (!document.hidden) setState({ listing: await call("service.list", {}) });
+        if (!document.hidden) setState({ of: info.peek(), value: await client.call("service.list") });
       } catch (error) {
-        if (!isDisconnection(error)) setState({ error });
+        if (!isDisconnection(error)) setState({ error: error as Error });
       }
       if (!stopped) timer = setTimeout(ask, PERIOD_MS);
     };
@@ -75,7 +79,7 @@ function CallDetails({ shown }: { shown: Call }): JSX.Element {
             {shown.method} {shown.path}
           </Fact>
           <Fact label="Began">
-            {new Date(shown.time).toLocaleTimeString()}, after tick {formatCount(shown.tick)}
+            {formatClock(shown.time)}, after tick {formatCount(shown.tick)}
           </Fact>
           {shown.target !== 0 && (
             <Fact label="Target">
@@ -106,7 +110,12 @@ const heading = (
 );
 
 export function ServicesView(): JSX.Element | null {
-  const { listing, error } = useListing();
+  const { value: listing, error, of } = useListing();
+  // The calls belong to no tick, so they hold for as long as their history does.
+  const label = useMemo(
+    () => computed(() => ({ value: listing, of: sameHistory(of, info.value) ? info.value : of })),
+    [listing, of],
+  );
   const [chosen, choose] = useState<number | undefined>(undefined);
   if (!listing) return error ? <Empty title="No services">{messageOf(error)}</Empty> : null;
   if (listing.services.length === 0) {
@@ -120,7 +129,10 @@ export function ServicesView(): JSX.Element | null {
   const { services, calls } = listing;
   const shown = calls.find(({ id }) => id === chosen);
   return (
-    <>
+    <Dated shows={[label]}>
+      {inCopy.value && (
+        <p class="callout">These are the live world's calls, as they are now. The past never calls out.</p>
+      )}
       <div class="services">
         {services.map((service) => (
           <ServiceLine key={service.name} service={service} />
@@ -130,8 +142,8 @@ export function ServicesView(): JSX.Element | null {
         label="Calls"
         items={calls}
         keyOf={({ id }) => id}
-        columns="56px minmax(60px, 1fr) minmax(120px, 4fr) minmax(110px, 2fr) 48px 60px"
-        minWidth={510}
+        columns="48px minmax(54px, 1fr) minmax(90px, 5fr) minmax(82px, 2fr) 40px 52px"
+        minWidth={422}
         heading={heading}
         selected={shown ? calls.indexOf(shown) : -1}
         onPick={({ id }) => choose(id)}
@@ -155,8 +167,7 @@ export function ServicesView(): JSX.Element | null {
       {shown && <CallDetails shown={shown} />}
       <footer class="legend wrapping">
         <span class="grow">Open calls first, then the last 200 that ended</span>
-        {Boolean(shownWorld.value) && "These are the live world's: a past world never calls out"}
       </footer>
-    </>
+    </Dated>
   );
 }

@@ -58,11 +58,14 @@ function Gutter({ system }: { system: System }): JSX.Element {
   );
 }
 
+function whyIdle({ enabled, skipped, every }: System): string | null {
+  if (!enabled) return "switched off";
+  return skipped && (every > 1 ? skipped.replace(/^runs /, "") : `skipped: ${skipped}`);
+}
+
 function Figures({ system }: { system: System }): JSX.Element {
   const { kind, entities, chunks, chunks_filtered, commands } = system;
-  const idle = system.enabled
-    ? system.skipped && `${system.every > 1 ? "" : "skipped: "}${system.skipped}`
-    : "switched off";
+  const idle = whyIdle(system);
   if (crash.value?.system === system.name)
     return <span class="idle danger">crashed in tick {formatCount(crash.value.tick)}</span>;
   if (idle) {

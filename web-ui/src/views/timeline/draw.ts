@@ -97,10 +97,14 @@ export function drawTimeline(surface: Surface, picture: TimelinePicture): void {
     context.fillRect(left, 0, width - left, floor);
   }
   strokeLine(surface, tokens.lineStrong, 0, floor, width, floor);
+  const cursorX = picture.cursor === undefined ? -Infinity : xOf(picture, width, picture.cursor);
   for (const tick of axisTicks(Math.max(0, picture.first), picture.last, width / 110, 1)) {
     const x = xOf(picture, width, tick);
     strokeLine(surface, tokens.lineStrong, x, floor, x, floor + 8);
-    if (x < width - 50) fillText(surface, tokens.faint, formatCount(tick), x + 4, floor + 7);
+    // The cursor's label is about as wide, and is centred on it.
+    const labelWidth = context.measureText(formatCount(tick)).width;
+    const covered = Math.abs(x + 4 + labelWidth / 2 - cursorX) < labelWidth + 12;
+    if (x < width - 50 && !covered) fillText(surface, tokens.faint, formatCount(tick), x + 4, floor + 7);
   }
   drawBars(surface, picture);
   const budgetY = floor - heightOf(1, floor);
