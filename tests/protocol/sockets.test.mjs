@@ -1,5 +1,7 @@
 // Sockets that connect and say nothing, or too little, hold neither port; and the limit for each address.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { makeCertificate } from "../support/certificate.mjs";
@@ -100,12 +102,25 @@ test("sockets that never start TLS are shed too", async (t) => {
   assert.ok((await server.metrics({ ...TOKEN, ca })).tickwire_play_shed_total > 50);
 });
 
-test("clients with TLS fill their port before they use up its descriptors", async (t) => {
+test("clients with TLS keep within their port's descriptors, also those that ask and never read", async (t) => {
   const { cert, key, ca } = makeCertificate();
-  const server = await serve(t, 256, ["--tls-cert", cert, "--tls-key", key]);
+  const server = await serve(t, 128, ["--tls-cert", cert, "--tls-key", key]);
   const places = Number(await until(() => server.stderr.match(/https:.* room for only (\d+) clients/)?.[1]));
   for (let i = 0; i < places; i++) await (await server.connect({ ca })).call("session.auth", { token: "secret" });
   await assert.rejects(server.connect({ ca }), /503/);
+
+  const descriptorsAfterStalling = async (count) => {
+    for (let i = 0; i < count; i++) {
+      const socket = await inTime(rawSocket(t, server, { ca }), "a place");
+      socket.write("GET /app.js HTTP/1.1\r\nHost: localhost\r\n\r\n".repeat(100));
+      await once(socket, "data");
+      socket.pause();
+    }
+    return readdirSync(`/proc/${server.pid}/fd`).length;
+  };
+  const whenFull = await descriptorsAfterStalling(2);
+  // The tunnel of the one that was shed last may still be there.
+  assert.ok((await descriptorsAfterStalling(3)) <= whenFull + 2);
   assert.equal((await server.request("recording", { ...TOKEN, ca })).status, 200);
   await enter(t, server);
 });

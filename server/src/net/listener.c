@@ -96,6 +96,7 @@ static void on_timer(uv_timer_t *timer) {
         tw_net_socket *socket = lws_container_of(link, tw_net_socket, in_sockets);
         if (!tend(socket, now)) tw_net_socket_close(socket);
     }
+    tw_tunnels_tend(listener, now);
     if (listener->stop_deadline) {
         if (!listener->connections) uv_stop(&listener->loop);
         return;

@@ -32,7 +32,7 @@ tw_routing tw_net_socket_route(tw_net_socket *socket, const tw_head *head, tw_pr
 
 bool tw_sockets_receive(tw_listener *listener, int inlet) {
     for (int received = 0; received < RECEIVES_PER_TURN; received++) {
-        if (!tw_sockets_have_room(listener)) return false;
+        if (!tw_sockets_make_room(listener)) return false;
         uint8_t *packet = tw_listener_scratch(listener, sizeof(tw_ip) + MOST_INPUT);
         int descriptor = -1;
         ssize_t size = packet ? tw_packet_receive(inlet, packet, sizeof(tw_ip) + MOST_INPUT, &descriptor) : 0;

@@ -110,13 +110,18 @@ bool tw_net_socket_assign(tw_net_socket *socket, const char *forwarded_for) {
 
 /* ---- A socket's life ---- */
 
-static bool is_full(const tw_listener *listener) {
-    return listener->sockets.count + TUNNEL_DESCRIPTORS * (size_t)listener->tunnels.count >=
-               listener->max_descriptors ||
-           listener->waiting.count >= listener->max_waiting;
+static bool lacks_descriptors(const tw_listener *listener) {
+    return listener->sockets.count + TUNNEL_DESCRIPTORS * (size_t)listener->tunnels.count >= listener->max_descriptors;
 }
 
-bool tw_sockets_have_room(tw_listener *listener) { return !is_full(listener) || find_oldest(listener, (shortage){0}); }
+static bool is_full(const tw_listener *listener) {
+    return lacks_descriptors(listener) || listener->waiting.count >= listener->max_waiting;
+}
+
+bool tw_sockets_make_room(tw_listener *listener) {
+    while (lacks_descriptors(listener) && tw_tunnels_shed(listener)) continue;
+    return !is_full(listener) || find_oldest(listener, (shortage){0});
+}
 
 tw_net_socket *tw_net_socket_open(tw_listener *listener, int descriptor, tw_ip peer) {
     if (is_full(listener)) shed_oldest(listener, (shortage){0});
@@ -146,7 +151,7 @@ static void take_client(tw_listener *listener, int descriptor, const tw_address 
 
 bool tw_sockets_accept(tw_listener *listener, int listening) {
     for (int accepted = 0; accepted < ACCEPTS_PER_TURN; accepted++) {
-        if (!tw_sockets_have_room(listener)) return false;
+        if (!tw_sockets_make_room(listener)) return false;
         tw_address peer = {0};
         socklen_t size = sizeof peer.v6;
         int descriptor = accept4(listening, &peer.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -205,4 +210,11 @@ void tw_net_socket_close(tw_net_socket *socket) {
     shutdown(descriptor, SHUT_RDWR); /* Closing would not do while a child process has it too. */
     if (wsi) lws_set_timeout(wsi, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
     else close(descriptor);
+}
+
+bool tw_tcp_is_unreachable(int descriptor) {
+    struct tcp_info info;
+    socklen_t size = sizeof info;
+    if (getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return false;
+    return info.tcpi_retransmits && info.tcpi_last_ack_recv > TW_UNREACHABLE_MS;
 }

@@ -20,7 +20,7 @@
 #define TW_HEAD_PATIENCE (10 * TW_SECOND)
 #define TW_KEEP_ALIVE (75 * TW_SECOND)
 
-enum { TW_PLAIN_READ_BYTES = 65536 };
+enum { TW_PLAIN_READ_BYTES = 65536, TW_UNREACHABLE_MS = 60000 };
 
 struct tw_listener {
     tw_listener_desc desc; /* Its strings point into `strings`; the prefix is "" or "/a/b". */
@@ -31,6 +31,8 @@ struct tw_listener {
 
     struct ssl_ctx_st *tunnel_context; /* If it has TLS, and that is not libwebsockets' job. */
     lws_dll2_owner_t tunnels;
+    lws_dll2_owner_t abandoned_tunnels; /* Those that only wait for their client to take the last of an answer. */
+    int64_t tunnel_check_time;
     struct lws_context *lws;
     struct lws_vhost *vhost;
     struct lws_protocols protocols[2];
@@ -111,8 +113,8 @@ struct tw_connection {
 /* sockets.c */
 /* Sets how many sockets the listener may have, from its desc and the process's limit on descriptors. */
 void tw_sockets_set_budget(tw_listener *listener);
-/* Whether one more may be opened, perhaps by shedding another. */
-bool tw_sockets_have_room(tw_listener *listener);
+/* Whether one more may be opened, perhaps by shedding another. Abandoned tunnels make way at once. */
+bool tw_sockets_make_room(tw_listener *listener);
 /* Takes the descriptor, also if it fails. */
 tw_net_socket *tw_net_socket_open(tw_listener *listener, int descriptor, tw_ip peer);
 /* Accepts some of those that are queued. False if there is no room, and none can be made. */
@@ -135,6 +137,8 @@ tw_net_socket *tw_net_socket_of(struct lws *wsi, bool is_request);
 void tw_net_socket_close(tw_net_socket *socket);
 /* Only frees it with its connection, once libwebsockets has closed it. */
 void tw_net_socket_free(tw_net_socket *socket);
+/* Whether the other machine has acknowledged nothing for TW_UNREACHABLE_MS. One that only does not read still does. */
+bool tw_tcp_is_unreachable(int descriptor);
 
 /* passing.c */
 /* Asks the `route` handler, if there is one. A socket that has been passed is freed. */
@@ -145,6 +149,10 @@ bool tw_sockets_receive(tw_listener *listener, int inlet);
 /* tunnel.c */
 /* Takes a TLS client's socket, and returns one that carries the same in plain; or -1. */
 int tw_tunnel_open(tw_listener *listener, int descriptor);
+/* Closes the oldest that is abandoned. False if there is none. */
+bool tw_tunnels_shed(tw_listener *listener);
+/* For each run of the timer. */
+void tw_tunnels_tend(tw_listener *listener, int64_t now);
 void tw_tunnels_close(tw_listener *listener);
 
 /* plain.c. Those that return nothing may close the socket. */

@@ -12,7 +12,7 @@
 
 #include "net/state.h"
 
-enum { RECORD_BYTES = 16384, RECORDS_PER_TURN = 16, UNREACHABLE_MS = 60000 };
+enum { RECORD_BYTES = 16384, RECORDS_PER_TURN = 16 };
 
 typedef struct side {
     uv_poll_t poll;
@@ -20,7 +20,8 @@ typedef struct side {
 } side;
 
 typedef struct tunnel {
-    lws_dll2_t in_tunnels;
+    tw_listener *listener;
+    lws_dll2_t in_tunnels, in_abandoned;
     SSL *session;
     side client, server;
     int open_polls;
@@ -41,6 +42,7 @@ static void close_side(side *closed) {
 
 static void close_tunnel(tunnel *self) {
     lws_dll2_remove(&self->in_tunnels);
+    lws_dll2_remove(&self->in_abandoned);
     if (self->session && SSL_is_init_finished(self->session)) SSL_shutdown(self->session);
     SSL_free(self->session);
     ERR_clear_error();
@@ -79,23 +81,30 @@ static flow carry_outward(tunnel *self, uint8_t *record) {
 
 static void on_ready(uv_poll_t *poll, int status, int events);
 
-static bool watch(side *watched, bool for_input, bool for_room) {
-    int events = (for_input ? UV_READABLE : 0) | (for_room ? UV_WRITABLE : 0);
+static bool watch(side *watched, bool for_input, bool for_room, bool for_end) {
+    int events = (for_input ? UV_READABLE : 0) | (for_room ? UV_WRITABLE : 0) | (for_end ? UV_DISCONNECT : 0);
     if (events == watched->events) return true;
     watched->events = events;
     return uv_poll_start(&watched->poll, events, on_ready) == 0;
 }
 
+/* The server has closed its end before the client took all that it wrote. Nobody else will now cut that client off. */
+static void abandon(tunnel *self) {
+    lws_dll2_add_tail(&self->in_abandoned, &self->listener->abandoned_tunnels);
+    setsockopt(self->client.descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){TW_UNREACHABLE_MS}, sizeof(int));
+}
+
 /* A server that takes no more input may still have an answer to give, so only the outward flow ends with it. */
 static void on_ready(uv_poll_t *poll, int status, int events) {
-    (void)events;
     tunnel *self = poll->data;
+    if (events & UV_DISCONNECT) abandon(self);
     uint8_t record[RECORD_BYTES];
     flow inward = carry_inward(self, record);
     flow outward = inward == ENDED ? ENDED : carry_outward(self, record);
+    bool is_stalled = outward == AWAITS_ROOM;
     bool goes_on = status == 0 && outward != ENDED &&
-                   watch(&self->client, inward == AWAITS_INPUT, inward == AWAITS_TLS_ROOM || outward == AWAITS_ROOM) &&
-                   watch(&self->server, outward == AWAITS_INPUT, inward == AWAITS_ROOM);
+                   watch(&self->client, inward == AWAITS_INPUT, inward == AWAITS_TLS_ROOM || is_stalled, false) &&
+                   watch(&self->server, !is_stalled, inward == AWAITS_ROOM, is_stalled && !self->in_abandoned.owner);
     if (!goes_on) close_tunnel(self);
 }
 
@@ -103,7 +112,7 @@ static bool start_side(tw_listener *listener, tunnel *self, side *started) {
     if (uv_poll_init_socket(&listener->loop, &started->poll, started->descriptor) != 0) return false;
     started->poll.data = self;
     self->open_polls++;
-    return watch(started, true, false);
+    return watch(started, true, false, false);
 }
 
 int tw_tunnel_open(tw_listener *listener, int descriptor) {
@@ -114,8 +123,7 @@ int tw_tunnel_open(tw_listener *listener, int descriptor) {
         close(descriptor);
         return -1;
     }
-    /* Whoever serves the other end cannot see that the client has stopped taking what is sent. */
-    setsockopt(descriptor, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){UNREACHABLE_MS}, sizeof(int));
+    self->listener = listener;
     self->client.descriptor = descriptor;
     self->server.descriptor = pair[0];
     self->session = SSL_new(listener->tunnel_context);
@@ -130,6 +138,23 @@ int tw_tunnel_open(tw_listener *listener, int descriptor) {
     close_tunnel(self);
     close(pair[1]);
     return -1;
+}
+
+bool tw_tunnels_shed(tw_listener *listener) {
+    lws_dll2_t *oldest = listener->abandoned_tunnels.head;
+    if (oldest) close_tunnel(lws_container_of(oldest, tunnel, in_abandoned));
+    return oldest != NULL;
+}
+
+/* Whoever serves the other end cannot see that the client's machine has gone. */
+void tw_tunnels_tend(tw_listener *listener, int64_t now) {
+    if (now < listener->tunnel_check_time) return;
+    listener->tunnel_check_time = now + listener->desc.ping_seconds * TW_SECOND;
+    for (lws_dll2_t *link = listener->tunnels.head, *next; link; link = next) {
+        next = link->next;
+        tunnel *self = lws_container_of(link, tunnel, in_tunnels);
+        if (tw_tcp_is_unreachable(self->client.descriptor)) close_tunnel(self);
+    }
 }
 
 void tw_tunnels_close(tw_listener *listener) {

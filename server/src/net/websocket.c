@@ -1,5 +1,4 @@
 /* Websockets: the handshake's checks, whole messages from fragments, and a bounded queue of messages to send. */
-#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +7,6 @@
 
 /* A buffer that grew past this for one message is not kept. */
 enum { KEPT_BYTES = 64 * 1024 };
-/* A machine that acknowledges nothing for this long is taken to be gone. */
-enum { UNREACHABLE_MS = 60000 };
 #define CLOSE_PATIENCE (2 * TW_SECOND)
 #define CLOSE_QUIET (250 * TW_MILLISECOND)
 
@@ -206,20 +203,13 @@ bool tw_websocket_write(tw_connection *connection) {
     return true;
 }
 
-static bool is_unreachable(const tw_net_socket *socket) {
-    struct tcp_info info;
-    socklen_t size = sizeof info;
-    if (getsockopt(socket->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) != 0) return false;
-    return info.tcpi_retransmits && info.tcpi_last_ack_recv > UNREACHABLE_MS;
-}
-
 /* Pings keep proxies from closing an idle websocket, and show whether its machine is still there. No pong is expected:
  * a client answers only while it reads, which a program between two calls or one in a debugger does not. */
 bool tw_websocket_tend(tw_connection *connection, int64_t now) {
     if (connection->close_code && connection->mid_message) lws_callback_on_writable(connection->socket->wsi);
     if (connection->close_code || now < connection->ping_time) return true;
     schedule_ping(connection);
-    if (is_unreachable(connection->socket)) return false;
+    if (tw_tcp_is_unreachable(connection->socket->descriptor)) return false;
     if (connection->first || lws_partial_buffered(connection->socket->wsi)) return true;
     uint8_t ping[LWS_PRE + 1] = {0}; /* The library does not report a pong that is empty. */
     return lws_write(connection->socket->wsi, ping + LWS_PRE, 1, LWS_WRITE_PING) >= 0;
