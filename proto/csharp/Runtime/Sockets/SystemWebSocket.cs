@@ -19,6 +19,7 @@ namespace Tickwire
         readonly SemaphoreSlim sendable = new SemaphoreSlim(0);
         readonly CancellationTokenSource abort = new CancellationTokenSource();
         readonly Task running;
+        volatile Task closing = Task.CompletedTask;
         volatile SocketState state;
         string closeReason;
         int unsent;
@@ -36,6 +37,7 @@ namespace Tickwire
             abort.Token.Register(socket.Abort);
             // On the pool, so that no continuation waits for an engine's main thread.
             running = Task.Run(() => RunAsync(address));
+            AppDomain.CurrentDomain.ProcessExit += EndBeforeProgram;
         }
 
         /// <inheritdoc/>
@@ -67,13 +69,22 @@ namespace Tickwire
             SpinWait.SpinUntil(() => state != SocketState.Open || Volatile.Read(ref unsent) == 0, FlushMilliseconds);
             sendable.Release();
             int patience = state == SocketState.Open ? CloseMilliseconds : 0;
-            Task.Run(() =>
+            closing = Task.Run(() =>
             {
                 if (!running.Wait(patience)) abort.Cancel();
+                running.Wait(CloseMilliseconds);
+                AppDomain.CurrentDomain.ProcessExit -= EndBeforeProgram;
             });
         }
 
         internal static IWebSocket Open(Uri address, string subprotocol) => new SystemWebSocket(address, subprotocol);
+
+        /// <summary>Mono can crash or hang if its thread pool is at work as the program ends.</summary>
+        void EndBeforeProgram(object sender, EventArgs arguments)
+        {
+            abort.Cancel();
+            Task.WaitAll(new[] { running, closing }, CloseMilliseconds);
+        }
 
         async Task RunAsync(Uri address)
         {
