@@ -15,6 +15,8 @@ if(TICKWIRE_ENTT)
     target_sources(bench_ecs PRIVATE ecs/entt.cpp)
     target_include_directories(bench_ecs SYSTEM PRIVATE ${TICKWIRE_ENTT})
     target_compile_definitions(bench_ecs PRIVATE BENCH_WITH_ENTT)
+    # This tree keeps asserts in every build, but a game ships EnTT without its own.
+    target_compile_definitions(bench_ecs PRIVATE ENTT_DISABLE_ASSERT)
 endif()
 
 if(TICKWIRE_SERVER)

@@ -23,6 +23,12 @@ const xOf = (ratio) => Math.round(LEFT + ((Math.log2(ratio) - lowest) / (highest
 const escapeXml = (words) => String(words).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
 const label = (x, y, words, attributes = "") => `<text x="${x}" y="${y}" ${attributes}>${escapeXml(words)}</text>`;
 
+/** A row that has several sizes is named with each. */
+const nameOf = (row) =>
+  rows.some((other) => other !== row && other.name === row.name)
+    ? `${row.name}, ${row.entities.toLocaleString("en")}`
+    : row.name;
+
 function gridLine(power) {
   const x = xOf(2 ** power);
   return [
@@ -36,7 +42,7 @@ function bar(row, index) {
   const [from, to] = [xOf(1), xOf(row.ratio)].sort((a, b) => a - b);
   const kind = row.ratio < 0.85 ? "better" : row.ratio > 1.15 ? "worse" : "tie";
   return [
-    label(LEFT - 16, y + 4, row.name, 'text-anchor="end"'),
+    label(LEFT - 16, y + 4, nameOf(row), 'text-anchor="end"'),
     `<rect x="${from}" y="${y - 8}" width="${Math.max(to - from, 2)}" height="16" rx="2" class="${kind}"/>`,
     `<path d="M${xOf(row.target)} ${y - 4}l4 4-4 4-4-4z" class="target"/>`,
     label(RIGHT + 60, y + 4, `${row.ratio.toFixed(2)}×`, 'text-anchor="end" font-weight="600"'),
