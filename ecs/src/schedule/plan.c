@@ -1,6 +1,8 @@
 /* A plan merges the spans of its queries, each of which are in the same order. The first query keeps it. */
 #include "schedule/plan.h"
 
+#include "workers/pool.h"
+
 static bool is_current(const tw_plan *plan, const tw_pass *passes, uint32_t count) {
     if (!plan || plan->pass_count != count) return false;
     for (uint32_t i = 0; i < count; i++)
@@ -35,10 +37,11 @@ static void merge(tw_plan *plan, tw_step *steps, const tw_pass *passes) {
     for (int i = 0; i < TW_STEPS_AHEAD; i++) steps[i] = (tw_step){0};
 }
 
-const tw_plan *tw_plan_for(const tw_pass *passes, uint32_t count) {
+static tw_plan *make_plan(const tw_pass *passes, uint32_t count) {
     tw_query *first = passes->selection.query;
-    if (TW_LIKELY(is_current(first->plan, passes, count))) return first->plan;
     tw_world *world = first->world;
+    /* An earlier job of this tick may still be following the plan that this one replaces. */
+    if (first->plan && first->plan->epoch == world->jobs.epoch) tw_pool_wait(world, NULL);
     size_t step_count = 0;
     for (uint32_t i = 0; i < count; i++) step_count += passes[i].selection.query->spans.count;
     size_t most_spans = TW_MIN(step_count, world->storage.blocks.count);
@@ -52,5 +55,12 @@ const tw_plan *tw_plan_for(const tw_pass *passes, uint32_t count) {
     *plan = (tw_plan){.pass_count = count, .step_count = (uint32_t)step_count};
     for (uint32_t i = 0; i < count; i++) plan->listings[i] = passes[i].selection.query->listing;
     merge(plan, (tw_step *)(plan->spans + most_spans), passes);
+    return plan;
+}
+
+const tw_plan *tw_plan_for(const tw_pass *passes, uint32_t count) {
+    const tw_query *first = passes->selection.query;
+    tw_plan *plan = TW_LIKELY(is_current(first->plan, passes, count)) ? first->plan : make_plan(passes, count);
+    if (plan) plan->epoch = first->world->jobs.epoch;
     return plan;
 }

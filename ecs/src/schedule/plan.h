@@ -26,6 +26,7 @@ typedef struct tw_job_span {
 /* One allocation, with the steps after the spans. */
 typedef struct tw_plan {
     uint64_t listings[TW_MAX_FUSED]; /* Of the queries, when it was made. */
+    uint64_t epoch;                  /* Of the jobs, when it was last handed out. */
     uint32_t pass_count;
     uint32_t step_count;
     uint32_t span_count;
@@ -33,5 +34,5 @@ typedef struct tw_plan {
 } tw_plan;
 
 /* The plan for passes whose queries are up to date, their filters aside; null when there is no memory. It lasts until
- * the next structural change, or until the first query begins a job with other passes. */
+ * its job is complete. */
 const tw_plan *tw_plan_for(const tw_pass *passes, uint32_t count);

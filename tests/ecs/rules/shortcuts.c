@@ -114,3 +114,23 @@ Test(quick_systems, give_the_same_world_and_counts_as_when_each_is_timed) {
     close_world(worlds[0]);
     close_world(worlds[1]);
 }
+
+static void schedule_own_query(tw_update *update) {
+    const tw_query_desc *own = tw_query_inspect(tw_system_inspect(update->system).queries[0]);
+    OK(tw_job_schedule(update, &(tw_job_desc){.query = own, .each_chunk = count_rows}, NULL));
+}
+
+Test(plans, a_job_from_on_start_keeps_its_chunks_when_its_system_is_then_fused) {
+    tw_world *world = open_world((tw_world_desc){.workers = 2, .disabled_optimizations = TW_OPTIMIZE_INLINE_JOBS});
+    tally first = {0}, second = {0};
+    for (int i = 0; i < 3; i++) TW_SPAWN(world, TW_ZERO(A));
+    TW_SPAWN(world, TW_ZERO(Sample));
+    SYSTEM(world, "First", .query = DESC(READ(Sample)), .each_chunk = count_rows, .parallel = true, .context = &first,
+           .on_start = schedule_own_query);
+    SYSTEM(world, "Second", .query = DESC(READ(A)), .each_chunk = count_rows, .parallel = true, .context = &second);
+    run_ticks(world, 1);
+    CHECK(tw_system_inspect(tw_system_find(world, "First")).fused);
+    EQUAL(take_count(&first), 2);
+    EQUAL(take_count(&second), 3);
+    close_world(world);
+}
