@@ -206,7 +206,7 @@ export function views(open) {
     await screen.sees(screen.view, /bytes by component.* Position .*2 players, 2 connected/i);
     await screen.sees(screen.view, /What they saw.*tick [\d.]+, [1-9][\d.]* behind/i);
     await screen.view.locator(".seen .seen-then").first().waitFor();
-    await screen.page.getByRole("button", { name: /^Show radius/ }).click();
+    await screen.page.getByRole("button", { name: /^Radius/ }).click();
     await screen.sees(screen.view, /entities/);
     assert.match(screen.page.url(), /view=world.*player=/);
   });

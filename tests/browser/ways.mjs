@@ -93,11 +93,12 @@ export function ways(open) {
   });
 
   it("takes a tick as it is written, and leaves the keys where they belong", async (t) => {
-    const { screen, client } = await open(t, CLOCKWORK, { hash: "#drawer=breakpoints" });
+    const { screen, client } = await open(t, CLOCKWORK, { hash: "#drawer=breakpoints", delay: 100 });
     await screen.drawer.getByLabel("New breakpoint").fill("5,250");
     await screen.press("Enter");
+    await screen.page.keyboard.type("Gear.mark > 3");
     await screen.sees(screen.drawer, "after tick 5250");
-    await screen.page.keyboard.type("Gear.mark > 3\n");
+    await screen.press("Enter");
     await screen.sees(screen.drawer, "where Gear.mark > 3");
     assertHas(await client.call("world.info"), { tick: 0, next_system: null });
 

@@ -22,9 +22,10 @@ export function Breakpoints(): JSX.Element {
   const add = (typed: string): void => {
     if (typed === "") return;
     const tick = parseTick(typed);
-    addBreakpoint(tick === undefined ? { where: typed } : { tick }).then(
-      () => setAttempt({ text: "", added: added + 1 }),
-      (refusal: Error) => setAttempt({ text: typed, error: refusal, added }),
+    // The box is emptied now: by the time of the answer it may hold the next one.
+    setAttempt({ text: "", added: added + 1 });
+    addBreakpoint(tick === undefined ? { where: typed } : { tick }).catch((refusal: Error) =>
+      setAttempt((attempt) => ({ ...attempt, text: typed, error: refusal })),
     );
   };
   return (

@@ -95,8 +95,8 @@ function PlayerDetails({
           {past ? <Fact label="Traffic">not recorded</Fact> : <Traffic player={player} />}
           <Fact label="Interest">
             {player.interest ? (
-              <Button icon="fit" title="In the World view" onClick={show}>
-                Show radius {Number(player.interest.radius.toPrecision(4))}
+              <Button icon="fit" title="Show it in the World view" onClick={show}>
+                Radius {Number(player.interest.radius.toPrecision(4))}
               </Button>
             ) : (
               "no radius"
