@@ -1,5 +1,6 @@
 /* Any bytes as a transcript, the host's and then a recorded system's: they leave a valid world that goes on
  * ticking, and change nothing without taking a version. */
+#include <tickwire/inspect.h>
 #include <tickwire/transcript.h>
 
 #include "../modules/weather.c" /* NOLINT(bugprone-suspicious-include): a fuzz target is one file. */
