@@ -88,7 +88,7 @@ static inline const tw_match *tw_query_match(const tw_query *query, uint32_t ind
 }
 
 /* Null on error. */
-tw_query *tw_query_compile(tw_world *world, const tw_query_desc *desc, tw_system *system);
+tw_query *tw_query_compile(tw_world *world, const tw_query_desc *given, tw_system *system);
 void tw_query_free(tw_query *query);
 
 /* Makes room for one more implied term, and works the implied terms out again, after a write group has grown. */

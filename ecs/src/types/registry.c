@@ -93,7 +93,7 @@ static tw_type_record *copy_description(tw_heap *heap, const tw_type *type) {
     return record;
 }
 
-static tw_type_record *add(tw_world *world, tw_registry *registry, const tw_type *type, uint32_t depth);
+static tw_type_record *add(tw_world *world, tw_registry *registry, const tw_type *given, uint32_t depth);
 
 /* Points each field at the registry's copy of its nested type. */
 static tw_error add_nested(tw_world *world, tw_registry *registry, tw_type_record *record, uint32_t depth) {

@@ -37,7 +37,7 @@ typedef struct tw_child_setup {
 } tw_child_setup;
 
 /* The `run` of the spawner, whose context is a tw_child_setup. */
-void tw_child_job_run(void *setup, tw_child_files files);
+void tw_child_job_run(void *context, tw_child_files files);
 
 /* Answers the call now, for a job that then goes on. */
 void tw_child_job_answer(tw_child_job *job);

@@ -286,7 +286,7 @@ bool tw_host_join_cluster(tw_host *host, tw_problem *problem);
 extern const tw_method_slice tw_host_methods;
 void tw_host_pump_streams(tw_host *host);
 void tw_host_end_streams(tw_host *host);
-void tw_host_write_metrics(void *host, tw_bytes *out);
+void tw_host_write_metrics(void *context, tw_bytes *out); /* The context is the host. */
 
 /* ---- host.c ---- */
 
