@@ -32,8 +32,8 @@ function build(path, source, flags = [], language = "c") {
   copyFileSync(built, path);
 }
 
-async function serve(t, module, flags = []) {
-  const server = await startServer(t, [module, "--paused", ...flags]);
+async function serve(t, module, flags = [], env = {}) {
+  const server = await startServer(t, [module, "--paused", ...flags], { env });
   const client = await server.connect();
   const read = async (world) => {
     await client.call("frame.step", { world });
@@ -176,7 +176,13 @@ test("in C++ without hidden visibility, inline and template statics are those of
   const source = game(preamble, "Tuning::speed + gravity() + Limit<int>::most + 1000 * thrown()");
   const module = join(tempDir(), "game.so");
   build(module, source, ["-DVALUE=1", "-Wl,-rpath,$ORIGIN"], "c++");
-  const { client, read } = await serve(t, module);
+  // AddressSanitizer can pass a throw on only to a library that was there at the start.
+  const { client, read } = await serve(
+    t,
+    module,
+    [],
+    SANITIZER.includes("address") ? { LD_PRELOAD: "libstdc++.so.6" } : {},
+  );
   assert.equal(await read(), 1111);
   build(module, source, ["-DVALUE=2"], "c++");
   await client.call("world.reload");
