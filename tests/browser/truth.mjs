@@ -185,6 +185,9 @@ export function truth(open) {
     const { screen, client } = await open(t, ARENA, { prepare, hash: "#view=world" });
     const { total } = await client.call("query.run", { query: "Position" });
     await screen.sees(screen.view.locator("footer"), new RegExp(`^(?!.*sample).* ${total} entities$`));
+    await screen.query("Position, Velocity");
+    const movers = await client.call("query.run", { query: "Position, Velocity" });
+    await screen.sees(screen.view.locator("footer"), ` ${movers.total} entities`);
   });
 
   it("copies a query for the moment on screen, and greys the rows of an earlier query", async (t) => {

@@ -34,6 +34,8 @@ test("text and objects select by components and by values", async (t) => {
     ["Position, absent(Shield)", "bob"],
     ["disabled(Shield)", "cat"],
     ["present(Shield)", "ann cat"],
+    ["present(Shield), Shield", "ann"],
+    ["disabled(Shield), present(Shield)", "cat"],
     ["Shield, options(ignore_enabled)", "ann cat"],
     ["Health, options(prefabs)", "ann bob mould"],
     ["write(Position), options(write_groups)", "ann bob"],

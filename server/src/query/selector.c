@@ -54,6 +54,11 @@ tw_term *tw_selector_imply_term(tw_selector *selector, tw_problem *problem, cons
     return &selector->terms[index];
 }
 
+/* Whether every entity that meets the one clause meets the other. */
+static bool entails(tw_clause narrow, tw_clause wide) {
+    return narrow == wide || (wide == TW_PRESENT && (narrow == TW_ALL || narrow == TW_DISABLED));
+}
+
 tw_term *tw_selector_add_term(tw_selector *selector, tw_problem *problem, const tw_type *type,
                               const tw_query_verb *verb) {
     tw_term *term = tw_selector_imply_term(selector, problem, type);
@@ -61,7 +66,8 @@ tw_term *tw_selector_add_term(tw_selector *selector, tw_problem *problem, const 
     term->flags |= verb->flags;
     if (verb->flags) return term;
     bool *implied = &selector->implied[term - selector->terms];
-    if (!*implied && term->clause != verb->clause) {
+    if (!*implied && entails(term->clause, verb->clause)) return term;
+    if (!*implied && !entails(verb->clause, term->clause)) {
         tw_problem_fail(problem, TW_FAULT_INVALID, "%s is in two clauses: '%s' and '%s'", type->name,
                         tw_clause_name(term->clause), tw_clause_name(verb->clause));
         return NULL;
