@@ -7,8 +7,9 @@
 enum {
     SPANS_PER_WORKER = 8, /* So that none is left with a long tail of the work. */
     MAX_SHARED_SPAN = 32,
-    FUSED_SLOTS = 4,                  /* Taken through all passes together: few enough to stay in the first cache. */
-    SAMPLED_SLOTS = 16 * FUSED_SLOTS, /* The first group of so many stands for them all. */
+    /* Taken through all passes together: few enough to stay in the second cache, and enough for the CPU to see that a
+     * column is read in order, and fetch ahead. */
+    FUSED_SLOTS = 64,
 };
 
 static const tw_block *block_of(const tw_job_span *span) { return span->steps->binding->block; }
@@ -121,13 +122,12 @@ TW_INLINE bool take_step(worker_part *own, const tw_step *step, uint32_t begin, 
     return tw_visit_slots(visit, step->binding, begin, end);
 }
 
-static TW_NOINLINE void take_sampled_steps(worker_part *own, const tw_job_span *span, uint32_t begin, uint32_t end,
-                                           uint32_t weight) {
+static TW_NOINLINE void take_timed_steps(worker_part *own, const tw_job_span *span, uint32_t begin, uint32_t end) {
     uint64_t before = tw_cycles();
     for (const tw_step *step = span->steps; step < span->steps + span->step_count; step++) {
         take_step(own, step, begin, end);
         uint64_t now = tw_cycles();
-        own->samples[step->pass] += (uint64_t)TW_MAX((int64_t)(now - before), 1) * weight;
+        own->samples[step->pass] += (uint64_t)TW_MAX((int64_t)(now - before), 1);
         before = now;
     }
 }
@@ -142,23 +142,11 @@ static TW_NOINLINE void take_steps(worker_part *own, const tw_job_span *span, ui
     }
 }
 
-/* Every span is sampled, since systems differ in the archetypes that they match. */
 static void run_fused(worker_part *own, const tw_job_span *span, uint32_t end) {
-    const uint8_t *counts = block_of(span)->counts;
-    uint32_t sampled_to = own->runner->sampled ? 0 : TW_MAX_SLOTS;
-    for (uint32_t begin = span->begin; begin < end;) {
-        if (!counts[begin]) {
-            begin++;
-            continue;
-        }
+    for (uint32_t begin = span->begin; begin < end; begin += FUSED_SLOTS) {
         uint32_t stop = TW_MIN(end, begin + FUSED_SLOTS);
-        if (begin < sampled_to) {
-            take_steps(own, span, begin, stop);
-        } else {
-            sampled_to = TW_MIN(end, begin + SAMPLED_SLOTS);
-            take_sampled_steps(own, span, begin, stop, (sampled_to - begin - 1) / FUSED_SLOTS + 1);
-        }
-        begin = stop;
+        if (own->runner->sampled) take_timed_steps(own, span, begin, stop);
+        else take_steps(own, span, begin, stop);
     }
 }
 
