@@ -10,6 +10,7 @@
 
 enum {
     TIMER_MS = 50,
+    PUBLIC_TIMER_MS = 250,      /* At 50, waking for it would take a small room a tenth of its time. */
     DEFAULT_PING_SECONDS = 25,  /* Proxies commonly close a socket after 30 or 60 quiet ones. */
     LARGEST_FD_TABLE = 1 << 17, /* See create_context. */
 };
@@ -110,7 +111,8 @@ static void on_timer(uv_timer_t *timer) {
 }
 
 void tw_listener_start_timer(tw_listener *listener) {
-    if (!uv_is_active((uv_handle_t *)&listener->timer)) uv_timer_start(&listener->timer, on_timer, TIMER_MS, TIMER_MS);
+    uint64_t period = listener->desc.is_public ? PUBLIC_TIMER_MS : TIMER_MS;
+    if (!uv_is_active((uv_handle_t *)&listener->timer)) uv_timer_start(&listener->timer, on_timer, period, period);
 }
 
 static void begin_stopping(tw_listener *listener) {
@@ -135,7 +137,7 @@ static void on_wake(uv_async_t *waker) {
 static void *run(void *argument) {
     tw_listener *listener = argument;
     pthread_setname_np(pthread_self(), "tickwire-net");
-    uv_timer_start(&listener->timer, on_timer, 0, TIMER_MS);
+    tw_listener_start_timer(listener);
     uv_run(&listener->loop, UV_RUN_DEFAULT);
     while (listener->sockets.head)
         tw_net_socket_close(lws_container_of(listener->sockets.head, tw_net_socket, in_sockets));

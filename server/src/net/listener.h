@@ -62,7 +62,7 @@ typedef struct tw_listener_handlers {
     void (*on_close)(void *context, tw_connection *connection);
     /* Optional: runs at least once after each tw_listener_wake. */
     void (*on_wake)(void *context);
-    /* Optional: runs about every 50 ms; for an inlet, only while it has a socket. */
+    /* Optional: runs about every 50 ms, or 250 on a public port; for an inlet, only while it has a socket. */
     void (*on_timer)(void *context);
     /* Optional: sees the path of each request and handshake first, and may pass its socket to another process. */
     tw_routing (*route)(void *context, tw_net_socket *socket, const char *path, tw_problem *refusal);
