@@ -1,12 +1,10 @@
 /* The spawner's process: one thread that forks children, weighs them, kills them and says how they ended. */
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -41,19 +39,6 @@ typedef struct spawner {
 
 /* ---- Starting ---- */
 
-/* A child begins by filling fresh memory with a world, and faults on small pages would take half of that time. */
-static void begin_heap_in_huge_pages(void) {
-    enum { HEAP_BYTES = 64 << 20, MOST_FROM_HEAP = 32 << 20, USUAL_PAD = 128 << 10 };
-    size_t page = (size_t)getpagesize();
-    mallopt(M_MMAP_THRESHOLD, MOST_FROM_HEAP);
-    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
-    mallopt(M_TOP_PAD, HEAP_BYTES - MOST_FROM_HEAP);
-    char *start = malloc(MOST_FROM_HEAP - page);
-    if (start) madvise(start + page - (uintptr_t)start % page, HEAP_BYTES - 2 * page, MADV_HUGEPAGE);
-    free(start);
-    mallopt(M_TOP_PAD, USUAL_PAD);
-}
-
 static _Noreturn void become_child(const spawner *self, pid_t parent, tw_spawn_request request, const int *files) {
     if (!tw_fork_subordinate(parent, "tickwire-copy", !request.is_urgent)) _exit(EXIT_FAILURE);
     setpgid(0, 0); /* So that whatever it starts is killed with it. */
@@ -61,7 +46,6 @@ static _Noreturn void become_child(const spawner *self, pid_t parent, tw_spawn_r
     close(self->exits);
     close(files[TW_SPAWN_LIFELINE]);
     for (size_t i = 0; i < self->count; i++) close(self->children[i].lifeline);
-    begin_heap_in_huge_pages();
     self->desc->run(self->desc->context,
                     (tw_child_files){files[TW_SPAWN_CHANNEL], files[TW_SPAWN_SIDE_CHANNEL], files[TW_SPAWN_FILE]});
     _exit(EXIT_SUCCESS);
