@@ -30,7 +30,8 @@ sealed class Autopilot
         this.player = player;
         flight = player.Predict(new PredictionRules<Flight, Controls> { Read = ReadFlight, Step = Fly });
         player.Drive(Steer);
-        player.OnEvent((Kill kill, long tick) => Console.WriteLine($"{kill.killer_name} shot down {kill.victim_name}"));
+        player.OnEvent((Kill kill, long tick) =>
+            Console.WriteLine($"{(kill.killer_name == "" ? "A turret" : kill.killer_name)} shot down {kill.victim_name}"));
         player.StatusChanged += status => Console.WriteLine($"{status} {player.Error?.Message}".Trim());
     }
 
