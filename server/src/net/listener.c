@@ -83,6 +83,13 @@ static void on_acceptable(uv_poll_t *acceptor, int status, int events) {
     tw_listener_start_timer(listener);
 }
 
+static void start_accepting(tw_listener *listener) {
+    for (size_t i = 0; i < listener->binding.count; i++) {
+        uv_poll_t *acceptor = &listener->acceptors[i];
+        if (!uv_is_active((uv_handle_t *)acceptor)) uv_poll_start(acceptor, UV_READABLE, on_acceptable);
+    }
+}
+
 static bool tend(tw_net_socket *socket, int64_t now) {
     int64_t stop_deadline = socket->listener->stop_deadline;
     if (now >= socket->deadline || (stop_deadline && now >= stop_deadline)) return false;
@@ -102,10 +109,7 @@ static void on_timer(uv_timer_t *timer) {
         if (!listener->connections) uv_stop(&listener->loop);
         return;
     }
-    for (size_t i = 0; i < listener->binding.count; i++) {
-        uv_poll_t *acceptor = &listener->acceptors[i];
-        if (!uv_is_active((uv_handle_t *)acceptor)) uv_poll_start(acceptor, UV_READABLE, on_acceptable);
-    }
+    start_accepting(listener);
     if (listener->desc.handlers.on_timer) listener->desc.handlers.on_timer(listener->desc.context);
     if (!listener->sockets.count && listener->binding.is_inlet) uv_timer_stop(timer);
 }
@@ -137,6 +141,7 @@ static void on_wake(uv_async_t *waker) {
 static void *run(void *argument) {
     tw_listener *listener = argument;
     pthread_setname_np(pthread_self(), "tickwire-net");
+    start_accepting(listener);
     tw_listener_start_timer(listener);
     uv_run(&listener->loop, UV_RUN_DEFAULT);
     while (listener->sockets.head)
