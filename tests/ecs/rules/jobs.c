@@ -249,8 +249,9 @@ static void note_visit(tw_chunk *chunk) {
 }
 
 static void check_visits(uint32_t disabled, const tw_type *lookup, bool stepped, const char *expected) {
+    enum { ENTITIES = 40000 }; /* Several times what fused systems take in one turn. */
     tw_world *world = open_world((tw_world_desc){.disabled_optimizations = disabled});
-    SPAWN_MANY(world, 4000, NULL, TW_ZERO(A), TW_ZERO(B));
+    SPAWN_MANY(world, ENTITIES, NULL, TW_ZERO(A), TW_ZERO(B));
     char visits[16] = "";
     visitor visitors[] = {{'a', visits}, {'b', visits}, {'c', visits}};
     tw_system *first = SYSTEM(world, "a", .query = DESC(WRITE(A)), .each_chunk = note_visit, .parallel = true,
@@ -262,11 +263,11 @@ static void check_visits(uint32_t disabled, const tw_type *lookup, bool stepped,
     run_ticks(world, 1);
     SAME_TEXT(visits, expected);
     EQUAL(tw_system_inspect(first).fused, strchr(expected + 1, 'a') != NULL);
-    EQUAL(tw_system_inspect(first).entities, 4000);
+    EQUAL(tw_system_inspect(first).entities, ENTITIES);
     close_world(world);
 }
 
-Test(fusion, neighbouring_parallel_systems_take_each_chunk_in_turn) {
+Test(fusion, neighbouring_parallel_systems_take_turns_on_the_chunks) {
     check_visits(0, &C_type, false, "abcabc");
     check_visits(TW_OPTIMIZE_FUSION, &C_type, false, "abc");
 }
