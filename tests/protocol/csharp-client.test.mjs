@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { encode } from "@msgpack/msgpack";
-import { compile, generateTypes, MONO_FOLDER, RUNTIME, runMono, sourcesIn } from "../support/csharp.mjs";
+import { compile, generateTypes, MONO_FOLDER, MONO_PATIENCE, RUNTIME, runMono, sourcesIn } from "../support/csharp.mjs";
 import { checkMatching } from "../support/matching.mjs";
 import { join as joinGame } from "../support/player.mjs";
 import { buildModule, Command, inTime, ROOT, startServer, tempDir, testModule } from "../support/server.mjs";
@@ -63,6 +63,6 @@ test("a player predicts, survives kill -9 and a reload, and ends with the server
   await client.printed("next");
   buildModule(source, { output: module, defines: { SHOW_VELOCITY: 1, DX_STEP: 0.25 } });
   await (await second.connect()).call("world.reload");
-  const { status, stderr } = await inTime(client.exited, "the client to end");
+  const { status, stderr } = await inTime(client.exited, "the client to end", MONO_PATIENCE);
   assert.equal(status, 0, stderr);
 });

@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, readFileSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { compile, generateTypes, MONO_FOLDER, RUNTIME } from "../support/csharp.mjs";
+import { compile, generateTypes, MONO_FOLDER, MONO_PATIENCE, RUNTIME } from "../support/csharp.mjs";
 import { BUILD_DIR, buildModule, ROOT, run, startServer, tempDir, testModule } from "../support/server.mjs";
 
 const LANGUAGES = ["typescript", "csharp", "c"];
@@ -44,7 +44,9 @@ test("a client takes what the server has added, and names what has really change
     const module = buildModule(join(ROOT, "tests/types/thesaurus.c"), { defines });
     const server = await startServer(t, [module, "--play-listen", "127.0.0.1:0", "--anonymous"]);
     const outcomes = await Promise.all(
-      clients.map(([program, ...args]) => run([...args, server.playUrl], { program, cwd: MONO_FOLDER })),
+      clients.map(([program, ...args]) =>
+        run([...args, server.playUrl], { program, cwd: MONO_FOLDER, patience: MONO_PATIENCE }),
+      ),
     );
     for (const { stdout, stderr } of outcomes) assert.match(stdout, expected, stdout + stderr);
     await server.stop();

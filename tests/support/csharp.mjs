@@ -4,7 +4,8 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, run, tempDir } from "./server.mjs";
 
-const PATIENCE = 120_000;
+/** Longer than the minute for which Mono may wait for a sleeping thread as it ends. */
+export const MONO_PATIENCE = 120_000;
 
 /** Where Mono runs, as its compiler does too: when it crashes, it leaves a dump in its working folder. */
 export const MONO_FOLDER = tempDir();
@@ -23,7 +24,7 @@ export const RUNTIME = sourcesIn("proto/csharp/Runtime");
 export async function compile(args, output = join(tempDir(), "program.exe")) {
   const target = output.endsWith(".dll") ? "library" : "exe";
   const flags = ["-langversion:7.2", "-warnaserror", "-optimize", "-debug", `-target:${target}`, `-out:${output}`];
-  const options = { program: "mcs", cwd: MONO_FOLDER, patience: PATIENCE };
+  const options = { program: "mcs", cwd: MONO_FOLDER, patience: MONO_PATIENCE };
   const { status, stdout, stderr } = await run([...flags, ...args], options);
   assert.equal(status, 0, stdout + stderr);
   return output;
@@ -34,7 +35,7 @@ export async function runMono(program, args = [], options = {}) {
   const outcome = await run(["--debug", program, ...args], {
     program: "mono",
     cwd: MONO_FOLDER,
-    patience: PATIENCE,
+    patience: MONO_PATIENCE,
     ...options,
   });
   assert.equal(outcome.status, 0, outcome.stdout + outcome.stderr);

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using System.Net.WebSockets;
 using System.Threading;
 using System.Threading.Tasks;
@@ -12,6 +13,10 @@ namespace Tickwire
         const int MaxOutgoingBytes = 16 << 20;
         const int FlushMilliseconds = 250;
         const int CloseMilliseconds = 2000;
+        const int RestMilliseconds = 25;
+
+        /// <summary>The sockets that may still have work on the pool.</summary>
+        static readonly List<SystemWebSocket> Working = new List<SystemWebSocket>();
 
         readonly ClientWebSocket socket = new ClientWebSocket();
         readonly MessageQueue incoming = new MessageQueue(MaxIncomingBytes);
@@ -23,6 +28,8 @@ namespace Tickwire
         volatile SocketState state;
         string closeReason;
         int unsent;
+
+        static SystemWebSocket() => AppDomain.CurrentDomain.ProcessExit += EndBeforeProgram;
 
         /// <summary>Starts to connect.</summary>
         /// <param name="address">A ws or wss address.</param>
@@ -37,7 +44,7 @@ namespace Tickwire
             abort.Token.Register(socket.Abort);
             // On the pool, so that no continuation waits for an engine's main thread.
             running = Task.Run(() => RunAsync(address));
-            AppDomain.CurrentDomain.ProcessExit += EndBeforeProgram;
+            lock (Working) Working.Add(this);
         }
 
         /// <inheritdoc/>
@@ -73,17 +80,29 @@ namespace Tickwire
             {
                 if (!running.Wait(patience)) abort.Cancel();
                 running.Wait(CloseMilliseconds);
-                AppDomain.CurrentDomain.ProcessExit -= EndBeforeProgram;
+                lock (Working) Working.Remove(this);
             });
         }
 
         internal static IWebSocket Open(Uri address, string subprotocol) => new SystemWebSocket(address, subprotocol);
 
-        /// <summary>Mono can crash or hang if its thread pool is at work as the program ends.</summary>
-        void EndBeforeProgram(object sender, EventArgs arguments)
+        /// <summary>
+        /// Mono can crash if its thread pool is at work as the program ends, and it waits up to a minute for a thread
+        /// of the pool that goes to sleep just then. So the work ends first, and the threads get time to fall asleep.
+        /// </summary>
+        static void EndBeforeProgram(object sender, EventArgs arguments)
         {
-            abort.Cancel();
-            Task.WaitAll(new[] { running, closing }, CloseMilliseconds);
+            SystemWebSocket[] sockets;
+            lock (Working) sockets = Working.ToArray();
+            var work = new List<Task>();
+            foreach (SystemWebSocket each in sockets)
+            {
+                each.abort.Cancel();
+                work.Add(each.running);
+                work.Add(each.closing);
+            }
+            Task.WaitAll(work.ToArray(), CloseMilliseconds);
+            Thread.Sleep(RestMilliseconds);
         }
 
         async Task RunAsync(Uri address)
