@@ -86,7 +86,7 @@ namespace Tickwire
         }
 
         /// <summary>On the pool, since only the calls that block obey a timeout.</summary>
-        static Task<HttpAnswer> PostAsync(Uri address, string json) => Task.Run(() =>
+        static Task<HttpAnswer> PostAsync(Uri address, string json)
         {
 #if NET6_0_OR_GREATER
 #pragma warning disable SYSLIB0014 // HttpClient is in an assembly that Mono does not reference by default.
@@ -97,6 +97,11 @@ namespace Tickwire
             request.KeepAlive = false;
             request.Timeout = request.ReadWriteTimeout = TimeoutMilliseconds;
             request.ServicePoint.Expect100Continue = false;
+            return PoolWork.Track(Task.Run(() => Post(request, json)), request.Abort);
+        }
+
+        static HttpAnswer Post(HttpWebRequest request, string json)
+        {
             using (var body = new StreamWriter(request.GetRequestStream(), new UTF8Encoding(false))) body.Write(json);
 
             using (HttpWebResponse response = GetResponse(request))
@@ -106,7 +111,7 @@ namespace Tickwire
                 int length = reader.ReadBlock(letters, 0, letters.Length);
                 return new HttpAnswer { Status = (int)response.StatusCode, Body = new string(letters, 0, length) };
             }
-        });
+        }
 
         static HttpWebResponse GetResponse(HttpWebRequest request)
         {

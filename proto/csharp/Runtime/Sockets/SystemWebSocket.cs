@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Generic;
 using System.Net.WebSockets;
 using System.Threading;
 using System.Threading.Tasks;
@@ -13,10 +12,6 @@ namespace Tickwire
         const int MaxOutgoingBytes = 16 << 20;
         const int FlushMilliseconds = 250;
         const int CloseMilliseconds = 2000;
-        const int RestMilliseconds = 25;
-
-        /// <summary>The sockets that may still have work on the pool.</summary>
-        static readonly List<SystemWebSocket> Working = new List<SystemWebSocket>();
 
         readonly ClientWebSocket socket = new ClientWebSocket();
         readonly MessageQueue incoming = new MessageQueue(MaxIncomingBytes);
@@ -24,12 +19,9 @@ namespace Tickwire
         readonly SemaphoreSlim sendable = new SemaphoreSlim(0);
         readonly CancellationTokenSource abort = new CancellationTokenSource();
         readonly Task running;
-        volatile Task closing = Task.CompletedTask;
         volatile SocketState state;
         string closeReason;
         int unsent;
-
-        static SystemWebSocket() => AppDomain.CurrentDomain.ProcessExit += EndBeforeProgram;
 
         /// <summary>Starts to connect.</summary>
         /// <param name="address">A ws or wss address.</param>
@@ -43,8 +35,7 @@ namespace Tickwire
             configure?.Invoke(socket.Options);
             abort.Token.Register(socket.Abort);
             // On the pool, so that no continuation waits for an engine's main thread.
-            running = Task.Run(() => RunAsync(address));
-            lock (Working) Working.Add(this);
+            running = PoolWork.Track(Task.Run(() => RunAsync(address)), abort.Cancel);
         }
 
         /// <inheritdoc/>
@@ -76,33 +67,14 @@ namespace Tickwire
             SpinWait.SpinUntil(() => state != SocketState.Open || Volatile.Read(ref unsent) == 0, FlushMilliseconds);
             sendable.Release();
             int patience = state == SocketState.Open ? CloseMilliseconds : 0;
-            closing = Task.Run(() =>
-            {
-                if (!running.Wait(patience)) abort.Cancel();
-                running.Wait(CloseMilliseconds);
-                lock (Working) Working.Remove(this);
-            });
+            PoolWork.Track(Task.Run(() => AbortAfter(patience)), abort.Cancel);
         }
 
         internal static IWebSocket Open(Uri address, string subprotocol) => new SystemWebSocket(address, subprotocol);
 
-        /// <summary>
-        /// Mono can crash if its thread pool is at work as the program ends, and it waits up to a minute for a thread
-        /// of the pool that goes to sleep just then. So the work ends first, and the threads get time to fall asleep.
-        /// </summary>
-        static void EndBeforeProgram(object sender, EventArgs arguments)
+        void AbortAfter(int milliseconds)
         {
-            SystemWebSocket[] sockets;
-            lock (Working) sockets = Working.ToArray();
-            var work = new List<Task>();
-            foreach (SystemWebSocket each in sockets)
-            {
-                each.abort.Cancel();
-                work.Add(each.running);
-                work.Add(each.closing);
-            }
-            Task.WaitAll(work.ToArray(), CloseMilliseconds);
-            Thread.Sleep(RestMilliseconds);
+            if (!running.Wait(milliseconds)) abort.Cancel();
         }
 
         async Task RunAsync(Uri address)
